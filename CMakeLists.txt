@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.25)
+project(cleave VERSION 0.1.0 DESCRIPTION "Exact, fast, reproducible dataset splits" LANGUAGES C CXX)
+
+option(CLEAVE_TESTS "Build the tests, examples and benchmarks" ON)
+option(CLEAVE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(CLEAVE_STRICT "Treat warnings as errors" OFF)
+
+include(GNUInstallDirs)
+include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
+
+set(layers base frame net mrtask io split api)
+list(TRANSFORM layers APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+
+# Code that runs once for each command is built for a short build, and not for speed.
+file(GLOB cold_sources CONFIGURE_DEPENDS api/*.cpp io/open_table.cpp io/output.cpp io/output_folder.cpp
+     mrtask/catalog.cpp mrtask/coordinator.cpp mrtask/describe.cpp split/manifest.cpp)
+list(REMOVE_ITEM sources ${cold_sources})
+add_library(cleave_cold OBJECT ${cold_sources})
+target_compile_options(cleave_cold PRIVATE -Og)
+target_link_libraries(cleave_cold PRIVATE cleave_internal ${cleave_dependencies})
+target_precompile_headers(cleave_cold PRIVATE cmake/precompiled.h)
+
+# Highway compiles these once for each vector target, and the loops in them rely on the vectoriser.
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS frame/*kernels.cpp io/*kernels.cpp split/*kernels.cpp)
+set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
+
+add_library(cleave SHARED ${sources} $<TARGET_OBJECTS:cleave_cold>)
+add_library(cleave::cleave ALIAS cleave)
+set_target_properties(cleave PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+target_compile_features(cleave PUBLIC cxx_std_20)
+target_compile_definitions(cleave PUBLIC CEREAL_THREAD_SAFE=1)
+target_include_directories(cleave PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(cleave PUBLIC cereal::cereal PRIVATE $<BUILD_INTERFACE:cleave_internal> ${cleave_dependencies})
+target_link_options(cleave PRIVATE -Wl,-Bsymbolic-functions -Wl,--no-undefined)
+target_precompile_headers(cleave PRIVATE cmake/precompiled.h)
+
+add_subdirectory(tools)
+if(CLEAVE_TESTS)
+  enable_testing()
+  add_subdirectory(examples)
+  add_subdirectory(tests)
+endif()

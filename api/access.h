@@ -1,0 +1,19 @@
+#pragma once
+
+#include "cleave/cluster.h"
+#include "mrtask/frame_handle.h"
+
+namespace cleave::core {
+
+/// The way between the public classes and what they hide.
+struct Access {
+  static const std::shared_ptr<Node>& node(const Cluster& cluster) { return cluster.node_; }
+  static const FrameHandle& handle(const Frame& frame) { return *frame.handle_; }
+  static Frame frame(FrameHandle handle) {
+    Frame frame;
+    frame.handle_ = std::make_shared<const FrameHandle>(std::move(handle));
+    return frame;
+  }
+};
+
+}  // namespace cleave::core

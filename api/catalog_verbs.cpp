@@ -1,0 +1,71 @@
+#include "api/catalog_verbs.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/serialize.h"
+#include "base/text.h"
+#include "mrtask/frame_handle.h"
+#include "mrtask/node.h"
+
+namespace cleave::core {
+
+void check_frame_name(const std::string& name) {
+  if (name.empty() || name[0] == '-' || printable(name) != name) {
+    fail_usage(quote(name), " cannot name a frame: a name is printable, and does not start with a dash");
+  }
+}
+
+Json frame_json(const FrameEntry& frame) {
+  return {{"name", frame.name}, {"rows", frame.rows}, {"columns", frame.schema.size()}, {"chunks", frame.chunks}};
+}
+
+Json frames_verb(const Context& context, const Arguments& /*arguments*/) {
+  Json frames = Json::array();
+  for (const FrameEntry& frame : list_frames(*context.node())) frames.push_back(frame_json(frame));
+  return {{"frames", std::move(frames)}};
+}
+
+Json rename_verb(const Context& context, const Arguments& arguments) {
+  check_frame_name(arguments.operands[1]);
+  rename_frame(*context.node(), arguments.operands[0], arguments.operands[1]);
+  return {{"name", arguments.operands[1]}};
+}
+
+Json drop_verb(const Context& context, const Arguments& arguments) {
+  for (const std::string& name : arguments.operands) drop_frame(*context.node(), name);
+  return {{"dropped", arguments.operands}};
+}
+
+Json jobs_verb(const Context& context, const Arguments& /*arguments*/) {
+  Json jobs = Json::array();
+  for (const JobStatus& job : unpack<std::vector<JobStatus>>(context.node()->ask_coordinator(Method::list_jobs))) {
+    jobs.push_back({{"id", job.job},
+                    {"description", job.description},
+                    {"stage", job.stage},
+                    {"done", job.done},
+                    {"total", job.total}});
+  }
+  return {{"jobs", std::move(jobs)}};
+}
+
+Json cancel_verb(const Context& context, const Arguments& arguments) {
+  const auto job = parse_count(arguments.operands[0]);
+  if (!job) fail_usage("cancel takes the number of a job, as jobs shows it");
+  context.node()->ask_coordinator(Method::cancel_job, pack(*job));
+  return {{"cancelled", *job}};
+}
+
+Json nodes_verb(const Context& context, const Arguments& /*arguments*/) {
+  Json nodes = Json::array();
+  for (const auto& [member, usage] :
+       unpack<std::vector<NodeStatus>>(context.node()->ask_coordinator(Method::list_nodes))) {
+    nodes.push_back({{"address", member.address},
+                     {"threads", member.threads},
+                     {"memory_used", usage.memory_used},
+                     {"memory_limit", usage.memory_limit},
+                     {"chunks", usage.chunks}});
+  }
+  return {{"nodes", std::move(nodes)}};
+}
+
+}  // namespace cleave::core

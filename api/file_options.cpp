@@ -1,0 +1,83 @@
+#include "api/file_options.h"
+
+#include <charconv>
+
+#include "base/text.h"
+#include "frame/schema.h"
+#include "io/stream.h"
+
+namespace cleave::core {
+namespace {
+
+std::string parse_separator(std::string_view text) {
+  if (text == "tab") return "\t";
+  if (text == "space") return " ";
+  std::string separator;
+  while (!text.empty()) {
+    unsigned byte = 0;
+    if (text.starts_with("\\x") && text.size() >= 4 &&
+        std::from_chars(&text[2], &text[2] + 2, byte, 16).ptr == &text[2] + 2) {
+      separator += static_cast<char>(byte);
+      text.remove_prefix(4);
+    } else {
+      const bool escaped = text.starts_with("\\t") || text.starts_with("\\\\");
+      separator += escaped && text[1] == 't' ? '\t' : text[0];
+      text.remove_prefix(escaped ? 2 : 1);
+    }
+  }
+  if (separator.empty() || separator.find_first_of("\"\r\n") != std::string::npos) {
+    fail_usage("--sep takes some text without quotes or line ends, such as ';', '\\t', '::' or '\\x01'");
+  }
+  return separator;
+}
+
+std::pair<std::string, Type> parse_type(const std::string& text) {
+  const std::size_t equals = text.rfind('=');
+  const auto type = equals == std::string::npos ? std::nullopt : type_named(lower(trim(text.substr(equals + 1))));
+  if (!type || type == Type::opaque) {
+    fail_usage("--type takes COL=TYPE with bool, int, float, decimal, text, binary, uuid, date or timestamp, not ",
+               quote(text));
+  }
+  return {text.substr(0, equals), *type};
+}
+
+}  // namespace
+
+ReadOptions read_options(const Arguments& arguments) {
+  arguments.exclusive({"header", "no-header"}, "they say the opposite");
+  ReadOptions options{.quotes = !arguments.has("no-quotes"),
+                      .skip = arguments.count("skip"),
+                      .nulls = arguments.all("null"),
+                      .date_format = arguments.text("date-format").value_or(""),
+                      .encoding = arguments.text("encoding").value_or(""),
+                      .columns = arguments.all("columns"),
+                      .skip_bad_rows = arguments.has("skip-bad-rows"),
+                      .keep_blank_rows = arguments.has("keep-blank-rows"),
+                      .chunk_size = arguments.size("chunk-size", largest_chunk_size).value_or(0),
+                      .upload = arguments.has("upload") || arguments.has("download")};
+  if (const auto format = arguments.text("format")) options.format = FileFormat::named(*format);
+  if (const auto separator = arguments.text("sep")) options.separator = parse_separator(*separator);
+  if (arguments.has("header") || arguments.has("no-header")) options.header = arguments.has("header");
+  for (const std::string& type : arguments.all("type")) options.types.push_back(parse_type(type));
+  if (!options.encoding.empty()) check_encoding(options.encoding);
+  if (arguments.has("date-format") && options.date_format.find('%') == std::string::npos) {
+    fail_usage("--date-format takes a format such as %d/%m/%Y or '%m/%d/%y %H:%M', not ", quote(options.date_format));
+  }
+  return options;
+}
+
+WriteOptions write_options(const Arguments& arguments) {
+  WriteOptions options{.output = arguments.text("output").value_or(""),
+                       .only = arguments.text("only"),
+                       .manifest = arguments.text("manifest").value_or(""),
+                       .force = arguments.has("force"),
+                       .dry_run = arguments.has("dry-run"),
+                       .download = arguments.has("download") || arguments.has("upload")};
+  if (const auto format = arguments.text("to")) options.to = FileFormat::named(*format);
+  if (options.output == "-" && arguments.has("json")) {
+    fail_usage("--json and -o - do not combine: both would go to standard output; see --manifest");
+  }
+  return options;
+}
+
+}  // namespace cleave::core

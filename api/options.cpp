@@ -1,0 +1,58 @@
+#include "api/options.h"
+
+#include <array>
+
+namespace cleave::core {
+
+std::span<const OptionInfo> all_options() {
+  using enum Takes;
+  static constexpr auto options = std::to_array<OptionInfo>({
+      {"Sizes", "ratios", text, "LIST", "0.8, 0.7,0.15, 80%, 70,15,15 or 8:1:1"},
+      {"Sizes", "sizes", text, "LIST", "counts of rows, such as rest,1000,1000"},
+      {"Sizes", "test", text, "SIZE", "a ratio, rounded up, or a count of rows; train gets the rest"},
+      {"Sizes", "valid", text, "SIZE", "likewise, with --test"},
+      {"Sizes", "folds", text, "K", "K equal parts"},
+      {"Sizes", "allow-empty", nothing, "", "let a part have no rows"},
+
+      {"Method", "in-order", nothing, "", "the first rows go to the first part"},
+      {"Method", "stratify", columns, "COLS", "every part gets the same mix of these values"},
+
+      {"Parts", "seed", text, "N", "0 by default"},
+      {"Parts", "names", text, "LIST", "the parts' names"},
+      {"Parts", "shuffle", nothing, "", "reorder the rows of each part"},
+
+      {"Writing", "output", path, "PATH", "where to write; - is standard output", 'o'},
+      {"Writing", "to", text, "FORMAT", "csv or tsv, in its usual dialect"},
+      {"Writing", "only", text, "NAME", "write just this part"},
+      {"Writing", "manifest", path, "PATH", "write the manifest here, and not in the folder"},
+      {"Writing", "force", nothing, "", "replace an earlier result"},
+      {"Writing", "dry-run", nothing, "", "show what would be written"},
+      {"Frames", "as", text, "NAME", "call the frames NAME.train and so on"},
+      {"Rows", "lines", text, "N", "how many rows; 10 by default", 'n'},
+
+      {"Reading", "format", text, "FORMAT", "csv or tsv, whatever the extension"},
+      {"Reading", "sep", text, "TEXT", "the separator, such as ';', '\\t', '::' or '\\x01'"},
+      {"Reading", "header", nothing, "", "the first row names the columns"},
+      {"Reading", "no-header", nothing, "", "the first row is data"},
+      {"Reading", "no-quotes", nothing, "", "quotes are plain characters"},
+      {"Reading", "skip", text, "N", "exactly N lines stand above the table"},
+      {"Reading", "null", texts, "TEXT", "this is null in every column"},
+      {"Reading", "type", texts, "COL=TYPE", "bool, int, float, decimal, text, binary, uuid, date or timestamp"},
+      {"Reading", "date-format", text, "FORMAT", "such as %d/%m/%Y"},
+      {"Reading", "encoding", text, "NAME", "such as windows-1252 or utf-16"},
+      {"Reading", "columns", columns, "COLS", "keep only these, in this order"},
+      {"Reading", "skip-bad-rows", nothing, "", "set rows with the wrong number of fields aside"},
+      {"Reading", "keep-blank-rows", nothing, "", "read bare separators as a row of nulls"},
+
+      {"Running", "threads", text, "N", "all cores by default"},
+      {"Running", "memory", text, "SIZE", "for data that must be held; 80% of the machine's by default"},
+      {"Running", "temp-dir", path, "DIR", "for data that does not fit"},
+      {"Every command", "chunk-size", text, "SIZE", "bytes of input in each chunk, such as 4MiB"},
+      {"Every command", "json", nothing, "", "print the result as JSON"},
+      {"Every command", "quiet", nothing, "", "print no summary, notes or progress", 'q'},
+      {"Every command", "verbose", nothing, "", "log each stage", 'v'},
+  });
+  return options;
+}
+
+}  // namespace cleave::core

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "api/arguments.h"
+#include "api/context.h"
+#include "api/file_options.h"
+#include "io/scan.h"
+#include "io/writer.h"
+#include "mrtask/job.h"
+#include "split/feed.h"
+#include "split/keys.h"
+#include "split/manifest.h"
+
+namespace cleave::core {
+
+/// What a verb's operands name: a frame, or files.
+struct Subject {
+  /// In the shell, one operand that names a frame is that frame.
+  static Subject of(const Context& context, const Arguments& arguments, std::vector<std::string> operands);
+  static Subject of(FrameHandle frame, const Arguments& arguments);
+
+  /// Runs `body` as a job whose frame 0 is this one, if it is a frame.
+  void run_job(const Context& context, std::string_view verb, const std::function<void(Job&)>& body) const;
+
+  std::optional<FrameHandle> frame{};
+  std::vector<std::string> paths{};
+  ReadOptions options{};
+};
+
+/// A subject within a job, with one face for frames and for files.
+class Source {
+ public:
+  /// Reads only the heads of files.
+  Source(Job& job, const Subject& subject);
+
+  const std::vector<std::string>& names() const { return names_; }
+  /// The files that output must never replace.
+  std::vector<std::string> paths() const;
+
+  /// Settles how rows are to be written, before prepare(). Without `to`, files keep their format and dialect.
+  void write_as(const std::optional<FileFormat>& to, bool retype = false);
+  /// Such as "csv".
+  const std::string& extension() const { return extension_; }
+  /// The nodes that can read the rows.
+  std::vector<NodeId> readers() const;
+
+  /// For files, the first pass: it checks all rows, and keeps the key columns alone.
+  Keys prepare(const std::vector<KeyColumn>& columns, bool for_shuffle = false);
+  /// These three follow prepare().
+  const RowSource& rows() const { return rows_; }
+  const WritePlan& write_plan() const { return write_plan_; }
+  std::vector<ManifestInput> inputs() const;
+  const Block& rejected() const { return rejected_; }
+
+  /// The selected columns as a frame of this job. Files are loaded.
+  FrameInfo load(Keep keep);
+
+ private:
+  Job& job_;
+  const Subject& subject_;
+  std::vector<std::string> names_;
+  RowSource rows_;
+  WritePlan write_plan_;
+  std::string extension_;
+  bool writes_columns_ = false;
+  Block rejected_;
+};
+
+}  // namespace cleave::core

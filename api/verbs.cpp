@@ -1,0 +1,75 @@
+#include "api/verbs.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "api/catalog_verbs.h"
+#include "api/inspect.h"
+#include "api/load.h"
+#include "api/split.h"
+#include "base/text.h"
+
+namespace cleave::core {
+
+std::span<const Verb> all_verbs() {
+  using enum Where;
+  static const std::vector<Verb> verbs{
+      {"split",
+       "INPUT...",
+       "Cut a table into parts of exact sizes",
+       {"Sizes", "Method", "Parts", "Writing", "Frames", "Reading"},
+       split_verb},
+      {"describe", "INPUT...", "Show each column's type and statistics", {"Reading"}, describe_verb},
+      {"head", "INPUT...", "Show the first rows", {"Rows", "Reading"}, head_verb},
+      {"convert",
+       "INPUT...",
+       "Write a table as one file of another format",
+       {"output", "to", "force", "Reading"},
+       convert_verb},
+      {"load", "NAME INPUT...", "Read files into a frame", {"force", "Reading"}, load_verb, shell},
+      {"save", "FRAME FILE", "Write a frame as one file", {"to", "force", "columns"}, save_verb, shell},
+      {"frames", "", "List the frames", {}, frames_verb, shell},
+      {"layout", "FRAME", "Show a frame's chunks, encodings and nodes", {}, layout_verb, shell},
+      {"rename", "FRAME NAME", "Give a frame another name", {}, rename_verb, shell},
+      {"drop", "FRAME...", "Free frames", {}, drop_verb, shell},
+      {"jobs", "", "List the running jobs", {}, jobs_verb, shell},
+      {"cancel", "JOB", "Cancel a job", {}, cancel_verb, shell},
+      {"nodes", "", "List the nodes", {}, nodes_verb, shell},
+  };
+  return verbs;
+}
+
+const Verb& find_verb(std::string_view name) {
+  std::vector<std::string> names;
+  for (const Verb& verb : all_verbs()) {
+    if (verb.name == name) return verb;
+    names.emplace_back(verb.name);
+  }
+  fail_usage("there is no command ", quote(name), "; did you mean ", nearest(name, names).value_or(""), "? Try help");
+}
+
+bool Verb::takes(const OptionInfo& option) const {
+  return option.group == "Every command" ||
+         std::ranges::count(options, option.group) + std::ranges::count(options, option.name) > 0;
+}
+
+void Verb::check(const Arguments& arguments) const {
+  std::vector<std::string> known;
+  for (const OptionInfo& option : all_options()) {
+    if (takes(option)) known.emplace_back(option.name);
+  }
+  for (const auto& [option, values] : arguments.options) {
+    if (std::ranges::count(known, option) > 0) continue;
+    fail_usage(name, " has no option --", printable(option), "; did you mean --", nearest(option, known).value_or(""),
+               "?");
+  }
+  const auto words = operands.empty() ? 0 : std::ranges::count(operands, ' ') + 1;
+  const auto given = std::ssize(arguments.operands);
+  if (given < words - std::ranges::count(operands, '[') ||
+      (given > words && operands.find("...") == std::string_view::npos)) {
+    fail_usage(name, " takes ", operands.empty() ? "no operands" : operands, ", but was given ",
+               count_of(given, "operand"));
+  }
+}
+
+}  // namespace cleave::core

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+struct XXH3_state_s;
+
+namespace cleave::core {
+
+/// XXH3, 64 bits.
+std::uint64_t hash_bytes(std::string_view bytes);
+/// Sixteen hex digits.
+std::string hex_text(std::uint64_t number);
+/// From the system's entropy: for names that must differ between runs, never for splits.
+std::uint64_t unique_number();
+
+/// hash_bytes() of bytes that come in pieces.
+class Checksum {
+ public:
+  Checksum();
+  void add(std::string_view bytes);
+  std::uint64_t value() const;
+
+ private:
+  std::unique_ptr<XXH3_state_s, void (*)(XXH3_state_s*)> state_;
+};
+
+}  // namespace cleave::core

@@ -1,0 +1,134 @@
+#include "base/heap.h"
+
+#include <malloc.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <new>
+#include <set>
+
+namespace cleave::core {
+namespace {
+
+constexpr std::size_t huge_page = std::size_t{2} << 20;
+constexpr std::size_t region_size = std::size_t{64} << 20;
+constexpr std::size_t own_mapping_from = region_size / 2;
+constexpr std::size_t worth_trimming = std::size_t{16} << 20;
+constexpr std::size_t granule = 128;
+#ifdef __SANITIZE_ADDRESS__
+constexpr std::size_t pooled_from = SIZE_MAX;  // The sanitizer checks only what its own allocator served.
+#else
+constexpr std::size_t pooled_from = 1024;
+#endif
+
+std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
+
+char* next_huge_page(char* address) {
+  const auto number = reinterpret_cast<std::uintptr_t>(address);
+  return address + (round_up(number, huge_page) - number);
+}
+
+char* map_huge_pages(std::size_t size) {
+  void* mapped = mmap(nullptr, size + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) throw std::bad_alloc();
+  char* start = next_huge_page(static_cast<char*>(mapped));
+  const std::size_t slack = start - static_cast<char*>(mapped);
+  if (slack > 0) munmap(mapped, slack);
+  munmap(start + size, huge_page - slack);
+  madvise(start, size, MADV_HUGEPAGE);
+  return start;
+}
+
+/// Best fit over free extents, which merge with their neighbours.
+class Pool {
+ public:
+  char* take(std::size_t size) {
+    const std::lock_guard lock(mutex_);
+    auto fit = by_size_.lower_bound({size, nullptr});
+    if (fit == by_size_.end()) {
+      add(map_huge_pages(region_size), region_size);
+      fit = by_size_.lower_bound({size, nullptr});
+    }
+    const auto [extent, start] = *fit;
+    remove(start, extent);
+    if (extent > size) add(start + size, extent - size);
+    used_ += size;
+    peak_ = std::max(peak_, used_);
+    return start;
+  }
+
+  void give_back(char* start, std::size_t size) {
+    const std::lock_guard lock(mutex_);
+    used_ -= size;
+    if (const auto after = by_start_.find(start + size); after != by_start_.end()) {
+      size += after->second;
+      remove(after->first, after->second);
+    }
+    if (auto before = by_start_.lower_bound(start); before != by_start_.begin()) {
+      const auto [neighbour, extent] = *--before;
+      if (neighbour + extent == start) {
+        remove(neighbour, extent);
+        start = neighbour;
+        size += extent;
+      }
+    }
+    add(start, size);
+  }
+
+  void trim() {
+    const std::lock_guard lock(mutex_);
+    if (peak_ - used_ < worth_trimming) return;
+    peak_ = used_;
+    for (const auto& [start, size] : by_start_) {
+      char* first = next_huge_page(start);
+      if (start + size > first) madvise(first, (start + size - first) / huge_page * huge_page, MADV_DONTNEED);
+    }
+    malloc_trim(0);
+  }
+
+ private:
+  void add(char* start, std::size_t size) {
+    by_start_.emplace(start, size);
+    by_size_.emplace(size, start);
+  }
+  void remove(char* start, std::size_t size) {
+    by_size_.erase({size, start});
+    by_start_.erase(start);
+  }
+
+  std::mutex mutex_;
+  std::map<char*, std::size_t> by_start_;
+  std::set<std::pair<std::size_t, char*>> by_size_;
+  std::size_t used_ = 0;
+  std::size_t peak_ = 0;
+};
+
+Pool& pool() {
+  static auto* const shared = new Pool;  // Never destroyed: arrays may be freed while the process exits.
+  return *shared;
+}
+
+}  // namespace
+
+void* heap_allocate(std::size_t bytes) {
+  if (bytes < pooled_from) return ::operator new(bytes);
+  if (bytes >= own_mapping_from) return map_huge_pages(round_up(bytes, huge_page));
+  return pool().take(round_up(bytes, granule));
+}
+
+void heap_free(void* data, std::size_t bytes) noexcept {
+  if (bytes < pooled_from) {
+    ::operator delete(data);
+  } else if (bytes >= own_mapping_from) {
+    munmap(data, round_up(bytes, huge_page));
+  } else {
+    pool().give_back(static_cast<char*>(data), round_up(bytes, granule));
+  }
+}
+
+void heap_trim() noexcept { pool().trim(); }
+
+}  // namespace cleave::core

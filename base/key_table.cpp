@@ -1,0 +1,105 @@
+#include "base/key_table.h"
+
+#include <array>
+#include <bit>
+
+#include "base/hash.h"
+#include "base/random.h"
+#include "base/text.h"
+
+namespace cleave::core {
+namespace {
+
+constexpr std::size_t inline_length = 16;
+constexpr std::size_t first_slots = 64;
+constexpr std::size_t slots_that_fit_in_cache = 8192;
+
+/// Loading 16 bytes from `inline_length - n` gives a mask for the first n bytes.
+constexpr std::array<std::uint8_t, 2 * inline_length> mask_window = [] {
+  std::array<std::uint8_t, 2 * inline_length> window{};
+  std::fill_n(window.begin(), inline_length, 0xFF);
+  return window;
+}();
+
+}  // namespace
+
+KeyTable::KeyTable()
+    : slots_(first_slots, Slot{0, 0, 0, absent}),
+      shift_(64 - std::countr_zero(first_slots)),
+      bytes_(0),
+      offsets_(1, 0) {}
+
+inline KeyTable::Slot KeyTable::slot_for(std::string_view key) {
+  const auto length = static_cast<std::uint32_t>(key.size());
+  if (length > inline_length) return {hash_bytes(key), 0, length, absent};
+  const std::uint8_t* mask = mask_window.data() + inline_length - length;
+  return {load_unaligned<std::uint64_t>(key.data()) & load_unaligned<std::uint64_t>(mask),
+          load_unaligned<std::uint64_t>(key.data() + 8) & load_unaligned<std::uint64_t>(mask + 8), length, absent};
+}
+
+inline std::size_t KeyTable::home_of(const Slot& slot) const {
+  const Wide product = Wide{slot.low ^ 0xA0761D6478BD642F} * (slot.high ^ 0xE7037ED1A0B428DB ^ slot.length);
+  return (static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64)) * 0x9E3779B97F4A7C15 >>
+         shift_;
+}
+
+inline std::size_t KeyTable::locate(const Slot& wanted, std::string_view key) const {
+  for (std::size_t at = home_of(wanted);; at = (at + 1) & (slots_.size() - 1)) {
+    const Slot& slot = slots_[at];
+    if (slot.id == absent) return at;
+    const bool alike = ((slot.low ^ wanted.low) | (slot.high ^ wanted.high) | (slot.length ^ wanted.length)) == 0;
+    if (alike && (wanted.length <= inline_length || this->key(slot.id) == key)) return at;
+  }
+}
+
+template <class Visit>
+void KeyTable::for_each_slot(std::span<const std::string_view> keys, Visit visit) const {
+  std::size_t row = 0;
+  for (; row < keys.size() && slots_.size() <= slots_that_fit_in_cache; ++row) visit(row, slot_for(keys[row]));
+  std::array<Slot, 32> batch{};
+  for (; row < keys.size(); row += batch.size()) {
+    const std::size_t count = std::min(batch.size(), keys.size() - row);
+    for (std::size_t i = 0; i < count; ++i) {
+      batch[i] = slot_for(keys[row + i]);
+      __builtin_prefetch(&slots_[home_of(batch[i])]);
+    }
+    for (std::size_t i = 0; i < count; ++i) visit(row + i, batch[i]);
+  }
+}
+
+void KeyTable::intern(std::span<const std::string_view> keys, std::uint32_t* ids) {
+  for_each_slot(keys, [&](std::size_t row, const Slot& wanted) {
+    Slot& slot = slots_[locate(wanted, keys[row])];
+    ids[row] = slot.id;
+    if (slot.id != absent) [[likely]]
+      return;
+    if (size() == absent - 1) fail("there are more than ", with_commas(size()), " distinct keys");
+    slot = wanted;
+    ids[row] = slot.id = static_cast<std::uint32_t>(size());
+    bytes_.append(keys[row]);
+    offsets_.push_back(bytes_.size());
+    // A small table stays nearly empty, since there a collision costs more than the memory.
+    if (size() * (slots_.size() < 1024 ? 16 : 2) > slots_.size()) grow();
+  });
+}
+
+void KeyTable::find(std::span<const std::string_view> keys, std::uint32_t* ids) const {
+  for_each_slot(keys, [&](std::size_t row, const Slot& wanted) { ids[row] = slots_[locate(wanted, keys[row])].id; });
+}
+
+void KeyTable::grow() {
+  const Array<Slot> old = std::exchange(slots_, Array<Slot>(slots_.size() * 2, Slot{0, 0, 0, absent}));
+  --shift_;
+  for (const Slot& slot : old) {
+    if (slot.id == absent) continue;
+    std::size_t at = home_of(slot);
+    while (slots_[at].id != absent) at = (at + 1) & (slots_.size() - 1);
+    slots_[at] = slot;
+  }
+}
+
+std::uint64_t KeyTable::memory() const {
+  return slots_.capacity_bytes() + bytes_.capacity_bytes() + offsets_.capacity_bytes();
+}
+
+}  // namespace cleave::core

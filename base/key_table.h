@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "base/array.h"
+
+namespace cleave::core {
+
+/// Numbers distinct byte strings from 0, in the order in which they first come. Keys must lie in padded memory.
+class KeyTable {
+ public:
+  static constexpr std::uint32_t absent = UINT32_MAX;
+
+  KeyTable();
+
+  /// Writes each key's number to `ids`, adding the keys that are new.
+  void intern(std::span<const std::string_view> keys, std::uint32_t* ids);
+  /// Writes each key's number, or `absent`.
+  void find(std::span<const std::string_view> keys, std::uint32_t* ids) const;
+
+  std::size_t size() const { return offsets_.size() - 1; }
+  std::string_view key(std::size_t id) const { return {bytes_.data() + offsets_[id], offsets_[id + 1] - offsets_[id]}; }
+  /// All keys, end to end.
+  std::string_view bytes() const { return view_of(bytes_); }
+  std::span<const std::uint64_t> offsets() const { return offsets_; }
+  std::uint64_t memory() const;
+
+ private:
+  /// A short key stands in its slot whole, so that finding it touches one cache line. A long one leaves its hash.
+  struct Slot {
+    std::uint64_t low;
+    std::uint64_t high;
+    std::uint32_t length;
+    std::uint32_t id;
+  };
+
+  static Slot slot_for(std::string_view key);
+  std::size_t home_of(const Slot& slot) const;
+  std::size_t locate(const Slot& wanted, std::string_view key) const;
+  template <class Visit>
+  void for_each_slot(std::span<const std::string_view> keys, Visit visit) const;
+  void grow();
+
+  Array<Slot> slots_;
+  int shift_ = 0;
+  Array<char> bytes_;
+  Array<std::uint64_t> offsets_;
+};
+
+}  // namespace cleave::core

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace cleave::core {
+
+/// The cores and the bytes of memory that this process may use, within its affinity mask and its cgroup.
+unsigned available_cores();
+std::uint64_t available_memory();
+
+/// cleave's folder in the one that an XDG variable names, or else in `usual` under the home folder.
+std::string user_folder(const char* variable, const char* usual);
+
+}  // namespace cleave::core

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/buffer.h"
+#include "base/file.h"
+
+namespace cleave::core {
+
+/// Room on disk for what does not fit in memory: one unlinked file, made on first use. Thread-safe.
+class Spill {
+ public:
+  /// Where a block went: section i has sizes[i] bytes from starts[i].
+  struct Stored {
+    std::vector<std::uint64_t> starts;
+    std::vector<std::uint32_t> sizes;
+  };
+
+  explicit Spill(std::string folder) : folder_(std::move(folder)) {}
+
+  /// Returns the offset at which the bytes were put.
+  std::uint64_t append(std::string_view bytes);
+  void read(std::uint64_t offset, std::span<char> into) const;
+
+  Stored store(const Block& block);
+  /// Appends sections [first, first + count) of a stored block to `out`.
+  void restore(const Stored& stored, std::size_t first, std::size_t count, Block& out) const;
+
+ private:
+  std::string folder_;
+  std::mutex mutex_;
+  File file_;
+  std::uint64_t size_ = 0;
+};
+
+}  // namespace cleave::core

@@ -1,0 +1,156 @@
+#include "base/text.h"
+
+#include <simdjson.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <cstdio>
+#include <numeric>
+
+namespace cleave::core {
+namespace {
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      const std::size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+/// The length of the printable character that starts `text`, or 0.
+std::size_t printable_length(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text[0]);
+  if (lead < 0x80) return lead >= 0x20 && lead != 0x7F ? 1 : 0;
+  const auto length = static_cast<std::size_t>(std::countl_one(lead));
+  if (length > text.size() || !is_utf8(text.substr(0, length))) return 0;
+  const bool c1_control = lead == 0xC2 && static_cast<unsigned char>(text[1]) < 0xA0;
+  return c1_control ? 0 : length;
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  constexpr std::string_view named = "\n\r\t";
+  constexpr std::string_view hex = "0123456789abcdef";
+  std::string out;
+  while (!text.empty()) {
+    const std::size_t length = printable_length(text);
+    const auto byte = static_cast<unsigned char>(text[0]);
+    if (length > 0) {
+      out += text.substr(0, length);
+    } else if (const std::size_t which = named.find(text[0]); which != std::string_view::npos) {
+      out += {'\\', "nrt"[which]};
+    } else {
+      out += {'\\', 'x', hex[byte >> 4], hex[byte & 15]};
+    }
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return out;
+}
+
+std::string quote(std::string_view text) {
+  std::size_t shown = std::min<std::size_t>(text.size(), 60);
+  while (shown > 0 && shown < text.size() && (text[shown] & 0xC0) == 0x80) --shown;
+  return cat("'", printable(text.substr(0, shown)), shown < text.size() ? "…'" : "'");
+}
+
+std::string with_commas(std::uint64_t number) {
+  std::string digits = std::to_string(number);
+  for (std::size_t at = digits.size(); at > 3;) digits.insert(at -= 3, ",");
+  return digits;
+}
+
+std::string count_of(std::uint64_t number, std::string_view noun, std::string_view plural) {
+  if (number == 1) return cat("1 ", noun);
+  return cat(with_commas(number), " ", plural.empty() ? cat(noun, "s") : std::string(plural));
+}
+
+std::string size_text(std::uint64_t bytes) {
+  if (bytes < 1024) return cat(bytes, " B");
+  constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  const int unit = (63 - std::countl_zero(bytes)) / 10;
+  const auto tenths = std::llround(std::ldexp(static_cast<double>(bytes), -10 * unit) * 10);
+  return cat(tenths / 10, tenths % 10 == 0 ? "" : cat(".", tenths % 10), " ", units[unit - 1]);
+}
+
+std::string join(std::span<const std::string> items, std::string_view separator) {
+  std::string out;
+  for (const std::string& item : items) {
+    if (&item != items.data()) out += separator;
+    out += item;
+  }
+  return out;
+}
+
+std::optional<std::string> nearest(std::string_view text, std::span<const std::string> candidates) {
+  constexpr std::size_t compared = 64;
+  const std::string wanted = lower(text.substr(0, compared));
+  std::optional<std::string> best;
+  std::size_t least = SIZE_MAX;
+  for (const std::string& candidate : candidates) {
+    const std::size_t distance = edit_distance(wanted, lower(std::string_view(candidate).substr(0, compared)));
+    if (distance < least) {
+      least = distance;
+      best = candidate;
+    }
+  }
+  return best;
+}
+
+bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
+
+std::string lower(std::string_view text) {
+  std::string out(text);
+  for (char& letter : out) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  return out;
+}
+
+std::string_view trim(std::string_view text) {
+  while (!text.empty() && (text.front() == ' ' || text.front() == '\t')) text.remove_prefix(1);
+  while (!text.empty() && (text.back() == ' ' || text.back() == '\t')) text.remove_suffix(1);
+  return text;
+}
+
+std::vector<std::string> split_at(std::string_view text, char separator) {
+  std::vector<std::string> items;
+  for (std::size_t at = 0; at != std::string_view::npos; text.remove_prefix(at + 1)) {
+    at = text.find(separator);
+    items.emplace_back(text.substr(0, at));
+  }
+  return items;
+}
+
+std::optional<std::uint64_t> parse_count(std::string_view text) {
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end()) return std::nullopt;
+  return number;
+}
+
+std::optional<std::uint64_t> parse_size(std::string_view text) {
+  double amount = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), amount, std::chars_format::fixed);
+  if (error != std::errc()) return std::nullopt;
+  const std::string unit = lower(trim({end, text.end()}));
+  if (!unit.empty() && unit != "b") {
+    const std::size_t power = std::string_view("kmgt").find(unit[0]);
+    const std::string rest = unit.substr(1);
+    if (power == std::string_view::npos || !(rest.empty() || rest == "b" || rest == "ib")) return std::nullopt;
+    amount *= std::pow(rest == "b" ? 1000.0 : 1024.0, static_cast<double>(power + 1));
+  }
+  if (!(amount >= 0 && amount < 0x1p63)) return std::nullopt;
+  return static_cast<std::uint64_t>(amount);
+}
+
+}  // namespace cleave::core

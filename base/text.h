@@ -1,0 +1,63 @@
+#pragma once
+
+// Wording for messages, and the small parsers that options share.
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "cleave/error.h"
+
+namespace cleave::core {
+
+template <class... Pieces>
+std::string cat(const Pieces&... pieces) {
+  std::string out;
+  const auto append = [&out]<class T>(const T& piece) {
+    if constexpr (std::is_integral_v<T> && !std::is_same_v<T, char>) {
+      out += std::to_string(piece);
+    } else {
+      out += piece;
+    }
+  };
+  (append(pieces), ...);
+  return out;
+}
+
+template <class... Pieces>
+[[noreturn]] void fail(const Pieces&... pieces) {
+  throw Error(Failure::failed, cat(pieces...));
+}
+
+template <class... Pieces>
+[[noreturn]] void fail_usage(const Pieces&... pieces) {
+  throw Error(Failure::usage, cat(pieces...));
+}
+
+/// Escapes control characters and bytes that are not UTF-8, so that data cannot drive a terminal.
+std::string printable(std::string_view text);
+/// Users' text inside a message: printable, shortened and in quotes.
+std::string quote(std::string_view text);
+/// "1,234,567".
+std::string with_commas(std::uint64_t number);
+/// "1 row", "1,200 rows". `plural` is needed only where it is not the noun with an s.
+std::string count_of(std::uint64_t number, std::string_view noun, std::string_view plural = {});
+/// "3.5 MiB".
+std::string size_text(std::uint64_t bytes);
+std::string join(std::span<const std::string> items, std::string_view separator);
+/// The candidate that `text` is most likely a misspelling of.
+std::optional<std::string> nearest(std::string_view text, std::span<const std::string> candidates);
+
+bool is_utf8(std::string_view text);
+std::string lower(std::string_view text);
+std::string_view trim(std::string_view text);
+std::vector<std::string> split_at(std::string_view text, char separator);
+std::optional<std::uint64_t> parse_count(std::string_view text);
+/// Reads "64", "4MiB" or "1.5GB".
+std::optional<std::uint64_t> parse_size(std::string_view text);
+
+}  // namespace cleave::core

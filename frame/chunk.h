@@ -1,0 +1,45 @@
+#pragma once
+
+// A chunk is some rows of one column, encoded in one immutable Buffer. It takes the smallest encoding that decodes to
+// exactly what went in. All functions are thread-safe.
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "base/buffer.h"
+#include "frame/values.h"
+
+namespace cleave::core {
+
+Buffer encode(const Values& values);
+/// A chunk of integers from numbers that are at most `largest`.
+Buffer encode_ids(std::span<const std::uint32_t> ids, std::uint32_t largest);
+/// Texts end to end, whatever would be smaller.
+Buffer encode_plainly(std::span<const std::string_view> texts);
+
+/// Texts point into `chunk`.
+Values decode(const Buffer& chunk);
+/// Appends the rows to `out`, which must be empty or of the same storage.
+void decode_onto(const Buffer& chunk, Values& out);
+/// The reverse of encode_ids().
+Array<std::uint32_t> decode_ids(const Buffer& chunk);
+
+/// The given rows, in the given order. Fixed-width and dictionary codes are copied without being decoded.
+Buffer take(const Buffer& chunk, std::span<const std::uint32_t> rows);
+/// One take() for each selection, in time that grows with their total size.
+std::vector<Buffer> take_each(const Buffer& chunk, std::span<const std::span<const std::uint32_t>> selections);
+
+std::size_t rows_of(const Buffer& chunk);
+/// Such as "packed 16", for people.
+std::string encoding_of(const Buffer& chunk);
+
+/// A chunk seen as a few candidate values and each row's choice among them, so that costly work is done once for each
+/// value. Some values may be unused. Without `choices`, row i has value i.
+struct Factors {
+  Values values;
+  Array<std::uint32_t> choices;
+};
+Factors factor(const Buffer& chunk);
+
+}  // namespace cleave::core

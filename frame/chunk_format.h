@@ -1,0 +1,112 @@
+#pragma once
+
+// The bytes of a chunk. Each row has an unsigned code. The header says how the codes are packed and what they mean:
+//
+//   header | text bytes | text offsets | rows of the exceptions | codes
+//
+// Each section starts on a multiple of 8, and is absent where the encoding has no use for it.
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "base/buffer.h"
+
+namespace cleave::core {
+
+enum class Meaning : std::uint8_t {
+  offset,      ///< The integer base + code × 10^exponent.
+  decimal,     ///< The float (base + code) / 10^exponent.
+  float_bits,  ///< The float with the bits of base + code.
+  dictionary,  ///< The text whose number is the code.
+  plain,       ///< Row i is text i. The code says only whether it is null.
+};
+
+struct ChunkHeader {
+  std::uint32_t rows = 0;
+  Meaning meaning = Meaning::offset;
+  /// Bits for each stored code: 1, 8, 16, 32 or 64.
+  std::uint8_t width = 8;
+  std::uint8_t exponent = 0;
+  bool has_nulls : 1 = false;
+  /// All rows have the code `common`, but for the listed exceptions. With none, the chunk is a constant.
+  bool sparse : 1 = false;
+  std::uint32_t texts = 0;
+  std::uint32_t text_bytes = 0;
+  std::uint32_t exceptions = 0;
+  std::uint32_t unused = 0;
+  std::uint64_t base = 0;
+  std::uint64_t null_code = 0;
+  std::uint64_t common = 0;
+
+  static constexpr std::size_t aligned(std::size_t bytes) { return (bytes + 7) / 8 * 8; }
+  bool has_texts() const { return meaning >= Meaning::dictionary; }
+  std::size_t stored_codes() const { return sparse ? exceptions : rows; }
+  std::size_t offsets_at() const { return sizeof(ChunkHeader) + aligned(text_bytes); }
+  std::size_t exceptions_at() const { return offsets_at() + (has_texts() ? aligned((texts + std::size_t{1}) * 4) : 0); }
+  std::size_t codes_at() const { return exceptions_at() + aligned(exceptions * std::size_t{4}); }
+  std::size_t size() const { return codes_at() + (stored_codes() * width + 7) / 8; }
+};
+
+inline constexpr std::array<std::uint64_t, 19> powers_of_ten = [] {
+  std::array<std::uint64_t, 19> powers{1};
+  for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
+  return powers;
+}();
+
+/// The sections of a finished chunk, which must outlive the view.
+struct ChunkView {
+  explicit ChunkView(const Buffer& chunk)
+      : header(load_unaligned<ChunkHeader>(chunk.data())),
+        text_bytes(chunk.data() + sizeof(ChunkHeader)),
+        offsets(reinterpret_cast<const std::uint32_t*>(chunk.data() + header.offsets_at())),
+        exceptions(reinterpret_cast<const std::uint32_t*>(chunk.data() + header.exceptions_at())),
+        codes(chunk.data() + header.codes_at()) {}
+
+  std::string_view text(std::size_t index) const {
+    return {text_bytes + offsets[index], offsets[index + 1] - offsets[index]};
+  }
+
+  ChunkHeader header;
+  const char* text_bytes;
+  const std::uint32_t* offsets;
+  const std::uint32_t* exceptions;
+  const char* codes;
+};
+
+/// A chunk whose sections are being filled, in their order: filling one may write into the padding after it.
+class ChunkDraft {
+ public:
+  /// `bytes` may hold the text already, after room for the header.
+  explicit ChunkDraft(const ChunkHeader& header, Array<char> bytes = {}) : header_(header), bytes_(std::move(bytes)) {
+    bytes_.resize(header.size());
+    std::memcpy(bytes_.data(), &header, sizeof header);
+  }
+
+  char* text_bytes() { return bytes_.data() + sizeof(ChunkHeader); }
+  std::uint32_t* offsets() { return reinterpret_cast<std::uint32_t*>(bytes_.data() + header_.offsets_at()); }
+  std::uint32_t* exceptions() { return reinterpret_cast<std::uint32_t*>(bytes_.data() + header_.exceptions_at()); }
+  char* codes() { return bytes_.data() + header_.codes_at(); }
+  Buffer finish() && { return Buffer(std::move(bytes_)); }
+
+ private:
+  ChunkHeader header_;
+  Array<char> bytes_;
+};
+
+/// The header of `rows` plain texts without nulls. Throws if they are too long for one chunk.
+ChunkHeader plain_header(std::size_t rows, std::uint64_t text_bytes);
+
+/// Calls `visit` with a zero of the unsigned type that has `width` bits, from 8 up.
+template <class Visit>
+void with_code_type(int width, Visit visit) {
+  switch (width) {
+    case 8: return visit(std::uint8_t{});
+    case 16: return visit(std::uint16_t{});
+    case 32: return visit(std::uint32_t{});
+    default: return visit(std::uint64_t{});
+  }
+}
+
+}  // namespace cleave::core

@@ -1,0 +1,159 @@
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include "base/text.h"
+#include "frame/chunk.h"
+#include "frame/chunk_format.h"
+#include "frame/kernels.h"
+
+namespace cleave::core {
+namespace {
+
+Storage storage_of(const ChunkHeader& header) {
+  if (header.has_texts()) return Storage::bytes;
+  return header.meaning == Meaning::offset ? Storage::integers : Storage::floats;
+}
+
+/// One code for each row: those of the chunk, or a sparse chunk's spread out.
+class DenseCodes {
+ public:
+  explicit DenseCodes(const ChunkView& chunk) : data_(chunk.codes), width_(chunk.header.width) {
+    const ChunkHeader& header = chunk.header;
+    if (!header.sparse) return;
+    Array<std::int64_t> exceptions(header.exceptions);
+    unpack_codes(chunk.codes, header.width, exceptions.size(), 0, exceptions.data());
+    spread_.resize(header.rows, static_cast<std::int64_t>(header.common));
+    for (std::size_t i = 0; i < exceptions.size(); ++i) spread_[chunk.exceptions[i]] = exceptions[i];
+    data_ = reinterpret_cast<const char*>(spread_.data());
+    width_ = 64;
+  }
+
+  const char* data() const { return data_; }
+  int width() const { return width_; }
+
+ private:
+  Array<std::int64_t> spread_;
+  const char* data_;
+  int width_;
+};
+
+template <class T>
+void blank_nulls(T* values, const std::uint8_t* nulls, std::size_t count, T blank) {
+  if (nulls == nullptr) return;
+  for (std::size_t row = 0; row < count; ++row) values[row] = nulls[row] != 0 ? blank : values[row];
+}
+
+void decode_texts(const ChunkView& chunk, const char* codes, int width, std::size_t count, std::string_view* texts) {
+  const ChunkHeader& header = chunk.header;
+  Array<std::int64_t> ids(count);
+  unpack_codes(codes, width, count, header.base, ids.data());
+  const std::string_view blank = empty_text();
+  // The code of a null may point past the dictionary.
+  std::ranges::transform(ids, texts, [&](std::int64_t id) { return id < header.texts ? chunk.text(id) : blank; });
+}
+
+/// Appends the values that `count` codes mean.
+void decode_codes(const ChunkView& chunk, const char* codes, int width, std::size_t count, Values& out) {
+  const ChunkHeader& header = chunk.header;
+  out.storage = storage_of(header);
+  const std::size_t first = out.size();
+  out.resize(first + count);
+  std::uint8_t* nulls = nullptr;
+  if (header.has_nulls) {
+    out.nulls.resize(first + count, 0);
+    nulls = out.nulls.data() + first;
+    find_nulls(codes, width, count, header.null_code, nulls);
+  }
+  const std::uint64_t scale = powers_of_ten[header.exponent];
+  switch (header.meaning) {
+    case Meaning::offset: {
+      std::int64_t* integers = out.integers.data() + first;
+      unpack_codes(codes, width, count, header.base, integers);
+      for (std::size_t row = 0; row < count && scale > 1; ++row) {
+        integers[row] = static_cast<std::int64_t>(integers[row] * scale);
+      }
+      return blank_nulls<std::int64_t>(integers, nulls, count, 0);
+    }
+    case Meaning::decimal:
+      unpack_decimals(codes, width, count, header.base, static_cast<double>(scale), out.floats.data() + first);
+      return blank_nulls(out.floats.data() + first, nulls, count, std::numeric_limits<double>::quiet_NaN());
+    case Meaning::float_bits: {
+      Array<std::int64_t> bits(count);
+      unpack_codes(codes, width, count, header.base, bits.data());
+      std::memcpy(out.floats.data() + first, bits.data(), count * sizeof(double));
+      return blank_nulls(out.floats.data() + first, nulls, count, std::numeric_limits<double>::quiet_NaN());
+    }
+    case Meaning::dictionary:
+      decode_texts(chunk, codes, width, count, out.texts.data() + first);
+      return blank_nulls(out.texts.data() + first, nulls, count, empty_text());
+    case Meaning::plain:
+      for (std::size_t row = 0; row < count; ++row) out.texts[first + row] = chunk.text(row);
+  }
+}
+
+Array<std::uint32_t> widen(const char* codes, int width, std::size_t count) {
+  Array<std::uint32_t> out(count);
+  if (width == 1) {
+    for (std::size_t row = 0; row < count; ++row) out[row] = codes[row / 8] >> (row % 8) & 1;
+  } else {
+    with_code_type(width,
+                   [&]<class Code>(Code) { std::copy_n(reinterpret_cast<const Code*>(codes), count, out.data()); });
+  }
+  return out;
+}
+
+}  // namespace
+
+void decode_onto(const Buffer& chunk, Values& out) {
+  const ChunkView view(chunk);
+  if (view.header.meaning == Meaning::plain && !view.header.has_nulls) {
+    return decode_codes(view, nullptr, 0, view.header.rows, out);
+  }
+  const DenseCodes codes(view);
+  decode_codes(view, codes.data(), codes.width(), view.header.rows, out);
+}
+
+Values decode(const Buffer& chunk) {
+  Values values;
+  decode_onto(chunk, values);
+  return values;
+}
+
+Array<std::uint32_t> decode_ids(const Buffer& chunk) {
+  const ChunkView view(chunk);
+  const DenseCodes codes(view);
+  Array<std::uint32_t> ids = widen(codes.data(), codes.width(), view.header.rows);
+  if (const auto base = static_cast<std::uint32_t>(view.header.base); base != 0) {
+    for (std::uint32_t& id : ids) id += base;
+  }
+  return ids;
+}
+
+Factors factor(const Buffer& chunk) {
+  const ChunkView view(chunk);
+  const ChunkHeader& header = view.header;
+  const bool few = header.meaning == Meaning::dictionary || (header.meaning != Meaning::plain && header.width <= 8);
+  if (!few || header.rows == 0) return {decode(chunk), {}};
+  const DenseCodes codes(view);
+  Factors factors{{}, widen(codes.data(), codes.width(), header.rows)};
+  std::uint32_t largest = 0;
+  for (const std::uint32_t choice : factors.choices) largest = std::max(largest, choice);
+  Array<std::uint32_t> candidates(largest + std::size_t{1});
+  for (std::uint32_t code = 0; code <= largest; ++code) candidates[code] = code;
+  decode_codes(view, reinterpret_cast<const char*>(candidates.data()), 32, candidates.size(), factors.values);
+  return factors;
+}
+
+std::size_t rows_of(const Buffer& chunk) { return load_unaligned<ChunkHeader>(chunk.data()).rows; }
+
+std::string encoding_of(const Buffer& chunk) {
+  const auto header = load_unaligned<ChunkHeader>(chunk.data());
+  if (header.meaning == Meaning::plain) return "plain";
+  if (header.sparse) return header.exceptions == 0 ? "constant" : "sparse";
+  if (header.meaning == Meaning::float_bits) return "double";
+  if (header.meaning == Meaning::offset) return header.width == 1 ? "bits" : cat("packed ", header.width);
+  return cat(header.meaning == Meaning::decimal ? "scaled " : "dictionary ", header.width);
+}
+
+}  // namespace cleave::core

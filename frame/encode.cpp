@@ -1,0 +1,235 @@
+#include <algorithm>
+#include <bit>
+#include <optional>
+
+#include "base/key_table.h"
+#include "base/text.h"
+#include "frame/chunk.h"
+#include "frame/chunk_format.h"
+#include "frame/kernels.h"
+
+namespace cleave::core {
+namespace {
+
+/// Numbers on their way to becoming codes.
+struct Numbers {
+  Numbers(std::span<const std::int64_t> all, const Array<std::uint8_t>& marks)
+      : values(all), nulls(marks.empty() ? nullptr : marks.data()), found(survey(all.data(), nulls, all.size())) {
+    if (found.nulls == 0) nulls = nullptr;
+    if (found.nulls == all.size()) found.least = found.greatest = 0;
+  }
+
+  bool is_null(std::size_t row) const { return nulls != nullptr && nulls[row] != 0; }
+  std::uint64_t range() const {
+    return static_cast<std::uint64_t>(found.greatest) - static_cast<std::uint64_t>(found.least);
+  }
+
+  std::span<const std::int64_t> values;
+  const std::uint8_t* nulls;
+  IntegerSurvey found;
+};
+
+std::uint8_t width_for(std::uint64_t largest_code) {
+  const auto bits = static_cast<unsigned>(std::bit_width(largest_code));
+  return bits <= 1 ? 1 : static_cast<std::uint8_t>(std::max(8U, std::bit_ceil(bits)));
+}
+
+/// A code that no value has. Values that span all 64 bits still leave one free among the first few.
+std::uint64_t free_code(const Numbers& numbers) {
+  if (numbers.range() != UINT64_MAX) return numbers.range() + 1;
+  Array<bool> used(numbers.values.size() + 1, false);
+  for (const std::int64_t value : numbers.values) {
+    const std::uint64_t code = static_cast<std::uint64_t>(value) - static_cast<std::uint64_t>(numbers.found.least);
+    if (code < used.size()) used[code] = true;
+  }
+  return std::ranges::find(used, false) - used.begin();
+}
+
+/// Completes `header` with the smallest packing of the numbers.
+ChunkHeader choose_packing(ChunkHeader header, const Numbers& numbers) {
+  const IntegerSurvey& found = numbers.found;
+  const std::size_t rows = numbers.values.size();
+  header.rows = static_cast<std::uint32_t>(rows);
+  header.base = static_cast<std::uint64_t>(found.least);
+  header.has_nulls = found.nulls > 0;
+  header.null_code = header.has_nulls ? free_code(numbers) : 0;
+  header.width = width_for(std::max(numbers.range(), header.null_code));
+
+  const std::size_t alike = numbers.range() == 0 ? rows - found.nulls : found.zeros;
+  ChunkHeader sparse = header;
+  sparse.sparse = true;
+  sparse.exceptions = static_cast<std::uint32_t>(rows - std::max(alike, found.nulls));
+  sparse.common = found.nulls > alike ? header.null_code : numbers.range() == 0 ? 0 : -header.base;
+  return sparse.size() <= header.size() ? sparse : header;
+}
+
+void write_codes(ChunkDraft& draft, const ChunkHeader& header, const Numbers& numbers) {
+  if (!header.sparse) {
+    pack_codes(numbers.values.data(), numbers.nulls, header.rows, header.base, header.null_code, header.width,
+               draft.codes());
+    return;
+  }
+  if (header.exceptions == 0) return;
+  Array<std::int64_t> codes(header.exceptions);
+  std::uint32_t* rows = draft.exceptions();
+  for (std::uint32_t row = 0, count = 0; count < header.exceptions; ++row) {
+    const std::uint64_t code = numbers.is_null(row) ? header.null_code : numbers.values[row] - header.base;
+    rows[count] = row;
+    codes[count] = static_cast<std::int64_t>(code);
+    count += code != header.common ? 1 : 0;
+  }
+  pack_codes(codes.data(), nullptr, codes.size(), 0, 0, header.width, draft.codes());
+}
+
+Buffer encode_numbers(const ChunkHeader& header, const Numbers& numbers) {
+  ChunkDraft draft(header);
+  write_codes(draft, header, numbers);
+  return std::move(draft).finish();
+}
+
+/// Times in whole seconds or milliseconds are multiples of their unit, and need fewer bits as such.
+template <int Exponent>
+std::optional<Buffer> encode_multiples(const Values& values, const Numbers& numbers) {
+  constexpr auto unit = static_cast<std::int64_t>(powers_of_ten[Exponent]);
+  if (numbers.found.least % unit != 0 || numbers.found.greatest % unit != 0) return std::nullopt;
+  if (width_for(numbers.range() / unit + 1) >= width_for(numbers.range())) return std::nullopt;
+  Array<std::int64_t> quotients(values.size());
+  for (std::size_t row = 0; row < quotients.size(); ++row) {
+    quotients[row] = values.integers[row] / unit;
+    if (quotients[row] * unit != values.integers[row]) return std::nullopt;
+  }
+  const Numbers scaled(quotients, values.nulls);
+  return encode_numbers(choose_packing({.exponent = Exponent}, scaled), scaled);
+}
+
+Buffer encode_integers(const Values& values) {
+  const Numbers numbers(values.integers, values.nulls);
+  if (auto chunk = encode_multiples<9>(values, numbers)) return *chunk;
+  if (auto chunk = encode_multiples<6>(values, numbers)) return *chunk;
+  if (auto chunk = encode_multiples<3>(values, numbers)) return *chunk;
+  return encode_numbers(choose_packing({}, numbers), numbers);
+}
+
+/// The fewest decimal places that hold every value, which are left in `scaled`.
+std::optional<std::uint8_t> find_decimal_places(const Values& values, Array<std::int64_t>& scaled) {
+  constexpr std::size_t stride = 256;
+  constexpr std::uint8_t most_places = 15;
+  std::uint8_t places = 0;
+  for (std::size_t first = 0; first < scaled.size();) {
+    const std::size_t count = std::min(stride, scaled.size() - first);
+    if (scale_decimals(&values.floats[first], values.nulls.empty() ? nullptr : &values.nulls[first], count,
+                       static_cast<double>(powers_of_ten[places]), &scaled[first])) {
+      first += count;
+    } else if (++places <= most_places) {
+      first = 0;
+    } else {
+      return std::nullopt;
+    }
+  }
+  return places;
+}
+
+Buffer encode_floats(const Values& values) {
+  Array<std::int64_t> integers(values.size());
+  ChunkHeader header{.meaning = Meaning::decimal};
+  if (const auto places = find_decimal_places(values, integers)) {
+    header.exponent = *places;
+  } else {
+    header.meaning = Meaning::float_bits;
+    std::memcpy(integers.data(), values.floats.data(), integers.size() * sizeof(double));
+  }
+  const Numbers numbers(integers, values.nulls);
+  return encode_numbers(choose_packing(header, numbers), numbers);
+}
+
+/// Gives up as soon as the texts look too varied to be worth a dictionary.
+bool build_dictionary(const Values& values, KeyTable& table, Array<std::int64_t>& codes) {
+  constexpr std::size_t stride = 2048;
+  std::array<std::uint32_t, stride> ids;
+  for (std::size_t first = 0; first < codes.size(); first += stride) {
+    const std::size_t count = std::min(stride, codes.size() - first);
+    table.intern({&values.texts[first], count}, ids.data());
+    std::copy_n(ids.begin(), count, &codes[first]);
+    if (table.size() > codes.size() * 3 / 4 || table.size() * 100 > (first + count) * 99) return false;
+  }
+  return true;
+}
+
+ChunkHeader plain_header_for(std::span<const std::string_view> texts) {
+  std::uint64_t text_bytes = 0;
+  for (const std::string_view text : texts) text_bytes += text.size();
+  return plain_header(texts.size(), text_bytes);
+}
+
+ChunkDraft draft_plain(std::span<const std::string_view> texts, const ChunkHeader& header) {
+  ChunkDraft draft(header);
+  char* end = draft.text_bytes();
+  for (const std::string_view text : texts) {
+    copy_padded(end, text.data(), text.size());
+    end += text.size();
+  }
+  std::uint32_t* offsets = draft.offsets();
+  offsets[0] = 0;
+  for (std::size_t row = 0; row < texts.size(); ++row) {
+    offsets[row + 1] = offsets[row] + static_cast<std::uint32_t>(texts[row].size());
+  }
+  return draft;
+}
+
+Buffer encode_texts(const Values& values) {
+  const ChunkHeader plain = plain_header_for(values.texts);
+  KeyTable table;
+  Array<std::int64_t> codes(values.size());
+  if (build_dictionary(values, table, codes)) {
+    const Numbers numbers(codes, values.nulls);
+    const ChunkHeader header = choose_packing({.meaning = Meaning::dictionary,
+                                               .texts = static_cast<std::uint32_t>(table.size()),
+                                               .text_bytes = static_cast<std::uint32_t>(table.bytes().size())},
+                                              numbers);
+    if (header.size() <= plain.size()) {
+      ChunkDraft draft(header);
+      std::ranges::copy(table.bytes(), draft.text_bytes());
+      std::ranges::copy(table.offsets(), draft.offsets());
+      write_codes(draft, header, numbers);
+      return std::move(draft).finish();
+    }
+  }
+  std::ranges::fill(codes, 0);
+  const Numbers flags(codes, values.nulls);
+  const ChunkHeader header =
+      choose_packing({.meaning = Meaning::plain, .texts = plain.texts, .text_bytes = plain.text_bytes}, flags);
+  ChunkDraft draft = draft_plain(values.texts, header);
+  write_codes(draft, header, flags);
+  return std::move(draft).finish();
+}
+
+}  // namespace
+
+ChunkHeader plain_header(std::size_t rows, std::uint64_t text_bytes) {
+  if (text_bytes > INT32_MAX) fail("one chunk holds more than 2 GiB of text; lower --chunk-size");
+  const auto count = static_cast<std::uint32_t>(rows);
+  return {.rows = count,
+          .meaning = Meaning::plain,
+          .sparse = true,
+          .texts = count,
+          .text_bytes = static_cast<std::uint32_t>(text_bytes)};
+}
+
+Buffer encode(const Values& values) {
+  if (values.storage == Storage::integers) return encode_integers(values);
+  return values.storage == Storage::floats ? encode_floats(values) : encode_texts(values);
+}
+
+Buffer encode_ids(std::span<const std::uint32_t> ids, std::uint32_t largest) {
+  const ChunkHeader header{.rows = static_cast<std::uint32_t>(ids.size()), .width = width_for(largest | 2)};
+  ChunkDraft draft(header);
+  with_code_type(header.width,
+                 [&]<class Code>(Code) { std::ranges::copy(ids, reinterpret_cast<Code*>(draft.codes())); });
+  return std::move(draft).finish();
+}
+
+Buffer encode_plainly(std::span<const std::string_view> texts) {
+  return draft_plain(texts, plain_header_for(texts)).finish();
+}
+
+}  // namespace cleave::core

@@ -1,0 +1,173 @@
+#include "frame/kernels.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "frame/kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+// These are plain loops without branches, which the compiler turns into each target's vector code.
+HWY_BEFORE_NAMESPACE();
+namespace cleave::core::HWY_NAMESPACE {
+
+// Adding 1.5 × 2^52 to a double below 2^51 leaves its nearest integer in the low bits.
+constexpr double rounder = 0x1.8p52;
+constexpr auto rounder_bits = std::bit_cast<std::uint64_t>(rounder);
+
+struct NoNulls {
+  std::uint8_t operator[](std::size_t /*row*/) const { return 0; }
+};
+
+template <class Nulls>
+IntegerSurvey survey_with(const std::int64_t* values, Nulls nulls, std::size_t count) {
+  std::int64_t least = INT64_MAX;
+  std::int64_t greatest = INT64_MIN;
+  std::size_t zeros = 0;
+  std::size_t null_count = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::int64_t null_mask = -static_cast<std::int64_t>(nulls[i]);
+    const std::int64_t low = (values[i] & ~null_mask) | (INT64_MAX & null_mask);
+    const std::int64_t high = (values[i] & ~null_mask) | (INT64_MIN & null_mask);
+    least = low < least ? low : least;
+    greatest = high > greatest ? high : greatest;
+    zeros += low == 0 ? 1 : 0;
+    null_count -= null_mask;
+  }
+  return {least, greatest, zeros, null_count};
+}
+
+IntegerSurvey survey(const std::int64_t* values, const std::uint8_t* nulls, std::size_t count) {
+  return nulls != nullptr ? survey_with(values, nulls, count) : survey_with(values, NoNulls{}, count);
+}
+
+template <class Code>
+void pack_as(const std::int64_t* HWY_RESTRICT values, const std::uint8_t* HWY_RESTRICT nulls, std::size_t count,
+             std::uint64_t base, std::uint64_t null_code, char* bytes) {
+  Code* HWY_RESTRICT codes = reinterpret_cast<Code*>(bytes);
+  for (std::size_t i = 0; i < count; ++i) codes[i] = static_cast<Code>(values[i] - base);
+  if (nulls == nullptr) return;
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto null_mask = static_cast<Code>(-static_cast<std::int64_t>(nulls[i]));
+    codes[i] = (codes[i] & ~null_mask) | (static_cast<Code>(null_code) & null_mask);
+  }
+}
+
+void pack_codes(const std::int64_t* values, const std::uint8_t* nulls, std::size_t count, std::uint64_t base,
+                std::uint64_t null_code, int width, char* codes) {
+  switch (width) {
+    case 8: return pack_as<std::uint8_t>(values, nulls, count, base, null_code, codes);
+    case 16: return pack_as<std::uint16_t>(values, nulls, count, base, null_code, codes);
+    case 32: return pack_as<std::uint32_t>(values, nulls, count, base, null_code, codes);
+    case 64: return pack_as<std::uint64_t>(values, nulls, count, base, null_code, codes);
+    default:
+      for (std::size_t first = 0; first < count; first += 8) {
+        unsigned byte = 0;
+        for (std::size_t i = first; i < std::min(first + 8, count); ++i) {
+          byte |= (nulls != nullptr && nulls[i] != 0 ? null_code : values[i] - base) << (i - first);
+        }
+        codes[first / 8] = static_cast<char>(byte);
+      }
+  }
+}
+
+template <class Code, class Out, class Convert>
+void convert_as(const char* bytes, std::size_t count, Out* HWY_RESTRICT out, Convert convert) {
+  const Code* HWY_RESTRICT codes = reinterpret_cast<const Code*>(bytes);
+  for (std::size_t i = 0; i < count; ++i) out[i] = convert(codes[i]);
+}
+
+template <class Out, class Convert>
+void convert_codes(const char* codes, int width, std::size_t count, Out* out, Convert convert) {
+  switch (width) {
+    case 8: return convert_as<std::uint8_t>(codes, count, out, convert);
+    case 16: return convert_as<std::uint16_t>(codes, count, out, convert);
+    case 32: return convert_as<std::uint32_t>(codes, count, out, convert);
+    case 64: return convert_as<std::uint64_t>(codes, count, out, convert);
+    default:
+      for (std::size_t i = 0; i < count; ++i) out[i] = convert(static_cast<std::uint8_t>(codes[i / 8] >> (i % 8) & 1));
+  }
+}
+
+void unpack_codes(const char* codes, int width, std::size_t count, std::uint64_t base, std::int64_t* values) {
+  convert_codes(codes, width, count, values, [base](auto code) { return static_cast<std::int64_t>(base + code); });
+}
+
+void unpack_decimals(const char* codes, int width, std::size_t count, std::uint64_t base, double scale,
+                     double* values) {
+  convert_codes(codes, width, count, values,
+                [=](auto code) { return (std::bit_cast<double>(base + rounder_bits + code) - rounder) / scale; });
+}
+
+void find_nulls(const char* codes, int width, std::size_t count, std::uint64_t null_code, std::uint8_t* nulls) {
+  convert_codes(codes, width, count, nulls, [null_code](auto code) {
+    return static_cast<std::uint8_t>(code == static_cast<decltype(code)>(null_code));
+  });
+}
+
+template <class Nulls>
+bool scale_with(const double* HWY_RESTRICT values, Nulls nulls, std::size_t count, double scale,
+                std::int64_t* HWY_RESTRICT scaled) {
+  std::uint64_t wrong = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const double shifted = values[i] * scale + rounder;
+    const std::uint64_t integer = std::bit_cast<std::uint64_t>(shifted) - rounder_bits;
+    const std::uint64_t changed =
+        std::bit_cast<std::uint64_t>((shifted - rounder) / scale) ^ std::bit_cast<std::uint64_t>(values[i]);
+    const std::uint64_t too_large = (integer + (std::uint64_t{1} << 50)) >> 51;
+    wrong |= (changed | too_large) & (static_cast<std::uint64_t>(nulls[i]) - 1);
+    scaled[i] = static_cast<std::int64_t>(integer);
+  }
+  return wrong == 0;
+}
+
+bool scale_decimals(const double* values, const std::uint8_t* nulls, std::size_t count, double scale,
+                    std::int64_t* scaled) {
+  return nulls != nullptr ? scale_with(values, nulls, count, scale, scaled)
+                          : scale_with(values, NoNulls{}, count, scale, scaled);
+}
+
+}  // namespace cleave::core::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cleave::core {
+
+HWY_EXPORT(survey);
+HWY_EXPORT(pack_codes);
+HWY_EXPORT(unpack_codes);
+HWY_EXPORT(unpack_decimals);
+HWY_EXPORT(find_nulls);
+HWY_EXPORT(scale_decimals);
+
+IntegerSurvey survey(const std::int64_t* values, const std::uint8_t* nulls, std::size_t count) {
+  return HWY_DYNAMIC_DISPATCH(survey)(values, nulls, count);
+}
+
+void pack_codes(const std::int64_t* values, const std::uint8_t* nulls, std::size_t count, std::uint64_t base,
+                std::uint64_t null_code, int width, char* codes) {
+  HWY_DYNAMIC_DISPATCH(pack_codes)(values, nulls, count, base, null_code, width, codes);
+}
+
+void unpack_codes(const char* codes, int width, std::size_t count, std::uint64_t base, std::int64_t* values) {
+  HWY_DYNAMIC_DISPATCH(unpack_codes)(codes, width, count, base, values);
+}
+
+void unpack_decimals(const char* codes, int width, std::size_t count, std::uint64_t base, double scale,
+                     double* values) {
+  HWY_DYNAMIC_DISPATCH(unpack_decimals)(codes, width, count, base, scale, values);
+}
+
+void find_nulls(const char* codes, int width, std::size_t count, std::uint64_t null_code, std::uint8_t* nulls) {
+  HWY_DYNAMIC_DISPATCH(find_nulls)(codes, width, count, null_code, nulls);
+}
+
+bool scale_decimals(const double* values, const std::uint8_t* nulls, std::size_t count, double scale,
+                    std::int64_t* scaled) {
+  return HWY_DYNAMIC_DISPATCH(scale_decimals)(values, nulls, count, scale, scaled);
+}
+
+}  // namespace cleave::core
+#endif

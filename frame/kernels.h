@@ -1,0 +1,37 @@
+#pragma once
+
+// The inner loops of encoding and decoding, compiled for each vector target. `nulls` may be a null pointer.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace cleave::core {
+
+struct IntegerSurvey {
+  std::int64_t least = INT64_MAX;
+  std::int64_t greatest = INT64_MIN;
+  std::size_t zeros = 0;
+  std::size_t nulls = 0;
+};
+
+/// The range and the zeros leave out the nulls.
+IntegerSurvey survey(const std::int64_t* values, const std::uint8_t* nulls, std::size_t count);
+
+/// Stores value - base, or `null_code`, in `width` bits each.
+void pack_codes(const std::int64_t* values, const std::uint8_t* nulls, std::size_t count, std::uint64_t base,
+                std::uint64_t null_code, int width, char* codes);
+
+/// Writes base + code.
+void unpack_codes(const char* codes, int width, std::size_t count, std::uint64_t base, std::int64_t* values);
+
+/// Writes (base + code) / scale, which must be below 2^51 before the division.
+void unpack_decimals(const char* codes, int width, std::size_t count, std::uint64_t base, double scale, double* values);
+
+/// Marks the rows whose code is `null_code`.
+void find_nulls(const char* codes, int width, std::size_t count, std::uint64_t null_code, std::uint8_t* nulls);
+
+/// Writes value × scale as integers, and returns whether unpack_decimals() gives every value back, bit for bit.
+bool scale_decimals(const double* values, const std::uint8_t* nulls, std::size_t count, double scale,
+                    std::int64_t* scaled);
+
+}  // namespace cleave::core

@@ -1,0 +1,111 @@
+#pragma once
+
+// The cereal archives that carry tasks and their results between nodes. Users only ever write
+// `void serialize(auto& archive)`; nothing here is meant to be named.
+//
+// An archive belongs to one thread. Reading throws cleave::Error on bytes that are cut off or malformed, and never
+// makes a container longer than the bytes that are left.
+
+#include <cereal/cereal.hpp>
+#include <cereal/types/array.hpp>
+#include <cereal/types/map.hpp>
+#include <cereal/types/optional.hpp>
+#include <cereal/types/string.hpp>
+#include <cereal/types/utility.hpp>
+#include <cereal/types/vector.hpp>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "cleave/error.h"
+
+namespace cleave::core {
+
+struct Message;
+
+class Writer : public cereal::OutputArchive<Writer, cereal::AllowEmptyClassElision> {
+ public:
+  explicit Writer(std::string& bytes, Message* message = nullptr)
+      : OutputArchive(this), bytes_(bytes), message_(message) {}
+
+  void write(const void* data, std::size_t size) { bytes_.append(static_cast<const char*>(data), size); }
+  Message& message() const { return *message_; }
+
+ private:
+  std::string& bytes_;
+  Message* message_;
+};
+
+class Reader : public cereal::InputArchive<Reader, cereal::AllowEmptyClassElision> {
+ public:
+  explicit Reader(std::string_view bytes, const Message* message = nullptr)
+      : InputArchive(this), bytes_(bytes), message_(message) {}
+
+  void read(void* data, std::size_t size) {
+    require(size <= bytes_.size());
+    if (size > 0) std::memcpy(data, bytes_.data(), size);
+    bytes_.remove_prefix(size);
+  }
+  std::size_t bytes_left() const { return bytes_.size(); }
+  const Message& message() const { return *message_; }
+
+  static void require(bool well_formed) {
+    if (!well_formed) throw Error(Failure::failed, "a message is malformed");
+  }
+
+ private:
+  std::string_view bytes_;
+  const Message* message_;
+};
+
+template <class T>
+  requires std::is_arithmetic_v<T>
+void save(Writer& out, const T& value) {
+  out.write(&value, sizeof value);
+}
+
+template <class T>
+  requires std::is_arithmetic_v<T>
+void load(Reader& in, T& value) {
+  if constexpr (std::is_same_v<T, bool>) {
+    std::uint8_t byte = 0;
+    in.read(&byte, 1);
+    Reader::require(byte <= 1);
+    value = byte == 1;
+  } else {
+    in.read(&value, sizeof value);
+  }
+}
+
+template <class T>
+void save(Writer& out, const cereal::SizeTag<T>& tag) {
+  out(tag.size);
+}
+
+template <class T>
+void load(Reader& in, cereal::SizeTag<T>& tag) {
+  in(tag.size);
+  Reader::require(tag.size <= in.bytes_left());
+}
+
+template <class T>
+void save(Writer& out, const cereal::BinaryData<T>& data) {
+  out.write(data.data, data.size);
+}
+
+template <class T>
+void load(Reader& in, cereal::BinaryData<T>& data) {
+  in.read(data.data, data.size);
+}
+
+template <class Archive, class T>
+  requires std::is_same_v<Archive, Writer> || std::is_same_v<Archive, Reader>
+void serialize(Archive& archive, cereal::NameValuePair<T>& named) {
+  archive(named.value);
+}
+
+}  // namespace cleave::core
+
+CEREAL_SETUP_ARCHIVE_TRAITS(cleave::core::Reader, cleave::core::Writer)

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cleave/frame.h"
+#include "cleave/options.h"
+#include "cleave/task.h"
+
+namespace cleave {
+namespace core {
+
+class Node;
+class Submission;
+
+std::shared_ptr<Submission> submit(const std::shared_ptr<Node>& node, const UserTaskCall& call, const Frame& frame);
+UserTask::Partial result_of(Submission& submission);
+Frame frame_of(Submission& submission);
+double progress_of(const Submission& submission);
+void cancel(Submission& submission);
+
+}  // namespace core
+
+/// A task that was submitted. Destroying it waits for the task. Any thread may call progress() and cancel().
+template <class Task>
+class Future {
+ public:
+  /// Waits, and gives the result away, so call it once. Throws the job's Error, and throws if called from a task.
+  auto get() { return core::UserTaskOf<Task>::finish(task_, core::result_of(*submission_)); }
+  /// Waits like get(), and returns the source's columns followed by the task's outputs().
+  Frame frame() { return core::frame_of(*submission_); }
+  /// From 0 to 1.
+  double progress() const { return core::progress_of(*submission_); }
+  /// Chunks that have started still end. get() then throws, unless the job was done first.
+  void cancel() { core::cancel(*submission_); }
+
+ private:
+  friend class Cluster;
+  Future(Task task, std::shared_ptr<core::Submission> submission)
+      : task_(std::move(task)), submission_(std::move(submission)) {}
+
+  Task task_;
+  std::shared_ptr<core::Submission> submission_;
+};
+
+/// The nodes that hold frames and run tasks. Copies share one connection, which lasts until the last of them and of
+/// its frames is gone. Thread-safe. Calls throw Error.
+class Cluster {
+ public:
+  /// One node in this process. It takes the options "threads", "memory" and "temp-dir".
+  static Cluster embedded(const Setting auto&... settings) { return Cluster(core::options_of(settings...)); }
+
+  /// The frame that has this name, as the shell's `load` gives one.
+  Frame frame(const std::string& name) const;
+
+  /// Starts a task over all chunks of a frame, and returns at once.
+  template <core::Maps Task>
+  Future<Task> submit(Task task, const Frame& over) const {
+    auto submission = core::submit(node_, core::UserTaskOf<Task>::call_of(task), over);
+    return {std::move(task), std::move(submission)};
+  }
+
+ private:
+  friend struct core::Access;
+  explicit Cluster(const std::vector<Option>& options);
+
+  std::shared_ptr<core::Node> node_;
+};
+
+}  // namespace cleave

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cleave/type.h"
+
+namespace cleave {
+namespace core {
+class FrameHandle;
+struct Access;
+}  // namespace core
+
+struct Column {
+  std::string name;
+  Type type = Type::text;
+};
+
+/// An immutable table that is held by a cluster. Copies are cheap and share it. It keeps its cluster's connection
+/// open, and its rows alive even if its name is dropped. Thread-safe; none of these calls fails or waits.
+class Frame {
+ public:
+  std::uint64_t rows() const;
+  std::vector<Column> columns() const;
+  /// Empty unless it was found by name, or split from a frame that was.
+  const std::string& name() const;
+
+ private:
+  friend struct core::Access;
+  Frame() = default;
+
+  std::shared_ptr<const core::FrameHandle> handle_;
+};
+
+}  // namespace cleave

@@ -1,0 +1,86 @@
+#include "io/csv/csv_records.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "frame/chunk_format.h"
+#include "io/csv/csv_columns.h"
+
+namespace cleave::core {
+namespace {
+
+bool selects_all(const Table& table) {
+  return std::ranges::equal(table.selected, std::views::iota(std::size_t{0}, table.names().size()));
+}
+
+void append_separator(const Dialect& dialect, Array<char>& out) {
+  out.append(dialect.separator);
+  if (dialect.spaced) out.push_back(' ');
+}
+
+}  // namespace
+
+void append_field(std::string_view text, const Dialect& dialect, Array<char>& out) {
+  const char separator = dialect.separator[0];
+  bool plain = !text.empty() && text.front() != ' ' && text.front() != '\t';
+  for (const char letter : text) plain &= (letter != separator) & (letter != '"') & (letter != '\n') & (letter != '\r');
+  if (plain || !dialect.quotes) return out.append(text);
+  out.push_back('"');
+  for (std::size_t quote = text.find('"'); quote != std::string_view::npos; quote = text.find('"')) {
+    out.append(text.substr(0, quote + 1));
+    out.push_back('"');
+    text.remove_prefix(quote + 1);
+  }
+  out.append(text);
+  out.push_back('"');
+}
+
+bool must_rewrite(const Table& table, const TableFile& file) {
+  return !selects_all(table) || !file.order.empty() || file.dialect.separator != table.head.dialect.separator ||
+         file.dialect.spaced != table.head.dialect.spaced;
+}
+
+Buffer rewrite_records(const Records& records, const Table& table, const TableFile& file, const RecordStyle& style) {
+  const Dialect& dialect = table.head.dialect;
+  const bool foreign = file.dialect.separator != dialect.separator;
+  Array<char> bytes(sizeof(ChunkHeader));
+  bytes.reserve(records.bytes.size());
+  Array<std::uint32_t> offsets(1, 0);
+  for (std::size_t row = 0; row < records.rows(); ++row) {
+    for (const std::uint32_t& column : table.selected) {
+      if (&column != table.selected.data()) append_separator(dialect, bytes);
+      std::string_view field;
+      find_fields(records, file, file.field_of(column), row, {&field, 1});
+      if (foreign && !field.starts_with('"') && field.find(dialect.separator) != std::string_view::npos) {
+        append_field(field, dialect, bytes);
+      } else {
+        bytes.append(field);
+      }
+    }
+    bytes.append(records.line_end(row, style));
+    offsets.push_back(static_cast<std::uint32_t>(bytes.size() - sizeof(ChunkHeader)));
+  }
+  const ChunkHeader header = plain_header(records.rows(), bytes.size() - sizeof(ChunkHeader));
+  ChunkDraft draft(header, std::move(bytes));
+  std::ranges::copy(offsets, draft.offsets());
+  return std::move(draft).finish();
+}
+
+std::string rewrite_header(const Table& table) {
+  const FileHead& head = table.head;
+  const Buffer text = Buffer::copy_of(head.header);
+  const Marks marks = scan_plainly(text.view(), head.dialect);
+  if (marks.records() > 0 && selects_all(table)) return head.header.substr(0, marks.line_ends[0]);
+  Array<char> header;
+  for (const std::uint32_t& column : table.selected) {
+    if (&column != table.selected.data()) append_separator(head.dialect, header);
+    if (marks.records() > 0 && column < marks.fields_in(0)) {
+      header.append(field_of(text.view(), head.dialect, marks, 0, column));
+    } else {
+      append_field(head.names[column], head.dialect, header);
+    }
+  }
+  return {header.begin(), header.end()};
+}
+
+}  // namespace cleave::core

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/message.h"
+#include "cleave/type.h"
+#include "io/format.h"
+
+namespace cleave::core {
+
+/// What the user said about the input. Whatever is left out is worked out from the files.
+struct ReadOptions {
+  std::optional<FileFormat> format{};
+  std::string separator{};
+  std::optional<bool> header{};
+  bool quotes = true;
+  std::optional<std::uint64_t> skip{};
+  std::vector<std::string> nulls{};
+  std::vector<std::pair<std::string, Type>> types{};
+  std::string date_format{};
+  std::string encoding{};
+  std::vector<std::string> columns{};
+  bool skip_bad_rows = false;
+  bool keep_blank_rows = false;
+  /// Bytes of input for each chunk; 0 lets the job choose.
+  std::uint64_t chunk_size = 0;
+  /// The client reads the files, and not the nodes.
+  bool upload = false;
+
+  CLEAVE_SERIALIZABLE;
+};
+
+inline constexpr std::uint64_t longest_record = std::uint64_t{256} << 20;
+inline constexpr std::uint64_t largest_chunk_size = std::uint64_t{512} << 20;
+inline constexpr std::size_t most_columns = 100'000;
+
+}  // namespace cleave::core

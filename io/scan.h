@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "io/table.h"
+#include "mrtask/job.h"
+
+namespace cleave::core {
+
+inline constexpr std::uint64_t frame_chunk_size = std::uint64_t{4} << 20;
+
+struct Scanned {
+  /// The columns that are kept, with one chunk for each of the table's pieces.
+  FrameInfo frame;
+  /// The reads, with the evidence of all rows.
+  std::vector<ColumnRead> reads;
+  /// The records that `--skip-bad-rows` left out.
+  Block rejected;
+};
+
+/// Reads every piece, checks its records, and settles the types of the given columns. It leaves the table with exact
+/// pieces, none of them empty. The first fault in the order of the files is thrown, with its line.
+Scanned scan_table(Job& job, Table& table, std::vector<ColumnRead> reads, Keep keep);
+
+/// Reads of the selected columns, whose values will be shown.
+std::vector<ColumnRead> selected_reads(const Table& table, bool kept);
+Schema schema_of(const Table& table, std::span<const ColumnRead> reads);
+
+/// The first rows, without reading the others. Text is left as it is spelled, since its types come from all rows.
+std::vector<Block> first_rows(Job& job, Table& table, std::uint64_t rows, std::span<const ColumnRead> reads);
+
+}  // namespace cleave::core

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "frame/values.h"
+#include "io/text/cell.h"
+
+namespace cleave::core {
+
+/// Turns the cells of one column of a chunk into values, and gathers evidence of the column's type. When a cell
+/// changes the type, the cells are parsed again from their text: a value is never cast.
+class ColumnParser {
+ public:
+  enum class Outcome : std::uint8_t { parsed, start_again, misfit };
+
+  ColumnParser(CellRules rules, Evidence known, std::size_t rows);
+
+  /// Parses the rows from `first` on. A cell without data is null. Cells lie in padded memory and outlive the values.
+  /// After `start_again`, all rows must be given again. `misfit` means that misfit_row() does not fit `--type`.
+  Outcome parse(std::span<const std::string_view> cells, std::size_t first);
+
+  const Evidence& evidence() const { return evidence_; }
+  const DataType& type() const { return reading_.type; }
+  const Values& values() const { return values_; }
+  std::size_t misfit_row() const { return row_; }
+
+ private:
+  template <class Quick>
+  Outcome parse_with(std::span<const std::string_view> cells, std::size_t first, Quick quick);
+  Outcome parse_integers(std::span<const std::string_view> cells, std::size_t first);
+  Outcome parse_floats(std::span<const std::string_view> cells, std::size_t first);
+  Outcome parse_times(std::span<const std::string_view> cells, std::size_t first);
+  Outcome parse_slowly(std::string_view text, std::size_t row);
+  bool store(const Cell& cell, std::string_view text, std::size_t row);
+  void reset_values();
+
+  CellRules rules_;
+  Evidence evidence_;
+  Reading reading_;
+  std::size_t rows_;
+  std::size_t row_ = 0;
+  Values values_;
+  /// The bytes of decimals and UUIDs.
+  Array<char> wide_values_;
+};
+
+}  // namespace cleave::core

@@ -1,0 +1,223 @@
+#include "io/text/records.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "frame/chunk_format.h"
+
+namespace cleave::core {
+namespace {
+
+/// A guessed start may have opened a quote that is none, so the search for its end is cut short.
+constexpr std::uint64_t longest_guessed_overrun = std::uint64_t{4} << 20;
+
+std::size_t after_line_end(std::string_view text, std::size_t from) {
+  const auto* found =
+      std::find_if(text.begin() + from, text.end(), [](char letter) { return letter == '\n' || letter == '\r'; });
+  const auto at = static_cast<std::size_t>(found - text.begin());
+  return at == text.size() ? std::string_view::npos : at + (text.substr(at).starts_with("\r\n") ? 2 : 1);
+}
+
+bool looks_like_records(std::string_view text, const TableFile& file) {
+  constexpr std::size_t records_tried = 5;
+  std::size_t stray_quotes = 0;
+  // Most wrong starts show in the first record.
+  for (const std::size_t wanted : {std::size_t{1}, records_tried}) {
+    const Marks marks = scan_plainly(text, file.dialect, wanted, &stray_quotes);
+    if (stray_quotes > 0) return false;
+    for (std::size_t record = 0; record < marks.records(); ++record) {
+      if (marks.fields_in(record) != file.fields && marks.start_of(text, record) != marks.line_ends[record])
+        return false;
+    }
+    if (marks.records() == 0) return !marks.open_quote;
+  }
+  return true;
+}
+
+/// The first line start from which well-formed records follow, or else simply the first.
+std::size_t guess_start(std::string_view text, const TableFile& file) {
+  constexpr int most_tries = 4096;
+  const std::size_t first = after_line_end(text, 0);
+  if (!file.dialect.quotes || text.find('"') == std::string_view::npos) return first;
+  std::size_t start = first;
+  for (int tries = 0; tries < most_tries && start < text.size(); ++tries, start = after_line_end(text, start)) {
+    if (looks_like_records(text.substr(start), file)) return start;
+  }
+  return first;
+}
+
+class PieceReader {
+ public:
+  PieceReader(const Work& work, const Table& table, const Piece& piece, bool with_fields)
+      : table_(table),
+        file_(table.files[piece.file]),
+        piece_(piece),
+        with_fields_(with_fields),
+        input_(work, file_.input),
+        first_byte_(piece.exact ? piece.begin : piece.begin - 1) {}
+
+  Records read() && {
+    const std::uint64_t slack = piece_.rows ? 0 : 2 * table_.head.record_size + 512;
+    out_.bytes.reserve(sizeof(ChunkHeader) + piece_.end - first_byte_ + slack + 4 * piece_.rows.value_or(0) + padding);
+    out_.bytes.resize(sizeof(ChunkHeader));
+    read_more(piece_.end - first_byte_ + slack);
+    const std::size_t start = piece_.exact ? 0 : guess_start(bytes(), file_);
+    if (start >= piece_.end - first_byte_) {
+      // If a record does start here after all, the piece before this one will tell.
+      out_.report.begin = PieceReport::unsure;
+    } else if (const auto count = find_records(start)) {
+      keep_rows(*count);
+    }
+    if (piece_.rows && (out_.report.fault || out_.rows() != *piece_.rows)) fail_changed(file_.input);
+    return std::move(out_);
+  }
+
+ private:
+  std::string_view bytes() const { return view_of(out_.bytes).substr(sizeof(ChunkHeader)); }
+
+  void read_more(std::uint64_t count) {
+    input_.append(first_byte_ + bytes().size(), count, out_.bytes);
+    at_file_end_ = first_byte_ + bytes().size() == input_.size();
+    if (at_file_end_ && !bytes().ends_with('\n') && !bytes().ends_with('\r')) out_.bytes.append(file_.dialect.line_end);
+  }
+
+  /// Scans until the last record that starts in the piece is complete, and returns how many there are.
+  std::optional<std::size_t> find_records(std::size_t start) {
+    PieceReport& report = out_.report;
+    report.begin = first_byte_ + start;
+    const std::uint64_t length = piece_.end - report.begin;
+    while (true) {
+      const std::string_view text = out_.text = bytes().substr(start);
+      const Marks& marks = out_.marks = scan(text, file_.dialect, with_fields_);
+      std::size_t count = std::ranges::lower_bound(marks.line_ends, length - 1) - marks.line_ends.begin();
+      if (marks.start_of(text, count) < length) ++count;
+      // A CR that ends the bytes may be half of a CRLF.
+      const bool whole = at_file_end_ || piece_.rows;
+      if (count <= marks.records() && (whole || marks.start_of(text, count) < text.size())) return count;
+
+      const std::uint64_t unfinished = marks.start_of(text, count - 1);
+      if (count > marks.records() && marks.open_quote &&
+          (whole || marks.broken || text.size() - unfinished > longest_record)) {
+        report.fault = {report.begin + *marks.open_quote,
+                        whole || marks.broken ? open_quote_problem() : long_record_problem()};
+      } else if (whole || text.size() - unfinished > longest_record + 2) {
+        report.fault = {report.begin + unfinished, long_record_problem()};
+      } else if (!piece_.exact && text.size() > length + longest_guessed_overrun) {
+        report.begin = PieceReport::unsure;
+      } else {
+        read_more(
+            std::min(std::max<std::uint64_t>(text.size(), 65536), longest_record + 3 - (text.size() - unfinished)));
+        continue;
+      }
+      return count > 1 && report.fault ? std::optional(count - 1) : std::nullopt;
+    }
+  }
+
+  void keep_rows(std::size_t count) {
+    const std::string_view text = out_.text;
+    Marks& marks = out_.marks;
+    out_.report.end = std::min(out_.report.begin + marks.start_of(text, count), input_.size());
+    out_.starts.resize(count);
+    const char separator = file_.dialect.separator.empty() ? ' ' : file_.dialect.separator[0];
+    const std::uint32_t wanted = file_.fields - 1;
+    std::uint32_t start = 0;
+    std::uint32_t separators = 0;
+    std::size_t rows = 0;
+    for (std::size_t record = 0; record < count; ++record) {
+      const std::uint32_t line_end = marks.line_ends[record];
+      const std::uint32_t next = marks.end_of(text, record);
+      const std::uint32_t found = marks.separators_before[record] - separators;
+      separators += found;
+      const bool ordinary = found == wanted && static_cast<unsigned char>(text[start]) > ' ' &&
+                            text[start] != separator && line_end - start <= longest_record;
+      if (ordinary || is_row(start, line_end, next, found + 1)) [[likely]] {
+        out_.starts[rows] = start;
+        marks.line_ends[rows] = line_end;
+        marks.separators_before[rows++] = separators;
+      }
+      start = next;
+    }
+    out_.starts.resize(rows);
+    out_.report.rows = rows;
+    if (!rejected_.empty()) out_.report.rejected = Buffer(std::move(rejected_));
+  }
+
+  bool is_row(std::uint32_t start, std::uint32_t line_end, std::uint32_t next, std::uint32_t fields) {
+    PieceReport& report = out_.report;
+    const std::string_view record = out_.text.substr(start, line_end - start);
+    const bool fits = fields == file_.fields;
+    // In a table of one column, an empty line is a null.
+    if (is_blank(record, file_.dialect) && !(fits && fields == 1 && !file_.dialect.separator.empty())) {
+      if (fits && fields > 1 && table_.options.keep_blank_rows) return true;
+      ++(fields > 1 ? report.bare_rows : report.empty_lines);
+      return false;
+    }
+    if (record.size() > longest_record) {
+      note_fault(start, long_record_problem());
+    } else if (!fits && table_.options.skip_bad_rows) {
+      ++report.bad_rows;
+      rejected_.append(out_.text.substr(start, next - start));
+    } else if (!fits && !(report.fault && report.fault->offset < report.begin + start)) {
+      note_fault(start, cat("the row has ", count_of(fields, "field"), ", but the table has ",
+                            count_of(file_.fields, "column"),
+                            "; mend it, check --sep and --skip, or set such rows aside with --skip-bad-rows"));
+    }
+    return fits;
+  }
+
+  void note_fault(std::uint32_t start, std::string problem) {
+    std::optional<Fault>& fault = out_.report.fault;
+    if (!fault || fault->offset > out_.report.begin + start) fault = {out_.report.begin + start, std::move(problem)};
+  }
+
+  const Table& table_;
+  const TableFile& file_;
+  const Piece& piece_;
+  bool with_fields_;
+  InputBytes input_;
+  std::uint64_t first_byte_;
+  bool at_file_end_ = false;
+  Array<char> rejected_;
+  Records out_;
+};
+
+}  // namespace
+
+std::string open_quote_problem() {
+  return "a quote opens here and never closes; mend it, or add --no-quotes if quotes are plain characters in this file";
+}
+
+std::string long_record_problem() {
+  return cat("the record is longer than the limit of ", size_text(longest_record), ", or a quote in it never closes");
+}
+
+Records Records::read(const Work& work, const Table& table, const Piece& piece, bool with_fields) {
+  return PieceReader(work, table, piece, with_fields).read();
+}
+
+std::string_view Records::line_end(std::size_t row, const RecordStyle& style) const {
+  return style.plain_line_ends ? "\n"
+                               : text.substr(marks.line_ends[row], marks.end_of(text, row) - marks.line_ends[row]);
+}
+
+Buffer Records::into_chunk(const RecordStyle& style) && {
+  const bool skipped = report.empty_lines + report.bare_rows + report.bad_rows > 0;
+  auto size = static_cast<std::uint32_t>(text.size());
+  if (skipped || (style.plain_line_ends && text.find('\r') != std::string_view::npos)) {
+    size = 0;
+    char* out = bytes.data() + sizeof(ChunkHeader);
+    for (std::size_t row = 0; row < rows(); ++row) {
+      const std::string_view record = without_line_end(row);
+      const std::string_view ending = line_end(row, style);
+      starts[row] = size;
+      std::memmove(out + size, record.data(), record.size());
+      std::memmove(out + size + record.size(), ending.data(), ending.size());
+      size += record.size() + ending.size();
+    }
+  }
+  ChunkDraft draft(plain_header(rows(), size), std::move(bytes));
+  *std::ranges::copy(starts, draft.offsets()).out = size;
+  return std::move(draft).finish();
+}
+
+}  // namespace cleave::core

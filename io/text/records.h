@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "io/table.h"
+#include "io/text/scanner.h"
+
+namespace cleave::core {
+
+/// The rows of one piece of a text file, without its blank and rejected records.
+struct Records {
+  /// Bad input ends up in `report.fault`. A piece that was scanned before must come out the same, or this throws.
+  static Records read(const Work& work, const Table& table, const Piece& piece, bool with_fields);
+
+  std::size_t rows() const { return starts.size(); }
+  std::string_view without_line_end(std::size_t row) const {
+    return text.substr(starts[row], marks.line_ends[row] - starts[row]);
+  }
+  std::string_view line_end(std::size_t row, const RecordStyle& style) const;
+  void fail_on(std::size_t row, std::string problem) {
+    report.fault = {report.begin + starts[row], std::move(problem)};
+  }
+
+  /// A chunk of plain texts. Where nothing was left out, it takes over the bytes without a copy.
+  Buffer into_chunk(const RecordStyle& style) &&;
+
+  PieceReport report;
+  /// Room for a chunk's header, then the bytes that were read.
+  Array<char> bytes;
+  /// From the first record on.
+  std::string_view text;
+  /// Where each row starts. The marks' line ends and counts are also one for each row.
+  Array<std::uint32_t> starts;
+  Marks marks;
+};
+
+std::string open_quote_problem();
+std::string long_record_problem();
+
+}  // namespace cleave::core

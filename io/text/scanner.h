@@ -1,0 +1,62 @@
+#pragma once
+
+// Finds the separators and line ends that stand outside quotes. Text starts at a record and lies in padded memory.
+//
+// A quote opens only at the start of a field, and is a plain character elsewhere. If other text follows the closing
+// quote, the field goes on to the next separator, unless the quotes held a line break: that is a quote left open.
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "base/array.h"
+#include "io/text/dialect.h"
+
+namespace cleave::core {
+
+struct Marks {
+  /// For each complete record: where its line end starts, and how many separators the text has before that.
+  Array<std::uint32_t> line_ends;
+  Array<std::uint32_t> separators_before;
+  /// Where each separator starts, if that was asked for. Some may follow the last complete record.
+  Array<std::uint32_t> separators;
+  /// A quote in the record after the last complete one that the text does not close.
+  std::optional<std::uint32_t> open_quote;
+  /// More text could not close it either.
+  bool broken = false;
+
+  std::size_t records() const { return line_ends.size(); }
+  std::size_t fields_in(std::size_t record) const { return separators_before[record] - first_separator(record) + 1; }
+  std::uint32_t first_separator(std::size_t record) const { return record == 0 ? 0 : separators_before[record - 1]; }
+  /// Where the record after this one starts.
+  std::uint32_t end_of(std::string_view text, std::size_t record) const {
+    const std::uint32_t at = line_ends[record];
+    return at + (text[at] == '\r' && at + 1 < text.size() && text[at + 1] == '\n' ? 2 : 1);
+  }
+  std::uint32_t start_of(std::string_view text, std::size_t record) const {
+    return record == 0 ? 0 : end_of(text, record - 1);
+  }
+};
+
+Marks scan(std::string_view text, const Dialect& dialect, bool with_separators);
+
+/// The state machine that defines the result. It can stop early, and counts quotes that are plain characters.
+Marks scan_plainly(std::string_view text, const Dialect& dialect, std::size_t most_records = SIZE_MAX,
+                   std::size_t* stray_quotes = nullptr);
+
+/// The vector code. It declines dialects and text that it could get wrong, such as a stray quote.
+bool scan_by_vectors(std::string_view text, const Dialect& dialect, bool with_separators, Marks& marks);
+
+/// A field as it stands in the text, without the spaces that the dialect skips.
+std::string_view field_of(std::string_view text, const Dialect& dialect, const Marks& marks, std::size_t record,
+                          std::size_t field);
+std::string_view without_padding(std::string_view field, const Dialect& dialect);
+
+/// The value of a field that starts with a quote. Where quotes must be undoubled, it is written to `scratch`, which
+/// has room for the field. A field that is not wholly in quotes is its own value.
+std::string_view unquote(std::string_view field, char* scratch);
+
+/// Whether a record, without its line end, has nothing but separators and spaces.
+bool is_blank(std::string_view record, const Dialect& dialect);
+
+}  // namespace cleave::core

@@ -1,0 +1,146 @@
+#include <algorithm>
+#include <bit>
+
+#include "io/text/scanner.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "io/text/scanner_kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace cleave::core::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr std::size_t word_bytes = 64;
+/// Room in the output is made once for this many bytes.
+constexpr std::size_t stride = 4096;
+
+/// One bit for each of 64 bytes.
+HWY_INLINE std::uint64_t bits_where(const char* bytes, char wanted) {
+  const hn::CappedTag<std::uint8_t, word_bytes> tag;
+  std::uint64_t bits = 0;
+#pragma GCC unroll 4
+  for (std::size_t at = 0; at < word_bytes; at += hn::Lanes(tag)) {
+    const auto vector = hn::LoadU(tag, reinterpret_cast<const std::uint8_t*>(bytes + at));
+    std::uint64_t some = 0;
+    hn::StoreMaskBits(tag, hn::Eq(vector, hn::Set(tag, static_cast<std::uint8_t>(wanted))),
+                      reinterpret_cast<std::uint8_t*>(&some));
+    bits |= some << at;
+  }
+  return bits;
+}
+
+/// Bit i becomes the parity of bits 0 to i.
+HWY_INLINE std::uint64_t running_parity(std::uint64_t bits) {
+#pragma GCC unroll 6
+  for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
+  return bits;
+}
+
+/// Moves each bit to the next byte's place, from word to word.
+struct Carry {
+  HWY_INLINE std::uint64_t after(std::uint64_t bits) { return bits << 1 | std::exchange(last, bits >> 63); }
+  std::uint64_t last = 0;
+};
+
+/// Writes in groups, past the real count, so that the count decides few branches.
+template <int Group, class Write>
+HWY_INLINE void for_each_bit(std::uint64_t bits, Write write) {
+  int index = 0;
+  do {
+#pragma GCC unroll 12
+    for (int i = 0; i < Group; ++i, bits &= bits - 1) write(index + i, bits);
+    index += Group;
+  } while (bits != 0);
+}
+
+template <bool WithSeparators>
+bool scan_words(std::string_view text, const Dialect& dialect, Marks& marks) {
+  const char separator = dialect.separator.empty() ? '\n' : dialect.separator[0];
+  const std::uint64_t quotes_count = dialect.quotes ? ~std::uint64_t{0} : 0;
+  const bool by_spaces = dialect.by_spaces();
+  Carry boundary{1};
+  Carry closing;
+  Carry carriage_return;
+  Carry space;
+  std::uint64_t in_quotes = 0;
+  std::uint32_t separator_count = 0;
+  std::size_t records = 0;
+  for (std::size_t first = 0; first < text.size(); first += stride) {
+    marks.line_ends.resize(records + stride + word_bytes);
+    marks.separators_before.resize(records + stride + word_bytes);
+    if (WithSeparators) marks.separators.resize(separator_count + stride + word_bytes);
+    std::uint32_t* HWY_RESTRICT line_ends = marks.line_ends.data();
+    std::uint32_t* HWY_RESTRICT separators_before = marks.separators_before.data();
+    std::uint32_t* HWY_RESTRICT positions = marks.separators.data();
+    std::uint64_t irregular = 0;
+    const auto last = static_cast<std::uint32_t>(std::min(first + stride, text.size()));
+    for (auto at = static_cast<std::uint32_t>(first); at < last; at += word_bytes) {
+      const char* bytes = text.data() + at;
+      const std::uint64_t real = last - at >= word_bytes ? ~std::uint64_t{0} : (std::uint64_t{1} << (last - at)) - 1;
+      const std::uint64_t quotes = bits_where(bytes, '"') & quotes_count & real;
+      const std::uint64_t quoted = running_parity(quotes) ^ in_quotes;
+      in_quotes = -(quoted >> 63);
+      const std::uint64_t outside = ~quoted & real;
+      const std::uint64_t returns = bits_where(bytes, '\r') & outside;
+      const std::uint64_t feeds = bits_where(bytes, '\n') & outside;
+      const std::uint64_t separators = bits_where(bytes, separator) & outside & ~feeds;
+      const std::uint64_t boundaries = separators | returns | feeds;
+
+      // Parity is right as long as every quote opens a field, closes one, or is doubled.
+      const std::uint64_t field_starts = boundary.after(boundaries);
+      const std::uint64_t after_closing = closing.after(quotes & ~quoted);
+      irregular |= quotes & quoted & ~(field_starts | after_closing);
+      irregular |= after_closing & real & ~(boundaries | quotes);
+      if (by_spaces) irregular |= (separators & field_starts) | (space.after(separators) & boundaries);
+
+      const std::uint64_t ends = returns | (feeds & ~carriage_return.after(returns));
+      for_each_bit<2>(ends, [&](int i, std::uint64_t rest) HWY_ATTR {
+        line_ends[records + i] = at + std::countr_zero(rest);
+        separators_before[records + i] = separator_count + std::popcount(separators & (rest ^ (rest - 1)));
+      });
+      records += std::popcount(ends);
+      if (WithSeparators && separators != 0) {
+        std::uint32_t* out = positions + separator_count;
+        for_each_bit<12>(separators, [&](int i, std::uint64_t rest) HWY_ATTR { out[i] = at + std::countr_zero(rest); });
+      }
+      separator_count += std::popcount(separators);
+    }
+    if (irregular != 0) return false;
+  }
+  marks.line_ends.resize(records);
+  marks.separators_before.resize(records);
+  marks.separators.resize(WithSeparators ? separator_count : 0);
+  if (in_quotes != 0) {
+    // The last quote that starts a field is the open one; those after it are doubled.
+    std::size_t open = text.rfind('"');
+    while (open > 0 && text[open - 1] == '"') open = text.rfind('"', open - 2);
+    marks.open_quote = open;
+  }
+  return true;
+}
+
+bool scan_by_vectors(std::string_view text, const Dialect& dialect, bool with_separators, Marks& marks) {
+  if (dialect.separator.size() > 1 || dialect.spaced) return false;
+  marks.line_ends.reserve(text.size() / 32 + 2 * stride);
+  marks.separators_before.reserve(text.size() / 32 + 2 * stride);
+  if (!with_separators) return scan_words<false>(text, dialect, marks);
+  marks.separators.reserve(text.size() / 4 + 2 * stride);
+  return scan_words<true>(text, dialect, marks);
+}
+
+}  // namespace cleave::core::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cleave::core {
+
+HWY_EXPORT(scan_by_vectors);
+
+bool scan_by_vectors(std::string_view text, const Dialect& dialect, bool with_separators, Marks& marks) {
+  return HWY_DYNAMIC_DISPATCH(scan_by_vectors)(text, dialect, with_separators, marks);
+}
+
+}  // namespace cleave::core
+#endif

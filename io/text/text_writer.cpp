@@ -1,0 +1,89 @@
+#include "io/text/text_writer.h"
+
+#include "frame/chunk_format.h"
+#include "io/csv/csv_printer.h"
+
+namespace cleave::core {
+namespace {
+
+class TextSink final : public Sink {
+ public:
+  TextSink(const Destination& destination, std::size_t files, std::string_view header) : file_(destination, files) {
+    file_.write(header);
+  }
+
+  void append(const Parcel& parcel) override { file_.write(parcel.content.front().view()); }
+  Written finish() override { return file_.finish(); }
+
+ private:
+  OutputFile file_;
+};
+
+/// Cuts bytes into one parcel for each selection, at the given ends.
+std::vector<Parcel> slice(Array<char> bytes, std::span<const std::size_t> ends) {
+  const Buffer all(std::move(bytes));
+  std::vector<Parcel> parcels;
+  parcels.reserve(ends.size());
+  std::size_t begin = 0;
+  for (const std::size_t end : ends) {
+    parcels.push_back({{all.slice(begin, end - begin)}});
+    begin = end;
+  }
+  return parcels;
+}
+
+std::vector<Parcel> copy_records(const Buffer& chunk, std::span<const Selection> selections) {
+  const ChunkView records(chunk);
+  Array<char> bytes(records.header.text_bytes);
+  std::vector<std::size_t> ends;
+  char* out = bytes.data();
+  for (const Selection rows : selections) {
+    for (const std::uint32_t row : rows) {
+      const std::string_view record = records.text(row);
+      copy_padded(out, record.data(), record.size());
+      out += record.size();
+    }
+    ends.push_back(out - bytes.data());
+  }
+  return slice(std::move(bytes), ends);
+}
+
+class TextWriter final : public FormatWriter {
+ public:
+  TextWriter(WritePlan plan, std::size_t files) : plan_(std::move(plan)), files_(files) {}
+
+  std::vector<Parcel> pack(const Block& rows, std::span<const Selection> selections) const override {
+    return plan_.copies_records ? copy_records(rows.front(), selections) : print_rows(rows, selections);
+  }
+
+  std::unique_ptr<Sink> open(const Destination& destination) const override {
+    return std::make_unique<TextSink>(destination, files_, plan_.header);
+  }
+
+ private:
+  std::vector<Parcel> print_rows(const Block& rows, std::span<const Selection> selections) const {
+    const auto printer = make_csv_printer(plan_, rows);
+    Array<char> bytes;
+    bytes.reserve(3 * bytes_of(rows));
+    std::vector<std::size_t> ends;
+    std::uint64_t blank_rows = 0;
+    for (const Selection selection : selections) {
+      for (const std::uint32_t row : selection) blank_rows += printer->print(row, bytes) ? 0 : 1;
+      ends.push_back(bytes.size());
+    }
+    std::vector<Parcel> parcels = slice(std::move(bytes), ends);
+    if (!parcels.empty()) parcels.front().blank_rows = blank_rows;
+    return parcels;
+  }
+
+  WritePlan plan_;
+  std::size_t files_;
+};
+
+}  // namespace
+
+std::unique_ptr<FormatWriter> make_text_writer(const WritePlan& plan, std::size_t files) {
+  return std::make_unique<TextWriter>(plan, files);
+}
+
+}  // namespace cleave::core

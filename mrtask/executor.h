@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+
+namespace cleave::core {
+
+/// A node's worker threads, on oneTBB. Thread-safe.
+class Executor {
+ public:
+  explicit Executor(unsigned threads);
+  ~Executor();
+
+  unsigned threads() const { return threads_; }
+  /// Runs `work` soon, roughly first come, first served. It must not throw, nor wait for the network.
+  void spawn(std::function<void()> work);
+  /// From a worker thread: calls `body` for each index, with the help of idle workers. Rethrows the first failure.
+  static void parallel_for(std::size_t count, const std::function<void(std::size_t)>& body);
+  /// Waits until all that was spawned has ended.
+  void drain();
+  /// Throws on a worker thread, where waiting for a job could starve that job.
+  static void refuse_to_wait_on_worker();
+
+ private:
+  struct State;
+  unsigned threads_;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace cleave::core

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "mrtask/erased_task.h"
+#include "mrtask/frame_handle.h"
+#include "mrtask/observer.h"
+#include "mrtask/protocol.h"
+
+namespace cleave::core {
+
+class Node;
+
+/// A job as its driver sees it: the thread that starts tasks one after another and waits for each.
+///
+/// A task's failure is thrown here, once, after all its items that had started have ended. When the job goes, so do
+/// its blocks on every node, but for the frames that it committed. Belongs to one thread.
+class Job {
+ public:
+  Job(std::shared_ptr<Node> node, Observer& observer, const JobRequest& request);
+  ~Job();
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+
+  /// This process, which need not be a member.
+  NodeId self() const;
+  /// The coordinator comes first.
+  const std::vector<NodeId>& nodes() const { return nodes_; }
+  Member member(NodeId node) const;
+  /// The frames of the request.
+  const FrameInfo& frame(std::size_t index = 0) const { return start_.frames.at(index); }
+
+  /// Also serves as a key for Work::state().
+  SetId new_set() { return ++last_set_; }
+  /// Frees a set, or a state, before the job ends.
+  void release(SetId set);
+
+  /// Names the tasks that follow, in reports of progress.
+  void stage(const std::string& name) { observer_.stage(status_.stage = name); }
+  Observer& observer() const { return observer_; }
+  /// For long steps of the driver's own.
+  void throw_if_stopped();
+
+  /// Runs the step after which the job has happened. Once that has begun, the job can no longer be stopped.
+  void conclude(const std::function<void()>& step);
+
+  /// Use run() and run_ordered() of mrtask/task.h.
+  Partial map_reduce(std::string_view name, const Message& fields, const ErasedTask& task,
+                     std::span<const NodeId> placement);
+  std::vector<Message> ordered_map(std::string_view name, const std::vector<std::pair<NodeId, Message>>& tasks,
+                                   std::size_t items);
+
+  /// Puts all of the frames in the catalog, or none. Returns handles on those that are new.
+  std::vector<FrameHandle> commit(std::vector<NewFrame> frames, bool overwrite = false);
+
+ private:
+  struct Inbox;
+
+  std::vector<std::vector<Message>> execute(const std::vector<std::pair<NodeId, RunRequest>>& requests);
+  void report_progress();
+  void tell_nodes(Method method, const Message& request);
+
+  std::shared_ptr<Node> node_;
+  Observer& observer_;
+  JobStart start_;
+  std::vector<NodeId> nodes_;
+  JobStatus status_;
+  SetId last_set_;
+  std::shared_ptr<Inbox> inbox_;
+  std::set<NodeId> used_nodes_;
+  std::uint64_t items_before_ = 0;
+};
+
+/// Runs `body` as a job over `frames`.
+void run_job(const std::shared_ptr<Node>& node, Observer& observer, const std::string& description,
+             std::span<const FrameHandle> frames, const std::function<void(Job&)>& body);
+
+}  // namespace cleave::core

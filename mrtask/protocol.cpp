@@ -1,0 +1,21 @@
+#include "mrtask/protocol.h"
+
+#include "base/serialize.h"
+
+namespace cleave::core {
+
+CLEAVE_SERIALIZE(RunRequest, job, task, fields, ranges)
+
+CLEAVE_SERIALIZE(JobStart, job, members, frames)
+
+CLEAVE_SERIALIZE(Commit, job, frames, overwrite)
+
+CLEAVE_SERIALIZE(FrameEntry, id, name, schema, rows, chunks, statistics)
+
+CLEAVE_SERIALIZE(JobStatus, job, description, stage, done, total)
+
+CLEAVE_SERIALIZE(NodeStatus, member, usage)
+
+CLEAVE_SERIALIZE(JobRequest, description, frames)
+
+}  // namespace cleave::core

@@ -1,0 +1,19 @@
+# The peers and checkers that tests, benchmarks and CI use. cleave itself needs none of them.
+name: cleave-test
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python 3.12.*
+  - clang-format 22.*
+  - clang-tools 22.*
+  - matplotlib-base
+  - mypy
+  - numpy
+  - pandas
+  - polars
+  - pyarrow
+  - pytest
+  - python-duckdb
+  - ruff
+  - scikit-learn

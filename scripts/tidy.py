@@ -1,0 +1,59 @@
+#!/usr/bin/env python3
+"""Runs clang-tidy on the sources of a build: tidy.py CLANG_TIDY BUILD_FOLDER [PATH_PREFIX...]."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def system_includes(compiler: str) -> list[str]:
+    """The compiler's own standard library, which clang would not find."""
+    log = subprocess.run([compiler, "-xc++", "-E", "-v", os.devnull], capture_output=True, text=True, check=True).stderr
+    folders = log.partition("<...> search starts here:")[2].partition("End of search list")[0].split()
+    library = [os.path.normpath(folder) for folder in folders if "c++" in folder]
+    system = [folder for folder in folders if "sysroot" in folder]
+    return [f"-isystem{folder}" for folder in library] + [f"-idirafter{folder}" for folder in system]
+
+
+def flags_of(command: str) -> list[str]:
+    """Include paths and definitions. The rest, such as a precompiled header, is meant for GCC alone."""
+    words = shlex.split(command)
+    return [
+        word
+        for before, word in zip(words, words[1:])
+        if word.startswith(("-I", "-D", "-std", "-isystem")) or before == "-isystem"
+    ]
+
+
+def main(tidy: str, build: str, *prefixes: str) -> int:
+    entries = json.loads((Path(build) / "compile_commands.json").read_text())
+    system = ["-nostdinc++", *system_includes(shlex.split(entries[0]["command"])[0])]
+    wanted = tuple(str(ROOT / prefix) for prefix in prefixes or [""])
+    sources = {
+        entry["file"]: flags_of(entry["command"])
+        for entry in entries
+        if entry["file"].startswith(wanted) and not Path(entry["file"]).is_relative_to(Path(build).resolve())
+    }
+
+    def check(source: str) -> bool:
+        done = subprocess.run(
+            [tidy, "--quiet", source, "--", *sources[source], *system], capture_output=True, text=True
+        )
+        if done.returncode != 0:
+            print(done.stdout or done.stderr, flush=True)
+        return done.returncode == 0
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        passed = list(pool.map(check, sources))
+    print(f"clang-tidy: {sum(passed)} of {len(passed)} files are clean")
+    return 0 if passed and all(passed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,111 @@
+#include "split/assignment.h"
+
+#include <algorithm>
+
+#include "frame/chunk.h"
+#include "split/permutation.h"
+#include "split/sizes.h"
+
+namespace cleave::core {
+
+Assignment Assignment::in_order(Layout layout, std::vector<std::uint64_t> sizes) {
+  std::vector<std::uint64_t> ends = ends_of(sizes);
+  if (!ends.empty()) ends.pop_back();
+  return {std::move(sizes), std::move(layout), std::move(ends)};
+}
+
+Assignment Assignment::at_random(Layout layout, std::vector<std::uint64_t> sizes, std::uint64_t seed) {
+  Assignment assignment = in_order(std::move(layout), std::move(sizes));
+  assignment.key = key_for(seed, Purpose::rows);
+  return assignment;
+}
+
+Assignment Assignment::stored(FrameInfo column, std::vector<std::uint64_t> sizes) {
+  Assignment assignment{std::move(sizes), column.layout};
+  assignment.column = std::move(column);
+  return assignment;
+}
+
+std::vector<Need> Assignment::needs(std::size_t chunk) const {
+  return column ? std::vector{column->need(chunk)} : std::vector<Need>{};
+}
+
+Array<std::uint32_t> Assignment::cells_of(std::size_t chunk, Block& inputs) const {
+  if (column) {
+    Array<std::uint32_t> cells = decode_ids(inputs.back());
+    inputs.pop_back();
+    return cells;
+  }
+  Array<std::uint32_t> cells(layout.rows_in(chunk));
+  const std::uint64_t first_row = layout.starts[chunk];
+  if (!key) {
+    auto end = std::ranges::upper_bound(ends, first_row);
+    for (std::size_t row = 0; row < cells.size(); ++end) {
+      const std::size_t stop =
+          end == ends.end() ? cells.size() : std::min<std::uint64_t>(*end - first_row, cells.size());
+      std::fill(&cells[row], cells.data() + stop, static_cast<std::uint32_t>(end - ends.begin()));
+      row = stop;
+      if (end == ends.end()) break;
+    }
+    return cells;
+  }
+  constexpr std::size_t stride = 8192;
+  const Permutation permutation(layout.rows(), *key);
+  Array<std::uint64_t> places(std::min(stride, cells.size()));
+  for (std::size_t row = 0; row < cells.size(); row += stride) {
+    places.resize(std::min(stride, cells.size() - row));
+    permutation.fill(first_row + row, places);
+    find_parts(ends, places, &cells[row]);
+  }
+  return cells;
+}
+
+std::optional<std::uint32_t> Assignment::sole_cell(std::size_t chunk) const {
+  if (!is_in_order()) return std::nullopt;
+  const auto end = std::ranges::upper_bound(ends, layout.starts[chunk]);
+  if (end != ends.end() && *end < layout.starts[chunk + 1]) return std::nullopt;
+  return end - ends.begin();
+}
+
+Grouping::Grouping(std::span<const std::uint32_t> numbers, std::size_t count) : order_(numbers.size()) {
+  const auto size = static_cast<std::uint32_t>(numbers.size());
+  std::uint32_t* __restrict order = order_.data();
+  if (count <= 4) {
+    // A few passes without branches beat one whose counters wait on each other.
+    std::size_t end = 0;
+    for (std::uint32_t number = 0; number < count && end < size; ++number) {
+      const std::size_t begin = end;
+#pragma GCC unroll 4
+      for (std::uint32_t row = 0; row < size; ++row) {
+        order[end] = row;
+        end += numbers[row] == number ? 1 : 0;
+      }
+      add(number, begin, end);
+    }
+  } else if (count <= 16 * numbers.size()) {
+    Array<std::uint32_t> next(count + 1, 0);
+    for (const std::uint32_t number : numbers) ++next[number + 1];
+    for (std::uint32_t number = 0; number < count; ++number) {
+      next[number + 1] += next[number];
+      add(number, next[number], next[number + 1]);
+    }
+    for (std::uint32_t row = 0; row < size; ++row) order[next[numbers[row]]++] = row;
+  } else {
+    for (std::uint32_t row = 0; row < size; ++row) order[row] = row;
+    std::ranges::stable_sort(order_, {}, [&](std::uint32_t row) { return numbers[row]; });
+    for (std::size_t begin = 0, end = 1; end <= size; ++end) {
+      if (end == size || numbers[order[end]] != numbers[order[begin]]) {
+        add(numbers[order[begin]], begin, end);
+        begin = end;
+      }
+    }
+  }
+}
+
+void Grouping::add(std::uint32_t number, std::size_t begin, std::size_t end) {
+  if (begin == end) return;
+  present.push_back(number);
+  rows.emplace_back(order_.data() + begin, end - begin);
+}
+
+}  // namespace cleave::core

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "base/array.h"
+#include "mrtask/frame_info.h"
+
+namespace cleave::core {
+
+/// What an assigner leaves behind: a cell for each row, which any node can tell for any chunk. In a plain split, cell
+/// i is part i. Whatever moves the rows uses this, so a row gets the same part in a frame and in a file.
+struct Assignment {
+  /// The first sizes[0] rows, then the next sizes[1], and so on.
+  static Assignment in_order(Layout layout, std::vector<std::uint64_t> sizes);
+  /// The same after a seeded permutation of the rows.
+  static Assignment at_random(Layout layout, std::vector<std::uint64_t> sizes, std::uint64_t seed);
+  /// A frame of one column that holds the cells.
+  static Assignment stored(FrameInfo column, std::vector<std::uint64_t> sizes);
+
+  bool is_in_order() const { return !key && !column; }
+  /// What cells_of() needs, which it takes from the end of `inputs`.
+  std::vector<Need> needs(std::size_t chunk) const;
+  Array<std::uint32_t> cells_of(std::size_t chunk, Block& inputs) const;
+  /// The cell of all of a chunk's rows, where that is known without looking at them.
+  std::optional<std::uint32_t> sole_cell(std::size_t chunk) const;
+
+  /// The rows of each cell.
+  std::vector<std::uint64_t> sizes{};
+  Layout layout{};
+  std::vector<std::uint64_t> ends{};
+  std::optional<std::uint64_t> key{};
+  std::optional<FrameInfo> column{};
+
+  void serialize(auto& archive) { archive(sizes, layout, ends, key, column); }
+};
+
+/// A chunk's rows, sorted by a number such as their part, and otherwise in their order.
+struct Grouping {
+  Grouping(std::span<const std::uint32_t> numbers, std::size_t count);
+
+  /// The numbers that occur, ascending, and the rows of each.
+  std::vector<std::uint32_t> present;
+  std::vector<std::span<const std::uint32_t>> rows;
+
+ private:
+  void add(std::uint32_t number, std::size_t begin, std::size_t end);
+
+  Array<std::uint32_t> order_;
+};
+
+}  // namespace cleave::core

@@ -1,0 +1,66 @@
+#include "split/feed.h"
+
+#include <numeric>
+#include <ranges>
+
+#include "base/serialize.h"
+#include "split/shuffle.h"
+
+namespace cleave::core {
+
+RowSource RowSource::of_frame(FrameInfo frame) {
+  std::vector<std::uint32_t> columns(frame.schema.size());
+  std::iota(columns.begin(), columns.end(), 0);
+  return {std::move(frame), std::move(columns)};
+}
+
+Block RowSource::read(const Work& work, std::size_t chunk, Block inputs) const {
+  if (!table) return inputs;
+  const Piece& piece = table->pieces[chunk];
+  if (reads.empty()) return {read_records(work, *table, piece, style)};
+  ParsedPiece parsed = read_columns(work, *table, piece, reads);
+  if (parsed.report.fault) fail_at(InputBytes(work, table->files[piece.file].input), *parsed.report.fault);
+  return std::move(parsed.chunks);
+}
+
+Feed Feed::open(Job& job, const RowSource& source, const Pass& pass) {
+  Feed feed{source, pass.assignment};
+  if (pass.shuffle && source.frame.layout.rows() > 0) feed.buckets = scatter_to_buckets(job, feed, *pass.shuffle);
+  return feed;
+}
+
+void Feed::close(Job& job) const {
+  if (buckets) job.release(buckets->set);
+}
+
+std::vector<Need> Feed::needs(std::size_t item) const {
+  if (buckets) return bucket_needs(*buckets, source.frame.homes, item);
+  std::vector<Need> all = source.needs(item);
+  std::ranges::copy(assignment.needs(item), std::back_inserter(all));
+  return all;
+}
+
+Feed::Batch Feed::read(const Work& work, std::size_t item, Block inputs) const {
+  if (buckets) return gather_bucket(inputs, source.table && source.reads.empty());
+  Array<std::uint32_t> cells = assignment.cells_of(item, inputs);
+  return {source.read(work, item, std::move(inputs)), std::move(cells)};
+}
+
+Grouping route(Array<std::uint32_t> cells, std::span<const std::uint32_t> target_of_cell, std::uint32_t targets) {
+  const bool direct =
+      target_of_cell.size() == targets && std::ranges::equal(target_of_cell, std::views::iota(0U, targets));
+  if (direct) return {cells, targets};
+  for (std::uint32_t& cell : cells) cell = std::min(target_of_cell[cell], targets);
+  Grouping grouping(cells, targets + 1);
+  if (!grouping.present.empty() && grouping.present.back() == targets) {
+    grouping.present.pop_back();
+    grouping.rows.pop_back();
+  }
+  return grouping;
+}
+
+CLEAVE_SERIALIZE(RowSource, frame, columns, table, reads, style)
+
+CLEAVE_SERIALIZE(Feed, source, assignment, buckets)
+
+}  // namespace cleave::core

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "mrtask/frame_info.h"
+#include "mrtask/work.h"
+
+namespace cleave::core {
+
+/// A column of the source that a method looks at.
+struct KeyColumn {
+  std::uint32_t column = 0;
+  /// The cell's text as a file has it, and not its value.
+  bool as_spelled = false;
+
+  bool operator==(const KeyColumn&) const = default;
+};
+
+/// Some columns of a frame.
+struct KeyFrame {
+  FrameInfo frame{};
+  std::vector<std::uint32_t> columns{};
+  /// How an assigner is to keep what it works out for each row.
+  Keep keep = Keep::while_room;
+
+  Schema schema() const;
+  std::vector<Need> needs(std::size_t chunk) const { return frame.needs(chunk, columns); }
+  /// A new frame with one number for each row.
+  FrameInfo numbers(SetId set) const { return frame.beside(set, {{"", {Type::integer}}}); }
+  void serialize(auto& archive) { archive(frame, columns, keep); }
+};
+
+/// All that an assigner sees of its source: the layout and the key columns.
+struct Keys {
+  /// A frame is its own keys.
+  static Keys of_frame(const FrameInfo& frame);
+
+  /// The columns that the arguments name. They must have been asked for.
+  KeyFrame find(std::span<const std::string> arguments, bool as_spelled = false) const;
+
+  /// All columns of the source.
+  std::vector<std::string> names{};
+  FrameInfo frame{};
+  /// What each column of the frame holds; empty if it is the source itself.
+  std::vector<KeyColumn> held{};
+  Keep keep = Keep::while_room;
+};
+
+/// Adds the columns that the arguments name, where they are not there yet.
+void add_key_columns(std::span<const std::string> names, std::span<const std::string> arguments, bool as_spelled,
+                     std::vector<KeyColumn>& columns);
+
+}  // namespace cleave::core

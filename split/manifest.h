@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+#include "split/mover.h"
+#include "split/plan.h"
+
+namespace cleave::core {
+
+inline constexpr int manifest_version = 1;
+
+struct ManifestInput {
+  std::string file;
+  std::uint64_t rows = 0;
+};
+
+/// What a split or a partition did. docs/output.md describes the fields. `request` holds the seed, the method and its
+/// options. Parts without a file are listed all the same.
+Json make_manifest(const Json& request, std::span<const ManifestInput> inputs, const Plan& plan,
+                   std::span<const PartFile> files);
+
+/// The entry of a file that is no part.
+Json file_entry(const PartFile& file);
+
+}  // namespace cleave::core

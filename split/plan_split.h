@@ -1,0 +1,13 @@
+#pragma once
+
+#include "mrtask/job.h"
+#include "split/keys.h"
+#include "split/plan.h"
+#include "split/split_spec.h"
+
+namespace cleave::core {
+
+/// Runs the spec's assigner. Throws if a part would be empty and may not be.
+Plan plan_split(Job& job, const Keys& keys, const SplitSpec& spec);
+
+}  // namespace cleave::core

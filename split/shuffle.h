@@ -1,0 +1,16 @@
+#pragma once
+
+// A shuffle sends each row to the place that a seeded permutation gives its number, and the parts then take their rows
+// in that order. Places are cut into buckets that fit the cache. Each chunk leaves one fragment for each bucket, in
+// memory or spilled, and whoever reads a bucket fetches its fragments.
+
+#include "split/feed.h"
+
+namespace cleave::core {
+
+Buckets scatter_to_buckets(Job& job, const Feed& feed, std::uint64_t seed);
+std::vector<Need> bucket_needs(const Buckets& buckets, std::span<const NodeId> chunk_homes, std::size_t bucket);
+/// With `records`, the one column stays a chunk of plain texts.
+Feed::Batch gather_bucket(const Block& fragments, bool records);
+
+}  // namespace cleave::core

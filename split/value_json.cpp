@@ -1,0 +1,18 @@
+#include "split/value_json.h"
+
+#include <nlohmann/json.hpp>
+
+#include "frame/value_order.h"
+#include "frame/value_text.h"
+
+namespace cleave::core {
+
+Json value_json(const DataType& type, const Values& values, std::size_t row) {
+  if (is_missing(values, row)) return nullptr;
+  if (type.kind == Type::boolean) return values.integers[row] != 0;
+  if (type.kind == Type::floating && std::isfinite(values.floats[row])) return values.floats[row];
+  if (type.kind != Type::integer) return text_of(type, values, row);
+  return type.is_unsigned ? Json(static_cast<std::uint64_t>(values.integers[row])) : Json(values.integers[row]);
+}
+
+}  // namespace cleave::core

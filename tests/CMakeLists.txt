@@ -1,0 +1,26 @@
+find_package(doctest REQUIRED)
+
+set(CLEAVE_TEST_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH "Public data sets; tests skip without them")
+set(CLEAVE_TEST_ENVIRONMENT /usr CACHE PATH "Where the Python of the tests is installed")
+set(test_environment CLEAVE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} CLEAVE_TEST_DATA=${CLEAVE_TEST_DATA}
+                     CLEAVE_SANITIZED=$<BOOL:${CLEAVE_SANITIZE}> PYTHONDONTWRITEBYTECODE=1)
+
+file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+add_executable(unit_tests support/main.cpp support/frames.cpp ${unit_sources})
+target_link_libraries(unit_tests PRIVATE cleave cleave_internal doctest::doctest nlohmann_json::nlohmann_json PkgConfig::hwy)
+target_compile_options(unit_tests PRIVATE -Og)
+target_precompile_headers(unit_tests PRIVATE ../cmake/precompiled.h)
+
+foreach(source IN LISTS unit_sources)
+  add_test(NAME ${source} COMMAND unit_tests --source-file=*/${source})
+  set_tests_properties(${source} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 600
+                       SKIP_REGULAR_EXPRESSION "SKIPPED:" FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+endforeach()
+
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
+foreach(script IN LISTS scripts)
+  add_test(NAME ${script} COMMAND ${CLEAVE_TEST_ENVIRONMENT}/bin/python3 -m pytest -q -rs -p no:cacheprovider tests/${script}
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${script} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 900
+                       SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
+endforeach()

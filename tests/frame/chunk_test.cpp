@@ -1,0 +1,59 @@
+#include "frame/chunk.h"
+
+#include <doctest/doctest.h>
+
+#include <set>
+
+#include "tests/support/frames.h"
+
+namespace cleave::core {
+
+TEST_CASE("every encoding decodes, takes and factors to exactly what went in") {
+  on_every_target([] {
+    std::set<std::string> encodings;
+    Random random(1);
+    for (int trial = 0; trial < 1500; ++trial) {
+      CAPTURE(trial);
+      Block owner;
+      const Values values = random_values(random, static_cast<Storage>(trial % 3), 1 + random.next_below(700), owner);
+      const Buffer chunk = encode(values);
+      encodings.insert(encoding_of(chunk));
+      REQUIRE(spell(decode(chunk)) == spell(values));
+
+      std::vector<std::uint32_t> rows(1 + random.next_below(values.size()));
+      for (std::uint32_t& row : rows) row = random.next_below(values.size());
+      REQUIRE(spell(decode(take(chunk, rows))) == spell(values.gather(rows)));
+
+      const Factors factors = factor(chunk);
+      REQUIRE(spell(factors.choices.empty() ? decode(chunk) : factors.values.gather(factors.choices)) == spell(values));
+    }
+    for (const char* encoding : {"constant", "sparse", "bits", "packed 8", "packed 16", "packed 32", "packed 64",
+                                 "scaled 8", "scaled 32", "double", "dictionary 8", "plain"}) {
+      CHECK_MESSAGE(encodings.contains(encoding), encoding);
+    }
+  });
+}
+
+TEST_CASE("chunks with and without nulls are appended") {
+  Random random(2);
+  for (int trial = 0; trial < 300; ++trial) {
+    Block owner;
+    Values joined;
+    std::vector<std::optional<std::string>> expected;
+    for (int piece = 0; piece < 4; ++piece) {
+      const Values values = random_values(random, static_cast<Storage>(trial % 3), 1 + random.next_below(40), owner);
+      owner.push_back(encode(values));
+      decode_onto(owner.back(), joined);
+      for (const auto& value : spell(values)) expected.push_back(value);
+    }
+    REQUIRE(spell(joined) == expected);
+  }
+}
+
+TEST_CASE("times in whole seconds take 32 bits") {
+  Values times;
+  for (std::int64_t i = 0; i < 1000; ++i) times.integers.push_back((1'700'000'000 + i * 31'001) * 1'000'000);
+  CHECK(encoding_of(encode(times)) == "packed 32");
+}
+
+}  // namespace cleave::core

@@ -1,0 +1,77 @@
+#include <doctest/doctest.h>
+
+#include "base/text.h"
+#include "tests/support/frames.h"
+#include "tests/support/oracles.h"
+
+namespace cleave::core {
+namespace {
+
+std::string random_text(Random& random, char separator, bool with_stray_quotes) {
+  const auto letters = [&](std::string_view alphabet, std::size_t most) {
+    std::string text;
+    for (std::size_t left = random.next_below(most + 1); left > 0; --left) {
+      const char letter = alphabet[random.next_below(alphabet.size())];
+      text += letter == 'Q' ? "\"\"" : std::string(1, letter);
+    }
+    return text;
+  };
+  std::string text;
+  for (std::size_t fields = random.next_below(random.next_below(20) == 0 ? 2000 : 60); fields > 0; --fields) {
+    text += random.next_below(3) == 0 ? cat('"', letters("ab, \r\nQQ", 70), '"')
+                                      : "c" + letters(with_stray_quotes ? "abababab \"" : "ab", 9);
+    text +=
+        std::array<std::string, 6>{{{separator}, {separator}, {separator}, "\n", "\r\n", "\r"}}[random.next_below(6)];
+    if (random.next_below(40) == 0) text += random.next_below(2) == 0 ? separator : '\n';
+  }
+  return text.substr(0, text.size() - random.next_below(std::min<std::size_t>(text.size(), 30) + 1));
+}
+
+}  // namespace
+
+TEST_CASE("the vector scanner agrees with the state machine, or declines") {
+  on_every_target([] {
+    Random random(3);
+    std::array<int, 3> verdicts{};
+    for (int trial = 0; trial < 3000; ++trial) {
+      const Dialect dialect{std::array{",", " ", "\t", ""}[trial % 4], trial % 11 != 0};
+      const Buffer text =
+          Buffer::copy_of(random_text(random, trial % 4 == 3 ? ',' : dialect.separator[0], trial % 5 == 0));
+      const Verdict verdict = compare_scanners(text.view(), dialect);
+      REQUIRE_MESSAGE(verdict != Verdict::differs, printable(text.view()));
+      ++verdicts[static_cast<int>(verdict)];
+    }
+    CHECK(verdicts[static_cast<int>(Verdict::agrees)] > 1200);
+    CHECK(verdicts[static_cast<int>(Verdict::declined)] > 300);
+  });
+}
+
+TEST_CASE("the quick cell parsers agree with the full ones, or decline") {
+  Random random(4);
+  const std::array<std::string, 8> seeds{"0",
+                                         "-1234567",
+                                         "123456789012345",
+                                         "-31.52",
+                                         "1234567,12345678",
+                                         "2024-02-29",
+                                         "1999-12-31T23:59:59.123456Z",
+                                         "2023-01-01 00:00:00"};
+  int agreed = 0;
+  for (int trial = 0; trial < 300'000; ++trial) {
+    std::string text = seeds[trial % seeds.size()];
+    for (std::size_t edits = random.next_below(4); edits > 0; --edits) {
+      const std::string_view alphabet = "01234567890123456789-.,:/ +eZ\xB0";
+      text.replace(random.next_below(text.size() + 1), random.next_below(2), random.next_below(2),
+                   alphabet[random.next_below(alphabet.size())]);
+    }
+    if (text.empty()) continue;
+    // What follows a cell must not matter.
+    const Buffer padded = Buffer::copy_of(text + (trial % 3 == 0 ? ".5555555555" : "77777777"));
+    const Verdict verdict = compare_cell_parsers(padded.view().substr(0, text.size()));
+    if (verdict == Verdict::differs) FAIL(text);
+    agreed += verdict == Verdict::agrees ? 1 : 0;
+  }
+  CHECK(agreed > 100'000);
+}
+
+}  // namespace cleave::core

@@ -1,0 +1,120 @@
+"""The rules of docs/output.md."""
+
+import json
+import os
+import resource
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import CLEAVE, FLOWERS, cleave, error, files_in, result, wait_until, write
+
+SPLIT = ["split", FLOWERS, "--ratios", "0.8", "-o", "out"]
+
+
+def test_the_manifest():
+    printed = result(*SPLIT, "--stratify", "species", "--seed", 7)
+    assert printed == json.loads(Path("out/_manifest.json").read_text())
+    assert (printed["format_version"], printed["rows"], printed["seed"], printed["method"]) == (1, 150, 7, "stratify")
+    assert printed["inputs"] == [{"file": "flowers.csv", "rows": 150}]
+    assert [(p["name"], p["file"], p["rows"]) for p in printed["parts"]] == [
+        ("train", "train.csv", 120),
+        ("test", "test.csv", 30),
+    ]
+    assert [part["bytes"] for part in printed["parts"]] == [os.path.getsize(f"out/{n}.csv") for n in ("train", "test")]
+    cleave(*SPLIT[:-1], "deep/other", "--stratify", "species", "--seed", 7, "--threads", 7, "--chunk-size", 50)
+    assert files_in("deep/other") == files_in("out")
+
+
+def test_an_earlier_result_needs_force_and_other_files_stay():
+    cleave("split", FLOWERS, "--folds", 3, "-o", "out")
+    write("out/notes.txt", "mine")
+    before = files_in("out")
+    assert "--force" in error(*SPLIT)
+    assert "no column" in error(*SPLIT, "--force", "--stratify", "x")
+    assert "line 3" in error("split", write("bad.csv", "a,b\n1,2\n3\n"), *SPLIT[2:], "--force")
+    assert files_in("out") == before
+    cleave(*SPLIT, "--force")
+    assert sorted(os.listdir("out")) == ["_manifest.json", "notes.txt", "test.csv", "train.csv"]
+
+
+def test_a_file_in_a_parts_place_needs_force():
+    write("out/test.csv", "mine")
+    assert "out/test.csv exists" in error(*SPLIT)
+
+
+def test_an_input_is_never_overwritten_or_removed():
+    cleave(*SPLIT)
+    for sizes in (["--ratios", "0.5"], ["--folds", "2"]):
+        assert "is an input" in error("split", "out/train.csv", *sizes, "-o", "out", "--force")
+    os.symlink("out/test.csv", "link.csv")
+    assert "is an input" in error("convert", "link.csv", "-o", "out/test.csv", "--force")
+
+
+def test_a_manifest_cannot_remove_files_outside_its_folder():
+    write("precious/a.csv", "x")
+    write("out/_manifest.json", json.dumps({"parts": [{"file": f} for f in ("../precious/a.csv", "link/a.csv")]}))
+    os.symlink("../precious", "out/link")
+    cleave(*SPLIT, "--force")
+    assert Path("precious/a.csv").exists()
+
+
+def test_only_and_standard_output():
+    cleave(*SPLIT)
+    assert cleave(*SPLIT[:-1], "-", "--only", "test").stdout == Path("out/test.csv").read_bytes()
+    cleave(*SPLIT[:-1], "one", "--only", "test", "--manifest", "m.json")
+    assert files_in("one") == {"test.csv": Path("out/test.csv").read_bytes()}
+    assert [part["file"] for part in json.loads(Path("m.json").read_text())["parts"]] == [None, "test.csv"]
+
+
+def test_a_dry_run_writes_nothing():
+    assert b"120" in cleave(*SPLIT, "--dry-run").stdout
+    assert os.listdir() == []
+
+
+def test_a_full_disk():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+
+    assert "cannot write out/train.csv" in error(*SPLIT, preexec_fn=limit)
+    with open("/dev/full", "w") as full:
+        assert "No space left" in error("convert", FLOWERS, "-o", "-", stdout=full)
+
+
+@pytest.mark.parametrize("words", [["head", FLOWERS], [*SPLIT[:-1], "-", "--only", "test"]])
+def test_a_closed_pipe(words):
+    reader, writer = os.pipe()
+    os.close(reader)
+    assert "standard output: Broken pipe" in error(*words, stdout=writer)
+    os.close(writer)
+
+
+def start_slow_split(*options):
+    write("big.csv", "a,b\n" + "1,2\n" * 2_000_000)
+    process = subprocess.Popen(
+        [CLEAVE, "split", "big.csv", *SPLIT[2:], "--chunk-size", "64", *options], stderr=subprocess.PIPE
+    )
+    wait_until(lambda: list(Path("out").glob(".cleave-*")))
+    return process
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_leaves_the_old_result_whole(number):
+    cleave(*SPLIT)
+    before = files_in("out")
+    process = start_slow_split("--force")
+    process.send_signal(number)
+    assert (process.communicate()[1], process.returncode) == (b"cleave: interrupted\n", 130)
+    assert files_in("out") == before and len(os.listdir("out")) == 3
+
+
+def test_the_next_run_clears_what_a_kill_left():
+    process = start_slow_split()
+    assert "another run" in cleave(*SPLIT, "--force", status=1).stderr
+    process.kill()
+    process.communicate()
+    assert Path("out/_pending.json").exists()
+    cleave(*SPLIT)
+    assert sorted(os.listdir("out")) == ["_manifest.json", "test.csv", "train.csv"]

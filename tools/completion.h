@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tools/command.h"
+
+namespace cleave::tools {
+
+struct Completions {
+  /// The part of the word that stands before the cursor. Every candidate starts with it.
+  std::string typed;
+  std::vector<std::string> candidates;
+};
+
+/// Verbs, options, frames, columns or paths, by where the text before the cursor ends. Never throws.
+Completions complete(Session& session, std::string_view before_cursor);
+
+}  // namespace cleave::tools

@@ -1,0 +1,101 @@
+#include "tools/shell.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "tools/command.h"
+#include "tools/completion.h"
+#include "tools/prompt.h"
+#include "tools/signals.h"
+#include "tools/terminal.h"
+#include "tools/words.h"
+
+namespace cleave::tools {
+namespace {
+
+using core::cat;
+
+Syntax shell_syntax() {
+  Syntax syntax{"cleave shell [SCRIPT]",
+                "Work on frames in memory, at a prompt or from a script",
+                {{"Script", "command", core::Takes::text, "COMMANDS", "run these, separated by semicolons", 'c'}}};
+  for (const core::OptionInfo& option : core::all_options()) {
+    if (starts_session(option) || option.group == "Every command") syntax.options.push_back(option);
+  }
+  return syntax;
+}
+
+class Shell {
+ public:
+  explicit Shell(core::Arguments options) {
+    session_.options() = std::move(options);
+    session_.node();
+  }
+
+  /// Stops at the first command that fails, and returns its exit status.
+  int run(std::string_view text, const std::string& file = {}) {
+    const Script script = read_script(text);
+    for (const auto& [words, line] : script.statements) {
+      try {
+        if (script.ends_in_quotes) core::fail_usage("a quote is not closed");
+        if (stop_requested()) throw Error(Failure::cancelled, "interrupted");
+        if (const int status = words.empty() ? 0 : run_statement(words); status != 0 || ended_) return status;
+      } catch (...) {
+        return report(file.empty() || script.ends_in_quotes ? "cleave" : cat(core::printable(file), ", line ", line),
+                      std::current_exception());
+      }
+    }
+    return 0;
+  }
+
+  int converse() {
+    print("cleave " CLEAVE_VERSION ". Type help for the commands, Tab to complete, Ctrl-D to leave.\n");
+    Prompt prompt([this](std::string_view before) { return complete(session_, before); });
+    while (!ended_ && resume_after_interrupt()) {
+      const auto line = prompt.read();
+      if (!line) break;
+      if (!line->empty()) run(*line);
+    }
+    return 0;
+  }
+
+ private:
+  int run_statement(const std::vector<std::string>& words) {
+    ended_ = words[0] == "exit" || words[0] == "quit";
+    if (ended_) return 0;
+    if (words[0] != "help") return run_command(session_, words[0], std::span(words).subspan(1));
+    if (words.size() > 1 && !words[1].starts_with('-'))
+      return run_command(session_, words[1], std::array{std::string("--help")});
+    const std::string help =
+        cat(list_of_verbs(true), "  help        This list, or the options of one command: help split\n",
+            "  exit        Leave the shell\n\nWhere a command takes INPUT, it takes a frame too.\n");
+    const bool as_json = words.size() > 1 || session_.options().has("json");
+    print(as_json ? core::json_text({{"help", help}, {"seconds", 0}}) : help);
+    return 0;
+  }
+
+  Session session_{true};
+  bool ended_ = false;
+};
+
+}  // namespace
+
+int run_shell(std::span<const std::string> words) {
+  auto arguments = parse_words(shell_syntax(), words);
+  if (!arguments) return 0;
+  const auto commands = arguments->text("command");
+  const std::vector<std::string> files = arguments->operands;
+  if (files.size() + (commands ? 1 : 0) > 1) core::fail_usage("shell takes -c 'COMMANDS' or one SCRIPT");
+  if (commands) return Shell(std::move(*arguments)).run(*commands);
+  if (files.empty() && isatty(STDIN_FILENO) != 0) return Shell(std::move(*arguments)).converse();
+  const bool from_file = !files.empty() && files[0] != "-";
+  const core::File script =
+      from_file ? core::File(files[0], O_RDONLY, files[0]) : core::File::duplicate(STDIN_FILENO, "standard input");
+  return Shell(std::move(*arguments)).run(script.read_all(), from_file ? files[0] : "");
+}
+
+}  // namespace cleave::tools

@@ -1,0 +1,144 @@
+#include "tools/show.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "tools/terminal.h"
+#include "tools/text_table.h"
+
+namespace cleave::tools {
+namespace {
+
+using core::cat;
+using core::count_of;
+using core::Json;
+
+std::string sparkline(const Json& histogram) {
+  constexpr std::array bars{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  if (histogram.is_null()) return {};
+  const auto counts = histogram.get<std::vector<std::uint64_t>>();
+  const std::uint64_t tallest = std::max<std::uint64_t>(std::ranges::max(counts), 1);
+  std::string line;
+  for (const std::uint64_t count : counts) line += bars[(count * 8 + tallest - 1) / tallest];
+  return line;
+}
+
+std::string description_text(const Json& result) {
+  TextTable table({{"column"},
+                   {"type"},
+                   {"nulls", true},
+                   {"distinct", true},
+                   {"min", true, 24},
+                   {"max", true, 24},
+                   {"mean", true},
+                   {"std", true},
+                   {"histogram"}});
+  for (const Json& column : result["columns"]) {
+    table.add_row({column["name"], column["type"], count_cell(column["nulls"]),
+                   cat(column["distinct_is_exact"] ? "" : "~", count_cell(column["distinct"])), cell_of(column["min"]),
+                   cell_of(column["max"]), rounded_cell(column["mean"]), rounded_cell(column["std"]),
+                   sparkline(column["histogram"])});
+  }
+  return cat(count_of(result["rows"], "row"), ", ", count_of(result["columns"].size(), "column"), ", ",
+             core::size_text(result["bytes"]), " in memory\n", table.render());
+}
+
+std::string rows_text(const Json& result) {
+  std::vector<TextTable::Column> columns;
+  for (const Json& name : result["columns"]) {
+    const auto is_number = [i = columns.size()](const Json& row) {
+      return cell_of(row[i]).find_first_not_of("0123456789.-+eE") == std::string::npos;
+    };
+    columns.push_back({name, std::all_of(result["rows"].begin(), result["rows"].end(), is_number), 80});
+  }
+  TextTable table(std::move(columns));
+  for (const Json& row : result["rows"]) {
+    std::vector<std::string> cells;
+    for (const Json& cell : row) cells.push_back(cell == "" ? "\"\"" : cell_of(cell));
+    table.add_row(std::move(cells));
+  }
+  return table.render(true);
+}
+
+std::string layout_text(const Json& result) {
+  std::map<std::string, std::array<std::uint64_t, 3>> held;
+  for (const Json& chunk : result["chunks"]) {
+    ++held[chunk["node"]][0];
+    held[chunk["node"]][1] += chunk["rows"].get<std::uint64_t>();
+    for (const Json& node : chunk["copies"]) ++held[node][2];
+  }
+  TextTable nodes({{"node"}, {"chunks", true}, {"rows", true}, {"copies", true}});
+  for (const auto& [node, counts] : held)
+    nodes.add_row({node, count_cell(counts[0]), count_cell(counts[1]), counts[2] > 0 ? count_cell(counts[2]) : ""});
+  TextTable columns({{"column"}, {"type"}, {"size", true}, {"chunks by encoding", false, 80}});
+  for (const Json& column : result["columns"]) {
+    std::vector<std::string> encodings;
+    for (const auto& entry : column["encodings"].items())
+      encodings.push_back(cat(count_cell(entry.value()), " × ", entry.key()));
+    columns.add_row({column["name"], column["type"], core::size_text(column["bytes"]), core::join(encodings, ", ")});
+  }
+  return cat(nodes.render(), "\n", columns.render());
+}
+
+std::string frames_text(const Json& result) {
+  TextTable table({{"frame", false, 200}, {"rows", true}, {"columns", true}, {"chunks", true}});
+  for (const Json& frame : result["frames"]) {
+    table.add_row(
+        {frame["name"], count_cell(frame["rows"]), count_cell(frame["columns"]), count_cell(frame["chunks"])});
+  }
+  return result["frames"].empty() ? "no frames\n" : table.render();
+}
+
+std::string jobs_text(const Json& result) {
+  TextTable table({{"job", true}, {"command"}, {"stage"}, {"done", true}});
+  for (const Json& job : result["jobs"])
+    table.add_row({cell_of(job["id"]), job["description"], job["stage"], percent_cell(job["done"], job["total"])});
+  return result["jobs"].empty() ? "no jobs\n" : table.render();
+}
+
+std::string nodes_text(const Json& result) {
+  TextTable table({{"node", false, 200}, {"threads", true}, {"memory", true}, {"limit", true}, {"chunks", true}});
+  for (const Json& node : result["nodes"]) {
+    table.add_row({node["address"], count_cell(node["threads"]), core::size_text(node["memory_used"]),
+                   core::size_text(node["memory_limit"]), count_cell(node["chunks"])});
+  }
+  return table.render();
+}
+
+/// What a verb that was asked to show something shows.
+std::string answer_text(std::string_view verb, const Json& result) {
+  if (verb == "describe") return description_text(result);
+  if (verb == "head") return rows_text(result);
+  if (verb == "layout") return layout_text(result);
+  if (verb == "frames") return frames_text(result);
+  if (verb == "jobs") return jobs_text(result);
+  return result.contains("nodes") ? nodes_text(result) : "";
+}
+
+/// What a verb that did something says about it.
+std::string summary_text(const Json& result, const core::Arguments& arguments) {
+  if (result.contains("parts")) return parts_text(result, arguments);
+  if (result.contains("file")) {
+    const std::string file = result["file"];
+    return file == "-" || file.starts_with("/dev/") ? ""
+                                                    : cat(core::printable(file), ": ", count_of(result["rows"], "row"),
+                                                          ", ", core::size_text(result["bytes"]), "\n");
+  }
+  if (!result.contains("chunks")) return {};
+  return cat(cell_of(result["name"]), ": ", count_of(result["rows"], "row"), ", ",
+             count_of(result["columns"], "column"), ", ", count_of(result["chunks"], "chunk"), "\n");
+}
+
+}  // namespace
+
+void show(std::string_view verb, const Json& result, const core::Arguments& arguments) {
+  std::string text = answer_text(verb, result);
+  const bool rows_took_stdout = arguments.text("output") == "-" && !arguments.has("dry-run");
+  if (text.empty() && !arguments.has("quiet") && !rows_took_stdout) text = summary_text(result, arguments);
+  print(text);
+}
+
+}  // namespace cleave::tools

@@ -1,0 +1,68 @@
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "tools/show.h"
+#include "tools/text_table.h"
+
+namespace cleave::tools {
+namespace {
+
+using core::cat;
+using core::Json;
+
+constexpr std::size_t most_parts_shown = 30;
+constexpr std::size_t most_labels_shown = 6;
+
+/// The commonest labels, in the order of their first rows.
+std::vector<std::size_t> labels_to_show(const Json& manifest) {
+  std::vector<std::pair<std::int64_t, std::size_t>> by_rows;
+  for (std::size_t label = 0; label < manifest.value("labels", Json::array()).size(); ++label) {
+    std::int64_t rows = 0;
+    for (const Json& part : manifest["parts"])
+      rows += part.contains("label_rows") ? part["label_rows"][label].get<std::int64_t>() : 0;
+    by_rows.emplace_back(-rows, label);
+  }
+  std::ranges::sort(by_rows);
+  std::vector<std::size_t> shown;
+  for (std::size_t i = 0; i < std::min(by_rows.size(), most_labels_shown); ++i) shown.push_back(by_rows[i].second);
+  std::ranges::sort(shown);
+  return shown;
+}
+
+}  // namespace
+
+std::string parts_text(const Json& manifest, const core::Arguments& arguments) {
+  const std::vector<std::size_t> labels = labels_to_show(manifest);
+  const Json& parts = manifest["parts"];
+  const bool has_frames =
+      std::any_of(parts.begin(), parts.end(), [](const Json& part) { return part.contains("frame"); });
+  std::vector<TextTable::Column> columns{
+      {"part"}, {"rows", true}, {"share", true}, {has_frames ? "frame" : "file", false, 200}};
+  for (const std::size_t label : labels) columns.push_back({manifest["labels"][label], true, 16});
+  TextTable table(std::move(columns));
+
+  const std::filesystem::path folder = arguments.text("output").value_or("");
+  for (std::size_t i = 0; i < std::min(parts.size(), most_parts_shown); ++i) {
+    const Json& part = parts[i];
+    const std::string file = cell_of(part.value("file", Json()));
+    std::vector<std::string> cells{part["name"], count_cell(part["rows"]), percent_cell(part["rows"], manifest["rows"]),
+                                   file.empty() ? part.value("frame", "") : (folder / file).string()};
+    for (const std::size_t label : labels)
+      cells.push_back(part.contains("label_rows") ? percent_cell(part["label_rows"][label], part["rows"]) : "");
+    table.add_row(std::move(cells));
+  }
+  std::string text = table.render();
+  if (parts.size() > most_parts_shown)
+    text += cat("and ", core::count_of(parts.size() - most_parts_shown, "more part"), "; --json lists all\n");
+  if (const auto strata = manifest.value("strata", std::size_t{0}); strata > labels.size()) {
+    text += cat(core::count_of(strata, "stratum", "strata"), " in all\n");
+  }
+  if (manifest.contains("rejected"))
+    text += cat("The skipped rows are in ", core::printable((folder / cell_of(manifest["rejected"]["file"])).string()),
+                "\n");
+  if (arguments.has("dry-run")) text += "This was a dry run: nothing was written.\n";
+  return text;
+}
+
+}  // namespace cleave::tools

@@ -1,0 +1,50 @@
+#include "tools/signals.h"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <ctime>
+#include <initializer_list>
+
+namespace cleave::tools {
+namespace {
+
+std::atomic<int> caught = 0;
+std::atomic<std::time_t> caught_at = 0;
+
+void on_signal(int number) {
+  // Signals come in bursts, such as from `timeout`; only a later one means that the user has lost patience.
+  const std::time_t now = std::time(nullptr);
+  if (caught.exchange(number) == 0) {
+    caught_at = now;
+  } else if (now - caught_at >= 2) {
+    _exit(130);
+  }
+}
+
+void handle(int number, void (*handler)(int)) {
+  struct sigaction action{};
+  action.sa_handler = handler;
+  sigaction(number, &action, nullptr);
+}
+
+}  // namespace
+
+void catch_signals() {
+  handle(SIGINT, on_signal);
+  handle(SIGTERM, on_signal);
+  struct sigaction hangup{};
+  if (sigaction(SIGHUP, nullptr, &hangup) == 0 && hangup.sa_handler != SIG_IGN) handle(SIGHUP, on_signal);  // nohup
+  for (const int number : {SIGPIPE, SIGXFSZ}) handle(number, SIG_IGN);
+}
+
+bool stop_requested() { return caught != 0; }
+
+bool resume_after_interrupt() {
+  int interrupt = SIGINT;
+  caught.compare_exchange_strong(interrupt, 0);
+  return caught == 0;
+}
+
+}  // namespace cleave::tools

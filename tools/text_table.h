@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+
+namespace cleave::tools {
+
+/// Aligned columns of text for people. Cells are escaped, and long ones shortened.
+class TextTable {
+ public:
+  struct Column {
+    std::string title;
+    bool right = false;
+    std::size_t widest = 40;
+  };
+
+  explicit TextTable(std::vector<Column> columns) : columns_(std::move(columns)) {}
+
+  void add_row(std::vector<std::string> cells) { rows_.push_back(std::move(cells)); }
+  /// Columns whose cells are all empty are left out, unless `whole`.
+  std::string render(bool whole = false) const;
+
+ private:
+  std::vector<Column> columns_;
+  std::vector<std::vector<std::string>> rows_;
+};
+
+/// A value as a cell: nothing for null, text without quotes.
+std::string cell_of(const core::Json& value);
+/// A count with commas.
+std::string count_cell(const core::Json& value);
+/// Six significant digits.
+std::string rounded_cell(const core::Json& value);
+std::string percent_cell(double part, double whole);
+
+}  // namespace cleave::tools
