@@ -15,7 +15,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
 
 # Code that runs once for each command is built for a short build, and not for speed.
 file(GLOB cold_sources CONFIGURE_DEPENDS api/*.cpp io/open_table.cpp io/output.cpp io/output_folder.cpp
-     mrtask/catalog.cpp mrtask/coordinator.cpp mrtask/describe.cpp split/manifest.cpp)
+     mrtask/catalog.cpp mrtask/coordinator.cpp mrtask/describe.cpp mrtask/placement.cpp split/manifest.cpp)
 list(REMOVE_ITEM sources ${cold_sources})
 add_library(cleave_cold OBJECT ${cold_sources})
 target_compile_options(cleave_cold PRIVATE -Og)

@@ -8,6 +8,11 @@ namespace cleave::core {
 /// The way between the public classes and what they hide.
 struct Access {
   static const std::shared_ptr<Node>& node(const Cluster& cluster) { return cluster.node_; }
+  static Cluster cluster(std::shared_ptr<Node> node) {
+    Cluster cluster;
+    cluster.node_ = std::move(node);
+    return cluster;
+  }
   static const FrameHandle& handle(const Frame& frame) { return *frame.handle_; }
   static Frame frame(FrameHandle handle) {
     Frame frame;

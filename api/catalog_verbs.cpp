@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "mrtask/frame_handle.h"
 #include "mrtask/node.h"
+#include "mrtask/placement.h"
 
 namespace cleave::core {
 
@@ -57,15 +58,39 @@ Json cancel_verb(const Context& context, const Arguments& arguments) {
 
 Json nodes_verb(const Context& context, const Arguments& /*arguments*/) {
   Json nodes = Json::array();
-  for (const auto& [member, usage] :
-       unpack<std::vector<NodeStatus>>(context.node()->ask_coordinator(Method::list_nodes))) {
+  const auto status = unpack<ClusterStatus>(context.node()->ask_coordinator(Method::list_nodes));
+  for (const auto& [member, usage] : status.nodes) {
     nodes.push_back({{"address", member.address},
                      {"threads", member.threads},
                      {"memory_used", usage.memory_used},
                      {"memory_limit", usage.memory_limit},
                      {"chunks", usage.chunks}});
   }
-  return {{"nodes", std::move(nodes)}};
+  return {{"nodes", std::move(nodes)},
+          {"copies", status.copies},
+          {"frames_short_of_copies", status.frames_short_of_copies},
+          {"epoch", status.epoch}};
+}
+
+Json rebalance_verb(const Context& context, const Arguments& arguments) {
+  std::vector<std::string> names = arguments.operands;
+  if (names.empty()) {
+    for (const FrameEntry& frame : list_frames(*context.node())) names.push_back(frame.name);
+  }
+  for (const std::string& name : names) {
+    relocate(context.node(), context.observer, FrameHandle::open(context.node(), name).entry().id, true);
+  }
+  return {{"rebalanced", names}};
+}
+
+Json cluster_verb(const Context& context, const Arguments& arguments) {
+  const std::string& action = arguments.operands[0];
+  if (action != "status" && action != "stop") fail_usage("cluster takes status or stop, not ", quote(action));
+  if (context.node()->coordinator() == context.node()->id())
+    fail_usage("say which cluster, with --cluster HOST:PORT or --rendezvous FILE");
+  if (action == "status") return nodes_verb(context, arguments);
+  context.node()->ask_coordinator(Method::stop_cluster);
+  return {{"stopped", true}};
 }
 
 }  // namespace cleave::core

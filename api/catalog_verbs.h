@@ -20,4 +20,7 @@ Json jobs_verb(const Context& context, const Arguments& arguments);
 Json cancel_verb(const Context& context, const Arguments& arguments);
 Json nodes_verb(const Context& context, const Arguments& arguments);
 
+Json rebalance_verb(const Context& context, const Arguments& arguments);
+Json cluster_verb(const Context& context, const Arguments& arguments);
+
 }  // namespace cleave::core

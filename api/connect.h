@@ -1,8 +1,10 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 
 #include "api/arguments.h"
+#include "mrtask/observer.h"
 #include "mrtask/worker.h"
 
 namespace cleave::core {
@@ -12,7 +14,13 @@ class Node;
 /// Throws usage errors.
 WorkerOptions worker_options(const Arguments& arguments);
 
-/// This process's node, by the options of the group "Running".
-std::shared_ptr<Node> start_node(const Arguments& arguments);
+/// This process's node, by the options of the groups "Running" and "On a cluster": embedded, or a client.
+std::shared_ptr<Node> start_node(const Arguments& arguments, Observer& observer);
+
+/// Loads the libraries of `--plugin`, for good.
+void load_plugins(const Arguments& arguments);
+
+/// Calls `attempt` until it succeeds, or returns false once the time is up. Throws if the observer interrupts.
+bool keep_trying(std::chrono::seconds patience, Observer& observer, const std::function<bool()>& attempt);
 
 }  // namespace cleave::core

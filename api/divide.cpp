@@ -110,7 +110,7 @@ Json to_files(Job& job, const Subject& subject, const WriteOptions& write, const
 
 }  // namespace
 
-Divided divide(const Context& context, const Subject& subject, const Arguments& arguments, const Division& division) {
+Divided divide(const Context& context, Subject subject, const Arguments& arguments, const Division& division) {
   const WriteOptions write = write_options(arguments);
   const bool makes_frames = subject.frame && write.output.empty();
   if (write.output.empty() && !makes_frames && !write.dry_run) fail_usage("say where the parts go, with -o DIR");
@@ -121,6 +121,7 @@ Divided divide(const Context& context, const Subject& subject, const Arguments& 
       fail_usage("--", option, " is about files; add -o DIR to write the parts as files");
   }
   check_only(write, division.names);
+  if (write.on_client()) subject.options.upload = true;
 
   Divided divided;
   subject.run_job(context, division.verb, [&](Job& job) {

@@ -31,7 +31,7 @@ struct Divided {
 };
 
 /// Writes files, or makes frames of a frame if there is no `-o`. Parts of a frame without a name get none.
-Divided divide(const Context& context, const Subject& subject, const Arguments& arguments, const Division& division);
+Divided divide(const Context& context, Subject subject, const Arguments& arguments, const Division& division);
 
 /// The options of a group that were given, as a JSON object.
 Json given_options(const Arguments& arguments, std::initializer_list<std::string_view> groups);

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "api/arguments.h"
+#include "base/file.h"
 #include "io/read_options.h"
 
 namespace cleave::core {
@@ -18,7 +19,7 @@ struct WriteOptions {
   /// The client writes the files, and not the nodes.
   bool download = false;
 
-  bool on_client() const { return download || output == "-"; }
+  bool on_client() const { return download || is_own_descriptor(output); }
 };
 
 /// Both throw usage errors.

@@ -22,9 +22,13 @@ core::Arguments arguments_of(const std::vector<Option>& options, std::vector<std
   return arguments;
 }
 
+core::Observer& nobody() {
+  static core::Observer silent;
+  return silent;
+}
+
 core::Context context_of(const std::shared_ptr<core::Node>& node) {
-  static core::Observer nobody;
-  return {[node] { return node; }, nobody};
+  return {[node] { return node; }, nobody()};
 }
 
 }  // namespace
@@ -40,12 +44,14 @@ std::vector<Column> Frame::columns() const {
 const std::string& Frame::name() const { return handle_->entry().name; }
 
 Cluster::Cluster(const std::vector<Option>& options)
-    : node_(core::start_node(arguments_of(options, {}, {"a cluster", "", "", {"Running"}, nullptr}))) {}
+    : node_(core::start_node(arguments_of(options, {}, {"a cluster", "", "", {"Running", "On a cluster"}, nullptr}),
+                             nobody())) {}
 
 Frame Cluster::frame(const std::string& name) const { return Access::frame(core::FrameHandle::open(node_, name)); }
 
 Frame load(const Cluster& cluster, const std::vector<std::string>& paths, const std::vector<Option>& options) {
-  const core::Arguments arguments = arguments_of(options, paths, {"load", "INPUT...", "", {"Reading"}, nullptr});
+  const core::Arguments arguments =
+      arguments_of(options, paths, {"load", "INPUT...", "", {"Reading", "upload"}, nullptr});
   return Access::frame(core::load_frame(context_of(Access::node(cluster)), "", paths, arguments));
 }
 

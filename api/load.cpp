@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "io/output_folder.h"
 #include "mrtask/catalog.h"
+#include "mrtask/placement.h"
 #include "split/mover.h"
 
 namespace cleave::core {
@@ -21,17 +22,22 @@ FrameHandle load_frame(const Context& context, const std::string& name, std::vec
   }
   std::vector<FrameHandle> loaded;
   subject.run_job(context, "load", [&](Job& job) {
-    loaded = job.commit({{name, Source(job, subject).load(Keep::in_memory)}}, arguments.has("force"));
+    Source source(job, subject);
+    // What one process alone can read passes through it, on disk if need be, to all nodes.
+    const bool in_place = source.readers() == job.nodes();
+    FrameInfo frame = source.load(in_place ? Keep::in_memory : Keep::while_room);
+    loaded = job.commit({{name, in_place ? std::move(frame) : spread_evenly(job, frame)}}, arguments.has("force"));
   });
   return loaded.front();
 }
 
-Json write_file(const Context& context, const Subject& subject, const std::string& path, const Arguments& arguments) {
+Json write_file(const Context& context, Subject subject, const std::string& path, const Arguments& arguments) {
   WriteOptions write = write_options(arguments);
   write.output = path;
   if (!write.to) write.to = path == "-" || path.starts_with("/dev/") ? FileFormat{} : FileFormat::of_path(path);
   if (!write.to)
     fail_usage("the name ", quote(path), " does not tell a format; end it in .csv or the like, or add --to");
+  if (write.on_client()) subject.options.upload = true;
   const ReadOptions& read = subject.options;
   Json result;
   subject.run_job(context, "write", [&](Job& job) {

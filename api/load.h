@@ -17,7 +17,7 @@ struct Subject;
 /// Without a name, the frame lasts as long as its handle.
 FrameHandle load_frame(const Context& context, const std::string& name, std::vector<std::string> paths,
                        const Arguments& arguments);
-Json write_file(const Context& context, const Subject& subject, const std::string& path, const Arguments& arguments);
+Json write_file(const Context& context, Subject subject, const std::string& path, const Arguments& arguments);
 
 Json load_verb(const Context& context, const Arguments& arguments);
 Json save_verb(const Context& context, const Arguments& arguments);

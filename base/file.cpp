@@ -15,6 +15,9 @@
 namespace cleave::core {
 namespace {
 
+/// Those below are for what a child process is handed.
+constexpr int first_private_descriptor = 4;
+
 template <class Call>
 std::size_t transfer(std::string_view action, std::string_view name, Call call) {
   while (true) {
@@ -43,7 +46,7 @@ File::File(const std::string& path, int flags, std::string name, unsigned mode)
 File File::duplicate(int descriptor, std::string name) {
   File file;
   file.name_ = std::move(name);
-  file.descriptor_ = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+  file.descriptor_ = fcntl(descriptor, F_DUPFD_CLOEXEC, first_private_descriptor);
   if (file.descriptor_ < 0) fail_on_file("use", file.name_);
   return file;
 }
@@ -116,6 +119,10 @@ void File::write_at(std::uint64_t offset, std::string_view bytes) const {
 
 void File::close() {
   if (is_open() && ::close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) fail_on_file("write", name_);
+}
+
+bool is_own_descriptor(std::string_view path) {
+  return path == "-" || path.starts_with("/dev/std") || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/");
 }
 
 }  // namespace cleave::core

@@ -57,4 +57,7 @@ class File {
   std::string name_;
 };
 
+/// Whether a path means something else in every process, as "-" and /dev/stdin do.
+bool is_own_descriptor(std::string_view path);
+
 }  // namespace cleave::core

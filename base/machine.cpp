@@ -1,5 +1,6 @@
 #include "base/machine.h"
 
+#include <dlfcn.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -55,6 +56,12 @@ std::string user_folder(const char* variable, const char* usual) {
   const std::filesystem::path parent =
       chosen != nullptr && *chosen == '/' ? chosen : std::filesystem::path(home != nullptr ? home : "") / usual;
   return parent / "cleave";
+}
+
+std::string library_folder() {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(&library_folder), &library);
+  return std::filesystem::canonical(library.dli_fname).parent_path();
 }
 
 }  // namespace cleave::core

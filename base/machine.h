@@ -12,4 +12,7 @@ std::uint64_t available_memory();
 /// cleave's folder in the one that an XDG variable names, or else in `usual` under the home folder.
 std::string user_folder(const char* variable, const char* usual);
 
+/// Where libcleave is installed.
+std::string library_folder();
+
 }  // namespace cleave::core

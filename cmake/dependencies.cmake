@@ -4,21 +4,27 @@ find_package(cereal REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(TBB REQUIRED)
 pkg_check_modules(edit REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(hwy REQUIRED IMPORTED_TARGET libhwy)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(zmq REQUIRED IMPORTED_TARGET libzmq)
+
 # Where GNU libiconv is installed, its header hides the C library's.
 find_library(iconv_library iconv)
 
 set(cleave_dependencies
+    ${CMAKE_DL_LIBS}
     FastFloat::fast_float
     $<$<BOOL:${iconv_library}>:${iconv_library}>
     nlohmann_json::nlohmann_json
+    OpenSSL::Crypto
     PkgConfig::hwy
     PkgConfig::xxhash
+    PkgConfig::zmq
     simdjson::simdjson
     TBB::tbb
     Threads::Threads)

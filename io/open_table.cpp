@@ -14,10 +14,15 @@ struct ListInputs {
   std::vector<std::string> arguments;
   std::string folder;
 
-  std::vector<Input> map(Work& work, std::size_t /*item*/, const Block& /*inputs*/) const {
+  NodeId client = 0;
+
+  std::vector<Input> map(Work& work, std::size_t /*item*/, const Block& /*inputs*/) const try {
     return list_inputs(arguments, folder, work.node());
+  } catch (const Error& error) {
+    if (work.node() == client) throw;
+    fail(error.what(), " (the nodes open paths themselves; for files that only this machine sees, use load --upload)");
   }
-  void serialize(auto& archive) { archive(arguments, folder); }
+  void serialize(auto& archive) { archive(arguments, folder, client); }
 };
 
 struct ReadHeads {
@@ -49,9 +54,10 @@ void choose_columns(Table& table) {
 
 Table open_table(Job& job, const std::vector<std::string>& arguments, const ReadOptions& options) {
   job.stage("opening");
-  const bool on_client = options.upload || std::ranges::count(arguments, "-") > 0;
+  const bool on_client = options.upload || std::ranges::any_of(arguments, is_own_descriptor);
   const NodeId reader = on_client ? job.self() : job.nodes().front();
-  std::vector<Input> inputs = run_on(job, reader, ListInputs{arguments, std::filesystem::current_path()});
+  std::vector<Input> inputs = run_on(job, reader, ListInputs{arguments, std::filesystem::current_path(), job.self()});
+  if (std::ranges::any_of(inputs, &Input::is_stream)) job.forbid_restart();
   if (inputs.size() > 1) fail("only one input can be read at a time");
   auto [input, head] = run_on(job, reader, ReadHeads{std::move(inputs), options});
   if (head.names.empty()) fail(printable(input.name), " is empty");

@@ -78,6 +78,7 @@ Output Output::folder(Job& job, NodeId node, const std::string& path, const std:
 Output Output::file(Job& job, NodeId node, const std::string& path, bool force, std::vector<std::string> inputs) {
   Output output(job, node);
   if (path == "-") {
+    job.forbid_restart();
     output.direct_ = {"-", "standard output"};
     return output;
   }
@@ -85,7 +86,10 @@ Output Output::file(Job& job, NodeId node, const std::string& path, bool force, 
   output.name_ = fs::path(path).parent_path();
   const OutputTarget target{whole_path(output.name_), output.name_, {}, force, std::move(inputs)};
   output.staging_ = run_on(job, node, OpenFolder{output.state_, target, fs::path(path).filename()});
-  if (output.staging_.empty()) output.direct_ = {whole_path(path), path};
+  if (output.staging_.empty()) {
+    job.forbid_restart();
+    output.direct_ = {whole_path(path), path};
+  }
   return output;
 }
 

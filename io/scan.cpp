@@ -208,6 +208,11 @@ class Scanner {
     }
     for (const ColumnRead& read : out_.reads) {
       const Evidence& evidence = read.evidence;
+      if (evidence.settles_on_text() && evidence.has(Evidence::integer | Evidence::fraction | Evidence::date)) {
+        observer.note(cat("column ", quote(table_.names()[read.column]), " is text, since only some of its cells are ",
+                          evidence.has(Evidence::date) ? "dates" : "numbers",
+                          " of one kind (--type names the first that is not)"));
+      }
       if (evidence.settles_on_text() || !evidence.has(Evidence::either_order)) continue;
       observer.note(
           cat("column ", quote(table_.names()[read.column]),

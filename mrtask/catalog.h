@@ -19,6 +19,10 @@ class Catalog {
   /// The chunks are freed when the last copy of this goes.
   using Pin = std::shared_ptr<const FrameInfo>;
 
+  explicit Catalog(std::function<void(const FrameInfo&)> free_chunks) : free_chunks_(std::move(free_chunks)) {}
+
+  Pin own(FrameInfo info) const;
+
   /// Throws unless add() would take all of the frames.
   void check(const Commit& commit) const;
   /// Adds all frames, each with a handle for `client`. `pins` match the commit's frames.
@@ -34,12 +38,19 @@ class Catalog {
   Pin pin(FrameId id) const;
   std::vector<FrameEntry> named() const;
 
+  /// Promotes the copies of a node's chunks, and gives up the frames that have none. Returns `event` with their names.
+  std::string lose(NodeId node, const std::string& event);
+  std::vector<FrameId> held_by(NodeId node) const;
+  std::vector<FrameId> short_of_copies(unsigned copies) const;
+
  private:
   struct Frame {
     std::string name;
     Pin info;
     std::map<NodeId, std::size_t> handles;
     std::optional<Message> statistics;
+    /// What became of it, if it has no info.
+    std::string loss{};
   };
 
   FrameId id_of(const std::string& name) const;
@@ -47,8 +58,11 @@ class Catalog {
   void unname(FrameId id);
   void collect(FrameId id);
 
+  std::function<void(const FrameInfo&)> free_chunks_;
   std::map<FrameId, Frame> frames_;
   std::map<std::string, FrameId> names_;
+  /// What became of the frames that had these names.
+  std::map<std::string, std::string> losses_;
   FrameId last_id_ = 0;
 };
 

@@ -1,28 +1,26 @@
 #include "mrtask/coordinator.h"
 
-#include <set>
-
 #include "base/serialize.h"
 #include "base/text.h"
 #include "mrtask/caller.h"
 
 namespace cleave::core {
-namespace {
 
-std::set<NodeId> holders_of(const FrameInfo& frame) {
-  std::set<NodeId> holders(frame.homes.begin(), frame.homes.end());
-  for (const auto& copies : frame.copies) holders.insert(copies.begin(), copies.end());
-  return holders;
-}
-
-}  // namespace
-
-Coordinator::Coordinator(Messenger& messenger, Member self) : messenger_(messenger), members_{std::move(self)} {}
+Coordinator::Coordinator(Messenger& messenger, Member self, unsigned copies,
+                         std::function<void(const std::string&)> log)
+    : messenger_(messenger),
+      copies_(copies),
+      log_(std::move(log)),
+      members_{std::move(self)},
+      catalog_([this](const FrameInfo& frame) {
+        for (const NodeId holder : frame.holders()) call(messenger_, holder, Method::drop_set, pack(frame.set));
+      }) {}
 
 void Coordinator::serve(NodeId caller, Method method, const Message& request, const Reply& reply) {
   const std::lock_guard lock(mutex_);
   if (method == Method::commit) return commit(caller, unpack<Commit>(request), reply);
   if (method == Method::list_nodes) return list_nodes(reply);
+  if (method == Method::stop_cluster) return stop_cluster(reply);
   reply({answer(caller, method, request)});
 }
 
@@ -61,16 +59,30 @@ Message Coordinator::answer(NodeId caller, Method method, const Message& request
       catalog_.cache(frame, std::move(statistics));
       return {};
     }
+    case Method::join: {
+      const auto member = unpack<Member>(request);
+      Reader::require(member.id == caller && member.threads > 0 &&
+                      std::ranges::count(members_, caller, &Member::id) == 0);
+      members_.push_back(member);
+      messenger_.introduce(caller, member.address);
+      log_(cat("node ", member.address, " has joined (epoch ", ++epoch_, ")"));
+      return {};
+    }
+    case Method::chores: return pack(chores_of(caller));
     default: fail("a message is malformed");
   }
 }
 
 JobStart Coordinator::begin_job(NodeId driver, const JobRequest& request) {
-  JobStart start{++last_job_, members_, {}};
-  RunningJob job{driver, {start.job, request.description}, {}};
+  JobStart start{++last_job_, members_, wanted_copies(), {}};
+  RunningJob job{driver, {start.job, request.description}, {}, {}};
+  for (const Member& member : members_) {
+    if (!member.leaving) job.nodes.insert(member.id);
+  }
   for (const FrameId frame : request.frames) {
     job.pins.push_back(catalog_.pin(frame));
     start.frames.push_back(*job.pins.back());
+    job.nodes.merge(start.frames.back().holders());
   }
   jobs_[start.job] = std::move(job);
   return start;
@@ -81,8 +93,8 @@ void Coordinator::commit(NodeId driver, Commit commit, const Reply& reply) {
   std::map<NodeId, JobSets> sets;
   std::vector<Catalog::Pin> pins;
   for (NewFrame& frame : commit.frames) {
-    for (const NodeId holder : holders_of(frame.info)) sets[holder].sets.push_back(frame.info.set);
-    pins.push_back(pin(std::move(frame.info)));
+    for (const NodeId holder : frame.info.holders()) sets[holder].sets.push_back(frame.info.set);
+    pins.push_back(catalog_.own(std::move(frame.info)));
   }
   std::vector<std::pair<NodeId, Message>> calls;
   for (auto& [holder, held] : sets) {
@@ -91,40 +103,93 @@ void Coordinator::commit(NodeId driver, Commit commit, const Reply& reply) {
   }
   call_all(messenger_, Method::hand_over, std::move(calls),
            [this, driver, commit = std::move(commit), pins = std::move(pins),
-            reply](const std::vector<Outcome>& outcomes) mutable {
-             const std::lock_guard lock(mutex_);
-             Outcome outcome;
-             try {
-               for (const Outcome& handed : outcomes) handed.value();
-               if (!jobs_.contains(commit.job)) throw Error(Failure::node_lost, "the job ended before its commit");
-               outcome.message = pack(catalog_.add(commit, std::move(pins), driver));
-             } catch (...) {
-               outcome = Outcome::of(std::current_exception());
-             }
-             pins.clear();
-             reply(std::move(outcome));
+            reply](const std::vector<Outcome>& handed) mutable {
+             finish_commit(driver, commit, std::move(pins), handed, reply);
            });
+}
+
+void Coordinator::finish_commit(NodeId driver, const Commit& commit, std::vector<Catalog::Pin> pins,
+                                const std::vector<Outcome>& handed, const Reply& reply) {
+  const std::lock_guard lock(mutex_);
+  Outcome outcome;
+  try {
+    for (const Outcome& each : handed) each.value();
+    // A node may have been lost after it answered.
+    const auto is_member = [this](NodeId node) { return std::ranges::count(members_, node, &Member::id) > 0; };
+    const auto is_whole = [&](const Catalog::Pin& frame) { return std::ranges::all_of(frame->holders(), is_member); };
+    if (!jobs_.contains(commit.job) || !std::ranges::all_of(pins, is_whole)) {
+      throw Error(Failure::node_lost, "a node was lost before the job's frames were committed");
+    }
+    outcome.message = pack(catalog_.add(commit, std::exchange(pins, {}), driver));
+  } catch (...) {
+    outcome = Outcome::of(std::current_exception());
+  }
+  pins.clear();
+  reply(std::move(outcome));
 }
 
 void Coordinator::list_nodes(const Reply& reply) {
-  std::vector<std::pair<NodeId, Message>> calls;
-  calls.reserve(members_.size());
-  for (const Member& member : members_) calls.emplace_back(member.id, Message{});
-  call_all(messenger_, Method::usage, std::move(calls),
-           [members = members_, reply](const std::vector<Outcome>& usages) {
-             std::vector<NodeStatus> statuses;
+  ClusterStatus status{epoch_, copies_, catalog_.short_of_copies(wanted_copies()).size(), {}};
+  call_all(messenger_, Method::usage, calls_to_members(),
+           [status, members = members_, reply](const std::vector<Outcome>& usages) mutable {
              for (std::size_t i = 0; i < members.size(); ++i) {
-               if (!usages[i].error) statuses.push_back({members[i], unpack<NodeUsage>(usages[i].message)});
+               if (!usages[i].error) status.nodes.push_back({members[i], unpack<NodeUsage>(usages[i].message)});
              }
-             reply({pack(statuses)});
+             reply({pack(status)});
            });
 }
 
-Catalog::Pin Coordinator::pin(FrameInfo info) {
-  return {new FrameInfo(std::move(info)), [this](const FrameInfo* frame) {
-            for (const NodeId holder : holders_of(*frame)) call(messenger_, holder, Method::drop_set, pack(frame->set));
-            delete frame;
-          }};
+void Coordinator::stop_cluster(const Reply& reply) {
+  auto calls = calls_to_members();
+  calls.erase(calls.begin());
+  call_all(messenger_, Method::stop, std::move(calls), [this, reply](const std::vector<Outcome>&) {
+    reply({});
+    call(messenger_, messenger_.id(), Method::stop, {});
+  });
+}
+
+Chores Coordinator::chores_of(NodeId node) {
+  Chores chores;
+  const auto member = std::ranges::find(members_, node, &Member::id);
+  Reader::require(member != members_.end());
+  if (member == members_.begin()) {
+    chores.frames = catalog_.short_of_copies(wanted_copies());
+    return chores;
+  }
+  if (!std::exchange(member->leaving, true))
+    log_(cat("node ", member->address, " is handing its chunks over (epoch ", ++epoch_, ")"));
+  chores.frames = catalog_.held_by(node);
+  chores.jobs = std::ranges::count_if(jobs_, [node](const auto& job) { return job.second.nodes.contains(node); });
+  return chores;
+}
+
+void Coordinator::on_lost(NodeId node, const std::string& reason) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(jobs_, [node](const auto& job) { return job.second.driver == node; });
+  catalog_.close_all(node);
+  const auto member = std::ranges::find(members_, node, &Member::id);
+  if (member == members_.end()) {
+    if (reason != Messenger::left) log_("a client " + reason);
+    return;
+  }
+  const std::string event = catalog_.lose(node, cat("node ", member->address, " ", reason));
+  members_.erase(member);
+  log_(cat(event, " (epoch ", ++epoch_, ")"));
+  for (const auto& [id, job] : jobs_) {
+    if (job.nodes.contains(node))
+      call(messenger_, job.driver, Method::abort, pack(Abort{id, Failure::node_lost, event}));
+  }
+}
+
+unsigned Coordinator::wanted_copies() const {
+  return std::min(copies_, static_cast<unsigned>(std::ranges::count(members_, false, &Member::leaving)));
+}
+
+std::vector<std::pair<NodeId, Message>> Coordinator::calls_to_members() const {
+  std::vector<std::pair<NodeId, Message>> calls;
+  calls.reserve(members_.size());
+  for (const Member& member : members_) calls.emplace_back(member.id, Message{});
+  return calls;
 }
 
 }  // namespace cleave::core

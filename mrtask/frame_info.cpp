@@ -18,6 +18,18 @@ FrameInfo FrameInfo::beside(SetId new_set, Schema new_schema) const {
   return other;
 }
 
+std::vector<NodeId> FrameInfo::holders_of(std::size_t chunk) const {
+  std::vector<NodeId> nodes{homes[chunk]};
+  if (!copies.empty()) nodes.insert(nodes.end(), copies[chunk].begin(), copies[chunk].end());
+  return nodes;
+}
+
+std::set<NodeId> FrameInfo::holders() const {
+  std::set<NodeId> nodes(homes.begin(), homes.end());
+  for (const auto& others : copies) nodes.insert(others.begin(), others.end());
+  return nodes;
+}
+
 Need FrameInfo::need(std::size_t chunk) const {
   return {homes[chunk], set, blocks[chunk], 0, static_cast<std::uint32_t>(schema.size())};
 }

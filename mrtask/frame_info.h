@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -26,6 +27,10 @@ struct FrameInfo {
   void add_chunk(std::uint64_t rows, std::uint64_t block, NodeId home);
   /// A frame in `new_set` with other columns for the same rows, whose block numbers are its chunk numbers.
   FrameInfo beside(SetId new_set, Schema new_schema) const;
+
+  /// The home comes first.
+  std::vector<NodeId> holders_of(std::size_t chunk) const;
+  std::set<NodeId> holders() const;
 
   /// All columns of a chunk.
   Need need(std::size_t chunk) const;

@@ -8,10 +8,12 @@
 #include "base/text.h"
 #include "mrtask/caller.h"
 #include "mrtask/node.h"
+#include "mrtask/placement.h"
 
 namespace cleave::core {
 namespace {
 
+constexpr int most_attempts = 4;
 constexpr auto poll_interval = std::chrono::milliseconds(50);
 
 /// Calls `visit` for the largest subtrees of the reduce tree whose items are all on one node, from left to right, and
@@ -58,7 +60,10 @@ Job::Job(std::shared_ptr<Node> node, Observer& observer, const JobRequest& reque
       status_{start_.job, request.description},
       last_set_(start_.job << 28),
       inbox_(std::make_shared<Inbox>()) {
-  for (const Member& member : start_.members) nodes_.push_back(member.id);
+  for (const Member& member : start_.members) {
+    node_->messenger().introduce(member.id, member.address);
+    if (!member.leaving) nodes_.push_back(member.id);
+  }
   node_->watch_job(start_.job, [inbox = inbox_](const Error& reason) { inbox->stop(reason); });
 }
 
@@ -96,6 +101,7 @@ void Job::throw_if_stopped() {
 
 void Job::conclude(const std::function<void()>& step) {
   throw_if_stopped();
+  forbid_restart();
   {
     const std::lock_guard lock(inbox_->mutex);
     inbox_->concluding = true;
@@ -119,7 +125,7 @@ Partial Job::map_reduce(std::string_view name, const Message& fields, const Eras
   };
   walk_subtrees(all, placement, request_subtree, [](Partial&, const Partial&) {});
 
-  const auto results = execute(requests);
+  const auto results = execute(std::move(requests));
   auto next = subtrees.begin();
   const auto load_subtree = [&](NodeId, Range) {
     const auto [request, place] = *next++;
@@ -137,11 +143,11 @@ std::vector<Message> Job::ordered_map(std::string_view name, const std::vector<s
     requests.emplace_back(node, RunRequest{start_.job, std::string(name), fields, {{0, items}}});
   }
   std::vector<Message> reports;
-  for (auto& results : execute(requests)) reports.push_back(std::move(results.at(0)));
+  for (auto& results : execute(std::move(requests))) reports.push_back(std::move(results.at(0)));
   return reports;
 }
 
-std::vector<std::vector<Message>> Job::execute(const std::vector<std::pair<NodeId, RunRequest>>& requests) {
+std::vector<std::vector<Message>> Job::execute(std::vector<std::pair<NodeId, RunRequest>> requests) {
   throw_if_stopped();
   items_before_ += std::exchange(status_.total, 0);
   std::unique_lock lock(inbox_->mutex);
@@ -149,7 +155,9 @@ std::vector<std::vector<Message>> Job::execute(const std::vector<std::pair<NodeI
   inbox_->answers.assign(requests.size(), {});
   lock.unlock();
   for (std::size_t i = 0; i < requests.size(); ++i) {
-    const auto& [node, request] = requests[i];
+    auto& [node, request] = requests[i];
+    request.members = start_.members;
+    request.last = last_task_;
     for (const Range& range : request.ranges) status_.total += range.size();
     used_nodes_.insert(node);
     call(node_->messenger(), node, Method::run, pack(request),
@@ -166,6 +174,9 @@ std::vector<std::vector<Message>> Job::execute(const std::vector<std::pair<NodeI
     if (must_cancel) tell_nodes(Method::cancel, pack(start_.job));
     if (!woken) report_progress();
     lock.lock();
+  }
+  for (const auto& [node, request] : requests) {
+    if (request.last) used_nodes_.erase(node);
   }
   if (inbox_->error) throw Error(*inbox_->error);
   std::vector<std::vector<Message>> results;
@@ -198,6 +209,7 @@ void Job::tell_nodes(Method method, const Message& request) {
 }
 
 std::vector<FrameHandle> Job::commit(std::vector<NewFrame> frames, bool overwrite) {
+  for (NewFrame& frame : frames) add_copies(*this, frame.info);
   throw_if_stopped();
   const Commit request{start_.job, std::move(frames), overwrite};
   const auto ids = unpack<std::vector<FrameId>>(node_->ask_coordinator(Method::commit, pack(request)));
@@ -217,8 +229,30 @@ void run_job(const std::shared_ptr<Node>& node, Observer& observer, const std::s
     if (frame.node() != node) fail_usage("the frame belongs to another cluster");
     request.frames.push_back(frame.entry().id);
   }
-  Job job(node, observer, request);
-  body(job);
+  run_job(node, observer, request, body);
+}
+
+void run_job(const std::shared_ptr<Node>& node, Observer& observer, const JobRequest& request,
+             const std::function<void(Job&)>& body) {
+  for (int attempt = 1;; ++attempt) {
+    bool restartable = attempt < most_attempts;
+    try {
+      Job job(node, observer, request);
+      try {
+        return body(job);
+      } catch (const Error&) {
+        restartable = restartable && job.may_restart();
+        throw;
+      }
+    } catch (const Error& error) {
+      if (error.failure() != Failure::node_lost) throw;
+      // The coordinator answers this only once it has heard from each member, or given it up.
+      node->ask_coordinator(Method::list_nodes);
+      const Job throws_if_a_frame_was_lost(node, observer, request);
+      if (!restartable) throw;
+      observer.note(cat(error.what(), "; starting again"));
+    }
+  }
 }
 
 }  // namespace cleave::core

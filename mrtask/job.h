@@ -29,9 +29,11 @@ class Job {
 
   /// This process, which need not be a member.
   NodeId self() const;
-  /// The coordinator comes first.
+  /// The members that take new work. The coordinator comes first.
   const std::vector<NodeId>& nodes() const { return nodes_; }
   Member member(NodeId node) const;
+  /// How many nodes are to hold each chunk of a frame.
+  std::size_t copies() const { return start_.copies; }
   /// The frames of the request.
   const FrameInfo& frame(std::size_t index = 0) const { return start_.frames.at(index); }
 
@@ -45,6 +47,12 @@ class Job {
   Observer& observer() const { return observer_; }
   /// For long steps of the driver's own.
   void throw_if_stopped();
+
+  /// The job has done something that cannot be done twice, such as reading a pipe.
+  void forbid_restart() { restartable_ = false; }
+  bool may_restart() const { return restartable_; }
+  /// The next task is the last and leaves no blocks, so its nodes can forget the job without another call.
+  void end_with_next_task() { last_task_ = true; }
 
   /// Runs the step after which the job has happened. Once that has begun, the job can no longer be stopped.
   void conclude(const std::function<void()>& step);
@@ -61,7 +69,7 @@ class Job {
  private:
   struct Inbox;
 
-  std::vector<std::vector<Message>> execute(const std::vector<std::pair<NodeId, RunRequest>>& requests);
+  std::vector<std::vector<Message>> execute(std::vector<std::pair<NodeId, RunRequest>> requests);
   void report_progress();
   void tell_nodes(Method method, const Message& request);
 
@@ -74,9 +82,14 @@ class Job {
   std::shared_ptr<Inbox> inbox_;
   std::set<NodeId> used_nodes_;
   std::uint64_t items_before_ = 0;
+  bool restartable_ = true;
+  bool last_task_ = false;
 };
 
-/// Runs `body` as a job over `frames`.
+/// Runs `body` as a job. If a node is lost, it runs it again as a new job on those that are left, unless that was
+/// forbidden or a frame of the request went with the node.
+void run_job(const std::shared_ptr<Node>& node, Observer& observer, const JobRequest& request,
+             const std::function<void(Job&)>& body);
 void run_job(const std::shared_ptr<Node>& node, Observer& observer, const std::string& description,
              std::span<const FrameHandle> frames, const std::function<void(Job&)>& body);
 

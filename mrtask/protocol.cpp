@@ -4,9 +4,9 @@
 
 namespace cleave::core {
 
-CLEAVE_SERIALIZE(RunRequest, job, task, fields, ranges)
+CLEAVE_SERIALIZE(RunRequest, job, task, fields, ranges, members, last)
 
-CLEAVE_SERIALIZE(JobStart, job, members, frames)
+CLEAVE_SERIALIZE(JobStart, job, members, copies, frames)
 
 CLEAVE_SERIALIZE(Commit, job, frames, overwrite)
 
@@ -17,5 +17,9 @@ CLEAVE_SERIALIZE(JobStatus, job, description, stage, done, total)
 CLEAVE_SERIALIZE(NodeStatus, member, usage)
 
 CLEAVE_SERIALIZE(JobRequest, description, frames)
+
+CLEAVE_SERIALIZE(Member, id, address, threads, leaving)
+
+CLEAVE_SERIALIZE(ClusterStatus, epoch, copies, frames_short_of_copies, nodes)
 
 }  // namespace cleave::core

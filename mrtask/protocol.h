@@ -27,8 +27,9 @@ enum class Method : std::uint8_t {
   drop_set,    ///< SetId
   usage,       ///< → NodeUsage
 
-  // Served by a job's driver.
-  abort,  ///< Abort
+  abort,   ///< Abort, to a job's driver
+  locate,  ///< → the coordinator, as a Member
+  stop,
 
   // Served by the coordinator.
   begin_job,     ///< JobRequest → JobStart
@@ -42,7 +43,10 @@ enum class Method : std::uint8_t {
   rename_frame,  ///< (name, new name); an empty new name drops it
   list_frames,   ///< → FrameEntries
   cache,         ///< (FrameId, Message): keeps its statistics
-  list_nodes,    ///< → NodeStatuses
+  list_nodes,    ///< → ClusterStatus
+  join,          ///< Member
+  chores,        ///< → Chores. Any member but the coordinator says by this that it is leaving.
+  stop_cluster,
 };
 
 /// Items [begin, end).
@@ -56,12 +60,26 @@ struct Range {
   void serialize(auto& archive) { archive(begin, end); }
 };
 
+struct Member {
+  NodeId id = 0;
+  std::string address;
+  std::uint32_t threads = 1;
+  /// Its chunks can still be read, but it gets no new ones.
+  bool leaving = false;
+
+  CLEAVE_SERIALIZABLE;
+};
+
 struct RunRequest {
   JobId job = 0;
   std::string task;
   Message fields;
   /// Whole subtrees of the reduce tree, or all items of an ordered map.
   std::vector<Range> ranges;
+  /// Where the other nodes are.
+  std::vector<Member> members{};
+  /// The job has no more work here, and keeps nothing.
+  bool last = false;
 
   CLEAVE_SERIALIZABLE;
 };
@@ -81,14 +99,6 @@ struct Abort {
   void serialize(auto& archive) { archive(job, failure, reason); }
 };
 
-struct Member {
-  NodeId id = 0;
-  std::string address;
-  std::uint32_t threads = 1;
-
-  void serialize(auto& archive) { archive(id, address, threads); }
-};
-
 struct NodeUsage {
   std::uint64_t memory_used = 0;
   std::uint64_t memory_limit = 0;
@@ -104,6 +114,23 @@ struct NodeStatus {
   CLEAVE_SERIALIZABLE;
 };
 
+struct ClusterStatus {
+  std::uint64_t epoch = 0;
+  std::uint32_t copies = 1;
+  std::uint64_t frames_short_of_copies = 0;
+  std::vector<NodeStatus> nodes;
+
+  CLEAVE_SERIALIZABLE;
+};
+
+/// The frames that a member must move or copy, and the jobs that it must wait for.
+struct Chores {
+  std::vector<FrameId> frames;
+  std::uint64_t jobs = 0;
+
+  void serialize(auto& archive) { archive(frames, jobs); }
+};
+
 struct JobRequest {
   std::string description;
   /// These stay where they are until the job ends.
@@ -116,6 +143,7 @@ struct JobStart {
   JobId job = 0;
   /// The coordinator comes first.
   std::vector<Member> members;
+  std::uint32_t copies = 1;
   std::vector<FrameInfo> frames;
 
   CLEAVE_SERIALIZABLE;

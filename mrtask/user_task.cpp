@@ -102,6 +102,8 @@ UserTaskResult run_user_task(Job& job, const UserTaskCall& call, const FrameInfo
   }
   UserTaskResult out;
   if (!fields.outputs.empty()) out.frame = frame.beside(fields.set, std::move(schema));
+  if (!call.repeatable) job.forbid_restart();
+  if (fields.outputs.empty()) job.end_with_next_task();
   job.stage(call.name);
   const Message packed = pack(fields);
   out.result = job.map_reduce(RunUserTask::name, packed, RunUserTask(std::move(fields), std::move(task)), frame.homes);

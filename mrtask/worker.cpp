@@ -18,7 +18,8 @@ std::string default_temp_dir() {
 /// Setup, then the items, then teardown, which runs whenever setup did.
 void run_task(const std::shared_ptr<TaskRun>& run, const RunRequest& request, const Reply& reply) {
   run->task = make_task(request.task, request.fields);
-  for (const Range& range : request.ranges) Reader::require(range.begin <= range.end);
+  for (const Range& range : request.ranges)
+    Reader::require(range.begin < range.end || (range.end == 0 && request.ranges.size() == 1));
   run->work->throw_if_cancelled();
   run->task->setup(*run->work);
   const auto done = [run, reply](const std::vector<Message>& results, std::exception_ptr failure) {
@@ -80,6 +81,7 @@ void Worker::serve(NodeId caller, Method method, const Message& request, const R
 
 void Worker::run(NodeId driver, const Message& request, const Reply& reply) {
   auto parsed = unpack<RunRequest>(request);
+  for (const Member& member : parsed.members) messenger_.introduce(member.id, member.address);
   std::unique_lock lock(mutex_);
   Running& job = jobs_[parsed.job];
   if (!job.work) {
@@ -91,11 +93,18 @@ void Worker::run(NodeId driver, const Message& request, const Reply& reply) {
   }
   auto run = std::make_shared<TaskRun>(TaskRun{executor_, messenger_, resources_.store, job.work, nullptr});
   lock.unlock();
-  executor_.spawn([run = std::move(run), parsed = std::move(parsed), reply] {
+  const auto forget_and_reply = [this, id = parsed.job, reply](Outcome outcome) {
+    std::unique_lock forgetting(mutex_);
+    const auto ended = jobs_.extract(id);
+    forgetting.unlock();
+    reply(std::move(outcome));
+  };
+  const Reply answer = parsed.last ? forget_and_reply : reply;
+  executor_.spawn([run = std::move(run), parsed = std::move(parsed), answer] {
     try {
-      run_task(run, parsed, reply);
+      run_task(run, parsed, answer);
     } catch (...) {
-      reply(Outcome::of(std::current_exception()));
+      answer(Outcome::of(std::current_exception()));
     }
   });
 }

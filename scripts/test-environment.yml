@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python 3.12.*
+  - clang 22.*
   - clang-format 22.*
   - clang-tools 22.*
   - matplotlib-base

@@ -6,10 +6,16 @@ set(test_environment CLEAVE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} CLEAVE_TEST_DA
                      CLEAVE_SANITIZED=$<BOOL:${CLEAVE_SANITIZE}> PYTHONDONTWRITEBYTECODE=1)
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
-add_executable(unit_tests support/main.cpp support/frames.cpp ${unit_sources})
-target_link_libraries(unit_tests PRIVATE cleave cleave_internal doctest::doctest nlohmann_json::nlohmann_json PkgConfig::hwy)
+add_executable(unit_tests support/main.cpp support/frames.cpp support/simulated_network.cpp ${unit_sources})
+target_link_libraries(unit_tests PRIVATE cleave cleave_internal doctest::doctest nlohmann_json::nlohmann_json PkgConfig::hwy
+                                         PkgConfig::zmq)
 target_compile_options(unit_tests PRIVATE -Og)
 target_precompile_headers(unit_tests PRIVATE ../cmake/precompiled.h)
+
+add_library(test_plugin MODULE support/test_plugin.cpp)
+target_link_libraries(test_plugin PRIVATE cleave cleave_internal)
+
+add_subdirectory(fuzz)
 
 foreach(source IN LISTS unit_sources)
   add_test(NAME ${source} COMMAND unit_tests --source-file=*/${source})

@@ -10,4 +10,7 @@ set_target_properties(cleave_command PROPERTIES OUTPUT_NAME cleave)
 target_link_libraries(cleave_command PRIVATE cleave_terminal PkgConfig::edit)
 target_precompile_headers(cleave_command PRIVATE ../cmake/precompiled.h)
 
-add_custom_target(programs DEPENDS cleave_command)
+add_executable(cleaved cleaved.cpp)
+target_link_libraries(cleaved PRIVATE cleave_terminal)
+
+add_custom_target(programs DEPENDS cleave_command cleaved)

@@ -33,7 +33,7 @@ void settle_options(Session& session, core::Arguments& arguments) {
 }  // namespace
 
 const std::shared_ptr<core::Node>& Session::node() {
-  if (!node_) node_ = core::start_node(options_);
+  if (Terminal terminal(true, false); !node_) node_ = core::start_node(options_, terminal);
   return node_;
 }
 
@@ -70,6 +70,7 @@ int run_command(Session& session, const std::string& name, std::span<const std::
   auto arguments = parse_words(syntax_of(verb, session.is_shell()), words);
   if (!arguments) return 0;
   settle_options(session, *arguments);
+  if (arguments->has("verbose") && !session.is_shell()) session.options().options["verbose"] = {""};
   verb.check(*arguments);
 
   Terminal terminal(arguments->has("quiet"), arguments->has("verbose"));

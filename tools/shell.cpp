@@ -1,12 +1,17 @@
 #include "tools/shell.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
 
+#include <condition_variable>
+#include <csignal>
 #include <nlohmann/json.hpp>
+#include <thread>
 
 #include "base/file.h"
 #include "base/text.h"
+#include "mrtask/node.h"
 #include "tools/command.h"
 #include "tools/completion.h"
 #include "tools/prompt.h"
@@ -18,6 +23,8 @@ namespace cleave::tools {
 namespace {
 
 using core::cat;
+
+constexpr int watch_interval_ms = 100;
 
 Syntax shell_syntax() {
   Syntax syntax{"cleave shell [SCRIPT]",
@@ -37,7 +44,7 @@ class Shell {
   }
 
   /// Stops at the first command that fails, and returns its exit status.
-  int run(std::string_view text, const std::string& file = {}) {
+  int run(std::string_view text, const std::string& file = {}, std::size_t lines_before = 0) {
     const Script script = read_script(text);
     for (const auto& [words, line] : script.statements) {
       try {
@@ -45,9 +52,28 @@ class Shell {
         if (stop_requested()) throw Error(Failure::cancelled, "interrupted");
         if (const int status = words.empty() ? 0 : run_statement(words); status != 0 || ended_) return status;
       } catch (...) {
-        return report(file.empty() || script.ends_in_quotes ? "cleave" : cat(core::printable(file), ", line ", line),
+        return report(file.empty() || script.ends_in_quotes
+                          ? "cleave"
+                          : cat(core::printable(file), ", line ", lines_before + line),
                       std::current_exception());
       }
+    }
+    return 0;
+  }
+
+  /// Runs each command as soon as it has come, so that another program can talk to the shell through pipes.
+  int follow(const core::File& input, const std::string& file) {
+    std::string pending;
+    std::size_t lines = 0;
+    for (bool more = true; more && !ended_;) {
+      for (pollfd readable{input.descriptor(), POLLIN, 0}; poll(&readable, 1, watch_interval_ms) <= 0;) throw_if_over();
+      char letter = '\n';
+      more = input.read_some({&letter, 1}) == 1;
+      pending += letter;
+      const bool continued = pending.ends_with("\\\n") || pending.ends_with("\\\r\n");
+      if (more && (letter != '\n' || continued || read_script(pending).ends_in_quotes)) continue;
+      if (const int status = run(pending, file, lines); status != 0) return status;
+      lines += std::ranges::count(std::exchange(pending, {}), '\n');
     }
     return 0;
   }
@@ -56,7 +82,7 @@ class Shell {
     print("cleave " CLEAVE_VERSION ". Type help for the commands, Tab to complete, Ctrl-D to leave.\n");
     Prompt prompt([this](std::string_view before) { return complete(session_, before); });
     while (!ended_ && resume_after_interrupt()) {
-      const auto line = prompt.read();
+      const auto line = read_while_cluster_lasts(prompt);
       if (!line) break;
       if (!line->empty()) run(*line);
     }
@@ -64,6 +90,25 @@ class Shell {
   }
 
  private:
+  void throw_if_over() {
+    if (stop_requested()) throw Error(Failure::cancelled, "interrupted");
+    if (const auto ending = session_.node()->ending()) core::fail(ending->reason);
+  }
+
+  std::optional<std::string> read_while_cluster_lasts(Prompt& prompt) {
+    std::jthread watcher([node = session_.node(), reader = pthread_self()](const std::stop_token& done) {
+      std::mutex mutex;
+      std::unique_lock lock(mutex);
+      for (std::condition_variable_any pause; !done.stop_requested();) {
+        if (node->ending()) pthread_kill(reader, SIGINT);
+        pause.wait_for(lock, done, std::chrono::milliseconds(watch_interval_ms), [] { return false; });
+      }
+    });
+    auto line = prompt.read();
+    if (const auto ending = session_.node()->ending()) core::fail(ending->reason);
+    return line;
+  }
+
   int run_statement(const std::vector<std::string>& words) {
     ended_ = words[0] == "exit" || words[0] == "quit";
     if (ended_) return 0;
@@ -95,7 +140,7 @@ int run_shell(std::span<const std::string> words) {
   const bool from_file = !files.empty() && files[0] != "-";
   const core::File script =
       from_file ? core::File(files[0], O_RDONLY, files[0]) : core::File::duplicate(STDIN_FILENO, "standard input");
-  return Shell(std::move(*arguments)).run(script.read_all(), from_file ? files[0] : "");
+  return Shell(std::move(*arguments)).follow(script, from_file ? files[0] : "");
 }
 
 }  // namespace cleave::tools

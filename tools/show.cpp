@@ -105,7 +105,9 @@ std::string nodes_text(const Json& result) {
     table.add_row({node["address"], count_cell(node["threads"]), core::size_text(node["memory_used"]),
                    core::size_text(node["memory_limit"]), count_cell(node["chunks"])});
   }
-  return table.render();
+  const std::uint64_t short_frames = result["frames_short_of_copies"];
+  return table.render() +
+         (short_frames > 0 ? cat("Copies are being restored for ", count_of(short_frames, "frame"), ".\n") : "");
 }
 
 /// What a verb that was asked to show something shows.

@@ -51,6 +51,15 @@ class Cluster {
   /// One node in this process. It takes the options "threads", "memory" and "temp-dir".
   static Cluster embedded(const Setting auto&... settings) { return Cluster(core::options_of(settings...)); }
 
+  /// A cluster of daemons, by the address of any of them. It takes the options "secret-file" and "wait-nodes".
+  static Cluster connect(const std::string& address, const Setting auto&... settings) {
+    return Cluster(core::options_of(Option{"cluster", address}, settings...));
+  }
+  /// Starts daemons on this machine, which end with this cluster. It also takes the options "copies" and "plugin".
+  static Cluster local(unsigned nodes, const Setting auto&... settings) {
+    return Cluster(core::options_of(Option{"local-nodes", std::to_string(nodes)}, settings...));
+  }
+
   /// The frame that has this name, as the shell's `load` gives one.
   Frame frame(const std::string& name) const;
 
@@ -63,6 +72,7 @@ class Cluster {
 
  private:
   friend struct core::Access;
+  Cluster() = default;
   explicit Cluster(const std::vector<Option>& options);
 
   std::shared_ptr<core::Node> node_;

@@ -63,7 +63,8 @@ bool Sample::is_spaced() const {
       const std::size_t after = marks_.separators[i] + dialect_.separator.size();
       if (text_[after] == ' ') {
         ++spaced;
-      } else if (after != marks_.line_ends[records_[line]] && text_[after] != dialect_.separator[0]) {
+      } else if (after != marks_.line_ends[records_[line]] && text_[after] != dialect_.separator[0] &&
+                 !text_.substr(after).starts_with("\" ")) {
         return false;
       }
     }

@@ -6,7 +6,8 @@ import pytest
 
 from harness import cleave, loaded, read_csv, result, shared
 
-SPECTRUM = "comma_in_quotes empty empty_crlf escaped_quotes json newlines newlines_crlf quotes_and_newlines simple simple_crlf utf8"
+SPECTRUM = "comma_in_quotes empty empty_crlf escaped_quotes json newlines newlines_crlf"
+SPECTRUM += " quotes_and_newlines simple simple_crlf utf8"
 TABLES = {
     "cars": (406, "cylinders"),
     "iris_wheader": (150, "class"),

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "mrtask/completer.h"
 #include "tests/support/frames.h"
+#include "tests/support/test_tasks.h"
 
 namespace cleave::core {
 namespace {
@@ -27,17 +28,6 @@ struct Bracket {
   static void reduce(std::string& left, const std::string& right) { left = cat("(", left, " ", right, ")"); }
 };
 CLEAVE_TASK(Bracket, "test.bracket");
-
-struct RootMean {
-  static double map(const Rows& rows) {
-    double sum = 0;
-    for (const double row : rows.floats("row")) sum += std::sqrt(row);
-    return sum;
-  }
-  static void reduce(double& left, double right) { left += right; }
-  static std::uint64_t finish(double sum) { return std::bit_cast<std::uint64_t>(sum / 7); }
-};
-CLEAVE_TASK(RootMean, "test.root_mean");
 
 struct Slow {
   std::uint64_t throws_at = UINT64_MAX;

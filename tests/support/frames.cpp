@@ -120,8 +120,8 @@ std::vector<std::int64_t> rows_in(const Cluster& cluster, const Frame& frame) {
 
 NodeUsage usage_of(const Cluster& cluster) {
   NodeUsage total;
-  for (const NodeStatus& node :
-       unpack<std::vector<NodeStatus>>(Access::node(cluster)->ask_coordinator(Method::list_nodes))) {
+  const auto status = unpack<ClusterStatus>(Access::node(cluster)->ask_coordinator(Method::list_nodes));
+  for (const NodeStatus& node : status.nodes) {
     total.memory_used += node.usage.memory_used;
     total.chunks += node.usage.chunks;
   }

@@ -97,7 +97,7 @@ def split(*words):
 
 def divide_frame(verb, path, options, *shell_words):
     """Like divide(), but by way of frames."""
-    made = shell(f"load t {path}; {verb} t {options}", *shell_words)[1]["parts"]
+    made = shell(f"load t {path} --force; {verb} t {options} --force", *shell_words)[1]["parts"]
     files = [fresh_name("saved").with_suffix(".csv") for _ in made]
     saves = "; ".join(f"save '{part['frame']}' {file}" for part, file in zip(made, files))
     shell(f"load t {path} --force; {verb} t {options} --force; {saves}", *shell_words)

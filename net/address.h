@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace cleave::core {
+
+struct Address {
+  /// Without the brackets of an IPv6 address.
+  std::string host;
+  std::uint16_t port = 0;
+
+  /// Reads HOST:PORT. Throws a usage error that names `option`.
+  static Address parse(std::string_view text, std::string_view option);
+
+  std::string text() const;
+  /// With the host as a number. Throws if the name is unknown.
+  Address resolved() const;
+  bool is_wildcard() const { return host == "0.0.0.0" || host == "::"; }
+};
+
+}  // namespace cleave::core

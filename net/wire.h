@@ -1,0 +1,60 @@
+#pragma once
+
+// The bytes between nodes, as docs/protocol.md lays them out.
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "net/call.h"
+
+namespace cleave::core {
+
+inline constexpr std::uint16_t protocol_version = 1;
+inline constexpr std::size_t largest_payload = std::size_t{128} << 10;
+inline constexpr std::uint64_t largest_letter = std::uint64_t{16} << 30;
+
+enum class PacketKind : std::uint16_t {
+  refusal,  ///< The receiver is not welcome: it counts as lost, or speaks another version. Alike in all versions.
+  hello,    ///< Asks whoever listens for a beat.
+  beat,     ///< The sender lives. Its sequence number is that of its next data.
+  data,
+  gap,  ///< Asks for all data from `acknowledged` on, again.
+  goodbye,
+};
+
+struct PacketHeader {
+  std::array<char, 4> magic{'C', 'L', 'V', 'E'};
+  std::uint16_t version = protocol_version;
+  PacketKind kind = PacketKind::beat;
+  NodeId from = 0;
+  NodeId to = 0;
+  std::uint64_t sequence = 0;
+  /// The sender has all data before this.
+  std::uint64_t acknowledged = 0;
+
+  /// Nothing if it is no packet of any version.
+  static std::optional<PacketHeader> of(std::string_view packet);
+  std::string_view bytes() const { return {reinterpret_cast<const char*>(this), sizeof *this}; }
+};
+static_assert(sizeof(PacketHeader) == 40);
+
+/// A request or an answer. It travels in one or more data packets.
+struct Letter {
+  enum class Kind : std::uint8_t { request, answer, error };
+
+  Kind kind = Kind::request;
+  /// A request's method, or an error's Failure. An error's text is the message's head.
+  std::uint8_t code = 0;
+  /// Pairs an answer with its request. A request numbered 0 wants none.
+  std::uint64_t call = 0;
+  Message message{};
+
+  /// It starts with its own length.
+  Buffer encode() const;
+  /// Throws if the bytes are malformed. The attachments are slices of them.
+  static Letter decode(const Buffer& bytes);
+};
+
+}  // namespace cleave::core

@@ -1,0 +1,213 @@
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include <array>
+#include <map>
+#include <mutex>
+#include <zmq.hpp>
+#include <zmq_addon.hpp>
+
+#include "base/array.h"
+#include "base/text.h"
+#include "net/secret.h"
+#include "net/transport.h"
+#include "net/wire.h"
+
+namespace cleave::core {
+namespace {
+
+namespace option = zmq::sockopt;
+
+/// Long enough for a goodbye to leave, and no longer.
+constexpr int linger_ms = 200;
+constexpr int packets_in_a_turn = 16;
+
+/// Sockets are used by whichever thread holds the caller's lock. Their descriptors only signal changes, so after each
+/// use a socket is asked whether packets wait.
+class ZmqTransport final : public Transport {
+ public:
+  ZmqTransport(const std::string& secret, const std::optional<Address>& listen)
+      : keys_(secret), waker_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+    if (listen) bind(listen->resolved());
+    list_descriptors();
+  }
+  ~ZmqTransport() override { close(waker_); }
+
+  std::uint16_t port() const override { return port_; }
+
+  void send(const Route& to, std::string_view header, std::string_view payload) override try {
+    zmq::socket_t& socket = to.dialled ? dial(to.name) : router_;
+    zmq::message_t packet(header.size() + payload.size());
+    std::ranges::copy(payload, std::ranges::copy(header, packet.data<char>()).out);
+    if (!to.dialled) socket.send(zmq::buffer(to.name), zmq::send_flags::sndmore | zmq::send_flags::dontwait);
+    socket.send(packet, zmq::send_flags::dontwait);
+    if ((socket.get(option::events) & ZMQ_POLLIN) != 0) wake();
+  } catch (const std::exception&) {
+    wake();  // The packet is lost, as any may be, and the link will send it again.
+  }
+
+  bool receive(const std::function<void(const Route&, std::string_view)>& accept) override {
+    arrived_.clear();
+    try {
+      if (router_) {
+        check_keys();
+        take_packets(router_, {"", false});
+      }
+      for (auto& [address, line] : lines_) take_packets(line.socket, {address, true});
+    } catch (const zmq::error_t&) {
+      wake();  // A signal came; the packets are still there.
+    }
+    for (const auto& [route, packet] : arrived_) accept(route, packet.to_string_view());
+    return !arrived_.empty();
+  }
+
+  void wait(std::chrono::milliseconds timeout) override {
+    std::unique_lock lock(descriptors_mutex_);
+    std::vector<pollfd> watched = descriptors_;
+    lock.unlock();
+    poll(watched.data(), watched.size(), static_cast<int>(timeout.count()));
+    if (eventfd_t count = 0; watched.front().revents != 0) eventfd_read(waker_, &count);
+  }
+
+  void wake() override { eventfd_write(waker_, 1); }
+
+  Trouble trouble(const std::string& address) override {
+    const auto found = lines_.find(address);
+    if (found == lines_.end()) return Trouble::unreachable;
+    Line& line = found->second;
+    for (std::vector<zmq::message_t> event;
+         zmq::recv_multipart(line.events, std::back_inserter(event), zmq::recv_flags::dontwait); event.clear()) {
+      const bool retried = load_unaligned<std::uint16_t>(event.front().data()) == ZMQ_EVENT_CONNECT_RETRIED;
+      line.trouble = std::max(line.trouble, retried ? Trouble::unreachable : Trouble::refused);
+    }
+    return line.trouble;
+  }
+
+  void hang_up(const std::string& address) override {
+    const auto found = lines_.find(address);
+    if (found == lines_.end()) return;
+    found->second.socket.set(option::linger, 0);
+    lines_.erase(found);
+    list_descriptors();
+  }
+
+ private:
+  struct Line {
+    Line(zmq::socket_t dealer, zmq::socket_t monitor) : events(std::move(monitor)), socket(std::move(dealer)) {}
+    Line(const Line&) = delete;
+    Line& operator=(const Line&) = delete;
+    // An event with no one to take it would block ZeroMQ's thread.
+    ~Line() { zmq_socket_monitor(socket.handle(), nullptr, 0); }
+
+    zmq::socket_t events;
+    zmq::socket_t socket;
+    Trouble trouble = Trouble::none;
+  };
+
+  zmq::socket_t open(zmq::socket_type type, const Address& address) {
+    zmq::socket_t socket(context_, type);
+    socket.set(option::linger, linger_ms);
+    socket.set(option::sndhwm, 0);  // The links bound what is queued, in bytes.
+    socket.set(option::rcvhwm, 64);
+    socket.set(option::maxmsgsize, static_cast<std::int64_t>(2 * largest_payload));
+    socket.set(option::ipv6, address.host.find(':') != std::string::npos);
+    return socket;
+  }
+
+  void bind(const Address& address) {
+    gate_ = zmq::socket_t(context_, zmq::socket_type::rep);
+    gate_.set(option::linger, 0);
+    gate_.bind("inproc://zeromq.zap.01");
+    router_ = open(zmq::socket_type::router, address);
+    router_.set(option::curve_server, true);
+    router_.set(option::curve_secretkey, keys_.server_secret);
+    router_.set(option::zap_domain, "cleave");
+    router_.set(option::router_mandatory, true);
+    router_.set(option::handshake_ivl, 10'000);
+    try {
+      router_.bind("tcp://" + address.text());
+    } catch (const zmq::error_t& error) {
+      fail("cannot listen on ", address.text(), ": ", error.what());
+    }
+    port_ = Address::parse(router_.get(option::last_endpoint), "the bound address").port;
+  }
+
+  zmq::socket_t& dial(const std::string& name) {
+    if (const auto found = lines_.find(name); found != lines_.end()) return found->second.socket;
+    const Address address = Address::parse(name, "an address").resolved();
+    zmq::socket_t socket = open(zmq::socket_type::dealer, address);
+    socket.set(option::curve_serverkey, keys_.server_public);
+    socket.set(option::curve_publickey, keys_.client_public);
+    socket.set(option::curve_secretkey, keys_.client_secret);
+    const std::string monitor = cat("inproc://events-", ++lines_opened_);
+    zmq::socket_t events(context_, zmq::socket_type::pair);
+    events.set(option::rcvhwm, 0);
+    events.set(option::linger, 0);
+    zmq_socket_monitor(socket.handle(), monitor.c_str(),
+                       ZMQ_EVENT_CONNECT_RETRIED | ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL |
+                           ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH);
+    events.connect(monitor);
+    Line& line = lines_.try_emplace(name, std::move(socket), std::move(events)).first->second;
+    line.socket.connect("tcp://" + address.text());
+    list_descriptors();
+    return line.socket;
+  }
+
+  /// CURVE alone would admit anyone who knows the server's public key.
+  void check_keys() {
+    for (std::vector<zmq::message_t> request;
+         zmq::recv_multipart(gate_, std::back_inserter(request), zmq::recv_flags::dontwait); request.clear()) {
+      std::array<char, 41> key{};
+      const bool has_key = request.size() == 7 && request[5].to_string_view() == "CURVE" && request[6].size() == 32;
+      const bool admitted =
+          has_key && keys_.client_public == zmq_z85_encode(key.data(), request[6].data<std::uint8_t>(), 32);
+      const std::string status = admitted ? "200" : "400";
+      const std::array<zmq::const_buffer, 6> answer{
+          zmq::str_buffer("1.0"), {request.at(1).data(), request.at(1).size()}, zmq::buffer(status)};
+      zmq::send_multipart(gate_, answer);
+    }
+  }
+
+  void take_packets(zmq::socket_t& socket, Route route) {
+    std::vector<zmq::message_t> frames;
+    for (int turn = 0;
+         turn < packets_in_a_turn && zmq::recv_multipart(socket, std::back_inserter(frames), zmq::recv_flags::dontwait);
+         ++turn) {
+      if (!route.dialled) route.name = frames.front().to_string();
+      arrived_.emplace_back(route,
+                            frames.size() == (route.dialled ? 1U : 2U) ? std::move(frames.back()) : zmq::message_t());
+      frames.clear();
+    }
+  }
+
+  void list_descriptors() {
+    const std::lock_guard lock(descriptors_mutex_);
+    descriptors_ = {{waker_, POLLIN, 0}};
+    for (const zmq::socket_t* socket : {&gate_, &router_}) {
+      if (*socket) descriptors_.push_back({socket->get(option::fd), POLLIN, 0});
+    }
+    for (const auto& [address, line] : lines_) descriptors_.push_back({line.socket.get(option::fd), POLLIN, 0});
+    wake();
+  }
+
+  ClusterKeys keys_;
+  int waker_;
+  zmq::context_t context_;
+  zmq::socket_t gate_;
+  zmq::socket_t router_;
+  std::map<std::string, Line> lines_;
+  std::uint64_t lines_opened_ = 0;
+  std::uint16_t port_ = 0;
+  std::vector<std::pair<Route, zmq::message_t>> arrived_;
+  std::mutex descriptors_mutex_;
+  std::vector<pollfd> descriptors_;
+};
+
+}  // namespace
+
+std::unique_ptr<Transport> make_zmq_transport(const std::string& secret, const std::optional<Address>& listen) {
+  return std::make_unique<ZmqTransport>(secret, listen);
+}
+
+}  // namespace cleave::core

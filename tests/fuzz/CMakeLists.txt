@@ -1,0 +1,13 @@
+# scripts/fuzz builds these. Each holds the sources that it tests, so that libFuzzer can follow them.
+file(GLOB base_sources ${PROJECT_SOURCE_DIR}/base/*.cpp)
+function(add_fuzzer name)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
+  add_executable(${name}_fuzzer EXCLUDE_FROM_ALL ${name}_fuzzer.cpp ${base_sources} ${ARGN})
+  target_compile_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+  target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(${name}_fuzzer PRIVATE cleave_internal cereal::cereal ${cleave_dependencies})
+endfunction()
+
+add_fuzzer(message net/link.cpp net/wire.cpp mrtask/frame_info.cpp mrtask/protocol.cpp)
+add_fuzzer(scanner io/text/scanner.cpp io/text/scanner_kernels.cpp)
+add_fuzzer(cell io/text/cell.cpp io/text/time_parser.cpp frame/schema.cpp)

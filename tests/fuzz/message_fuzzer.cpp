@@ -1,0 +1,45 @@
+// Feeds bytes to everything that reads what a peer sent, up to the fields of a task.
+
+#include "base/serialize.h"
+#include "mrtask/protocol.h"
+#include "net/link.h"
+#include "net/wire.h"
+
+namespace cleave::core {
+namespace {
+
+template <class... Types>
+void unpack_as(const Message& message, std::size_t choice) {
+  std::size_t index = 0;
+  ((choice % sizeof...(Types) == index++ ? static_cast<void>(unpack<Types>(message)) : void()), ...);
+}
+
+void read_letter(const Letter& letter) {
+  unpack_as<RunRequest, std::vector<Need>, std::vector<Block>, JobSets, JobRequest, JobStart, JobStatus, Commit,
+            FrameEntry, Member, ClusterStatus, Abort>(letter.message, letter.code);
+}
+
+}  // namespace
+}  // namespace cleave::core
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) try {
+  using namespace cleave::core;
+  std::string_view bytes(data, size);
+  if (size > 1 && data[0] % 2 == 0) {
+    read_letter({.code = static_cast<std::uint8_t>(data[1]), .message = {std::string(bytes.substr(2)), {Buffer()}}});
+    return 0;
+  }
+  // Packets, each after one byte that gives its length.
+  Link link([](const PacketHeader& /*header*/, std::string_view /*payload*/) {});
+  link.send(Letter{}.encode());
+  while (!bytes.empty()) {
+    const std::string_view packet = bytes.substr(1, static_cast<std::uint8_t>(bytes[0]));
+    bytes.remove_prefix(1 + packet.size());
+    const auto header = PacketHeader::of(packet);
+    if (const auto letter = header ? link.accept(*header, packet.substr(sizeof *header)) : std::nullopt)
+      read_letter(Letter::decode(*letter));
+  }
+  return 0;
+} catch (const cleave::Error&) {
+  return 0;
+}

@@ -1,0 +1,197 @@
+#include <poll.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+#include <thread>
+
+#include "api/connect.h"
+#include "base/text.h"
+#include "mrtask/node.h"
+#include "mrtask/placement.h"
+#include "net/rendezvous.h"
+#include "net/secret.h"
+#include "tools/command_line.h"
+#include "tools/log.h"
+#include "tools/signals.h"
+#include "tools/terminal.h"
+
+namespace cleave::tools {
+namespace {
+
+using namespace std::chrono_literals;
+using core::cat;
+
+constexpr auto join_patience = 60s;
+constexpr auto running_jobs_patience = 60s;
+constexpr auto tasks_patience = 3s;
+
+Syntax daemon_syntax() {
+  using enum core::Takes;
+  Syntax syntax{"cleaved",
+                "One node of a cleave cluster",
+                {{"Network", "listen", text, "HOST:PORT", "127.0.0.1:0 by default; port 0 means any"},
+                 {"Network", "advertise", text, "HOST", "the name by which others reach this node"},
+                 {"Network", "join", text, "HOST:PORT", "any node of the cluster; without it, this node coordinates"},
+                 {"Network", "rendezvous", path, "FILE", "the first node to claim this file coordinates"},
+                 {"Network", "secret-file", path, "FILE", "~/.config/cleave/secret by default; a first node makes it"},
+                 {"Node", "copies", text, "N", "of each chunk; the first node's holds for all"},
+                 {"Node", "plugin", texts, "LIB", "a library of tasks"},
+                 {"Node", "until-eof", nothing, "", "exit when standard input closes"},
+                 {"Node", "version", nothing, "", "print the version"}}};
+  for (const core::OptionInfo& option : core::all_options()) {
+    if (option.group == "Running") syntax.options.push_back(option);
+  }
+  return syntax;
+}
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+class Daemon final : core::Observer {
+ public:
+  explicit Daemon(core::Arguments arguments)
+      : arguments_(std::move(arguments)),
+        listen_(core::Address::parse(arguments_.text("listen").value_or("127.0.0.1:0"), "--listen")),
+        options_(core::worker_options(arguments_)),
+        copies_(static_cast<unsigned>(arguments_.count("copies", 1, 100).value_or(1))) {
+    arguments_.exclusive({"join", "rendezvous"}, "each says where the cluster is");
+    if (const auto address = arguments_.text("join")) first_node_ = core::Address::parse(*address, "--join").text();
+    if (const auto file = arguments_.text("rendezvous")) rendezvous_.emplace(*file);
+    core::load_plugins(arguments_);
+  }
+
+  int run() {
+    if (!core::keep_trying(join_patience, *this, [this] { return take_part(); })) {
+      core::fail("no cluster answers at ", first_node_.value_or(arguments_.text("rendezvous").value_or("")));
+    }
+    print(cat("ready ", address_, "\n"));
+    log_info(cat(coordinates() ? "coordinating" : "serving", " at ", address_, " with ",
+                 core::count_of(node_->threads(), "thread")));
+    const int status = serve();
+    // A user's task that never returns must not keep the process.
+    std::thread([status] {
+      std::this_thread::sleep_for(tasks_patience);
+      std::_Exit(status);
+    }).detach();
+    return status;
+  }
+
+ private:
+  bool interrupted() override { return !leaving_ && (stop_requested() || is_orphaned(0ms)); }
+  bool coordinates() const { return node_->coordinator() == node_->id(); }
+
+  /// Also the daemon's way to sleep.
+  bool is_orphaned(std::chrono::milliseconds wait) const {
+    pollfd input{arguments_.has("until-eof") ? STDIN_FILENO : -1, POLLIN, 0};
+    std::array<char, 256> ignored{};
+    return poll(&input, 1, static_cast<int>(wait.count())) > 0 &&
+           read(STDIN_FILENO, ignored.data(), ignored.size()) <= 0;
+  }
+
+  void listen(bool first) {
+    if (node_) return;
+    auto transport = core::make_zmq_transport(
+        core::read_secret(arguments_.text("secret-file").value_or(core::default_secret_file()), first), listen_);
+    address_ = core::Address{arguments_.text("advertise").value_or(listen_.is_wildcard() ? host_name() : listen_.host),
+                             transport->port()}
+                   .text();
+    node_ = std::make_shared<core::Node>(options_, std::move(transport), log_info);
+  }
+
+  bool take_part() {
+    if (rendezvous_ ? rendezvous_->claim() : !first_node_) {
+      listen(true);
+      node_->coordinate(address_, copies_);
+      if (rendezvous_) rendezvous_->publish(address_);
+      return true;
+    }
+    const auto address = rendezvous_ ? rendezvous_->address() : first_node_;
+    if (!address) return false;
+    listen(false);
+    if (!node_->connect(*address)) {
+      if (!std::exchange(has_waited_, true)) log_info(cat("waiting for the cluster at ", *address));
+      return false;
+    }
+    node_->join(address_);
+    return true;
+  }
+
+  int serve() {
+    auto next_repair = std::chrono::steady_clock::now();
+    while (!node_->ending()) {
+      if (is_orphaned(50ms)) return 0;
+      if (stop_requested()) return leave();
+      if (!coordinates() || copies_ == 1 || std::chrono::steady_clock::now() < next_repair) continue;
+      try {
+        if (!core::do_chores(node_, *this)) log_info("the copies are restored");
+        next_repair = std::chrono::steady_clock::now() + 200ms;
+      } catch (const Error& error) {
+        log_warning(cat("cannot restore the copies: ", error.what()));
+        next_repair = std::chrono::steady_clock::now() + 5s;
+      }
+    }
+    return report_ending();
+  }
+
+  int report_ending() const {
+    const core::Node::Ending ending = *node_->ending();
+    ending.orderly ? log_info(ending.reason) : log_warning(ending.reason);
+    return ending.orderly ? 0 : 1;
+  }
+
+  int leave() {
+    leaving_ = true;
+    try {
+      if (coordinates()) {
+        node_->ask_coordinator(core::Method::stop_cluster);
+        log_info("the coordinator was told to stop, so the cluster ends");
+      } else if (core::keep_trying(running_jobs_patience, *this, [this] { return core::do_chores(node_, *this); })) {
+        log_info("all chunks are handed over");
+      } else {
+        log_warning("jobs are still running here; they will start again without this node");
+      }
+      return 0;
+    } catch (const Error& error) {
+      if (node_->ending()) return report_ending();
+      log_warning(cat("cannot hand the chunks over: ", error.what()));
+      return 1;
+    }
+  }
+
+  core::Arguments arguments_;
+  core::Address listen_;
+  core::WorkerOptions options_;
+  unsigned copies_;
+  std::optional<std::string> first_node_;
+  std::string address_;
+  bool has_waited_ = false;
+  bool leaving_ = false;
+  std::shared_ptr<core::Node> node_;
+  std::optional<core::Rendezvous> rendezvous_;
+};
+
+int run(const std::vector<std::string>& words) {
+  auto arguments = parse_words(daemon_syntax(), words);
+  if (!arguments) return 0;
+  if (!arguments->operands.empty())
+    core::fail_usage("cleaved takes only options, and not ", core::quote(arguments->operands[0]));
+  if (!arguments->has("version")) return Daemon(std::move(*arguments)).run();
+  print("cleaved " CLEAVE_VERSION "\n");
+  return 0;
+}
+
+}  // namespace
+}  // namespace cleave::tools
+
+int main(int count, char** words) {
+  cleave::tools::catch_signals();
+  try {
+    return cleave::tools::run({words + 1, words + count});
+  } catch (...) {
+    return cleave::tools::report("cleaved", std::current_exception());
+  }
+}
