@@ -12,10 +12,12 @@ include(cmake/dependencies.cmake)
 set(layers base frame net mrtask io split api)
 list(TRANSFORM layers APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+list(FILTER sources EXCLUDE REGEX /module/)
 
 # Code that runs once for each command is built for a short build, and not for speed.
-file(GLOB cold_sources CONFIGURE_DEPENDS api/*.cpp io/open_table.cpp io/output.cpp io/output_folder.cpp
-     mrtask/catalog.cpp mrtask/coordinator.cpp mrtask/describe.cpp mrtask/placement.cpp split/manifest.cpp)
+file(GLOB cold_sources CONFIGURE_DEPENDS api/*.cpp io/join_files.cpp io/list_inputs.cpp io/open_table.cpp io/output.cpp io/output_folder.cpp
+     mrtask/catalog.cpp mrtask/coordinator.cpp mrtask/describe.cpp mrtask/placement.cpp split/manifest.cpp
+     split/audit/audit.cpp split/audit/checksums.cpp split/audit/parts.cpp split/audit/time_ranges.cpp split/part_files.cpp split/plan_split.cpp)
 list(REMOVE_ITEM sources ${cold_sources})
 add_library(cleave_cold OBJECT ${cold_sources})
 target_compile_options(cleave_cold PRIVATE -Og)
@@ -37,7 +39,24 @@ target_link_libraries(cleave PUBLIC cereal::cereal PRIVATE $<BUILD_INTERFACE:cle
 target_link_options(cleave PRIVATE -Wl,-Bsymbolic-functions -Wl,--no-undefined)
 target_precompile_headers(cleave PRIVATE cmake/precompiled.h)
 
+# Libraries that are slow to load stand behind modules in lib/cleave, which are loaded on first use.
+function(add_module name folder)
+  file(GLOB module_sources CONFIGURE_DEPENDS ${folder}/module/*.cpp)
+  add_library(${name}_module MODULE ${module_sources})
+  set_target_properties(${name}_module PROPERTIES PREFIX "" OUTPUT_NAME ${name}
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/cleave)
+  target_compile_options(${name}_module PRIVATE -O1)
+  target_link_libraries(${name}_module PRIVATE cleave cleave_internal ${ARGN})
+  add_dependencies(programs ${name}_module)
+endfunction()
+
 add_subdirectory(tools)
+add_module(archive io/compress PkgConfig::archive)
+if(Parquet_FOUND)
+  add_module(arrow io/arrow Parquet::parquet_shared Arrow::arrow_shared)
+else()
+  message(STATUS "Apache Arrow was not found, so this build has no Parquet and Arrow formats")
+endif()
 if(CLEAVE_TESTS)
   enable_testing()
   add_subdirectory(examples)

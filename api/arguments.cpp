@@ -1,5 +1,7 @@
 #include "api/arguments.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace cleave::core {

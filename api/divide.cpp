@@ -1,21 +1,25 @@
 #include "api/divide.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "api/options.h"
+#include "base/json.h"
 #include "base/text.h"
+#include "io/output.h"
 #include "io/output_folder.h"
 #include "split/frame_splitter.h"
 #include "split/mover.h"
+#include "split/split_spec.h"
 
 namespace cleave::core {
 namespace {
 
-void check_only(const WriteOptions& write, const std::vector<std::string>& names) {
-  if (write.only && !names.empty() && std::ranges::count(names, *write.only) == 0) {
-    fail_usage("--only names no part: there is no ", quote(*write.only), "; did you mean ",
-               quote(nearest(*write.only, names).value_or("")), "?");
-  }
+void check_only(const WriteOptions& write, const Division& division) {
+  if (!write.only || division.names.empty() || std::ranges::count(division.names, *write.only) > 0) return;
+  if (division.may_have_more_parts && write.only->ends_with(unused_name)) return;
+  fail_usage("--only names no part: there is no ", quote(*write.only), "; did you mean ",
+             quote(nearest(*write.only, division.names).value_or("")), "?");
 }
 
 /// Returns the parts that are to be made. The rows of the others go nowhere.
@@ -28,7 +32,52 @@ std::vector<std::uint32_t> choose_parts(Plan& plan, const WriteOptions& write) {
   if (chosen.empty()) fail("--only names no part: there is no ", quote(*write.only));
   for (Pass& pass : plan.passes)
     std::ranges::replace_if(pass.part_of_cell, [&](auto part) { return part != chosen[0]; }, Pass::nowhere);
+  std::erase_if(plan.passes, [&](const Pass& pass) {
+    return std::ranges::count(pass.part_of_cell, chosen[0]) == 0 && plan.parts[chosen[0]].rows > 0;
+  });
   return chosen;
+}
+
+/// The options of some groups that were given.
+Json given_options(const Arguments& arguments, std::initializer_list<std::string_view> groups) {
+  Json given = Json::object();
+  for (const OptionInfo& option : all_options()) {
+    if (std::ranges::count(groups, option.group) == 0 || !arguments.has(option.name) || option.name == "seed") continue;
+    std::string key(option.name);
+    std::ranges::replace(key, '-', '_');
+    const std::vector<std::string> values = arguments.all(option.name);
+    if (option.takes == Takes::path) {
+      given[key] = std::filesystem::path(values.front()).filename();
+    } else {
+      given[key] = option.takes == Takes::nothing ? Json(true) : option.repeats() ? Json(values) : Json(values.front());
+    }
+  }
+  return given;
+}
+
+/// The options with which parts read back as they were meant, though a part's own rows might suggest otherwise.
+Json read_parts_with(const Source& source, const Keys& keys, const std::vector<KeyColumn>& key_columns,
+                     const Arguments& arguments, const Division& division) {
+  const WritePlan& plan = source.write_plan();
+  Json options{{"format", FileFormat{plan.format.format}.name()}};
+  if (plan.format.is_columnar()) return options;
+  if (plan.format.is_delimited()) {
+    const bool has_header = !plan.copies_records || arguments.has("to") || !source.rows().table->head.header.empty();
+    options.update({{"sep", separator_text(plan.dialect.separator)},
+                    {has_header ? "header" : "no_header", true},
+                    {"skip", "0"},
+                    {"keep_blank_rows", true}});
+    if (!plan.dialect.quotes) options["no_quotes"] = true;
+  }
+  if (plan.copies_records && arguments.has("null")) options["null"] = arguments.all("null");
+  if (plan.copies_records && arguments.has("date-format")) options["date_format"] = *arguments.text("date-format");
+  for (const std::string& type : arguments.all("type")) options["type"].push_back(type);
+  for (const KeyColumn& column : key_columns) {
+    const Field& field = keys.frame.schema[keys.place_of(column)];
+    if (field.type.kind == Type::text) options["type"].push_back(field.name + "=text");
+  }
+  if (division.tag) options["type"].push_back(*division.tag + "=text");
+  return options;
 }
 
 Divided to_frames(Job& job, const Subject& subject, const Arguments& arguments, const Division& division) {
@@ -46,9 +95,10 @@ Divided to_frames(Job& job, const Subject& subject, const Arguments& arguments, 
   std::ranges::for_each(division.names, frame_name);
 
   Source source(job, subject);
+  if (division.tag) source.refuse_column(*division.tag);
   Plan plan = division.plan(job, source.prepare(division.key_columns(source.names())));
   const std::vector<std::uint32_t> chosen = choose_parts(plan, write);
-  Divided divided{make_manifest(division.request, {}, plan, {}), {}};
+  Divided divided{make_manifest(division.request, {}, plan, {}, false), {}};
   for (Json& part : divided.manifest["parts"]) part.erase("file");
   for (const std::uint32_t part : chosen) divided.manifest["parts"][part]["frame"] = frame_name(plan.parts[part].name);
   if (write.dry_run) return divided;
@@ -61,12 +111,15 @@ Divided to_frames(Job& job, const Subject& subject, const Arguments& arguments, 
   return divided;
 }
 
-Json to_files(Job& job, const Subject& subject, const WriteOptions& write, const Division& division) {
+Json to_files(Job& job, const Subject& subject, const Arguments& arguments, const WriteOptions& write,
+              const Division& division, std::vector<std::string> inputs) {
   Source source(job, subject);
   const std::vector<KeyColumn> key_columns = division.key_columns(source.names());
-  source.write_as(write.to);
-  const auto file_name = [&](const std::string& part) { return cat(part, ".", source.extension()); };
-  const std::vector<NodeId> writers = write.on_client() ? std::vector{job.self()} : source.readers();
+  source.write_as(write.to, false, division.tag);
+  FileLayout layout{source.extension(), write.rows_per_file};
+  for (const ManifestInput& input : write.per_file ? source.inputs() : std::vector<ManifestInput>{})
+    layout.inputs.push_back(input.file);
+  std::ranges::move(source.paths(), std::back_inserter(inputs));
 
   // What is in the way is reported before the data is read.
   std::optional<Output> output;
@@ -74,27 +127,31 @@ Json to_files(Job& job, const Subject& subject, const WriteOptions& write, const
   if (write.output == "-" && !write.dry_run) {
     output.emplace(Output::file(job, job.self(), "-", false, {}));
     if (!write.manifest.empty())
-      lone_manifest.emplace(Output::file(job, job.self(), write.manifest, write.force, source.paths()));
+      lone_manifest.emplace(Output::file(job, job.self(), write.manifest, write.force, inputs));
   } else if (!write.dry_run) {
-    output.emplace(Output::folder(job, writers.front(), write.output, write.manifest, write.force, source.paths()));
+    output.emplace(Output::folder(job, write.on_client() ? job.self() : source.readers().front(), write.output,
+                                  write.manifest, write.force, inputs));
     std::vector<std::string> known;
     for (const std::string& part : write.only ? std::vector{*write.only} : division.names)
-      known.push_back(file_name(part));
-    output->check(known);
+      known.push_back(layout.name_of({part}));
+    if (!layout.has_shards()) output->check(known);
   }
 
-  Plan plan = division.plan(job, source.prepare(key_columns, division.shuffles));
-  std::vector<PartFile> files;
-  for (const std::uint32_t part : choose_parts(plan, write)) {
-    files.push_back({part, write.output == "-" ? "-" : file_name(plan.parts[part].name), plan.parts[part].rows});
-  }
-  if (!output) {
-    Json manifest = make_manifest(division.request, source.inputs(), plan, {});
-    for (const PartFile& file : files) manifest["parts"][file.part]["file"] = file.name;
-    return manifest;
-  }
-  move_rows(job, source.rows(), plan, source.write_plan(), writers, *output, files);
-  Json manifest = make_manifest(division.request, source.inputs(), plan, files);
+  const Keys keys = source.prepare(key_columns, division.shuffles);
+  Plan plan = division.plan(job, keys);
+  if (!arguments.has("keep-key") && write.output != "-") source.leave_to_folders(plan.named_columns);
+  std::vector<PartFile> files = layout.files_of(plan, choose_parts(plan, write));
+  if (write.output == "-") files.front().name = "-";
+  Json request = division.request;
+  request["read_parts_with"] = read_parts_with(source, keys, key_columns, arguments, division);
+  if (!output) return make_manifest(request, source.inputs(), plan, files, false);
+
+  std::vector<std::string> names;
+  for (const PartFile& file : files) names.push_back(file.name);
+  if (layout.has_shards() || names.size() != division.names.size()) output->check(names);
+  move_rows(job, source.rows(), plan, source.write_plan(), layout,
+            write.on_client() ? std::vector{job.self()} : source.readers(), *output, files);
+  Json manifest = make_manifest(request, source.inputs(), plan, files, true);
   if (!source.rejected().empty() && write.output != "-") {
     const std::string name(rejected_name);
     manifest["rejected"] = file_entry({.name = name, .written = output->add(name, source.rejected())});
@@ -115,36 +172,44 @@ Divided divide(const Context& context, Subject subject, const Arguments& argumen
   const bool makes_frames = subject.frame && write.output.empty();
   if (write.output.empty() && !makes_frames && !write.dry_run) fail_usage("say where the parts go, with -o DIR");
   if (write.output == "-" && !write.only) fail_usage("-o - writes one part; say which with --only NAME");
+  if (write.output == "-" && (write.per_file || write.rows_per_file > 0))
+    fail_usage("-o - is one stream, and cannot take shards");
   if (arguments.has("as") && !makes_frames) fail_usage("--as names frames, but these parts are files; see --names");
-  for (const std::string_view option : {"to", "manifest"}) {
+  if (write.per_file && subject.frame)
+    fail_usage("--per-file follows the input files, but this is a frame; see --rows-per-file");
+  for (const std::string_view option : {"to", "manifest", "rows-per-file"}) {
     if (makes_frames && arguments.has(option))
       fail_usage("--", option, " is about files; add -o DIR to write the parts as files");
   }
-  check_only(write, division.names);
+  check_only(write, division);
   if (write.on_client()) subject.options.upload = true;
 
+  std::vector<std::string> other_inputs;
+  if (division.read_other_inputs) division.read_other_inputs(other_inputs);
   Divided divided;
   subject.run_job(context, division.verb, [&](Job& job) {
     divided = makes_frames ? to_frames(job, subject, arguments, division)
-                           : Divided{to_files(job, subject, write, division), {}};
+                           : Divided{to_files(job, subject, arguments, write, division, other_inputs), {}};
   });
   return divided;
 }
 
-Json given_options(const Arguments& arguments, std::initializer_list<std::string_view> groups) {
-  Json given = Json::object();
-  for (const OptionInfo& option : all_options()) {
-    if (std::ranges::count(groups, option.group) == 0 || !arguments.has(option.name) || option.name == "seed") continue;
-    std::string key(option.name);
-    std::ranges::replace(key, '-', '_');
-    const std::vector<std::string> values = arguments.all(option.name);
-    if (option.takes == Takes::path) {
-      given[key] = std::filesystem::path(values.front()).filename();
-    } else {
-      given[key] = option.takes == Takes::nothing ? Json(true) : option.repeats() ? Json(values) : Json(values.front());
-    }
-  }
-  return given;
+Json request_of(const Arguments& arguments, std::uint64_t seed, const std::string& method) {
+  Json request{
+      {"seed", seed},
+      {"method", method},
+      {"options", given_options(arguments, {"Sizes", "Method", "Time", "With any method", "Partition", "Parts"})}};
+  if (Json reading = given_options(arguments, {"Reading"}); !reading.empty()) request["reading"] = std::move(reading);
+  return request;
+}
+
+std::vector<std::string> given_names(const Arguments& arguments, std::size_t count) {
+  std::vector<std::string> names;
+  const auto list = arguments.text("names");
+  if (!list) return names;
+  for (const std::string& name : split_at(*list, ',')) names.emplace_back(trim(name));
+  check_names(names, count);
+  return names;
 }
 
 }  // namespace cleave::core

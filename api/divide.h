@@ -2,9 +2,12 @@
 
 // What `split` and `partition` share: everything but the choice of who goes where.
 
+#include <cstdint>
 #include <functional>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "api/source.h"
@@ -14,14 +17,18 @@
 namespace cleave::core {
 
 struct Division {
-  std::string_view verb;
+  std::string_view verb{};
   /// For the manifest: the seed, the method and its options.
-  Json request;
+  Json request{};
   /// The parts' names, as far as they are known before the data is read.
-  std::vector<std::string> names;
+  std::vector<std::string> names{};
+  bool may_have_more_parts = false;
   bool shuffles = false;
-  std::function<std::vector<KeyColumn>(const std::vector<std::string>& columns)> key_columns;
-  std::function<Plan(Job&, const Keys&)> plan;
+  std::optional<std::string> tag{};
+  /// Runs before the job, and names the files that it read.
+  std::function<void(std::vector<std::string>& paths)> read_other_inputs{};
+  std::function<std::vector<KeyColumn>(const std::vector<std::string>& columns)> key_columns{};
+  std::function<Plan(Job&, const Keys&)> plan{};
 };
 
 struct Divided {
@@ -33,7 +40,9 @@ struct Divided {
 /// Writes files, or makes frames of a frame if there is no `-o`. Parts of a frame without a name get none.
 Divided divide(const Context& context, Subject subject, const Arguments& arguments, const Division& division);
 
-/// The options of a group that were given, as a JSON object.
-Json given_options(const Arguments& arguments, std::initializer_list<std::string_view> groups);
+Json request_of(const Arguments& arguments, std::uint64_t seed, const std::string& method);
+
+/// Those of `--names`, which must be `count`, or none.
+std::vector<std::string> given_names(const Arguments& arguments, std::size_t count);
 
 }  // namespace cleave::core

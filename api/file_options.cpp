@@ -1,7 +1,10 @@
 #include "api/file_options.h"
 
+#include <algorithm>
 #include <charconv>
 
+#include "api/options.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "frame/schema.h"
 #include "io/stream.h"
@@ -59,6 +62,14 @@ ReadOptions read_options(const Arguments& arguments) {
   if (const auto separator = arguments.text("sep")) options.separator = parse_separator(*separator);
   if (arguments.has("header") || arguments.has("no-header")) options.header = arguments.has("header");
   for (const std::string& type : arguments.all("type")) options.types.push_back(parse_type(type));
+  for (const OptionInfo& option : all_options()) {
+    if (option.takes == Takes::columns)
+      std::ranges::copy(arguments.all(option.name), std::back_inserter(options.named_columns));
+  }
+  for (const char* option : {"type", "bins", "weight"}) {
+    for (const std::string& text : arguments.all(option))
+      options.named_columns.push_back(text.substr(0, text.rfind('=')));
+  }
   if (!options.encoding.empty()) check_encoding(options.encoding);
   if (arguments.has("date-format") && options.date_format.find('%') == std::string::npos) {
     fail_usage("--date-format takes a format such as %d/%m/%Y or '%m/%d/%y %H:%M', not ", quote(options.date_format));
@@ -67,17 +78,36 @@ ReadOptions read_options(const Arguments& arguments) {
 }
 
 WriteOptions write_options(const Arguments& arguments) {
+  arguments.exclusive({"rows-per-file", "per-file"}, "each says how a part is cut into files");
+  arguments.exclusive({"per-file", "shuffle"}, "a shuffle mixes the rows of all files; see --rows-per-file");
   WriteOptions options{.output = arguments.text("output").value_or(""),
                        .only = arguments.text("only"),
                        .manifest = arguments.text("manifest").value_or(""),
+                       .rows_per_file = arguments.count("rows-per-file", 1).value_or(0),
+                       .per_file = arguments.has("per-file"),
                        .force = arguments.has("force"),
                        .dry_run = arguments.has("dry-run"),
                        .download = arguments.has("download") || arguments.has("upload")};
-  if (const auto format = arguments.text("to")) options.to = FileFormat::named(*format);
+  if (const auto format = arguments.text("to")) check_writable(options.to.emplace(FileFormat::named(*format)));
   if (options.output == "-" && arguments.has("json")) {
     fail_usage("--json and -o - do not combine: both would go to standard output; see --manifest");
   }
   return options;
+}
+
+void check_writable(const FileFormat& format) {
+  if (format.compression == Compression::zip) fail_usage("zip is only read; write .gz or .zst");
+  if (format.is_columnar() && format.compression != Compression::none)
+    fail_usage(format.name(), " would be of no use, since the format has its own compression");
+}
+
+std::string separator_text(std::string_view separator) {
+  std::string text;
+  for (const char byte : separator)
+    text += byte == '\t'                 ? "\\t"
+            : byte < ' ' || byte == '\\' ? "\\x" + hex_text(byte & 0xFF).substr(14)
+                                         : std::string{byte};
+  return text;
 }
 
 }  // namespace cleave::core

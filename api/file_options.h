@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "api/arguments.h"
 #include "base/file.h"
@@ -14,6 +16,8 @@ struct WriteOptions {
   std::optional<FileFormat> to{};
   std::optional<std::string> only{};
   std::string manifest{};
+  std::uint64_t rows_per_file = 0;
+  bool per_file = false;
   bool force = false;
   bool dry_run = false;
   /// The client writes the files, and not the nodes.
@@ -25,5 +29,11 @@ struct WriteOptions {
 /// Both throw usage errors.
 ReadOptions read_options(const Arguments& arguments);
 WriteOptions write_options(const Arguments& arguments);
+
+/// Throws a usage error for a format that is only read.
+void check_writable(const FileFormat& format);
+
+/// A separator as `--sep` takes it.
+std::string separator_text(std::string_view separator);
 
 }  // namespace cleave::core

@@ -1,5 +1,8 @@
 #include "api/inspect.h"
 
+#include <algorithm>
+#include <cmath>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <numeric>
 
@@ -87,11 +90,11 @@ Json description(const Schema& schema, std::uint64_t rows, std::uint64_t chunks,
 Json rows_json(const Schema& schema, const std::vector<Block>& blocks, std::uint64_t most) {
   Json rows = Json::array();
   for (const Block& block : blocks) {
-    std::vector<Values> columns;
-    for (const Buffer& chunk : block) columns.push_back(decode(chunk));
+    std::vector<Json> columns;
+    for (const Buffer& chunk : block) columns.push_back(values_json(schema[columns.size()], chunk));
     for (std::size_t row = 0; row < columns.front().size() && rows.size() < most; ++row) {
       Json& cells = rows.emplace_back(Json::array());
-      for (std::size_t i = 0; i < columns.size(); ++i) cells.push_back(value_json(schema[i].type, columns[i], row));
+      for (Json& column : columns) cells.push_back(std::move(column[row]));
     }
   }
   return {{"columns", names_of(schema)}, {"rows", std::move(rows)}};
@@ -115,16 +118,20 @@ Json describe_verb(const Context& context, const Arguments& arguments) {
 
 Json head_verb(const Context& context, const Arguments& arguments) {
   const std::uint64_t wanted = arguments.count("lines").value_or(10);
-  const Subject subject = Subject::of(context, arguments, arguments.operands);
+  Subject subject = Subject::of(context, arguments, arguments.operands);
+  // A record may take many lines.
+  subject.options.enough_lines = std::min<std::uint64_t>(wanted, UINT32_MAX) * 100 + 1000;
   Json result;
   subject.run_job(context, "head", [&](Job& job) {
     const RowSource source = Source(job, subject).rows();
     if (source.table) {
       Table table = *source.table;
-      cut_into_pieces(table, frame_chunk_size / 16);
+      cut_into_pieces(job, table, frame_chunk_size / 16);
       std::vector<ColumnRead> reads = selected_reads(table, true);
-      for (ColumnRead& read : reads) read.as_spelled = table.forced_types[read.column] != Type::binary;
-      result = rows_json(schema_of(table, reads), first_rows(job, table, wanted, reads), wanted);
+      for (ColumnRead& read : reads)
+        read.as_spelled = table.format.is_delimited() && table.forced_types[read.column] != Type::binary;
+      const std::vector<Block> blocks = first_rows(job, table, wanted, reads);
+      result = rows_json(schema_of(table, reads), blocks, wanted);
       return;
     }
     const FrameInfo& frame = source.frame;

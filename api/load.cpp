@@ -1,5 +1,6 @@
 #include "api/load.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
@@ -24,8 +25,8 @@ FrameHandle load_frame(const Context& context, const std::string& name, std::vec
   subject.run_job(context, "load", [&](Job& job) {
     Source source(job, subject);
     // What one process alone can read passes through it, on disk if need be, to all nodes.
+    FrameInfo frame = source.load(source.readers() == job.nodes() ? Keep::in_memory : Keep::while_room);
     const bool in_place = source.readers() == job.nodes();
-    FrameInfo frame = source.load(in_place ? Keep::in_memory : Keep::while_room);
     loaded = job.commit({{name, in_place ? std::move(frame) : spread_evenly(job, frame)}}, arguments.has("force"));
   });
   return loaded.front();
@@ -37,6 +38,7 @@ Json write_file(const Context& context, Subject subject, const std::string& path
   if (!write.to) write.to = path == "-" || path.starts_with("/dev/") ? FileFormat{} : FileFormat::of_path(path);
   if (!write.to)
     fail_usage("the name ", quote(path), " does not tell a format; end it in .csv or the like, or add --to");
+  check_writable(*write.to);
   if (write.on_client()) subject.options.upload = true;
   const ReadOptions& read = subject.options;
   Json result;
@@ -47,7 +49,7 @@ Json write_file(const Context& context, Subject subject, const std::string& path
     Output output = Output::file(job, writer, path, write.force, source.paths());
     const Plan plan = Plan::whole(source.prepare({}).frame.layout, "");
     std::vector<PartFile> files{{0, std::filesystem::path(path).filename(), plan.rows}};
-    move_rows(job, source.rows(), plan, source.write_plan(), {&writer, 1}, output, files);
+    move_rows(job, source.rows(), plan, source.write_plan(), {}, {&writer, 1}, output, files);
     if (!source.rejected().empty()) output.add(std::string(rejected_name), source.rejected());
     output.publish();
     files.front().name = path;

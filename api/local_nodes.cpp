@@ -7,10 +7,12 @@
 #include <unistd.h>
 
 #include <array>
+#include <chrono>
 #include <csignal>
 #include <filesystem>
 #include <ranges>
 #include <thread>
+#include <utility>
 
 #include "base/machine.h"
 #include "base/text.h"

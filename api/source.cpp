@@ -5,6 +5,7 @@
 
 #include "api/options.h"
 #include "base/text.h"
+#include "io/arrow/arrow_module.h"
 #include "io/open_table.h"
 #include "split/frame_splitter.h"
 
@@ -53,14 +54,14 @@ void Subject::run_job(const Context& context, std::string_view verb, const std::
                 frame ? std::span(&*frame, 1) : std::span<const FrameHandle>(), body);
 }
 
-Source::Source(Job& job, const Subject& subject) : job_(job), subject_(subject) {
+Source::Source(Job& job, const Subject& subject, std::size_t frame) : job_(job), subject_(subject) {
   if (!subject.frame) {
     rows_.table = open_table(job, subject.paths, subject.options);
     names_ = rows_.table->names();
     return;
   }
-  rows_ = RowSource::of_frame(job.frame());
-  names_ = names_of(job.frame().schema);
+  rows_ = RowSource::of_frame(job.frame(frame));
+  names_ = names_of(rows_.frame.schema);
   if (!subject.options.columns.empty()) rows_.columns = find_columns(names_, subject.options.columns);
 }
 
@@ -72,27 +73,65 @@ std::vector<std::string> Source::paths() const {
   return found;
 }
 
-void Source::write_as(const std::optional<FileFormat>& to, bool retype) {
-  const Table* table = rows_.table ? &*rows_.table : nullptr;
-  write_plan_.format = to.value_or(table != nullptr ? table->format : FileFormat{});
-  extension_ = to || table == nullptr ? "" : extension_of(table->files.front().input.label);
-  if (extension_.empty()) extension_ = write_plan_.format.name();
-  writes_columns_ = table == nullptr || retype || (to && !WritePlan::is_usual(*table, *to));
+void Source::write_as(const std::optional<FileFormat>& to, bool retype, const std::optional<std::string>& new_column) {
+  Table* table = rows_.table ? &*rows_.table : nullptr;
+  const FileFormat format = write_plan_.format = to.value_or(table != nullptr ? table->format : FileFormat{});
+  if (format.is_columnar()) ArrowModule::get();
+  if (table != nullptr && !to) extension_ = extension_of(table->leading_label);
+  // A name such as /dev/fd/63 or data.csv does not always tell what the file holds.
+  const auto named = FileFormat::of_path("_." + extension_);
+  if (extension_.empty() || compression_of_path("_." + extension_) != format.compression ||
+      (named && !named->is_like(format)))
+    extension_ = format.name();
+
+  new_column_ = new_column;
+  writes_columns_ = table == nullptr || retype || format.is_columnar() || (to && !WritePlan::is_usual(*table, *to));
+  if (format.format == Format::libsvm && (writes_columns_ || new_column || !subject_.options.columns.empty())) {
+    fail("LIBSVM files can only be copied from LIBSVM files, record by record; choose another format with --to");
+  }
+  if (table != nullptr && (writes_columns_ || new_column)) {
+    find_all_columns(job_, *table);
+    names_ = table->names();
+  }
+  if (new_column) refuse_column(*new_column);
   if (writes_columns_) return;
-  write_plan_ = WritePlan::of_records(*table, write_plan_.format, to.has_value());
+  write_plan_ = WritePlan::of_records(*table, format, to.has_value(), new_column);
   rows_.style.plain_line_ends = to.has_value();
+}
+
+void Source::refuse_column(const std::string& name) const {
+  for (const std::uint32_t column : rows_.table ? rows_.table->selected : rows_.columns) {
+    if (names_[column] == name) fail("there is already a column ", quote(name), "; give --tag another name");
+  }
+}
+
+void Source::plan_columns(Schema schema) {
+  if (new_column_) schema.push_back({*new_column_, {}});
+  write_plan_ = WritePlan::of_columns(write_plan_.format, std::move(schema), rows_.frame.format_notes);
+}
+
+void Source::leave_to_folders(const std::vector<std::string>& columns) {
+  const auto is_named = [&](std::uint32_t column) { return std::ranges::count(columns, names_[column]) > 0; };
+  if (!write_plan_.format.is_columnar() ||
+      std::ranges::all_of(rows_.table ? rows_.table->selected : rows_.columns, is_named))
+    return;
+  std::erase_if(rows_.columns, is_named);
+  std::erase_if(rows_.reads, [&](const ColumnRead& read) { return is_named(read.column); });
+  std::erase_if(write_plan_.schema, [&](const Field& field) { return std::ranges::count(columns, field.name) > 0; });
 }
 
 std::vector<NodeId> Source::readers() const { return rows_.table ? rows_.table->nodes : job_.nodes(); }
 
 Keys Source::prepare(const std::vector<KeyColumn>& columns, bool for_shuffle) {
   if (!rows_.table) {
-    if (writes_columns_)
-      write_plan_ = WritePlan::of_columns(write_plan_.format, KeyFrame{rows_.frame, rows_.columns}.schema());
+    if (writes_columns_) plan_columns(KeyFrame{rows_.frame, rows_.columns}.schema());
     return Keys::of_frame(rows_.frame);
   }
   Table& table = *rows_.table;
-  cut_into_pieces(table, for_shuffle ? shuffle_chunk_size(table) : record_chunk_size);
+  cut_into_pieces(job_, table,
+                  for_shuffle                        ? shuffle_chunk_size(table)
+                  : write_plan_.format.is_columnar() ? 2 * frame_chunk_size
+                                                     : record_chunk_size);
   // Typed output needs the type of every column before its first row is written.
   std::vector<ColumnRead> reads = writes_columns_ ? selected_reads(table, false) : std::vector<ColumnRead>{};
   const std::size_t written = reads.size();
@@ -101,9 +140,9 @@ Keys Source::prepare(const std::vector<KeyColumn>& columns, bool for_shuffle) {
 
   scanned.reads.resize(written);
   for (ColumnRead& read : scanned.reads) read.kept = true;
-  if (writes_columns_) write_plan_ = WritePlan::of_columns(write_plan_.format, schema_of(table, scanned.reads));
   rows_.reads = std::move(scanned.reads);
   rows_.frame = scanned.frame;
+  if (writes_columns_) plan_columns(schema_of(table, rows_.reads));
   rejected_ = std::move(scanned.rejected);
   return {names_, std::move(scanned.frame), columns, Keep::while_few};
 }
@@ -115,13 +154,14 @@ std::vector<ManifestInput> Source::inputs() const {
   return files;
 }
 
-FrameInfo Source::load(Keep keep) {
+FrameInfo Source::load(Keep keep, bool shown) {
   if (!rows_.table) {
     if (subject_.options.columns.empty()) return rows_.frame;
     return split_frame(job_, rows_, Plan::whole(rows_.frame.layout, "")).front();
   }
-  cut_into_pieces(*rows_.table, frame_chunk_size);
-  return scan_table(job_, *rows_.table, selected_reads(*rows_.table, true), keep).frame;
+  find_all_columns(job_, *rows_.table);
+  cut_into_pieces(job_, *rows_.table, frame_chunk_size);
+  return scan_table(job_, *rows_.table, selected_reads(*rows_.table, true, shown), keep).frame;
 }
 
 }  // namespace cleave::core

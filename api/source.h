@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -13,7 +14,7 @@
 #include "io/writer.h"
 #include "mrtask/job.h"
 #include "split/feed.h"
-#include "split/keys.h"
+#include "split/keys/keys.h"
 #include "split/manifest.h"
 
 namespace cleave::core {
@@ -35,15 +36,17 @@ struct Subject {
 /// A subject within a job, with one face for frames and for files.
 class Source {
  public:
-  /// Reads only the heads of files.
-  Source(Job& job, const Subject& subject);
+  /// Reads only the heads of files. `frame` is a frame's place among those of the job.
+  Source(Job& job, const Subject& subject, std::size_t frame = 0);
 
   const std::vector<std::string>& names() const { return names_; }
   /// The files that output must never replace.
   std::vector<std::string> paths() const;
 
   /// Settles how rows are to be written, before prepare(). Without `to`, files keep their format and dialect.
-  void write_as(const std::optional<FileFormat>& to, bool retype = false);
+  void write_as(const std::optional<FileFormat>& to, bool retype, const std::optional<std::string>& new_column = {});
+  /// Throws if the rows have a column of this name already.
+  void refuse_column(const std::string& name) const;
   /// Such as "csv".
   const std::string& extension() const { return extension_; }
   /// The nodes that can read the rows.
@@ -51,16 +54,21 @@ class Source {
 
   /// For files, the first pass: it checks all rows, and keeps the key columns alone.
   Keys prepare(const std::vector<KeyColumn>& columns, bool for_shuffle = false);
-  /// These three follow prepare().
+  /// After prepare(): typed files drop the columns that the names of their folders hold.
+  void leave_to_folders(const std::vector<std::string>& columns);
+
+  /// These follow prepare().
   const RowSource& rows() const { return rows_; }
   const WritePlan& write_plan() const { return write_plan_; }
   std::vector<ManifestInput> inputs() const;
   const Block& rejected() const { return rejected_; }
 
-  /// The selected columns as a frame of this job. Files are loaded.
-  FrameInfo load(Keep keep);
+  /// The selected columns as a frame of this job. Files are loaded, and must be UTF-8 if they are `shown`.
+  FrameInfo load(Keep keep, bool shown = true);
 
  private:
+  void plan_columns(Schema schema);
+
   Job& job_;
   const Subject& subject_;
   std::vector<std::string> names_;
@@ -68,6 +76,7 @@ class Source {
   WritePlan write_plan_;
   std::string extension_;
   bool writes_columns_ = false;
+  std::optional<std::string> new_column_;
   Block rejected_;
 };
 

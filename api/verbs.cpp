@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "api/audit.h"
 #include "api/catalog_verbs.h"
 #include "api/inspect.h"
 #include "api/load.h"
+#include "api/partition.h"
 #include "api/split.h"
 #include "base/text.h"
+#include "io/arrow/module/bridge.h"
 
 namespace cleave::core {
 
@@ -17,8 +20,18 @@ std::span<const Verb> all_verbs() {
       {"split",
        "INPUT...",
        "Cut a table into parts of exact sizes",
-       {"Sizes", "Method", "Parts", "Writing", "Frames", "Reading", "upload", "download"},
+       {"Sizes", "Method", "Time", "With any method", "Parts", "Writing", "Frames", "Reading", "upload", "download"},
        split_verb},
+      {"partition",
+       "INPUT...",
+       "Cut a table by count, hash, value or range",
+       {"hash", "Partition", "Parts", "Writing", "Frames", "Reading", "upload", "download"},
+       partition_verb},
+      {"audit",
+       "DIR|PART...",
+       "Check parts for leaks, whoever made them",
+       {"stratify", "bins", "group", "linked", "time", "per", "manifest", "Reading", "upload"},
+       audit_verb},
       {"describe", "INPUT...", "Show each column's type and statistics", {"Reading", "upload"}, describe_verb},
       {"head", "INPUT...", "Show the first rows", {"Rows", "Reading", "upload"}, head_verb},
       {"convert",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -11,6 +12,8 @@ namespace cleave::core {
 
 /// XXH3, 64 bits.
 std::uint64_t hash_bytes(std::string_view bytes);
+/// XXH3, 128 bits.
+std::array<std::uint64_t, 2> wide_hash_bytes(std::string_view bytes);
 /// Sixteen hex digits.
 std::string hex_text(std::uint64_t number);
 /// From the system's entropy: for names that must differ between runs, never for splits.

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/buffer.h"
@@ -18,6 +19,7 @@ class Spill {
   struct Stored {
     std::vector<std::uint64_t> starts;
     std::vector<std::uint32_t> sizes;
+    void serialize(auto& archive) { archive(starts, sizes); }
   };
 
   explicit Spill(std::string folder) : folder_(std::move(folder)) {}

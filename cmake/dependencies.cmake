@@ -8,10 +8,17 @@ find_package(OpenSSL REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(TBB REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(Arrow QUIET CONFIG)
+if(Arrow_FOUND)
+  find_package(Parquet QUIET CONFIG)
+endif()
+pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(edit REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(hwy REQUIRED IMPORTED_TARGET libhwy)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(zmq REQUIRED IMPORTED_TARGET libzmq)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
 # Where GNU libiconv is installed, its header hides the C library's.
 find_library(iconv_library iconv)
@@ -25,6 +32,8 @@ set(cleave_dependencies
     PkgConfig::hwy
     PkgConfig::xxhash
     PkgConfig::zmq
+    PkgConfig::zstd
     simdjson::simdjson
     TBB::tbb
-    Threads::Threads)
+    Threads::Threads
+    ZLIB::ZLIB)

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "base/buffer.h"
 #include "frame/values.h"
@@ -41,5 +43,7 @@ struct Factors {
   Array<std::uint32_t> choices;
 };
 Factors factor(const Buffer& chunk);
+/// The reverse, for texts.
+Buffer encode(const Factors& factors);
 
 }  // namespace cleave::core

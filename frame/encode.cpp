@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <optional>
 
 #include "base/key_table.h"
@@ -218,6 +219,23 @@ ChunkHeader plain_header(std::size_t rows, std::uint64_t text_bytes) {
 Buffer encode(const Values& values) {
   if (values.storage == Storage::integers) return encode_integers(values);
   return values.storage == Storage::floats ? encode_floats(values) : encode_texts(values);
+}
+
+Buffer encode(const Factors& factors) {
+  const Values& values = factors.values;
+  const auto texts = std::span(values.texts).first(values.size() - (values.is_null(values.size() - 1) ? 1 : 0));
+  if (std::ranges::count(values.nulls, 1) + texts.size() > values.size()) return encode(values.gather(factors.choices));
+  const ChunkHeader header{.rows = static_cast<std::uint32_t>(factors.choices.size()),
+                           .meaning = Meaning::dictionary,
+                           .width = width_for(values.size() | 2),
+                           .has_nulls = std::ranges::count(factors.choices, texts.size()) > 0,
+                           .texts = static_cast<std::uint32_t>(texts.size()),
+                           .text_bytes = plain_header_for(texts).text_bytes,
+                           .null_code = texts.size()};
+  ChunkDraft draft = draft_plain(texts, header);
+  with_code_type(header.width,
+                 [&]<class Code>(Code) { std::ranges::copy(factors.choices, reinterpret_cast<Code*>(draft.codes())); });
+  return std::move(draft).finish();
 }
 
 Buffer encode_ids(std::span<const std::uint32_t> ids, std::uint32_t largest) {

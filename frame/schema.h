@@ -36,9 +36,11 @@ std::optional<Type> type_named(std::string_view name);
 struct Field {
   std::string name;
   DataType type;
+  /// All that a typed format said about it, to be written back as it came. Empty for other columns.
+  std::string descriptor{};
 
   bool operator==(const Field&) const = default;
-  void serialize(auto& archive) { archive(name, type); }
+  void serialize(auto& archive) { archive(name, type, descriptor); }
 };
 
 using Schema = std::vector<Field>;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "base/hash.h"
 #include "base/random.h"
@@ -14,8 +15,8 @@ namespace {
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 /// The values of a chunk that are not missing, and how many rows have each. Without weights, each has one.
-struct Tally {
-  explicit Tally(const Buffer& chunk) {
+struct Counted {
+  explicit Counted(const Buffer& chunk) {
     Factors factors = factor(chunk);
     Array<std::uint32_t> counts(factors.choices.empty() ? 0 : factors.values.size(), 0);
     for (const std::uint32_t choice : factors.choices) ++counts[choice];
@@ -39,10 +40,6 @@ struct Tally {
   Array<std::uint32_t> weights;
   std::uint64_t rows = 0;
 };
-
-std::uint64_t ordinal_at(const DataType& type, const Values& values, std::size_t row) {
-  return values.storage == Storage::floats ? ordinal_of(values.floats[row]) : ordinal_of(type, values.integers[row]);
-}
 
 bool comes_before(const DataType& type, const Buffer& a, const Buffer& b) {
   const Values left = decode(a);
@@ -77,20 +74,20 @@ void find_extremes_and_distinct(const DataType& type, const Values& values, Summ
   summary.greatest = encode(values.gather({&greatest, 1}));
 }
 
-void find_moments(const Array<double>& numbers, const Tally& tally, Summary& summary) {
+void find_moments(const Array<double>& numbers, const Counted& counted, Summary& summary) {
   double sum = 0;
   double low = summary.low;
   double high = summary.high;
   for (std::size_t i = 0; i < numbers.size(); ++i) {
-    sum += numbers[i] * tally.weight(i);
+    sum += numbers[i] * counted.weight(i);
     if (!std::isfinite(numbers[i])) continue;
     low = std::min(low, numbers[i]);
     high = std::max(high, numbers[i]);
   }
-  const double mean = sum / static_cast<double>(tally.rows);
+  const double mean = sum / static_cast<double>(counted.rows);
   double spread = 0;
   for (std::size_t i = 0; i < numbers.size(); ++i)
-    spread += (numbers[i] - mean) * (numbers[i] - mean) * tally.weight(i);
+    spread += (numbers[i] - mean) * (numbers[i] - mean) * counted.weight(i);
   std::tie(summary.mean, summary.spread, summary.low, summary.high) = std::tuple(mean, spread, low, high);
 }
 
@@ -99,11 +96,11 @@ void find_moments(const Array<double>& numbers, const Tally& tally, Summary& sum
 bool is_measurable(const DataType& type) { return type.is_number() || type.is_time() || type.kind == Type::boolean; }
 
 Summary Summary::of(const DataType& type, const Buffer& chunk) {
-  const Tally tally(chunk);
-  Summary summary{.nulls = rows_of(chunk) - tally.rows, .values = tally.rows, .bytes = chunk.size()};
-  if (tally.rows == 0) return summary;
-  find_extremes_and_distinct(type, tally.values, summary);
-  if (is_measurable(type)) find_moments(as_doubles(type, tally.values), tally, summary);
+  const Counted counted(chunk);
+  Summary summary{.nulls = rows_of(chunk) - counted.rows, .values = counted.rows, .bytes = chunk.size()};
+  if (counted.rows == 0) return summary;
+  find_extremes_and_distinct(type, counted.values, summary);
+  if (is_measurable(type)) find_moments(as_doubles(type, counted.values), counted, summary);
   return summary;
 }
 
@@ -128,13 +125,13 @@ void Summary::merge(const DataType& type, const Summary& other) {
 Histogram histogram_of(const DataType& type, const Buffer& chunk, double low, double high) {
   Histogram counts{};
   if (!is_measurable(type) || low > high) return counts;
-  const Tally tally(chunk);
-  const Array<double> numbers = as_doubles(type, tally.values);
+  const Counted counted(chunk);
+  const Array<double> numbers = as_doubles(type, counted.values);
   // Halves keep the width finite for values at both ends of the range of doubles.
   const double bins_per_half = high > low ? static_cast<double>(counts.size()) / (high / 2 - low / 2) : 0;
   for (std::size_t i = 0; i < numbers.size(); ++i) {
     const double bin = (numbers[i] / 2 - low / 2) * bins_per_half;
-    counts[bin > 0 ? static_cast<int>(std::min(bin, counts.size() - 1.0)) : 0] += tally.weight(i);
+    counts[bin > 0 ? static_cast<int>(std::min(bin, counts.size() - 1.0)) : 0] += counted.weight(i);
   }
   return counts;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstring>
 #include <limits>
 
 #include "frame/value_text.h"
@@ -74,31 +75,6 @@ RowKeys row_keys(std::span<const Values> columns) {
     out.keys[row] = {start, at};
   }
   return out;
-}
-
-std::vector<Values> key_values(const Schema& schema, std::string_view key) {
-  std::vector<Values> columns;
-  for (const Field& field : schema) {
-    Values& value = columns.emplace_back(Values{field.type.storage()});
-    value.resize(1);
-    bool missing = false;
-    if (value.storage == Storage::bytes) {
-      const auto length = load_unaligned<std::uint32_t>(key.data());
-      missing = length == null_length;
-      value.texts[0] = key.substr(sizeof length, missing ? 0 : length);
-      key.remove_prefix(sizeof length + value.texts[0].size());
-    } else {
-      missing = key[0] == 0;
-      if (value.storage == Storage::floats) {
-        value.floats[0] = load_unaligned<double>(key.data() + 1);
-      } else {
-        value.integers[0] = load_unaligned<std::int64_t>(key.data() + 1);
-      }
-      key.remove_prefix(number_size);
-    }
-    if (missing) value.set_null(0);
-  }
-  return columns;
 }
 
 }  // namespace cleave::core

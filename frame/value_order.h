@@ -29,6 +29,10 @@ inline std::uint64_t ordinal_of(const DataType& type, std::int64_t value) {
   return static_cast<std::uint64_t>(value) ^ (type.is_unsigned ? 0 : sign_bit);
 }
 
+inline std::uint64_t ordinal_at(const DataType& type, const Values& values, std::size_t row) {
+  return values.storage == Storage::floats ? ordinal_of(values.floats[row]) : ordinal_of(type, values.integers[row]);
+}
+
 /// Whether `a` comes before `b`, for types that are stored as bytes.
 bool bytes_before(const DataType& type, std::string_view a, std::string_view b);
 
@@ -41,7 +45,5 @@ struct RowKeys {
   Array<char> bytes;
 };
 RowKeys row_keys(std::span<const Values> columns);
-/// The reverse of row_keys() for one key, which must outlive the result: one row for each field.
-std::vector<Values> key_values(const Schema& schema, std::string_view key);
 
 }  // namespace cleave::core

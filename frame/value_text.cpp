@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <charconv>
+#include <chrono>
 #include <cmath>
+#include <cstring>
 #include <vector>
 
 #include "frame/calendar.h"
@@ -112,7 +114,7 @@ void append_text(const DataType& type, const Values& values, std::size_t row, Ar
     at = values.storage == Storage::floats ? write_float(at, type, values.floats[row])
                                            : write_integer(at, type, values.integers[row]);
     out.resize(at - out.data());
-  } else if (type.kind == Type::text) {
+  } else if (type.kind == Type::text || type.kind == Type::binary) {
     out.append(values.texts[row]);
   } else if (type.kind == Type::decimal) {
     append_decimal(values.texts[row], type.scale, out);

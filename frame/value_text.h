@@ -12,7 +12,7 @@
 
 namespace cleave::core {
 
-/// Appends the text of a value that is not null. Binary and opaque values are written as hex digits.
+/// Appends the text of a value that is not null. Binary values are their bytes, and opaque ones hex digits.
 void append_text(const DataType& type, const Values& values, std::size_t row, Array<char>& out);
 std::string text_of(const DataType& type, const Values& values, std::size_t row);
 /// The text of a value of a type that is stored as integers.

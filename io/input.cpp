@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/serialize.h"
 #include "base/text.h"
 
@@ -39,6 +41,6 @@ void InputBytes::append(std::uint64_t offset, std::uint64_t count, Array<char>& 
   read(offset, {out.extend(count), count});
 }
 
-CLEAVE_SERIALIZE(Input, path, name, label, is_stream, stamp, node, is_spooled, spooled_size, spooled_blocks)
+CLEAVE_SERIALIZE(Input, path, name, label, is_stream, stamp, node, id, format, is_spooled, spooled_size, spooled_blocks)
 
 }  // namespace cleave::core

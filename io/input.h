@@ -8,6 +8,8 @@
 
 #include "base/file.h"
 #include "base/message.h"
+#include "io/format.h"
+#include "io/read_options.h"
 #include "mrtask/work.h"
 
 namespace cleave::core {
@@ -18,12 +20,17 @@ struct Input {
   std::string path{};
   /// As the user would write it, for messages.
   std::string name{};
-  /// Without the folders above it, for the manifest.
+  /// Its path below the folder that holds all of the arguments.
   std::string label{};
   bool is_stream = false;
   FileStamp stamp{};
   /// The node that found it.
   NodeId node = 0;
+  /// Differs for each listing of it.
+  std::uint64_t id = 0;
+  /// Known once it is prepared.
+  FileFormat format{};
+
   /// Where its bytes had to be prepared first: their count, and where each block of them is in that node's spill.
   bool is_spooled = false;
   std::uint64_t spooled_size = 0;
@@ -35,11 +42,22 @@ struct Input {
   CLEAVE_SERIALIZABLE;
 };
 
-/// The files that the arguments name, with paths taken from `folder`.
-std::vector<Input> list_inputs(std::span<const std::string> arguments, const std::string& folder, NodeId node);
+struct Listing {
+  std::vector<Input> inputs;
+  /// Files in folders that are known to hold no table, such as a README.
+  std::vector<std::string> left_out;
+  void serialize(auto& archive) { archive(inputs, left_out); }
+};
 
-/// Reads a stream, or converts a file from `encoding`, into the job's spill. Other inputs are left as they are.
-Input prepare_input(Work& work, Input input, const std::string& encoding);
+/// The files that the arguments name, with paths taken from `folder`.
+Listing list_inputs(std::span<const std::string> arguments, const std::string& folder, NodeId node);
+
+/// Whether the listing of a folder would have the file at this relative path.
+bool is_data_file(const std::string& path);
+
+/// Settles an input's format. A stream, and a file that is compressed or in another encoding, is read into the job's
+/// spill, so that it can be read at any offset. A zip gives an input for each of its files.
+std::vector<Input> prepare_input(Work& work, Input input, const ReadOptions& options);
 
 /// An input's bytes, at any offset. Throws if the file is not the one that was listed. Thread-safe.
 class InputBytes {

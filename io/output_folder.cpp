@@ -5,8 +5,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <functional>
 #include <nlohmann/json.hpp>
+#include <optional>
+#include <utility>
 
 #include "base/hash.h"
 #include "base/json.h"
@@ -89,7 +93,8 @@ void OutputFolder::prepare() {
   }
   fs::path made;
   for (const fs::path& step : folder_) {
-    if (is_there(made /= step)) continue;
+    made /= step;
+    if (is_there(made)) continue;
     if (mkdir(made.c_str(), 0777) == 0) {
       made_folders_.push_back(made);
     } else if (errno != EEXIST) {

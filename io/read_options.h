@@ -30,6 +30,12 @@ struct ReadOptions {
   std::uint64_t chunk_size = 0;
   /// The client reads the files, and not the nodes.
   bool upload = false;
+  /// Arguments of any option that name columns. JSON Lines has a column for a dotted path only where it is named.
+  std::vector<std::string> named_columns{};
+  /// Where only the top is wanted: the lines after which unpacking may stop.
+  std::uint64_t enough_lines = 0;
+  /// A `--type` of a column that the table lacks is ignored.
+  bool is_lenient = false;
 
   CLEAVE_SERIALIZABLE;
 };

@@ -1,8 +1,11 @@
 #include "io/scan.h"
 
+#include <algorithm>
 #include <numeric>
+#include <tuple>
 
 #include "base/text.h"
+#include "io/join_files.h"
 #include "mrtask/task.h"
 
 namespace cleave::core {
@@ -67,8 +70,10 @@ struct ReadFirstRows {
   std::vector<ColumnRead> reads;
   std::uint64_t rows = 0;
 
-  std::vector<Block> map(Work& work, std::size_t /*item*/, const Block& /*inputs*/) const {
+  std::pair<std::vector<Block>, std::vector<ColumnRead>> map(Work& work, std::size_t /*item*/,
+                                                             const Block& /*inputs*/) const {
     std::vector<Block> blocks;
+    std::vector<ColumnRead> grown = reads;
     std::uint64_t found = 0;
     std::uint64_t next = 0;
     for (Piece piece : table.pieces) {
@@ -79,9 +84,11 @@ struct ReadFirstRows {
       if (parsed.report.fault) fail_at(InputBytes(work, table.files[piece.file].input), *parsed.report.fault);
       next = parsed.report.end;
       found += parsed.report.rows;
+      if (parsed.report.rows == 0) continue;
       blocks.push_back(std::move(parsed.chunks));
+      for (std::size_t i = 0; i < reads.size(); ++i) grown[i].evidence.add(parsed.report.evidence[i]);
     }
-    return blocks;
+    return {std::move(blocks), std::move(grown)};
   }
   void serialize(auto& archive) { archive(table, reads, rows); }
 };
@@ -96,6 +103,7 @@ class Scanner {
         reports_(homes_.size()) {
     out_.reads = std::move(reads);
     out_.frame.set = job.new_set();
+    out_.frame.format_notes = table.head.format_notes;
   }
 
   Scanned scan() && {
@@ -186,7 +194,7 @@ class Scanner {
 
   void check_forced(const ColumnRead& read) const {
     const auto forced = table_.forced_types[read.column];
-    if (read.as_spelled || !forced || type_of(table_, read).kind == *forced) return;
+    if (read.as_spelled || !forced || field_of(table_, read).type.kind == *forced) return;
     fail("column ", quote(table_.names()[read.column]), " does not fit --type ", name_of(*forced), ": ",
          read.evidence.lacks_day_order() ? "no row tells day from month; add --date-format %d/%m/%Y or %m/%d/%Y"
                                          : "its rows are spelled in ways that contradict each other");
@@ -204,7 +212,8 @@ class Scanner {
           cat("skipped ", count_of(rows, "row"), " of bare separators (--keep-blank-rows reads them as nulls)"));
     }
     if (const auto rows = total(&PieceReport::bad_rows)) {
-      observer.note(cat("skipped ", count_of(rows, "row"), " with too many or too few fields"));
+      observer.note(cat("skipped ", count_of(rows, "row"),
+                        table_.format.is_delimited() ? " with too many or too few fields" : " of bad JSON"));
     }
     for (const ColumnRead& read : out_.reads) {
       const Evidence& evidence = read.evidence;
@@ -234,29 +243,39 @@ class Scanner {
 }  // namespace
 
 Scanned scan_table(Job& job, Table& table, std::vector<ColumnRead> reads, Keep keep) {
+  std::vector<std::uint32_t> columns;
+  for (const ColumnRead& read : reads) columns.push_back(read.column);
+  require_columns(table, columns);
   return Scanner(job, table, std::move(reads), keep).scan();
 }
 
-std::vector<ColumnRead> selected_reads(const Table& table, bool kept) {
+std::vector<ColumnRead> selected_reads(const Table& table, bool kept, bool shown) {
   std::vector<ColumnRead> reads;
   for (const std::uint32_t column : table.selected) {
-    if (!is_utf8(table.names()[column])) {
+    if (shown && !is_utf8(table.names()[column])) {
       fail("the column name ", quote(table.names()[column]),
            " is not UTF-8; name the file's encoding, such as --encoding windows-1252");
     }
-    reads.push_back({.column = column, .shown = true, .kept = kept});
+    reads.push_back({.column = column, .shown = shown, .kept = kept});
   }
   return reads;
 }
 
 Schema schema_of(const Table& table, std::span<const ColumnRead> reads) {
   Schema schema;
-  for (const ColumnRead& read : reads) schema.push_back({table.names()[read.column], type_of(table, read)});
+  for (const ColumnRead& read : reads) schema.push_back(field_of(table, read));
   return schema;
 }
 
-std::vector<Block> first_rows(Job& job, Table& table, std::uint64_t rows, std::span<const ColumnRead> reads) {
-  return run_on(job, table.nodes.front(), ReadFirstRows{table, {reads.begin(), reads.end()}, rows});
+std::vector<Block> first_rows(Job& job, Table& table, std::uint64_t rows, std::vector<ColumnRead>& reads) {
+  while (true) {
+    auto [blocks, grown] = run_on(job, table.nodes.front(), ReadFirstRows{table, reads, rows});
+    // Chunks that were read with less evidence may have other types.
+    const bool settled =
+        blocks.size() < 2 || std::ranges::equal(reads, grown, {}, &ColumnRead::evidence, &ColumnRead::evidence);
+    reads = std::move(grown);
+    if (settled) return std::move(blocks);
+  }
 }
 
 }  // namespace cleave::core

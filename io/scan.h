@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <span>
 #include <vector>
 
 #include "io/table.h"
@@ -22,11 +24,11 @@ struct Scanned {
 /// pieces, none of them empty. The first fault in the order of the files is thrown, with its line.
 Scanned scan_table(Job& job, Table& table, std::vector<ColumnRead> reads, Keep keep);
 
-/// Reads of the selected columns, whose values will be shown.
-std::vector<ColumnRead> selected_reads(const Table& table, bool kept);
+/// Reads of the selected columns. Those that are `shown` must be UTF-8.
+std::vector<ColumnRead> selected_reads(const Table& table, bool kept, bool shown = true);
 Schema schema_of(const Table& table, std::span<const ColumnRead> reads);
 
-/// The first rows, without reading the others. Text is left as it is spelled, since its types come from all rows.
-std::vector<Block> first_rows(Job& job, Table& table, std::uint64_t rows, std::span<const ColumnRead> reads);
+/// The first rows, without reading the others. It leaves the evidence of those rows in the reads.
+std::vector<Block> first_rows(Job& job, Table& table, std::uint64_t rows, std::vector<ColumnRead>& reads);
 
 }  // namespace cleave::core

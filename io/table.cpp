@@ -4,32 +4,19 @@
 
 #include "base/serialize.h"
 #include "base/text.h"
-#include "io/csv/csv_columns.h"
-#include "io/csv/csv_records.h"
-#include "io/csv/sniff.h"
-#include "io/text/records.h"
 
 namespace cleave::core {
 
-FileHead read_head(const InputBytes& bytes, const FileFormat& format, const ReadOptions& options) {
-  return sniff_csv(bytes, format.format, options);
+const std::optional<std::string>& TableFile::folder_value(const std::string& column) const {
+  static const std::optional<std::string> null;
+  const auto found = std::ranges::find(folder_values, column, &FolderValue::column);
+  return found == folder_values.end() ? null : found->text;
 }
 
-ParsedPiece read_columns(const Work& work, const Table& table, const Piece& piece,
-                         std::span<const ColumnRead> columns) {
-  Records records = Records::read(work, table, piece, !columns.empty());
-  Block chunks = records.report.fault ? Block() : parse_csv_columns(records, table, table.files[piece.file], columns);
-  return {std::move(records.report), std::move(chunks)};
-}
-
-Buffer read_records(const Work& work, const Table& table, const Piece& piece, const RecordStyle& style) {
-  const TableFile& file = table.files[piece.file];
-  if (!must_rewrite(table, file)) return Records::read(work, table, piece, false).into_chunk(style);
-  return rewrite_records(Records::read(work, table, piece, true), table, file, style);
-}
-
-DataType type_of(const Table& table, const ColumnRead& read) {
-  return read.as_spelled ? DataType{} : Reading::of(read.evidence, table.forced_types[read.column]).type;
+Field field_of(const Table& table, const ColumnRead& read) {
+  if (table.is_typed(read.column)) return table.head.schema[read.column];
+  return {table.names()[read.column],
+          read.as_spelled ? DataType{} : Reading::of(read.evidence, table.forced_types[read.column]).type};
 }
 
 void fail_at(const InputBytes& bytes, const Fault& fault) {
@@ -47,15 +34,18 @@ void fail_at(const InputBytes& bytes, const Fault& fault) {
   fail(printable(bytes.input().name), ", line ", line, ": ", fault.problem);
 }
 
-CLEAVE_SERIALIZE(Table, format, options, head, forced_types, selected, files, pieces, nodes)
+CLEAVE_SERIALIZE(Table, format, options, head, origins, forced_types, selected, files, pieces, nodes, has_all_names)
+CLEAVE_SERIALIZE(TableFile, input, dialect, data_begin, fields, order, folder_values, groups, has_far_times, rows)
+CLEAVE_SERIALIZE(RowGroup, number, rows, bytes, stored)
 
-CLEAVE_SERIALIZE(FileHead, names, dialect, preamble, header, header_is_certain, data_begin, record_size, notes)
+CLEAVE_SERIALIZE(FileHead, names, dialect, preamble, header, header_is_certain, data_begin, record_size, notes, paths,
+                 schema, format_notes, groups, has_far_times)
 
 CLEAVE_SERIALIZE(PieceReport, begin, end, rows, empty_lines, bare_rows, bad_rows, rejected, fault, evidence)
 
 CLEAVE_SERIALIZE(ColumnRead, column, as_spelled, shown, kept, evidence)
 
 CLEAVE_SERIALIZE(ReadOptions, format, separator, header, quotes, skip, nulls, types, date_format, encoding, columns,
-                 skip_bad_rows, keep_blank_rows, chunk_size, upload)
+                 skip_bad_rows, keep_blank_rows, chunk_size, upload, named_columns, enough_lines, is_lenient)
 
 }  // namespace cleave::core

@@ -10,12 +10,24 @@
 
 #include "base/buffer.h"
 #include "base/message.h"
+#include "io/hive.h"
 #include "io/input.h"
 #include "io/read_options.h"
 #include "io/text/cell.h"
 #include "io/text/dialect.h"
 
 namespace cleave::core {
+
+/// A row group of Parquet, or a record batch of Arrow.
+struct RowGroup {
+  std::uint32_t number = 0;
+  std::optional<std::uint64_t> rows{};
+  /// About what it takes when it is decoded.
+  std::uint64_t bytes = 0;
+  /// A batch of a group that was too large, with a chunk for each of the table's columns.
+  std::optional<Spill::Stored> stored{};
+  CLEAVE_SERIALIZABLE;
+};
 
 /// What stands above a file's rows.
 struct FileHead {
@@ -32,6 +44,15 @@ struct FileHead {
   /// The longest record near the top.
   std::uint64_t record_size = 0;
   std::vector<std::string> notes{};
+  /// In JSON Lines: the dotted paths among the named columns.
+  std::vector<std::string> paths{};
+
+  /// In Parquet and Arrow.
+  Schema schema{};
+  std::string format_notes{};
+  std::vector<RowGroup> groups{};
+  /// Its INT96 times are read as microseconds.
+  bool has_far_times = false;
 
   CLEAVE_SERIALIZABLE;
 };
@@ -43,10 +64,17 @@ struct TableFile {
   std::uint32_t fields = 0;
   /// The field of each of the table's columns; empty where they are in order.
   std::vector<std::uint32_t> order{};
+  std::vector<FolderValue> folder_values{};
+  std::vector<RowGroup> groups{};
+  bool has_far_times = false;
   std::uint64_t rows = 0;
 
+  static constexpr std::uint32_t absent = UINT32_MAX;
   std::uint32_t field_of(std::uint32_t column) const { return order.empty() ? column : order[column]; }
-  void serialize(auto& archive) { archive(input, dialect, data_begin, fields, order, rows); }
+  bool has(std::uint32_t column) const { return field_of(column) != absent; }
+  /// Null where no folder above it names the column.
+  const std::optional<std::string>& folder_value(const std::string& column) const;
+  CLEAVE_SERIALIZABLE;
 };
 
 /// The records of a file that start in [begin, end).
@@ -62,11 +90,15 @@ struct Piece {
   void serialize(auto& archive) { archive(file, begin, end, exact, rows); }
 };
 
+/// A column is one of the files' own, the value of folders such as `year=2024`, or a dotted path into JSON.
+enum class ColumnOrigin : std::uint8_t { file, folder, path };
+
 struct Table {
   FileFormat format{};
   ReadOptions options{};
   /// That of the first file that holds anything, with unique names.
   FileHead head{};
+  std::vector<ColumnOrigin> origins{};
   std::vector<std::optional<Type>> forced_types{};
   /// The columns of `--columns`, or all.
   std::vector<std::uint32_t> selected{};
@@ -76,7 +108,17 @@ struct Table {
   /// The nodes that can read it.
   std::vector<NodeId> nodes{};
 
+  /// The label of the first file that holds anything.
+  std::string leading_label{};
+  bool has_all_names = false;
+
   const std::vector<std::string>& names() const { return head.names; }
+  bool is_from_folders(std::uint32_t column) const { return origins[column] == ColumnOrigin::folder; }
+  /// Its type is the one that the files declare.
+  bool is_typed(std::uint32_t column) const {
+    return column < head.schema.size() &&
+           forced_types[column].value_or(head.schema[column].type.kind) == head.schema[column].type.kind;
+  }
   CellRules rules_for(std::uint32_t column, const TableFile& file) const {
     return {forced_types[column], file.dialect.has_decimal_comma(), options.date_format};
   }
@@ -138,13 +180,14 @@ struct RecordStyle {
   void serialize(auto& archive) { archive(plain_line_ends); }
 };
 
-FileHead read_head(const InputBytes& bytes, const FileFormat& format, const ReadOptions& options);
-ParsedPiece read_columns(const Work& work, const Table& table, const Piece& piece, std::span<const ColumnRead> columns);
+/// `first` is the head of an earlier file of the table.
+FileHead read_head(const InputBytes& bytes, const ReadOptions& options, const std::optional<FileHead>& first);
+ParsedPiece read_columns(const Work& work, const Table& table, const Piece& piece, std::span<const ColumnRead> reads);
 /// A scanned piece as a chunk of plain texts: the selected columns of each row, with a line end.
 Buffer read_records(const Work& work, const Table& table, const Piece& piece, const RecordStyle& style);
 
-/// The type that a column has with the evidence in `read`.
-DataType type_of(const Table& table, const ColumnRead& read);
+/// A column with the type that the evidence in `read` gives it.
+Field field_of(const Table& table, const ColumnRead& read);
 /// Throws "FILE, line N: problem".
 [[noreturn]] void fail_at(const InputBytes& bytes, const Fault& fault);
 

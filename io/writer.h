@@ -1,12 +1,15 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "base/buffer.h"
 #include "base/message.h"
+#include "base/serialize.h"
 #include "frame/schema.h"
 #include "io/format.h"
 #include "io/output_file.h"
@@ -23,13 +26,21 @@ struct WritePlan {
   Dialect dialect{};
   /// What stands on top of every file of a text format.
   std::string header{};
+  /// What the source's format wants to find again.
+  std::string format_notes{};
 
   /// Writes typed values in the format's usual dialect.
-  static WritePlan of_columns(const FileFormat& format, Schema schema);
+  static WritePlan of_columns(const FileFormat& format, Schema schema, std::string format_notes);
   /// Copies records under the table's own head or, if `usual`, under a plain header.
-  static WritePlan of_records(const Table& table, const FileFormat& format, bool usual);
+  static WritePlan of_records(const Table& table, const FileFormat& format, bool usual,
+                              const std::optional<std::string>& last_column);
   /// Whether a table's records are in the usual dialect of `format` already.
   static bool is_usual(const Table& table, const FileFormat& format);
+
+  /// Past this, each file would get too little at a time to be written or compressed well.
+  std::size_t most_files_at_once() const {
+    return format.is_columnar() || format.compression != Compression::none ? 128 : 2048;
+  }
 
   CLEAVE_SERIALIZABLE;
 };
@@ -42,6 +53,8 @@ struct Parcel {
   Block content{};
   /// Rows that are all null, and would read back as blank.
   std::uint64_t blank_rows = 0;
+  /// It was large enough to be compressed alone. The sink gathers the others first.
+  bool is_encoded = false;
 };
 
 /// One file. Belongs to one thread at a time.

@@ -1,5 +1,8 @@
 #include "net/link.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "base/text.h"
 
 namespace cleave::core {
@@ -34,7 +37,8 @@ std::optional<Buffer> Link::accept(const PacketHeader& header, std::string_view 
   if (header.kind != PacketKind::data || header.sequence != expected_) return std::nullopt;
   ++expected_;
   gap_reported_ = false;
-  if ((bytes_to_acknowledge_ += payload.size()) >= window / 8) beat();
+  bytes_to_acknowledge_ += payload.size();
+  if (bytes_to_acknowledge_ >= window / 8) beat();
   return assemble(payload);
 }
 

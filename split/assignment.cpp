@@ -102,6 +102,12 @@ Grouping::Grouping(std::span<const std::uint32_t> numbers, std::size_t count) : 
   }
 }
 
+void Grouping::drop(std::uint32_t number) {
+  if (present.empty() || present.back() != number) return;
+  present.pop_back();
+  rows.pop_back();
+}
+
 void Grouping::add(std::uint32_t number, std::size_t begin, std::size_t end) {
   if (begin == end) return;
   present.push_back(number);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -40,6 +41,9 @@ struct Assignment {
 /// A chunk's rows, sorted by a number such as their part, and otherwise in their order.
 struct Grouping {
   Grouping(std::span<const std::uint32_t> numbers, std::size_t count);
+
+  /// Leaves out the rows of the last number, if it is this one.
+  void drop(std::uint32_t number);
 
   /// The numbers that occur, ascending, and the rows of each.
   std::vector<std::uint32_t> present;

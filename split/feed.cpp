@@ -1,9 +1,13 @@
 #include "split/feed.h"
 
+#include <algorithm>
 #include <numeric>
 #include <ranges>
 
 #include "base/serialize.h"
+#include "frame/chunk.h"
+#include "frame/values.h"
+#include "io/text/splice.h"
 #include "split/shuffle.h"
 
 namespace cleave::core {
@@ -23,27 +27,39 @@ Block RowSource::read(const Work& work, std::size_t chunk, Block inputs) const {
   return std::move(parsed.chunks);
 }
 
-Feed Feed::open(Job& job, const RowSource& source, const Pass& pass) {
+Feed Feed::open(Job& job, const RowSource& source, const Plan& plan, std::size_t number) {
+  const Pass& pass = plan.passes[number];
   Feed feed{source, pass.assignment};
-  if (pass.shuffle && source.frame.layout.rows() > 0) feed.buckets = scatter_to_buckets(job, feed, *pass.shuffle);
+  for (const std::string& tag : pass.tags)
+    feed.tags.push_back(source.has_records() ? last_cell(*source.table, *plan.tag, tag) : tag);
+  if (pass.shuffle && source.frame.layout.rows() > 0) feed.buckets = scatter_to_buckets(job, feed, pass);
   return feed;
 }
 
 void Feed::close(Job& job) const {
-  if (buckets) job.release(buckets->set);
+  if (buckets) job.release(buckets->fragments.set);
 }
 
 std::vector<Need> Feed::needs(std::size_t item) const {
-  if (buckets) return bucket_needs(*buckets, source.frame.homes, item);
+  if (buckets) return buckets->fragments.needs(item);
   std::vector<Need> all = source.needs(item);
   std::ranges::copy(assignment.needs(item), std::back_inserter(all));
   return all;
 }
 
 Feed::Batch Feed::read(const Work& work, std::size_t item, Block inputs) const {
-  if (buckets) return gather_bucket(inputs, source.table && source.reads.empty());
+  if (buckets) return gather_bucket(inputs, source.has_records());
   Array<std::uint32_t> cells = assignment.cells_of(item, inputs);
-  return {source.read(work, item, std::move(inputs)), std::move(cells)};
+  Block rows = source.read(work, item, std::move(inputs));
+  if (!tags.empty() && source.has_records()) {
+    rows = {splice_cells(*source.table, rows.front(), tags, cells)};
+  } else if (!tags.empty()) {
+    Block padded;
+    Values texts{Storage::bytes};
+    for (const std::string& tag : tags) texts.texts.push_back(padded.emplace_back(Buffer::copy_of(tag)).view());
+    rows.push_back(take(encode(texts), cells));
+  }
+  return {std::move(rows), std::move(cells)};
 }
 
 Grouping route(Array<std::uint32_t> cells, std::span<const std::uint32_t> target_of_cell, std::uint32_t targets) {
@@ -52,15 +68,12 @@ Grouping route(Array<std::uint32_t> cells, std::span<const std::uint32_t> target
   if (direct) return {cells, targets};
   for (std::uint32_t& cell : cells) cell = std::min(target_of_cell[cell], targets);
   Grouping grouping(cells, targets + 1);
-  if (!grouping.present.empty() && grouping.present.back() == targets) {
-    grouping.present.pop_back();
-    grouping.rows.pop_back();
-  }
+  grouping.drop(targets);
   return grouping;
 }
 
 CLEAVE_SERIALIZE(RowSource, frame, columns, table, reads, style)
 
-CLEAVE_SERIALIZE(Feed, source, assignment, buckets)
+CLEAVE_SERIALIZE(Feed, source, assignment, buckets, tags)
 
 }  // namespace cleave::core

@@ -1,10 +1,14 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <span>
+#include <string>
 #include <vector>
 
 #include "base/message.h"
 #include "io/table.h"
+#include "mrtask/exchange.h"
 #include "mrtask/job.h"
 #include "split/assignment.h"
 #include "split/plan.h"
@@ -23,6 +27,7 @@ struct RowSource {
   RecordStyle style{};
 
   static RowSource of_frame(FrameInfo frame);
+  bool has_records() const { return table && reads.empty(); }
   std::vector<Need> needs(std::size_t chunk) const { return frame.needs(chunk, columns); }
   Block read(const Work& work, std::size_t chunk, Block inputs) const;
   CLEAVE_SERIALIZABLE;
@@ -30,10 +35,9 @@ struct RowSource {
 
 /// Rows that were sent to buckets by their shuffled places.
 struct Buckets {
-  SetId set = 0;
+  Exchange fragments;
   std::vector<NodeId> homes;
-
-  void serialize(auto& archive) { archive(set, homes); }
+  void serialize(auto& archive) { archive(fragments, homes); }
 };
 
 /// The rows of one pass with their cells, in the order in which they are to land: by chunk, or by bucket.
@@ -44,7 +48,7 @@ struct Feed {
   };
 
   /// Shuffles the rows first if the pass says so.
-  static Feed open(Job& job, const RowSource& source, const Pass& pass);
+  static Feed open(Job& job, const RowSource& source, const Plan& plan, std::size_t pass);
   /// Frees what the shuffle holds.
   void close(Job& job) const;
 
@@ -52,10 +56,16 @@ struct Feed {
   const std::vector<NodeId>& homes() const { return buckets ? buckets->homes : source.frame.homes; }
   std::vector<Need> needs(std::size_t item) const;
   Batch read(const Work& work, std::size_t item, Block inputs) const;
+  /// The cell of all of an item's rows, where that is known without looking at them.
+  std::optional<std::uint32_t> sole_cell(std::size_t item) const {
+    return buckets ? std::nullopt : assignment.sole_cell(item);
+  }
 
   RowSource source{};
   Assignment assignment{};
   std::optional<Buckets> buckets{};
+  /// What each cell's rows gain: the text of a new column, or what is spliced into a record.
+  std::vector<std::string> tags{};
 
   CLEAVE_SERIALIZABLE;
 };

@@ -16,7 +16,7 @@ struct Cut {
 
   std::vector<Need> needs(std::size_t item) const { return feed.needs(item); }
   std::vector<Cutting> map(Work& work, std::size_t item, Block inputs) const {
-    if (const auto cell = feed.buckets ? std::nullopt : feed.assignment.sole_cell(item)) {
+    if (const auto cell = feed.tags.empty() ? feed.sole_cell(item) : std::nullopt) {
       if (part_of_cell[*cell] == Pass::nowhere) return {};
       work.put(set, item, std::move(inputs), Keep::in_memory);
       return {{item, 0, part_of_cell[*cell], feed.assignment.layout.rows_in(item)}};
@@ -80,7 +80,7 @@ void build_parts(Job& job, const Feed& feed, const Pass& pass, std::vector<Frame
   const Layout& layout = feed.assignment.layout;
   const bool keeps_chunks = feed.assignment.is_in_order() && !feed.buckets;
   const std::uint64_t fewest_rows = keeps_chunks || cuttings.empty() ? 0 : layout.rows() / layout.chunks() / 16;
-  const auto columns = static_cast<std::uint32_t>(feed.source.columns.size());
+  const auto columns = static_cast<std::uint32_t>(frames.front().schema.size());
   const PartLayouts layouts = lay_out_parts(cuttings, frames.size(), fewest_rows);
   Fill fill;
   std::vector<NodeId> placement;
@@ -120,9 +120,12 @@ PartLayouts lay_out_parts(std::span<const Cutting> cuttings, std::size_t parts, 
 std::vector<FrameInfo> split_frame(Job& job, const RowSource& source, const Plan& plan) {
   FrameInfo blank{.format_notes = source.frame.format_notes};
   for (const std::uint32_t column : source.columns) blank.schema.push_back(source.frame.schema[column]);
+  if (plan.tag) blank.schema.push_back({*plan.tag, {}});
   std::vector<FrameInfo> frames(plan.parts.size(), blank);
+  if (frames.empty()) return frames;
   for (FrameInfo& frame : frames) frame.set = job.new_set();
-  for (const Pass& pass : plan.passes) build_parts(job, Feed::open(job, source, pass), pass, frames);
+  for (std::size_t pass = 0; pass < plan.passes.size(); ++pass)
+    build_parts(job, Feed::open(job, source, plan, pass), plan.passes[pass], frames);
   return frames;
 }
 

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "base/json.h"
-#include "split/mover.h"
+#include "split/part_files.h"
 #include "split/plan.h"
 
 namespace cleave::core {
@@ -21,7 +22,9 @@ struct ManifestInput {
 /// What a split or a partition did. docs/output.md describes the fields. `request` holds the seed, the method and its
 /// options. Parts without a file are listed all the same.
 Json make_manifest(const Json& request, std::span<const ManifestInput> inputs, const Plan& plan,
-                   std::span<const PartFile> files);
+                   std::span<const PartFile> files, bool written);
+
+std::string checksum_text(std::uint64_t checksum);
 
 /// The entry of a file that is no part.
 Json file_entry(const PartFile& file);

@@ -1,9 +1,12 @@
 #include "split/mover.h"
 
+#include <algorithm>
+#include <filesystem>
 #include <numeric>
 
 #include "base/text.h"
 #include "mrtask/task.h"
+#include "split/dispatch.h"
 
 namespace cleave::core {
 namespace {
@@ -11,19 +14,23 @@ namespace {
 struct Report {
   std::vector<Written> files;
   std::uint64_t blank_rows = 0;
-
   void serialize(auto& archive) { archive(files, blank_rows); }
 };
 
 struct WriteFiles {
   static constexpr std::string_view name = "split.write";
-  Feed feed{};
+
+  Dispatch dispatch{};
   WritePlan plan{};
   std::vector<Destination> destinations{};
-  std::vector<std::uint32_t> file_of_cell{};
+  /// A file is finished as soon as it has its rows.
+  std::vector<std::uint64_t> rows_left{};
+  /// The place among the destinations of each file of the pass, and then of the rows that go nowhere.
+  std::vector<std::uint32_t> own_files{};
 
   struct Packed {
     std::vector<std::uint32_t> files;
+    std::vector<std::uint64_t> rows;
     std::vector<Parcel> parcels;
   };
 
@@ -33,106 +40,145 @@ struct WriteFiles {
       fail("not every node sees the folder of ", printable(destinations.front().name),
            "; write to a file system that they share, or add --download");
     }
-    writer = FormatWriter::make(plan, destinations.size());
+    writer = FormatWriter::make(plan, std::min(destinations.size(), dispatch.files_at_once()));
     sinks.resize(destinations.size());
     written.resize(destinations.size());
     blank_rows.resize(std::min<std::size_t>(destinations.size(), work.threads()));
   }
 
-  std::vector<Need> needs(std::size_t item) const { return feed.needs(item); }
+  bool is_for_others(std::size_t item) const {
+    const auto file = dispatch.sole_file(item);
+    return file && own_files[*file] == Pass::nowhere;
+  }
+
+  std::vector<Need> needs(std::size_t item) const {
+    return is_for_others(item) ? std::vector<Need>{} : dispatch.needs(item);
+  }
+
   Packed map(Work& work, std::size_t item, Block inputs) const {
-    const auto cell = feed.buckets ? std::nullopt : feed.assignment.sole_cell(item);
-    if (cell && file_of_cell[*cell] == Pass::nowhere) return {};
-    Feed::Batch batch = feed.read(work, item, std::move(inputs));
-    Grouping grouping = route(std::move(batch.cells), file_of_cell, static_cast<std::uint32_t>(destinations.size()));
-    return {std::move(grouping.present), writer->pack(batch.rows, grouping.rows)};
+    if (is_for_others(item)) return {};
+    const Feed::Batch batch = dispatch.read(work, item, std::move(inputs));
+    const Grouping grouping(batch.cells, own_files.size());
+    Packed packed;
+    std::vector<Selection> selections;
+    for (std::size_t i = 0; i < grouping.present.size(); ++i) {
+      if (own_files[grouping.present[i]] == Pass::nowhere) continue;
+      packed.files.push_back(own_files[grouping.present[i]]);
+      packed.rows.push_back(selections.emplace_back(grouping.rows[i]).size());
+    }
+    packed.parcels = writer->pack(batch.rows, selections);
+    return packed;
   }
 
   std::size_t lanes() const { return blank_rows.size(); }
+
   static std::uint64_t weigh(const Packed& packed) {
     std::uint64_t bytes = 0;
     for (const Parcel& parcel : packed.parcels) bytes += sizeof parcel + bytes_of(parcel.content);
     return bytes;
   }
+
   void deliver(std::size_t lane, const Packed& packed) {
     for (std::size_t i = 0; i < packed.files.size(); ++i) {
-      if (packed.files[i] % lanes() != lane) continue;
-      sink(packed.files[i]).append(packed.parcels[i]);
+      const std::uint32_t file = packed.files[i];
+      if (file % lanes() != lane) continue;
+      sink(file).append(packed.parcels[i]);
       blank_rows[lane] += packed.parcels[i].blank_rows;
+      if ((rows_left[file] -= packed.rows[i]) == 0) finish(file);
     }
   }
+
   void close(std::size_t lane) {
     for (std::size_t file = lane; file < sinks.size(); file += lanes()) {
-      written[file] = sink(file).finish();
-      sinks[file] = nullptr;
+      if (rows_left[file] != 0) fail(printable(destinations[file].name), " did not get the rows that were planned");
+      if (!written[file]) finish(file);
     }
   }
-  Report report() { return {std::move(written), std::reduce(blank_rows.begin(), blank_rows.end())}; }
+
+  Report report() const {
+    Report all{{}, std::reduce(blank_rows.begin(), blank_rows.end())};
+    for (const std::optional<Written>& file : written) all.files.push_back(*file);
+    return all;
+  }
 
   Sink& sink(std::size_t file) {
     if (!sinks[file]) sinks[file] = writer->open(destinations[file]);
     return *sinks[file];
   }
-  void serialize(auto& archive) { archive(feed, plan, destinations, file_of_cell); }
+
+  void finish(std::size_t file) {
+    written[file] = sink(file).finish();
+    sinks[file] = nullptr;
+  }
+
+  void serialize(auto& archive) { archive(dispatch, plan, destinations, rows_left, own_files); }
 
   std::unique_ptr<FormatWriter> writer{};
   std::vector<std::unique_ptr<Sink>> sinks{};
-  std::vector<Written> written{};
+  std::vector<std::optional<Written>> written{};
   /// One count for each lane.
   std::vector<std::uint64_t> blank_rows{};
 };
 
-/// The files of one pass that each writer gets, so that all have about as many rows to write.
-std::vector<std::vector<std::uint32_t>> share_files(const Pass& pass, std::span<const PartFile> files,
-                                                    std::size_t writers) {
-  const std::set<std::uint32_t> parts(pass.part_of_cell.begin(), pass.part_of_cell.end());
-  std::vector<std::vector<std::uint32_t>> shares(writers);
-  std::vector<std::uint64_t> loads(writers);
-  for (std::uint32_t file = 0; file < files.size(); ++file) {
-    if (!parts.contains(files[file].part)) continue;
-    const auto lightest = std::ranges::min_element(loads);
-    *lightest += files[file].rows + 1;
-    shares[lightest - loads.begin()].push_back(file);
+/// The files of each pass. A part without rows may have no cell, and goes with the part before it.
+std::vector<std::vector<PartFile*>> files_by_pass(const Plan& plan, std::vector<PartFile>& files) {
+  std::vector<std::optional<std::size_t>> pass_of_part(plan.parts.size());
+  for (std::size_t pass = 0; pass < plan.passes.size(); ++pass) {
+    for (const std::uint32_t part : plan.passes[pass].part_of_cell) {
+      if (part != Pass::nowhere) pass_of_part[part] = pass;
+    }
   }
-  std::erase(shares, std::vector<std::uint32_t>{});
-  return shares;
+  std::vector<std::vector<PartFile*>> by_pass(plan.passes.size());
+  std::size_t pass = 0;
+  for (PartFile& file : files) by_pass[pass = pass_of_part[file.part].value_or(pass)].push_back(&file);
+  return by_pass;
+}
+
+/// Gives each writer about as many rows to write, and returns the blank rows.
+std::uint64_t write_files(Job& job, const Dispatch& dispatch, const WritePlan& write, std::span<const NodeId> writers,
+                          Output& output, std::span<PartFile*> files) {
+  std::vector<std::pair<NodeId, WriteFiles>> tasks;
+  for (const NodeId writer : writers.first(std::min(writers.size(), files.size()))) {
+    tasks.emplace_back(
+        writer,
+        WriteFiles{.dispatch = dispatch, .plan = write, .own_files = std::vector(files.size() + 1, Pass::nowhere)});
+  }
+  std::vector<std::uint64_t> loads(tasks.size());
+  std::vector<std::size_t> owners;
+  for (const PartFile* file : files) {
+    const std::size_t lightest = std::ranges::min_element(loads) - loads.begin();
+    WriteFiles& task = tasks[lightest].second;
+    loads[lightest] += file->rows + 1;
+    task.own_files[owners.size()] = static_cast<std::uint32_t>(task.destinations.size());
+    task.destinations.push_back(output.add(file->name));
+    task.rows_left.push_back(file->rows);
+    owners.push_back(lightest);
+  }
+  job.stage("writing");
+  const std::vector<Report> reports = run_ordered(job, tasks, dispatch.items());
+  for (std::size_t file = 0; file < files.size(); ++file)
+    files[file]->written = reports[owners[file]].files.at(tasks[owners[file]].second.own_files[file]);
+  return std::transform_reduce(reports.begin(), reports.end(), std::uint64_t{0}, std::plus(),
+                               std::mem_fn(&Report::blank_rows));
 }
 
 }  // namespace
 
-void move_rows(Job& job, const RowSource& source, const Plan& plan, const WritePlan& write,
+void move_rows(Job& job, const RowSource& source, const Plan& plan, const WritePlan& write, const FileLayout& layout,
                std::span<const NodeId> writers, Output& output, std::vector<PartFile>& files) {
   std::uint64_t blank_rows = 0;
-  for (const Pass& pass : plan.passes) {
-    const auto shares = share_files(pass, files, writers.size());
-    if (shares.empty()) continue;
-    const Feed feed = Feed::open(job, source, pass);
-    std::vector<std::pair<NodeId, WriteFiles>> tasks;
-    for (const std::vector<std::uint32_t>& share : shares) {
-      WriteFiles task{feed, write};
-      std::vector<std::uint32_t> file_of_part(plan.parts.size(), Pass::nowhere);
-      for (const std::uint32_t file : share) {
-        file_of_part[files[file].part] = static_cast<std::uint32_t>(task.destinations.size());
-        task.destinations.push_back(output.add(files[file].name));
-      }
-      for (const std::uint32_t part : pass.part_of_cell)
-        task.file_of_cell.push_back(part == Pass::nowhere ? part : file_of_part[part]);
-      const NodeId writer = writers[tasks.size()];
-      tasks.emplace_back(writer, std::move(task));
-    }
-    job.stage("writing");
-    const std::vector<Report> reports = run_ordered(job, tasks, feed.homes().size());
-    feed.close(job);
-    for (std::size_t writer = 0; writer < shares.size(); ++writer) {
-      for (std::size_t i = 0; i < shares[writer].size(); ++i)
-        files[shares[writer][i]].written = reports[writer].files.at(i);
-      blank_rows += reports[writer].blank_rows;
-    }
+  auto by_pass = files_by_pass(plan, files);
+  for (std::size_t pass = 0; pass < by_pass.size(); ++pass) {
+    if (by_pass[pass].empty()) continue;
+    Dispatch dispatch =
+        Dispatch::open(job, Feed::open(job, source, plan, pass), plan.passes[pass], layout, by_pass[pass]);
+    if (dispatch.files_at_once() > write.most_files_at_once()) dispatch.regroup(job);
+    blank_rows += write_files(job, dispatch, write, writers, output, by_pass[pass]);
+    dispatch.close(job);
   }
-  if (blank_rows > 0) {
+  if (blank_rows > 0)
     job.observer().note(cat("wrote ", count_of(blank_rows, "row"),
                             " of nulls as bare separators; reading them back takes --keep-blank-rows"));
-  }
 }
 
 }  // namespace cleave::core

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/json.h"
 #include "split/assignment.h"
 
 namespace cleave::core {
@@ -12,8 +13,19 @@ namespace cleave::core {
 struct Part {
   std::string name{};
   std::uint64_t rows = 0;
-  /// Its rows of each of the plan's labels.
-  std::vector<std::uint64_t> label_rows{};
+  /// What the manifest says of it besides, such as its rows of each label.
+  Json facts = Json::object();
+  /// Its file is `part-0` in a folder of its name.
+  bool is_folder = false;
+};
+
+/// The rows of `--holdout`, which a shuffle places apart, so that the others fall as if they were not there.
+struct Aside {
+  std::uint32_t cell = 0;
+  /// The other rows of each chunk.
+  Layout others;
+
+  void serialize(auto& archive) { archive(cell, others); }
 };
 
 /// One trip through the rows, in which each goes to at most one part.
@@ -24,23 +36,37 @@ struct Pass {
   std::vector<std::uint32_t> part_of_cell{};
   /// The seed that reorders the parts' rows, if they are to be shuffled.
   std::optional<std::uint64_t> shuffle{};
+  std::optional<Aside> aside{};
+  /// What each cell's rows get in the plan's tag column.
+  std::vector<std::string> tags{};
 };
 
 /// Who goes where, before any row has moved.
 struct Plan {
-  /// Labels are listed only if there are at most this many.
-  static constexpr std::size_t most_labels = 24;
-
   /// A plan that leaves all rows together, as they are.
   static Plan whole(const Layout& layout, std::string name) {
-    return {layout.rows(), {{std::move(name), layout.rows()}}, {{Assignment::in_order(layout, {layout.rows()}), {0}}}};
+    return one_pass(Assignment::in_order(layout, {layout.rows()}), {std::move(name)});
+  }
+  /// A part for each cell.
+  static Plan one_pass(Assignment assignment, const std::vector<std::string>& names) {
+    Plan plan{assignment.layout.rows()};
+    Pass& pass = plan.passes.emplace_back(Pass{std::move(assignment)});
+    for (std::uint32_t cell = 0; cell < names.size(); ++cell) {
+      plan.parts.push_back({names[cell], pass.assignment.sizes[cell]});
+      pass.part_of_cell.push_back(cell);
+    }
+    return plan;
   }
 
   std::uint64_t rows = 0;
   std::vector<Part> parts{};
   std::vector<Pass> passes{};
-  std::optional<std::uint64_t> strata{};
-  std::vector<std::string> labels{};
+  /// What the manifest says of the whole, such as its labels.
+  Json facts = Json::object();
+  /// The name of a new last column.
+  std::optional<std::string> tag{};
+  /// The columns whose values the parts' names spell in full.
+  std::vector<std::string> named_columns{};
 };
 
 }  // namespace cleave::core

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "mrtask/job.h"
-#include "split/keys.h"
+#include "split/keys/keys.h"
 #include "split/plan.h"
 #include "split/split_spec.h"
 

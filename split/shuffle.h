@@ -4,12 +4,15 @@
 // in that order. Places are cut into buckets that fit the cache. Each chunk leaves one fragment for each bucket, in
 // memory or spilled, and whoever reads a bucket fetches its fragments.
 
+#include "base/buffer.h"
+#include "mrtask/job.h"
 #include "split/feed.h"
+#include "split/plan.h"
 
 namespace cleave::core {
 
-Buckets scatter_to_buckets(Job& job, const Feed& feed, std::uint64_t seed);
-std::vector<Need> bucket_needs(const Buckets& buckets, std::span<const NodeId> chunk_homes, std::size_t bucket);
+Buckets scatter_to_buckets(Job& job, const Feed& feed, const Pass& pass);
+
 /// With `records`, the one column stays a chunk of plain texts.
 Feed::Batch gather_bucket(const Block& fragments, bool records);
 

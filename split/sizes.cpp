@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "base/random.h"
 #include "base/text.h"
@@ -12,11 +13,6 @@ namespace {
 constexpr std::string_view ratio_forms =
     "write --ratios 0.8, 80% or 0.7,0.15 (one more part gets the rest), a list that sums to 1 or 100 such as 70,15,15, "
     "or weights such as 8:1:1";
-
-struct Fraction {
-  std::uint64_t above = 0;
-  std::uint64_t below = 1;
-};
 
 std::uint64_t narrow(Wide number) {
   if (number > UINT64_MAX) fail_usage("the ratios have too many digits to be held exactly; shorten them");
@@ -48,18 +44,6 @@ std::optional<Fraction> parse_decimal_fraction(std::string_view text) {
   return reduced(*digits, power_of_ten(places.size()) * power_of_ten(*shift));
 }
 
-/// Also reads 25% and 1/4. Nothing for zero.
-std::optional<Fraction> parse_fraction(std::string_view text) {
-  text = trim(text);
-  const bool percent = text.ends_with('%');
-  const std::size_t cut = percent ? text.size() - 1 : text.find('/');
-  const auto above = parse_decimal_fraction(trim(text.substr(0, cut)));
-  if (!above || cut == std::string_view::npos) return above;
-  const auto below = percent ? Fraction{100} : parse_decimal_fraction(trim(text.substr(cut + 1)));
-  if (!below) return std::nullopt;
-  return reduced(Wide{above->above} * below->below, Wide{above->below} * below->above);
-}
-
 Shares over_common_denominator(const std::vector<Fraction>& fractions) {
   Shares shares;
   for (const Fraction& fraction : fractions) {
@@ -74,11 +58,22 @@ std::uint64_t sum_of(const std::vector<std::uint64_t>& numbers) {
   return narrow(std::accumulate(numbers.begin(), numbers.end(), Wide{0}));
 }
 
+}  // namespace
+
+std::optional<Fraction> parse_fraction(std::string_view text) {
+  text = trim(text);
+  const bool percent = text.ends_with('%');
+  const std::size_t cut = percent ? text.size() - 1 : text.find('/');
+  const auto above = parse_decimal_fraction(trim(text.substr(0, cut)));
+  if (!above || cut == std::string_view::npos) return above;
+  const auto below = percent ? Fraction{100} : parse_decimal_fraction(trim(text.substr(cut + 1)));
+  if (!below) return std::nullopt;
+  return reduced(Wide{above->above} * below->below, Wide{above->below} * below->above);
+}
+
 void check_part_count(std::uint64_t parts) {
   if (parts > most_parts) fail_usage(with_commas(parts), " parts are more than the limit of ", with_commas(most_parts));
 }
-
-}  // namespace
 
 std::uint64_t Shares::floor_of(std::size_t part, std::uint64_t rows) const {
   return static_cast<std::uint64_t>(Wide{rows} * weights[part] / total);

@@ -12,6 +12,16 @@ namespace cleave::core {
 
 inline constexpr std::uint64_t most_parts = 100'000;
 
+void check_part_count(std::uint64_t parts);
+
+struct Fraction {
+  std::uint64_t above = 0;
+  std::uint64_t below = 1;
+};
+
+/// Reads 0.25, 25% or 1/4. Nothing for zero.
+std::optional<Fraction> parse_fraction(std::string_view text);
+
 /// Exact ratios that sum to 1: part i has weights[i] / total.
 struct Shares {
   std::vector<std::uint64_t> weights;

@@ -1,9 +1,12 @@
 #include "split/value_json.h"
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "frame/chunk.h"
 #include "frame/value_order.h"
 #include "frame/value_text.h"
+#include "io/arrow/opaque_text.h"
 
 namespace cleave::core {
 
@@ -13,6 +16,14 @@ Json value_json(const DataType& type, const Values& values, std::size_t row) {
   if (type.kind == Type::floating && std::isfinite(values.floats[row])) return values.floats[row];
   if (type.kind != Type::integer) return text_of(type, values, row);
   return type.is_unsigned ? Json(static_cast<std::uint64_t>(values.integers[row])) : Json(values.integers[row]);
+}
+
+Json values_json(const Field& field, const Buffer& chunk) {
+  if (field.type.kind == Type::opaque) return values_json({}, opaque_as_text(field, chunk));
+  const Values values = decode(chunk);
+  Json all = Json::array();
+  for (std::size_t row = 0; row < values.size(); ++row) all.push_back(value_json(field.type, values, row));
+  return all;
 }
 
 }  // namespace cleave::core

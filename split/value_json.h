@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/buffer.h"
 #include "base/json.h"
 #include "frame/values.h"
 
@@ -7,5 +8,8 @@ namespace cleave::core {
 
 /// Null, a bool or a finite number as such, and any other value as its text.
 Json value_json(const DataType& type, const Values& values, std::size_t row);
+
+/// All values of a chunk. Lists, structs and maps come as their JSON text.
+Json values_json(const Field& field, const Buffer& chunk);
 
 }  // namespace cleave::core

@@ -4,8 +4,10 @@
 #include <array>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <vector>
 
 #include "base/text.h"
+#include "cleave/frame.h"
 #include "tools/terminal.h"
 #include "tools/text_table.h"
 
@@ -57,7 +59,7 @@ std::string rows_text(const Json& result) {
   TextTable table(std::move(columns));
   for (const Json& row : result["rows"]) {
     std::vector<std::string> cells;
-    for (const Json& cell : row) cells.push_back(cell == "" ? "\"\"" : cell_of(cell));
+    for (const Json& cell : row) cells.push_back(cell.is_string() && cell_of(cell).empty() ? "\"\"" : cell_of(cell));
     table.add_row(std::move(cells));
   }
   return table.render(true);
@@ -113,6 +115,7 @@ std::string nodes_text(const Json& result) {
 /// What a verb that was asked to show something shows.
 std::string answer_text(std::string_view verb, const Json& result) {
   if (verb == "describe") return description_text(result);
+  if (verb == "audit") return audit_text(result);
   if (verb == "head") return rows_text(result);
   if (verb == "layout") return layout_text(result);
   if (verb == "frames") return frames_text(result);

@@ -14,4 +14,6 @@ void show(std::string_view verb, const core::Json& result, const core::Arguments
 /// The summary of a split or a partition.
 std::string parts_text(const core::Json& manifest, const core::Arguments& arguments);
 
+std::string audit_text(const core::Json& report);
+
 }  // namespace cleave::tools

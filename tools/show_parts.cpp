@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "cleave/frame.h"
 #include "tools/show.h"
 #include "tools/text_table.h"
 
@@ -14,12 +16,26 @@ using core::Json;
 constexpr std::size_t most_parts_shown = 30;
 constexpr std::size_t most_labels_shown = 6;
 
+/// The rows of the summary: the parts, or those that a tagged table holds.
+Json entries_of(const Json& manifest) {
+  Json entries = Json::array();
+  for (const Json& part : manifest["parts"]) {
+    if (entries.size() > most_parts_shown) break;
+    entries.push_back(part);
+    for (Json tag : part.value("tags", Json::array())) {
+      tag["name"] = "  " + cell_of(tag["name"]);
+      entries.push_back(std::move(tag));
+    }
+  }
+  return entries;
+}
+
 /// The commonest labels, in the order of their first rows.
-std::vector<std::size_t> labels_to_show(const Json& manifest) {
+std::vector<std::size_t> labels_to_show(const Json& manifest, const Json& entries) {
   std::vector<std::pair<std::int64_t, std::size_t>> by_rows;
   for (std::size_t label = 0; label < manifest.value("labels", Json::array()).size(); ++label) {
     std::int64_t rows = 0;
-    for (const Json& part : manifest["parts"])
+    for (const Json& part : entries)
       rows += part.contains("label_rows") ? part["label_rows"][label].get<std::int64_t>() : 0;
     by_rows.emplace_back(-rows, label);
   }
@@ -30,34 +46,52 @@ std::vector<std::size_t> labels_to_show(const Json& manifest) {
   return shown;
 }
 
+std::string place_of(const Json& part, const std::filesystem::path& folder) {
+  const std::string file = cell_of(part.value("file", Json()));
+  if (file.empty()) return part.value("frame", "");
+  return (folder / file).string() +
+         (part.contains("shards") ? cat("/ (", core::count_of(part["shards"].size(), "file"), ")") : "");
+}
+
 }  // namespace
 
 std::string parts_text(const Json& manifest, const core::Arguments& arguments) {
-  const std::vector<std::size_t> labels = labels_to_show(manifest);
-  const Json& parts = manifest["parts"];
+  const Json parts = entries_of(manifest);
+  const std::vector<std::size_t> labels = labels_to_show(manifest, parts);
   const bool has_frames =
       std::any_of(parts.begin(), parts.end(), [](const Json& part) { return part.contains("frame"); });
   std::vector<TextTable::Column> columns{
-      {"part"}, {"rows", true}, {"share", true}, {has_frames ? "frame" : "file", false, 200}};
+      {"part", false, 60}, {"rows", true},     {"share", true}, {has_frames ? "frame" : "file", false, 200},
+      {"groups", true},    {"from"},           {"to"},          {"from", true},
+      {"below", true},     {"distinct", true}, {"weight", true}};
   for (const std::size_t label : labels) columns.push_back({manifest["labels"][label], true, 16});
-  TextTable table(std::move(columns));
 
+  TextTable table(std::move(columns));
   const std::filesystem::path folder = arguments.text("output").value_or("");
   for (std::size_t i = 0; i < std::min(parts.size(), most_parts_shown); ++i) {
     const Json& part = parts[i];
-    const std::string file = cell_of(part.value("file", Json()));
-    std::vector<std::string> cells{part["name"], count_cell(part["rows"]), percent_cell(part["rows"], manifest["rows"]),
-                                   file.empty() ? part.value("frame", "") : (folder / file).string()};
+    const auto fact = [&](const char* name) { return part.value(name, Json()); };
+    std::vector<std::string> cells{part["name"],
+                                   count_cell(part["rows"]),
+                                   percent_cell(part["rows"], manifest["rows"]),
+                                   place_of(part, folder),
+                                   count_cell(fact("groups")),
+                                   cell_of(fact("first_time")),
+                                   cell_of(fact("last_time")),
+                                   cell_of(fact("low")),
+                                   cell_of(fact("high")),
+                                   count_cell(fact("distinct")),
+                                   rounded_cell(fact("weight"))};
     for (const std::size_t label : labels)
       cells.push_back(part.contains("label_rows") ? percent_cell(part["label_rows"][label], part["rows"]) : "");
     table.add_row(std::move(cells));
   }
-  std::string text = table.render();
+
+  std::string text = parts.empty() ? "There are no rows, and so no parts.\n" : table.render();
   if (parts.size() > most_parts_shown)
-    text += cat("and ", core::count_of(parts.size() - most_parts_shown, "more part"), "; --json lists all\n");
-  if (const auto strata = manifest.value("strata", std::size_t{0}); strata > labels.size()) {
+    text += cat("and more, ", core::count_of(manifest["parts"].size(), "part"), " in all; --json lists them\n");
+  if (const auto strata = manifest.value("strata", std::size_t{0}); strata > labels.size())
     text += cat(core::count_of(strata, "stratum", "strata"), " in all\n");
-  }
   if (manifest.contains("rejected"))
     text += cat("The skipped rows are in ", core::printable((folder / cell_of(manifest["rejected"]["file"])).string()),
                 "\n");

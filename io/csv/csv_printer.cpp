@@ -3,6 +3,7 @@
 #include "frame/chunk.h"
 #include "frame/value_order.h"
 #include "frame/value_text.h"
+#include "io/arrow/opaque_text.h"
 #include "io/csv/csv_records.h"
 
 namespace cleave::core {
@@ -11,7 +12,10 @@ namespace {
 class CsvPrinter final : public RowPrinter {
  public:
   CsvPrinter(const WritePlan& plan, const Block& chunks) : plan_(plan) {
-    for (const Buffer& chunk : chunks) columns_.push_back(decode(chunk));
+    for (std::size_t i = 0; i < chunks.size(); ++i) {
+      const bool opaque = plan.schema[i].type.kind == Type::opaque;
+      columns_.push_back(decode(opaque ? texts_.emplace_back(opaque_as_text(plan.schema[i], chunks[i])) : chunks[i]));
+    }
   }
 
   bool print(std::size_t row, Array<char>& out) override {
@@ -29,13 +33,15 @@ class CsvPrinter final : public RowPrinter {
  private:
   void print_value(const DataType& type, const Values& values, std::size_t row, Array<char>& out) {
     if (values.storage != Storage::bytes) return append_text(type, values, row, out);
-    if (type.kind == Type::text) return append_field(values.texts[row], plan_.dialect, out);
+    if (type.kind != Type::decimal && type.kind != Type::uuid)
+      return append_field(values.texts[row], plan_.dialect, out);
     text_.clear();
     append_text(type, values, row, text_);
     append_field(view_of(text_), plan_.dialect, out);
   }
 
   const WritePlan& plan_;
+  Block texts_;
   std::vector<Values> columns_;
   Array<char> text_;
 };

@@ -5,20 +5,22 @@
 
 #include "frame/chunk_format.h"
 #include "io/csv/csv_columns.h"
+#include "io/text/records_draft.h"
 
 namespace cleave::core {
 namespace {
 
 bool selects_all(const Table& table) {
-  return std::ranges::equal(table.selected, std::views::iota(std::size_t{0}, table.names().size()));
+  return std::ranges::equal(table.selected, std::views::iota(std::size_t{0}, table.names().size())) &&
+         std::ranges::count(table.origins, ColumnOrigin::folder) == 0;
 }
+
+}  // namespace
 
 void append_separator(const Dialect& dialect, Array<char>& out) {
   out.append(dialect.separator);
   if (dialect.spaced) out.push_back(' ');
 }
-
-}  // namespace
 
 void append_field(std::string_view text, const Dialect& dialect, Array<char>& out) {
   const char separator = dialect.separator[0];
@@ -36,19 +38,22 @@ void append_field(std::string_view text, const Dialect& dialect, Array<char>& ou
 }
 
 bool must_rewrite(const Table& table, const TableFile& file) {
-  return !selects_all(table) || !file.order.empty() || file.dialect.separator != table.head.dialect.separator ||
-         file.dialect.spaced != table.head.dialect.spaced;
+  return !selects_all(table) || !std::ranges::is_sorted(file.order) || file.fields != table.names().size() ||
+         file.dialect.separator != table.head.dialect.separator || file.dialect.spaced != table.head.dialect.spaced;
 }
 
 Buffer rewrite_records(const Records& records, const Table& table, const TableFile& file, const RecordStyle& style) {
   const Dialect& dialect = table.head.dialect;
   const bool foreign = file.dialect.separator != dialect.separator;
-  Array<char> bytes(sizeof(ChunkHeader));
-  bytes.reserve(records.bytes.size());
-  Array<std::uint32_t> offsets(1, 0);
+  RecordsDraft draft(records.bytes.size());
+  Array<char>& bytes = draft.bytes;
   for (std::size_t row = 0; row < records.rows(); ++row) {
     for (const std::uint32_t& column : table.selected) {
       if (&column != table.selected.data()) append_separator(dialect, bytes);
+      if (table.is_from_folders(column)) {
+        if (const auto& text = file.folder_value(table.names()[column])) append_field(*text, dialect, bytes);
+        continue;
+      }
       std::string_view field;
       find_fields(records, file, file.field_of(column), row, {&field, 1});
       if (foreign && !field.starts_with('"') && field.find(dialect.separator) != std::string_view::npos) {
@@ -57,12 +62,8 @@ Buffer rewrite_records(const Records& records, const Table& table, const TableFi
         bytes.append(field);
       }
     }
-    bytes.append(records.line_end(row, style));
-    offsets.push_back(static_cast<std::uint32_t>(bytes.size() - sizeof(ChunkHeader)));
+    draft.end_record(records.line_end(row, style));
   }
-  const ChunkHeader header = plain_header(records.rows(), bytes.size() - sizeof(ChunkHeader));
-  ChunkDraft draft(header, std::move(bytes));
-  std::ranges::copy(offsets, draft.offsets());
   return std::move(draft).finish();
 }
 

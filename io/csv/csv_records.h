@@ -19,4 +19,6 @@ std::string rewrite_header(const Table& table);
 /// Appends text as a field, in quotes if it would not read back the same without them.
 void append_field(std::string_view text, const Dialect& dialect, Array<char>& out);
 
+void append_separator(const Dialect& dialect, Array<char>& out);
+
 }  // namespace cleave::core

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
+#include <string>
 #include <tuple>
 
 #include "base/text.h"
@@ -25,8 +27,8 @@ std::size_t filled_cells(const Sample& sample, std::size_t line) {
 }
 
 std::size_t next_full_line(const Sample& sample, std::size_t line) {
-  while (++line < sample.lines() && sample.fields(line) != sample.width()) {
-  }
+  ++line;
+  while (line < sample.lines() && sample.fields(line) != sample.width()) ++line;
   return line;
 }
 
@@ -216,6 +218,42 @@ class Sniffer {
 
 FileHead sniff_csv(const InputBytes& bytes, Format format, const ReadOptions& options) {
   return Sniffer(bytes, format, options).run();
+}
+
+FileHead follow_csv(const InputBytes& bytes, Format format, const ReadOptions& options, const FileHead& first) {
+  Array<char> start;
+  bytes.append(0, first.preamble.size() + first.header.size() + 8 * first.record_size + 1, start);
+  const std::string_view text = view_of(start);
+  FileHead head{.names = first.names, .dialect = first.dialect, .record_size = first.record_size};
+  const std::string top = first.preamble + first.header;
+  const bool from_top = options.skip.value_or(0) == 0;
+  if (from_top && !first.header.empty() && text.starts_with(top) && !text.substr(top.size()).starts_with('\n')) {
+    head.header = first.header;
+    head.data_begin = top.size();
+    return head;
+  }
+
+  const auto names_a_column = [&](const std::string& cell) { return !cell.empty() && match_column(first.names, cell); };
+  const Sample sample(text, first.dialect);
+  if (from_top && options.header != true && !text.starts_with("\xEF") && sample.lines() > 1 &&
+      sample.fields(0) == first.names.size() && sample.start(0) == 0 && !sample.is_comment(0) &&
+      sample.role_of(0) == Role::data) {
+    bool is_data = true;
+    for (std::size_t field = 0; field < first.names.size(); ++field) is_data &= !names_a_column(sample.cell(0, field));
+    if (is_data) return head;
+  }
+
+  // A few rows may tell neither their dialect nor their header, but the first file does.
+  ReadOptions guided = options;
+  if (sample.lines() > 0 && sample.fields(sample.lines() - 1) == first.names.size())
+    guided.separator = first.dialect.separator;
+  head = sniff_csv(bytes, format, guided);
+  if (options.header || head.names.empty()) return head;
+  const auto known = static_cast<std::size_t>(std::ranges::count_if(head.names, names_a_column));
+  if (head.header.empty() || head.header_is_certain || known > 0 || head.names.size() != first.names.size())
+    return head;
+  guided.header = false;
+  return sniff_csv(bytes, format, guided);
 }
 
 }  // namespace cleave::core

@@ -14,6 +14,13 @@ std::size_t tile_rows(const Records& records) {
   return std::clamp<std::size_t>(tile_bytes * records.rows() / (records.text.size() + 1), 64, 1024);
 }
 
+std::optional<std::size_t> first_row_not_utf8(const Values& values) {
+  const auto* bad = std::ranges::find_if_not(values.texts, is_utf8);
+  return bad == values.texts.end() ? std::nullopt : std::optional<std::size_t>(bad - values.texts.begin());
+}
+
+}  // namespace
+
 void apply_null_texts(std::span<std::string_view> cells, std::span<const std::string> nulls) {
   if (nulls.empty()) return;
   for (std::string_view& cell : cells) {
@@ -21,12 +28,11 @@ void apply_null_texts(std::span<std::string_view> cells, std::span<const std::st
   }
 }
 
-std::optional<std::size_t> first_row_not_utf8(const Values& values) {
-  const auto* bad = std::ranges::find_if_not(values.texts, is_utf8);
-  return bad == values.texts.end() ? std::nullopt : std::optional<std::size_t>(bad - values.texts.begin());
+std::string misfit_problem(const Table& table, std::uint32_t column, std::string_view cell) {
+  const Type type = table.forced_types[column].value_or(Type::text);
+  return cat(quote(cell), " in column ", quote(table.names()[column]), " does not fit --type ", name_of(type),
+             "; see --null", DataType{type}.is_time() ? " and --date-format" : "");
 }
-
-}  // namespace
 
 Block parse_columns(Records& records, const Table& table, const TableFile& file, std::span<const ColumnRead> reads,
                     const CellSource& source) {
@@ -46,12 +52,8 @@ Block parse_columns(Records& records, const Table& table, const TableFile& file,
         apply_null_texts(cells, table.options.nulls);
         const ColumnParser::Outcome outcome = parsers[i].parse(cells, first);
         if (outcome == ColumnParser::Outcome::misfit) {
-          const std::uint32_t column = reads[i].column;
-          const Type type = table.forced_types[column].value_or(Type::text);
           records.fail_on(parsers[i].misfit_row(),
-                          cat(quote(cells[parsers[i].misfit_row() - first]), " in column ",
-                              quote(table.names()[column]), " does not fit --type ", name_of(type), "; see --null",
-                              DataType{type}.is_time() ? " and --date-format" : ""));
+                          misfit_problem(table, reads[i].column, cells[parsers[i].misfit_row() - first]));
           return {};
         }
         first = outcome == ColumnParser::Outcome::start_again ? 0 : first + tile;

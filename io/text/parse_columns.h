@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <span>
+#include <string>
+#include <string_view>
 
 #include "io/table.h"
 #include "io/text/records.h"
@@ -15,5 +18,10 @@ using CellSource = std::function<void(std::size_t read, std::size_t first, std::
 /// or a fault, in the records' report.
 Block parse_columns(Records& records, const Table& table, const TableFile& file, std::span<const ColumnRead> reads,
                     const CellSource& source);
+
+/// Makes the cells that `--null` names null.
+void apply_null_texts(std::span<std::string_view> cells, std::span<const std::string> nulls);
+
+std::string misfit_problem(const Table& table, std::uint32_t column, std::string_view cell);
 
 }  // namespace cleave::core

@@ -1,9 +1,11 @@
 #include "io/text/records.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/text.h"
 #include "frame/chunk_format.h"
+#include "io/json/json_record.h"
 
 namespace cleave::core {
 namespace {
@@ -54,7 +56,9 @@ class PieceReader {
         piece_(piece),
         with_fields_(with_fields),
         input_(work, file_.input),
-        first_byte_(piece.exact ? piece.begin : piece.begin - 1) {}
+        first_byte_(piece.exact ? piece.begin : piece.begin - 1) {
+    out_.budget = work.budget();
+  }
 
   Records read() && {
     const std::uint64_t slack = piece_.rows ? 0 : 2 * table_.head.record_size + 512;
@@ -120,6 +124,7 @@ class PieceReader {
     out_.starts.resize(count);
     const char separator = file_.dialect.separator.empty() ? ' ' : file_.dialect.separator[0];
     const std::uint32_t wanted = file_.fields - 1;
+    const bool delimited = table_.format.is_delimited();
     std::uint32_t start = 0;
     std::uint32_t separators = 0;
     std::size_t rows = 0;
@@ -130,7 +135,8 @@ class PieceReader {
       separators += found;
       const bool ordinary = found == wanted && static_cast<unsigned char>(text[start]) > ' ' &&
                             text[start] != separator && line_end - start <= longest_record;
-      if (ordinary || is_row(start, line_end, next, found + 1)) [[likely]] {
+      if (delimited ? ordinary || is_row(start, line_end, next, found + 1) : is_whole_line(start, line_end, next))
+          [[likely]] {
         out_.starts[rows] = start;
         marks.line_ends[rows] = line_end;
         marks.separators_before[rows++] = separators;
@@ -147,7 +153,7 @@ class PieceReader {
     const std::string_view record = out_.text.substr(start, line_end - start);
     const bool fits = fields == file_.fields;
     // In a table of one column, an empty line is a null.
-    if (is_blank(record, file_.dialect) && !(fits && fields == 1 && !file_.dialect.separator.empty())) {
+    if (is_blank(record, file_.dialect) && !(fits && fields == 1)) {
       if (fits && fields > 1 && table_.options.keep_blank_rows) return true;
       ++(fields > 1 ? report.bare_rows : report.empty_lines);
       return false;
@@ -165,6 +171,31 @@ class PieceReader {
     return fits;
   }
 
+  /// The same for formats without separators.
+  bool is_whole_line(std::uint32_t start, std::uint32_t line_end, std::uint32_t next) {
+    const std::string_view line = out_.text.substr(start, line_end - start);
+    const bool is_json = table_.format.format == Format::jsonl;
+    const bool skips = table_.options.skip_bad_rows;
+    // The second pass need not look again at what the first accepted.
+    if (is_json && !skips && line.starts_with('{') && line.ends_with('}') &&
+        (piece_.rows || line.size() <= 2 * deepest_json))
+      return true;
+    if (is_blank(line, file_.dialect) || (!is_json && line.starts_with('#'))) {
+      ++out_.report.empty_lines;
+      return false;
+    }
+    if (line.size() > longest_record) note_fault(start, long_record_problem());
+    auto problem = is_json ? json_shape_problem(line) : std::nullopt;
+    if (!problem && is_json && skips) problem = (json_ ? *json_ : json_.emplace()).parse(line);
+    if (problem && skips) {
+      ++out_.report.bad_rows;
+      rejected_.append(out_.text.substr(start, next - start));
+    } else if (problem) {
+      note_fault(start, *problem);
+    }
+    return !problem;
+  }
+
   void note_fault(std::uint32_t start, std::string problem) {
     std::optional<Fault>& fault = out_.report.fault;
     if (!fault || fault->offset > out_.report.begin + start) fault = {out_.report.begin + start, std::move(problem)};
@@ -178,6 +209,7 @@ class PieceReader {
   std::uint64_t first_byte_;
   bool at_file_end_ = false;
   Array<char> rejected_;
+  std::optional<JsonRecord> json_;
   Records out_;
 };
 

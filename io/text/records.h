@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <string>
 #include <string_view>
 
 #include "io/table.h"
@@ -33,6 +35,7 @@ struct Records {
   /// Where each row starts. The marks' line ends and counts are also one for each row.
   Array<std::uint32_t> starts;
   Marks marks;
+  std::shared_ptr<Budget> budget;
 };
 
 std::string open_quote_problem();

@@ -1,7 +1,11 @@
 #include "io/text/text_writer.h"
 
+#include <algorithm>
+
 #include "frame/chunk_format.h"
+#include "io/compress/compression.h"
 #include "io/csv/csv_printer.h"
+#include "io/json/jsonl.h"
 
 namespace cleave::core {
 namespace {
@@ -17,6 +21,43 @@ class TextSink final : public Sink {
 
  private:
   OutputFile file_;
+};
+
+/// A parcel of this size compresses about as well alone.
+constexpr std::size_t member_bytes = std::size_t{128} << 10;
+
+class CompressedSink final : public Sink {
+ public:
+  CompressedSink(const Destination& destination, std::size_t files, const WritePlan& plan)
+      : file_(destination, files),
+        compression_(plan.format.compression),
+        most_gathered_(std::min(8 * member_bytes, (std::size_t{32} << 20) / files)),
+        gathered_(std::span(plan.header)) {}
+
+  void append(const Parcel& parcel) override {
+    if (!parcel.is_encoded) gathered_.append(parcel.content.front().view());
+    if (!gathered_.empty() && (parcel.is_encoded || gathered_.size() >= most_gathered_)) flush();
+    if (parcel.is_encoded) write(parcel.content.front());
+  }
+
+  Written finish() override {
+    if (!gathered_.empty() || !started_) flush();
+    return file_.finish();
+  }
+
+ private:
+  void flush() { write(compress(compression_, view_of(std::exchange(gathered_, Array<char>(0))))); }
+
+  void write(const Buffer& member) {
+    file_.write(member.view());
+    started_ = true;
+  }
+
+  OutputFile file_;
+  Compression compression_;
+  std::size_t most_gathered_;
+  Array<char> gathered_;
+  bool started_ = false;
 };
 
 /// Cuts bytes into one parcel for each selection, at the given ends.
@@ -53,16 +94,25 @@ class TextWriter final : public FormatWriter {
   TextWriter(WritePlan plan, std::size_t files) : plan_(std::move(plan)), files_(files) {}
 
   std::vector<Parcel> pack(const Block& rows, std::span<const Selection> selections) const override {
-    return plan_.copies_records ? copy_records(rows.front(), selections) : print_rows(rows, selections);
+    std::vector<Parcel> parcels =
+        plan_.copies_records ? copy_records(rows.front(), selections) : print_rows(rows, selections);
+    for (Parcel& parcel : parcels) {
+      parcel.is_encoded =
+          plan_.format.compression != Compression::none && parcel.content.front().size() >= member_bytes;
+      if (parcel.is_encoded) parcel.content = {compress(plan_.format.compression, parcel.content.front().view())};
+    }
+    return parcels;
   }
 
   std::unique_ptr<Sink> open(const Destination& destination) const override {
+    if (plan_.format.compression != Compression::none)
+      return std::make_unique<CompressedSink>(destination, files_, plan_);
     return std::make_unique<TextSink>(destination, files_, plan_.header);
   }
 
  private:
   std::vector<Parcel> print_rows(const Block& rows, std::span<const Selection> selections) const {
-    const auto printer = make_csv_printer(plan_, rows);
+    const auto printer = plan_.format.is_delimited() ? make_csv_printer(plan_, rows) : make_jsonl_printer(plan_, rows);
     Array<char> bytes;
     bytes.reserve(3 * bytes_of(rows));
     std::vector<std::size_t> ends;

@@ -1,8 +1,10 @@
-#include "frame/distinct.h"
-
 #include <doctest/doctest.h>
+#include <cmath>
+#include <span>
+#include <vector>
 
 #include "base/random.h"
+#include "frame/distinct.h"
 
 namespace cleave::core {
 

@@ -1,11 +1,10 @@
-#include "split/stratify.h"
-
 #include <doctest/doctest.h>
-
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "base/random.h"
+#include "split/methods/stratify.h"
 
 namespace cleave::core {
 

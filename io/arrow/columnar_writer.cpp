@@ -1,0 +1,164 @@
+#include "io/arrow/columnar_writer.h"
+
+#include <algorithm>
+
+#include "frame/chunk.h"
+#include "frame/values.h"
+#include "io/arrow/arrow_module.h"
+#include "io/arrow/arrow_type.h"
+#include "io/arrow/c_data.h"
+#include "io/arrow/export.h"
+#include "io/arrow/parquet_footer.h"
+
+namespace cleave::core {
+namespace {
+
+/// A parcel of this size is a row group of its own. Smaller ones are gathered, up to four times as much.
+constexpr std::uint64_t group_rows = 65536;
+constexpr std::uint64_t group_bytes = std::uint64_t{4} << 20;
+constexpr std::uint64_t all_gathered_bytes = std::uint64_t{64} << 20;
+
+struct Target {
+  ArrowType type;
+  ColumnarNotes notes;
+  std::size_t files;
+};
+
+/// Gathers small parcels into batches.
+class GatheringSink : public Sink {
+ public:
+  GatheringSink(const Target& target, const Destination& destination)
+      : target_(target), file_(destination, target.files) {}
+
+ protected:
+  void gather(const Parcel& parcel) {
+    gathered_.push_back(parcel.content);
+    rows_ += rows_of(parcel.content.front());
+    bytes_ += bytes_of(parcel.content) + 256 * parcel.content.size();
+    if (rows_ >= 4 * group_rows || bytes_ >= std::min(4 * group_bytes, all_gathered_bytes / target_.files)) flush();
+  }
+
+  void flush() {
+    if (gathered_.empty()) return;
+    Released<ArrowArray> batch = builder().build(rows_, [this](std::size_t column) {
+      Values values;
+      for (const Block& block : gathered_) decode_onto(block[column], values);
+      return values;
+    });
+    gathered_.clear();
+    rows_ = bytes_ = 0;
+    write(batch);
+  }
+
+  const Target& target_;
+  OutputFile file_;
+
+ private:
+  virtual void write(ArrowArray& batch) = 0;
+
+  ArrayBuilder& builder() {
+    // The dictionaries of an Arrow file go on from batch to batch.
+    if (!builder_ || !keeps_dictionaries()) builder_.emplace(target_.type);
+    return *builder_;
+  }
+  virtual bool keeps_dictionaries() const = 0;
+
+  std::optional<ArrayBuilder> builder_;
+  std::vector<Block> gathered_;
+  std::uint64_t rows_ = 0;
+  std::uint64_t bytes_ = 0;
+};
+
+class ParquetSink final : public GatheringSink {
+ public:
+  ParquetSink(const Target& target, const Destination& destination, Buffer empty_file)
+      : GatheringSink(target, destination), empty_file_(std::move(empty_file)) {
+    file_.write(ParquetJoiner::magic);
+  }
+
+  void append(const Parcel& parcel) override {
+    if (!parcel.is_encoded) return gather(parcel);
+    flush();
+    file_.write(joiner_.add(parcel.content.front().view()));
+  }
+
+  Written finish() override {
+    flush();
+    file_.write(joiner_.footer(empty_file_.view()));
+    return file_.finish();
+  }
+
+ private:
+  void write(ArrowArray& batch) override {
+    file_.write(joiner_.add(ArrowModule::get().parquet_file(target_.type, target_.notes, &batch).view()));
+  }
+  bool keeps_dictionaries() const override { return false; }
+
+  Buffer empty_file_;
+  ParquetJoiner joiner_;
+};
+
+class IpcSink final : public GatheringSink {
+ public:
+  IpcSink(const Target& target, const Destination& destination)
+      : GatheringSink(target, destination), writer_(ArrowModule::get().open_ipc(target.type, file_)) {}
+
+  void append(const Parcel& parcel) override { gather(parcel); }
+
+  Written finish() override {
+    flush();
+    writer_->close();
+    return file_.finish();
+  }
+
+ private:
+  void write(ArrowArray& batch) override { writer_->write(batch); }
+  bool keeps_dictionaries() const override { return true; }
+
+  std::unique_ptr<IpcWriter> writer_;
+};
+
+class ColumnarWriter final : public FormatWriter {
+ public:
+  ColumnarWriter(const WritePlan& plan, std::size_t files) : target_{{}, ColumnarNotes::of(plan.format_notes), files} {
+    target_.type = ArrowType::of(plan.schema, target_.notes.metadata);
+    if (plan.format.format == Format::parquet)
+      empty_file_ = ArrowModule::get().parquet_file(target_.type, target_.notes, nullptr);
+  }
+
+  std::vector<Parcel> pack(const Block& rows, std::span<const Selection> selections) const override {
+    std::vector<Parcel> parcels(selections.size());
+    for (const Buffer& column : rows) {
+      const Block taken = take_each(column, selections);
+      for (std::size_t i = 0; i < taken.size(); ++i) parcels[i].content.push_back(taken[i]);
+    }
+    for (std::size_t i = 0; i < parcels.size() && empty_file_; ++i) {
+      const Block& columns = parcels[i].content;
+      if (selections[i].size() < group_rows && bytes_of(columns) < group_bytes) continue;
+      Released<ArrowArray> batch = ArrayBuilder(target_.type).build(selections[i].size(), [&](std::size_t column) {
+        return decode(columns[column]);
+      });
+      parcels[i] = {.content = {ArrowModule::get().parquet_file(target_.type, target_.notes, &batch)},
+                    .is_encoded = true};
+    }
+    return parcels;
+  }
+
+  std::unique_ptr<Sink> open(const Destination& destination) const override {
+    if (empty_file_) return std::make_unique<ParquetSink>(target_, destination, *empty_file_);
+    return std::make_unique<IpcSink>(target_, destination);
+  }
+
+ private:
+  Target target_;
+  /// Only for Parquet.
+  std::optional<Buffer> empty_file_;
+};
+
+}  // namespace
+
+std::unique_ptr<FormatWriter> make_columnar_writer(const WritePlan& plan, std::size_t files) {
+  return std::make_unique<ColumnarWriter>(plan, files);
+}
+
+}  // namespace cleave::core

@@ -1,0 +1,29 @@
+#pragma once
+
+// Row groups are encoded at the same time, each as a Parquet file of its own, and then joined. That takes moving the
+// offsets in their metadata, which Arrow has no call for.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace cleave::core {
+
+class ParquetJoiner {
+ public:
+  /// What a file starts with.
+  static constexpr std::string_view magic = "PAR1";
+
+  /// Takes the row groups of a file, and returns the bytes to be written for them.
+  std::string_view add(std::string_view file);
+  /// What ends the joined file, given one without row groups that has the schema and the metadata.
+  std::string footer(std::string_view empty_file) const;
+
+ private:
+  std::uint64_t shift_ = 0;
+  std::uint64_t rows_ = 0;
+  std::uint64_t group_count_ = 0;
+  std::string groups_;
+};
+
+}  // namespace cleave::core

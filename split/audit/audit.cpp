@@ -1,0 +1,101 @@
+#include "split/audit/audit.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "io/arrow/module/bridge.h"
+#include "split/audit/drift.h"
+#include "split/audit/overlap.h"
+#include "split/audit/time_ranges.h"
+#include "split/keys/cross_count.h"
+#include "split/keys/time_key.h"
+#include "split/methods/strata.h"
+
+namespace cleave::core {
+namespace {
+
+constexpr std::size_t most_labels_listed = 24;
+constexpr std::size_t most_lacking_listed = 5;
+
+void add_label_mix(Job& job, const Parts& parts, const AuditSpec& spec, Json& report) {
+  const Keys keys = parts.keys();
+  const Strata strata = Strata::find(job, keys, {.stratify = spec.stratify, .bins = spec.bins});
+  const std::size_t count = strata.index.size();
+  const CrossCount counts =
+      CrossCount::of(job, {parts.numbers, {0}, keys.keep}, parts.names.size(), strata.index.numbers(job), count);
+
+  Array<std::uint32_t> commonest(count);
+  std::iota(commonest.begin(), commonest.end(), 0);
+  std::ranges::stable_sort(commonest, std::greater(), [&](std::uint32_t label) { return strata.index.sizes[label]; });
+  const auto listed = std::span(commonest).first(std::min(count, most_labels_listed));
+  report["strata"] = count;
+  report["labels"] = strata.labels_of(listed);
+
+  std::vector<std::uint64_t> rows(count);
+  Array<std::uint32_t> lacking;
+  std::vector<std::size_t> ends;
+  for (std::size_t part = 0; part < parts.names.size(); ++part) {
+    Json& entry = report["parts"][part];
+    for (const auto& [label, held] : counts.of(part)) rows[label] = held;
+    for (const std::uint32_t label : listed) entry["label_rows"].push_back(rows[label]);
+    entry["labels_lacking"] = count - counts.of(part).size();
+    for (std::size_t i = 0, room = most_lacking_listed; i < count && room > 0; ++i) {
+      if (rows[commonest[i]] > 0) continue;
+      lacking.push_back(commonest[i]);
+      --room;
+    }
+    ends.push_back(lacking.size());
+    for (const auto& [label, held] : counts.of(part)) rows[label] = 0;
+  }
+  const std::vector<std::string> texts = strata.labels_of(lacking);
+  for (std::size_t part = 0, begin = 0; part < ends.size(); begin = ends[part++])
+    report["parts"][part]["lacks"] = std::span(texts).subspan(begin, ends[part] - begin);
+}
+
+}  // namespace
+
+Json audit_parts(Job& job, const Parts& parts, const AuditSpec& spec) {
+  Json report{
+      {"parts", Json::array()}, {"checked", Json::array()}, {"findings", Json::array()}, {"remarks", Json::array()}};
+  for (std::size_t part = 0; part < parts.names.size(); ++part)
+    report["parts"].push_back({{"name", parts.names[part]}, {"rows", parts.rows[part]}});
+  if (parts.frame.layout.rows() == 0) return report;
+
+  const auto check = [&](const char* kind, const KeyFrame& key, const OverlapRules& rules, bool forgiven = false) {
+    Json about{{"kind", kind}};
+    if (!rules.with_parts_aside) about["columns"] = names_of(key.schema());
+    const Overlap overlap = find_overlap(job, parts, key, rules);
+    if (overlap.keys == 0) return report["checked"].push_back(std::move(about));
+    about.update({{"count", overlap.keys}, {"rows", overlap.rows}, {"examples", overlap.examples}});
+    report[forgiven ? "remarks" : "findings"].push_back(std::move(about));
+  };
+  // An unknown column is reported before the longest check.
+  std::vector<KeyFrame> groups;
+  for (const auto& columns : spec.groups) groups.push_back(parts.find(columns));
+  const KeyFrame linked = parts.find(spec.linked);
+  const auto times = spec.time.empty() ? std::nullopt : std::optional(time_key(job, parts.find(spec.time)));
+  const KeyFrame per = parts.find(spec.per);
+  if (!spec.stratify.empty() || !spec.bins.empty()) add_label_mix(job, parts, spec, report);
+
+  if (!parts.columns.empty())
+    check("shared_rows", {parts.frame, parts.columns}, {.with_parts_aside = true}, spec.forgives_identical_rows);
+  for (const KeyFrame& group : groups) check("shared_groups", group, {});
+  for (std::size_t i = 0; i < linked.columns.size(); ++i) check("shared_groups", linked.only(i), {.with_nulls = false});
+  if (times) {
+    Json overlap = check_time_ranges(job, parts, *times, report["parts"]);
+    const Json about{{"kind", "time_overlap"}, {"columns", names_of(times->schema())}};
+    if (!spec.per.empty()) {
+      check("time_order", per, {.times = times});
+    } else if (overlap.is_null()) {
+      report["checked"].push_back(about);
+    } else {
+      overlap.update(about);
+      report["findings"].push_back(std::move(overlap));
+    }
+  }
+  report["drift"] = find_drift(job, parts);
+  return report;
+}
+
+}  // namespace cleave::core

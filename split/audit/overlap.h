@@ -1,0 +1,33 @@
+#pragma once
+
+// Keys that stand in several parts. Rows travel as 96 bits of their key's hash, so that among a billion keys the
+// chance of any false report is below one in 10^11.
+
+#include <cstdint>
+#include <optional>
+
+#include "base/json.h"
+#include "mrtask/job.h"
+#include "split/audit/parts.h"
+#include "split/keys/keys.h"
+
+namespace cleave::core {
+
+struct Overlap {
+  std::uint64_t keys = 0;
+  /// The rows that have those keys.
+  std::uint64_t rows = 0;
+  /// A few, each with its `values` and its `parts`.
+  Json examples = Json::array();
+};
+
+struct OverlapRules {
+  bool with_parts_aside = false;
+  bool with_nulls = true;
+  /// A key may then stand in several parts, as long as none of its times lies after one in a later part.
+  std::optional<KeyFrame> times{};
+};
+
+Overlap find_overlap(Job& job, const Parts& parts, const KeyFrame& key, const OverlapRules& rules);
+
+}  // namespace cleave::core

@@ -1,0 +1,142 @@
+#include "split/audit/parts.h"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "base/text.h"
+#include "frame/chunk.h"
+#include "frame/value_text.h"
+#include "frame/values.h"
+#include "frame/widen.h"
+#include "io/arrow/opaque_text.h"
+#include "mrtask/task.h"
+#include "split/keys/key_index.h"
+#include "split/keys/key_text.h"
+
+namespace cleave::core {
+namespace {
+
+struct NumberParts {
+  static constexpr std::string_view name = "audit.number_parts";
+
+  FrameInfo numbers;
+  std::vector<std::uint32_t> part_of_chunk;
+
+  void map(Work& work, std::size_t chunk, const Block& /*inputs*/) const {
+    work.put(numbers.set, chunk,
+             {encode({.integers = Array<std::int64_t>(numbers.layout.rows_in(chunk), part_of_chunk[chunk])})},
+             Keep::while_room);
+  }
+
+  void serialize(auto& archive) { archive(numbers, part_of_chunk); }
+};
+
+struct Align {
+  static constexpr std::string_view name = "audit.align";
+
+  KeyFrame sheet;
+  Schema common;
+  /// The columns that have no common type, and are compared by their text.
+  std::vector<std::uint8_t> by_text;
+  SetId set = 0;
+  std::uint64_t first_block = 0;
+
+  std::vector<Need> needs(std::size_t chunk) const { return sheet.needs(chunk); }
+
+  void map(Work& work, std::size_t chunk, Block columns) const {
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      const Field& own = sheet.field(i);
+      Array<char> bytes;
+      if (by_text[i] != 0) {
+        columns[i] =
+            own.type.kind == Type::opaque ? opaque_as_text(own, columns[i]) : as_comparable(own.type, columns[i]);
+      } else if (own.type != common[i].type) {
+        columns[i] = encode(widen(decode(columns[i]), own.type, common[i], bytes));
+      }
+    }
+    work.put(set, first_block + chunk, std::move(columns), Keep::while_few);
+  }
+
+  void serialize(auto& archive) { archive(sheet, common, by_text, set, first_block); }
+};
+
+FrameInfo align(Job& job, const std::vector<Parts::Sheet>& sheets) {
+  std::vector<KeyFrame> chosen;
+  std::vector<std::vector<std::string>> names;
+  std::set<std::string> lacked;
+  for (const Parts::Sheet& sheet : sheets) {
+    chosen.push_back({sheet.frame});
+    lacked.insert(names.emplace_back(names_of(sheet.frame.schema)).begin(), names.back().end());
+  }
+  FrameInfo all{job.new_set()};
+  std::vector<std::uint8_t> by_text;
+  for (const Field& field : sheets.front().frame.schema) {
+    if (!std::ranges::all_of(names, [&](const auto& own) { return match_column(own, field.name).has_value(); }))
+      continue;
+    std::optional<DataType> type = field.type;
+    for (std::size_t i = 0; i < sheets.size(); ++i) {
+      chosen[i].columns.push_back(*match_column(names[i], field.name));
+      const Field& own = chosen[i].field(all.schema.size());
+      lacked.erase(own.name);
+      // A float is the same number as a narrower one that prints alike.
+      const bool prints =
+          own.type.kind == Type::opaque || (own.type.kind == Type::floating && type && own.type.bits != type->bits);
+      if (type && sheets[i].frame.layout.rows() > 0) type = prints ? std::nullopt : common_type(*type, own.type);
+    }
+    all.schema.push_back({field.name, type.value_or(DataType{})});
+    by_text.push_back(type ? 0 : 1);
+  }
+  if (all.schema.empty()) fail("the parts have no column in common; check their headers");
+  if (!lacked.empty())
+    job.observer().note(cat("rows are compared without ", quote(join(std::vector(lacked.begin(), lacked.end()), ", ")),
+                            ", which some parts lack"));
+
+  for (const KeyFrame& sheet : chosen) {
+    run(job, Align{sheet, all.schema, by_text, all.set, all.blocks.size()}, sheet.frame.homes);
+    for (std::size_t chunk = 0; chunk < sheet.frame.homes.size(); ++chunk)
+      all.add_chunk(sheet.frame.layout.rows_in(chunk), all.blocks.size(), sheet.frame.homes[chunk]);
+  }
+  return all;
+}
+
+Parts with_all_columns(FrameInfo frame, std::vector<std::string> names) {
+  Parts parts{.names = std::move(names), .frame = std::move(frame)};
+  parts.rows.resize(parts.names.size());
+  parts.columns.resize(parts.frame.schema.size());
+  std::iota(parts.columns.begin(), parts.columns.end(), 0);
+  return parts;
+}
+
+}  // namespace
+
+Parts Parts::of_sheets(Job& job, const std::vector<Sheet>& sheets, std::vector<std::string> names) {
+  Parts parts = with_all_columns(sheets.size() == 1 ? sheets.front().frame : align(job, sheets), std::move(names));
+  NumberParts task{KeyFrame{parts.frame}.numbers(job.new_set()), {}};
+  for (const Sheet& sheet : sheets) std::ranges::copy(sheet.part_of_chunk, std::back_inserter(task.part_of_chunk));
+  for (std::size_t chunk = 0; chunk < task.part_of_chunk.size(); ++chunk)
+    parts.rows[task.part_of_chunk[chunk]] += parts.frame.layout.rows_in(chunk);
+  parts.numbers = task.numbers;
+  run(job, std::move(task), parts.frame.homes);
+  return parts;
+}
+
+Parts Parts::of_tagged(Job& job, const FrameInfo& frame, const std::string& tag, std::vector<std::string> names) {
+  Parts parts = with_all_columns(frame, std::move(names));
+  const KeyFrame tags = parts.find({&tag, 1});
+  std::erase(parts.columns, tags.columns.front());
+  const KeyIndex index = KeyIndex::build(job, tags);
+  const Values values = index.values(0);
+  Array<std::uint32_t> part_of;
+  for (std::size_t key = 0; key < index.size(); ++key) {
+    const std::string name = values.is_null(key) ? "" : text_of(index.schema[0].type, values, key);
+    part_of.push_back(std::ranges::find(parts.names, name) - parts.names.begin());
+    if (part_of.back() == parts.names.size()) parts.names.push_back(name);
+    parts.rows.resize(parts.names.size());
+    parts.rows[part_of.back()] += index.sizes[key];
+  }
+  parts.numbers = index.translate(job, part_of);
+  return parts;
+}
+
+}  // namespace cleave::core

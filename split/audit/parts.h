@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "frame/schema.h"
+#include "mrtask/frame_info.h"
+#include "mrtask/job.h"
+#include "mrtask/work.h"
+#include "split/keys/keys.h"
+
+namespace cleave::core {
+
+/// The rows of several parts as one frame.
+struct Parts {
+  /// Some rows, with the part of each chunk.
+  struct Sheet {
+    FrameInfo frame;
+    std::vector<std::uint32_t> part_of_chunk;
+  };
+
+  /// Keeps the columns that all sheets have, in types that let their values be compared.
+  static Parts of_sheets(Job& job, const std::vector<Sheet>& sheets, std::vector<std::string> names);
+  /// A table whose column `tag` holds each row's part.
+  static Parts of_tagged(Job& job, const FrameInfo& frame, const std::string& tag, std::vector<std::string> names);
+
+  KeyFrame find(std::span<const std::string> arguments) const { return keys().find(arguments); }
+  Keys keys() const { return {names_of(frame.schema), frame, {}, Keep::while_few}; }
+  /// Rows that a split set aside take part only in the search for identical rows.
+  bool is_aside(std::size_t part) const { return !aside.empty() && aside[part] != 0; }
+
+  std::vector<std::string> names{};
+  std::vector<std::uint64_t> rows{};
+  std::vector<std::uint8_t> aside{};
+  FrameInfo frame{};
+  /// The columns that make a row.
+  std::vector<std::uint32_t> columns{};
+  /// Each row's part.
+  FrameInfo numbers{};
+
+  void serialize(auto& archive) { archive(rows, aside, frame, columns, numbers); }
+};
+
+}  // namespace cleave::core

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "base/buffer.h"
+#include "base/key_table.h"
+#include "frame/values.h"
+
+namespace cleave::core {
+
+/// The integers from `least` on that a column holds, where they are few enough for a table with a place for each.
+struct IntegerSpan {
+  std::int64_t least = 0;
+  std::uint64_t count = 0;
+
+  void serialize(auto& archive) { archive(least, count); }
+};
+
+/// Numbers the distinct keys of chunks, in the order of their first rows. Belongs to one thread.
+class KeyNumbering {
+ public:
+  explicit KeyNumbering(const std::optional<IntegerSpan>& span = std::nullopt);
+
+  /// The number of each row's key, given one chunk of each key column.
+  Array<std::uint32_t> number(std::span<const Buffer> chunks);
+  std::size_t size() const { return size_; }
+  std::uint64_t memory() const { return table_.memory() + key_bytes_ + (direct_ ? 4 * size_ : 0); }
+  /// The keys in the order of their numbers: batches with one chunk of each column.
+  std::vector<Block> keys() && { return std::move(keys_); }
+
+ private:
+  Array<std::uint32_t> number_rows(std::span<const Buffer> chunks);
+  Array<std::uint32_t> intern(std::span<const Values> columns);
+
+  KeyTable table_;
+  IntegerSpan span_;
+  /// Each integer's number plus 1, and then that of null. Pages that no key touches take no memory.
+  std::unique_ptr<std::uint32_t, void (*)(void*)> direct_;
+  std::size_t size_ = 0;
+  std::vector<Block> keys_;
+  std::uint64_t key_bytes_ = 0;
+};
+
+}  // namespace cleave::core

@@ -1,0 +1,75 @@
+#include "split/keys/key_text.h"
+
+#include <algorithm>
+#include <string>
+
+#include "frame/chunk.h"
+#include "frame/value_order.h"
+#include "frame/value_text.h"
+#include "io/text/cell.h"
+
+namespace cleave::core {
+namespace {
+
+bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+/// Turns 1.5e-07 into 0.00000015.
+std::string without_exponent(std::string text) {
+  const std::size_t mark = text.find('e');
+  const int exponent = std::stoi(text.substr(mark + 1));
+  text.erase(mark);
+  std::erase(text, '.');
+  const std::size_t sign = text[0] == '-' ? 1 : 0;
+  if (exponent < 0) return text.insert(sign, "0." + std::string(-exponent - 1, '0'));
+  const std::size_t point = sign + exponent + 1;
+  if (point < text.size()) return text.insert(point, ".");
+  return text.append(point - text.size(), '0');
+}
+
+std::string_view without_idle_zeros(std::string_view text) {
+  const char* digits = text.data() + (text.starts_with('-') ? 1 : 0);
+  const char* point = std::find_if_not(digits, text.end(), is_digit);
+  const bool whole_part_is_plain = point > digits && (*digits != '0' || point == digits + 1);
+  if (whole_part_is_plain && point != text.end() && *point == '.' && std::all_of(point + 1, text.end(), is_digit)) {
+    text = text.substr(0, text.find_last_not_of('0') + 1);
+    if (text.ends_with('.')) text.remove_suffix(1);
+  }
+  return text == "-0" ? text.substr(1) : text;
+}
+
+}  // namespace
+
+void append_key_text(const DataType& type, const Values& values, std::size_t row, Array<char>& out) {
+  if (is_missing(values, row)) return;
+  if (type.kind == Type::text) return out.append(without_idle_zeros(values.texts[row]));
+  if (values.storage == Storage::integers) return append_text(type, values, row, out);
+  std::string text = text_of(type, values, row);
+  if (type.kind == Type::floating && text.find('e') != std::string::npos) text = without_exponent(std::move(text));
+  out.append(without_idle_zeros(text));
+}
+
+bool compare_directly(const DataType& a, const DataType& b) {
+  return a.kind == b.kind && a.scale == b.scale && a.is_unsigned == b.is_unsigned &&
+         (a.bits == b.bits || a.storage() == Storage::integers);
+}
+
+Buffer as_comparable(const DataType& type, const Buffer& chunk) {
+  const Values values = decode(chunk);
+  DataType plain = type;
+  plain.zone.clear();
+  Array<char> bytes(0);
+  Array<std::size_t> ends;
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    if (type.kind != Type::text || !is_null_word(values.texts[row])) append_key_text(plain, values, row, bytes);
+    constexpr std::string_view midnight = " 00:00:00";
+    if (type.kind == Type::timestamp && view_of(bytes).ends_with(midnight))
+      bytes.resize(bytes.size() - midnight.size());
+    ends.push_back(bytes.size());
+  }
+  Array<std::string_view> texts(ends.size());
+  for (std::size_t row = 0, begin = 0; row < ends.size(); begin = ends[row++])
+    texts[row] = {&bytes[begin], ends[row] - begin};
+  return encode_plainly(texts);
+}
+
+}  // namespace cleave::core

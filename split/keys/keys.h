@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "mrtask/frame_info.h"
+#include "mrtask/job.h"
+#include "mrtask/work.h"
+
+namespace cleave::core {
+
+/// A column of the source that a method looks at.
+struct KeyColumn {
+  std::uint32_t column = 0;
+  /// The cell's text as a file has it, and not its value.
+  bool as_spelled = false;
+
+  bool operator==(const KeyColumn&) const = default;
+};
+
+/// Some columns of a frame.
+struct KeyFrame {
+  FrameInfo frame{};
+  std::vector<std::uint32_t> columns{};
+  /// How an assigner is to keep what it works out for each row.
+  Keep keep = Keep::while_room;
+
+  Schema schema() const;
+  std::vector<Need> needs(std::size_t chunk) const { return frame.needs(chunk, columns); }
+  const Field& field(std::size_t index = 0) const { return frame.schema[columns[index]]; }
+  KeyFrame only(std::size_t index) const { return {frame, {columns[index]}, keep}; }
+  /// The one column of another frame.
+  KeyFrame with(FrameInfo other) const { return {std::move(other), {0}, keep}; }
+  /// A new frame with one number for each row.
+  FrameInfo numbers(SetId set) const { return frame.beside(set, {{"", {Type::integer}}}); }
+  CLEAVE_SERIALIZABLE;
+};
+
+/// The columns of frames with one layout, in one frame. Chunks are shared.
+KeyFrame side_by_side(Job& job, const std::vector<KeyFrame>& frames);
+
+/// All that an assigner sees of its source: the layout and the key columns.
+struct Keys {
+  /// A frame is its own keys.
+  static Keys of_frame(const FrameInfo& frame);
+
+  /// The columns that the arguments name. They must have been asked for.
+  KeyFrame find(std::span<const std::string> arguments, bool as_spelled = false) const;
+
+  /// Which column of the frame holds it.
+  std::uint32_t place_of(const KeyColumn& column) const;
+
+  /// All columns of the source.
+  std::vector<std::string> names{};
+  FrameInfo frame{};
+  /// What each column of the frame holds; empty if it is the source itself.
+  std::vector<KeyColumn> held{};
+  Keep keep = Keep::while_room;
+};
+
+/// Adds the columns that the arguments name, where they are not there yet.
+void add_key_columns(std::span<const std::string> names, std::span<const std::string> arguments, bool as_spelled,
+                     std::vector<KeyColumn>& columns);
+
+}  // namespace cleave::core

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "base/random.h"
+#include "split/keys/keys.h"
+
+namespace cleave::core {
+
+/// A time or a number as the user wrote it, or a length of either.
+struct Instant {
+  /// Both throw usage errors.
+  static Instant of_cut(const std::string& text, const std::string& date_format);
+  static Instant of_gap(const std::string& text);
+
+  std::string text{};
+  bool is_time = false;
+  /// Nanoseconds, or billionths of a number.
+  SignedWide billionths = 0;
+  double number = 0;
+};
+
+/// A length of time in a column's ordinals.
+struct Gap {
+  bool among_floats = false;
+  std::uint64_t ticks = 0;
+  double length = 0;
+
+  /// The first ordinal that lies in the gap before a time.
+  std::uint64_t start_before(std::uint64_t ordinal) const;
+  void serialize(auto& archive) { archive(among_floats, ticks, length); }
+};
+
+/// The column of `--time`, or the dates that its several columns spell. Throws if it is of another type.
+KeyFrame time_key(Job& job, const KeyFrame& columns);
+/// Both throw if a time is given for numbers, or a number for times.
+Gap gap_in(const Field& column, const Instant& gap);
+/// The first ordinal from `cut` on, or from `gap` before it.
+std::uint64_t ordinal_from(const Field& column, const Instant& cut, const std::optional<Instant>& gap);
+
+}  // namespace cleave::core

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "split/keys/cross_count.h"
+#include "split/methods/group_sizes.h"
+#include "split/sizes.h"
+
+namespace cleave::core {
+
+/// Each group's rows of each label that it has.
+struct GroupLabels : CrossCount {
+  /// The rows of each label.
+  std::span<const std::uint64_t> totals;
+};
+
+/// Each group's part, such that each part's share of each label's rows, and of all rows, is near its ratio. It keeps
+/// the best of a few searches by moves and swaps, within a fixed number of steps.
+Array<std::uint32_t> mix_groups(const GroupGoal& goal, const GroupLabels& labels, const Shares& ratios,
+                                std::uint64_t seed);
+
+}  // namespace cleave::core

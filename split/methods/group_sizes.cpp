@@ -1,0 +1,195 @@
+#include "split/methods/group_sizes.h"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+#include <vector>
+
+#include "base/radix_sort.h"
+#include "base/random.h"
+#include "split/permutation.h"
+#include "split/sizes.h"
+
+namespace cleave::core {
+namespace {
+
+/// Sending d more rows from one part to another than come back lowers the squared errors exactly if d is above 0 and
+/// below the difference of their errors. Only sizes matter for that, so a part is a short list of them.
+class SizeSearch {
+ public:
+  SizeSearch(const GroupGoal& goal, std::span<const std::uint32_t> order, Array<std::uint32_t>& part_of)
+      : part_of_(part_of), parts_(goal.parts.size()) {
+    struct Member {
+      std::uint64_t size;
+      std::uint32_t group;
+    };
+    Array<Member> members(order.size());
+    std::ranges::transform(order, members.begin(),
+                           [&](std::uint32_t group) { return Member{goal.groups[group], group}; });
+    radix_sort(members, [](const Member& member) { return member.size; });
+    for (std::size_t part = 0; part < parts_.size(); ++part)
+      parts_[part] = {{{0, {}}}, -static_cast<std::int64_t>(goal.parts[part])};
+    for (const auto& [size, group] : members) {
+      Holdings& part = parts_[part_of[group]];
+      const auto rows = static_cast<std::int64_t>(size);
+      if (part.stacks.back().size != rows) part.stacks.push_back({rows, {}});
+      part.stacks.back().groups.push_back(group);
+      part.error += rows;
+      ++part.groups;
+    }
+  }
+
+  void run() {
+    while (pair_by_error() || pair_by_sizes()) {
+    }
+  }
+
+ private:
+  struct Stack {
+    std::int64_t size;
+    std::vector<std::uint32_t> groups;
+  };
+  struct Holdings {
+    /// Ascending. The first has size 0, and stands for giving nothing back.
+    std::vector<Stack> stacks;
+    std::int64_t error = 0;
+    std::size_t groups = 0;
+  };
+
+  /// The fullest part with the emptiest, and so on inwards. That does most of the work.
+  bool pair_by_error() {
+    std::vector<std::uint32_t> order(parts_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [this](std::uint32_t part) { return parts_[part].error; });
+    bool improved = false;
+    for (std::size_t i = 0; i < order.size() / 2; ++i) improved |= even_out(order[order.size() - 1 - i], order[i]);
+    return improved;
+  }
+
+  /// Finds an improvement if there is any: a smaller stack whose part would be emptier without one of its groups.
+  bool pair_by_sizes() {
+    std::vector<std::pair<std::int64_t, std::uint32_t>> stacks;
+    for (std::uint32_t part = 0; part < parts_.size(); ++part) {
+      for (const Stack& stack : parts_[part].stacks) stacks.emplace_back(stack.size, part);
+    }
+    std::ranges::sort(stacks);
+    std::set<std::pair<std::int64_t, std::uint32_t>> smaller;
+    std::vector<bool> changed(parts_.size());
+    for (std::size_t i = 0, offered = 0; i < stacks.size(); ++i) {
+      const auto [size, part] = stacks[i];
+      for (; stacks[offered].first < size; ++offered)
+        smaller.emplace(parts_[stacks[offered].second].error - stacks[offered].first, stacks[offered].second);
+      while (!smaller.empty() && changed[smaller.begin()->second]) smaller.erase(smaller.begin());
+      for (const auto& [rest, other] : smaller) {
+        if (changed[part] || rest >= parts_[part].error - size) break;
+        if (!changed[other] && even_out(part, other)) changed[part] = changed[other] = true;
+      }
+    }
+    return std::ranges::count(changed, true) > 0;
+  }
+
+  bool even_out(std::uint32_t a, std::uint32_t b) {
+    bool improved = false;
+    while (parts_[a].error > parts_[b].error ? exchange(a, b) : exchange(b, a)) improved = true;
+    return improved;
+  }
+
+  /// Makes the move or swap that comes nearest to halving the difference, if any lessens it.
+  bool exchange(std::uint32_t from, std::uint32_t to) {
+    const std::vector<Stack>& given = parts_[from].stacks;
+    const std::vector<Stack>& taken = parts_[to].stacks;
+    const std::int64_t difference = parts_[from].error - parts_[to].error;
+    std::int64_t least_left = difference;
+    std::pair<std::size_t, std::size_t> best;
+    for (std::size_t i = 1, near = 0; i < given.size() && least_left > 1; ++i) {
+      while (near + 1 < taken.size() && 2 * (given[i].size - taken[near + 1].size) >= difference) ++near;
+      for (std::size_t j = near; j < std::min(near + 2, taken.size()); ++j) {
+        const std::int64_t left = std::abs(difference - 2 * (given[i].size - taken[j].size));
+        if (left >= least_left || (j == 0 && parts_[from].groups == 1)) continue;
+        least_left = left;
+        best = {i, j};
+      }
+    }
+    if (least_left == difference) return false;
+    const std::int64_t returned = taken[best.second].size;
+    move(given[best.first].size, from, to);
+    if (returned > 0) move(returned, to, from);
+    return true;
+  }
+
+  void move(std::int64_t size, std::uint32_t from, std::uint32_t to) {
+    const auto source = std::ranges::lower_bound(parts_[from].stacks, size, {}, &Stack::size);
+    auto target = std::ranges::lower_bound(parts_[to].stacks, size, {}, &Stack::size);
+    if (target == parts_[to].stacks.end() || target->size != size)
+      target = parts_[to].stacks.insert(target, {size, {}});
+    part_of_[target->groups.emplace_back(source->groups.back())] = to;
+    source->groups.pop_back();
+    if (source->groups.empty()) parts_[from].stacks.erase(source);
+    parts_[from].error -= size;
+    parts_[to].error += size;
+    --parts_[from].groups;
+    ++parts_[to].groups;
+  }
+
+  Array<std::uint32_t>& part_of_;
+  std::vector<Holdings> parts_;
+};
+
+}  // namespace
+
+Array<std::uint32_t> shuffled_groups(std::size_t count, std::uint64_t key) {
+  const Permutation permutation(count, key);
+  Array<std::uint32_t> order(count);
+  Array<std::uint64_t> drawn;
+  for (std::size_t first = 0; first < count; first += drawn.size()) {
+    drawn.resize(std::min<std::size_t>(count - first, 8192));
+    permutation.fill(first, drawn);
+    std::ranges::copy(drawn, &order[first]);
+  }
+  return order;
+}
+
+Array<std::uint32_t> cut_circle(const GroupGoal& goal, std::span<const std::uint32_t> order, std::uint64_t key) {
+  const std::vector<std::uint64_t> ends = ends_of({goal.parts.begin(), goal.parts.end()});
+  const std::uint64_t rows = ends.back();
+  Array<std::uint32_t> part_of(order.size());
+  std::uint64_t start = below(mix(key), rows);
+  std::uint32_t part = 0;
+  for (const std::uint32_t group : order) {
+    const std::uint64_t middle = start + goal.groups[group] / 2;
+    const std::uint64_t place = middle < rows ? middle : middle - rows;
+    if (part > 0 && place < ends[part - 1]) part = 0;
+    while (place >= ends[part]) ++part;
+    part_of[group] = part;
+    start += goal.groups[group];
+  }
+  return part_of;
+}
+
+void fill_empty_parts(const GroupGoal& goal, std::span<const std::uint32_t> order, Array<std::uint32_t>& part_of) {
+  std::vector<std::uint64_t> groups_in(goal.parts.size());
+  for (const std::uint32_t part : part_of) ++groups_in[part];
+  if (std::ranges::count(groups_in, 0) == 0) return;
+  Array<std::uint32_t> by_size(order);
+  radix_sort(by_size, [&](std::uint32_t group) { return goal.groups[group]; });
+  const std::uint32_t* spare = by_size.begin();
+  for (std::uint32_t part = 0; part < groups_in.size(); ++part) {
+    if (groups_in[part] > 0 || (goal.allow_empty && goal.parts[part] == 0)) continue;
+    while (spare != by_size.end() && groups_in[part_of[*spare]] < 2) ++spare;
+    if (spare == by_size.end()) return;
+    --groups_in[std::exchange(part_of[*spare++], part)];
+  }
+}
+
+Array<std::uint32_t> split_groups(const GroupGoal& goal, std::uint64_t seed) {
+  const std::uint64_t key = key_for(seed, Purpose::groups);
+  const Array<std::uint32_t> order = shuffled_groups(goal.groups.size(), key);
+  Array<std::uint32_t> part_of = cut_circle(goal, order, key);
+  fill_empty_parts(goal, order, part_of);
+  std::vector<std::uint64_t> rows(goal.parts.size());
+  for (std::size_t group = 0; group < part_of.size(); ++group) rows[part_of[group]] += goal.groups[group];
+  if (!std::ranges::equal(rows, goal.parts)) SizeSearch(goal, order, part_of).run();
+  return part_of;
+}
+
+}  // namespace cleave::core

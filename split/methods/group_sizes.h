@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "base/array.h"
+
+namespace cleave::core {
+
+/// What the search for a split of groups aims at.
+struct GroupGoal {
+  /// The rows of each group, and those that each part should have.
+  std::span<const std::uint64_t> groups;
+  std::span<const std::uint64_t> parts;
+  /// A part that is to have no rows gets no group.
+  bool allow_empty = false;
+};
+
+/// The groups in the order that a key draws.
+Array<std::uint32_t> shuffled_groups(std::size_t count, std::uint64_t key);
+/// Each group's part: they lie on a circle in that order, and it is cut from a drawn offset.
+Array<std::uint32_t> cut_circle(const GroupGoal& goal, std::span<const std::uint32_t> order, std::uint64_t key);
+/// Gives each empty part the smallest group that another can spare.
+void fill_empty_parts(const GroupGoal& goal, std::span<const std::uint32_t> order, Array<std::uint32_t>& part_of);
+/// Each group's part, such that no move or swap lowers the sum of the squared errors of the sizes and leaves no part
+/// empty.
+Array<std::uint32_t> split_groups(const GroupGoal& goal, std::uint64_t seed);
+
+}  // namespace cleave::core

@@ -1,0 +1,125 @@
+#include "split/methods/holdout.h"
+
+#include <algorithm>
+
+#include "base/key_table.h"
+#include "base/text.h"
+#include "frame/chunk.h"
+#include "frame/value_order.h"
+#include "frame/values.h"
+#include "mrtask/task.h"
+#include "split/keys/key_text.h"
+
+namespace cleave::core {
+namespace {
+
+struct TakeOthers {
+  static constexpr std::string_view name = "split.take_others";
+  KeyFrame on;
+  Schema held_schema;
+  std::vector<Block> held;
+  KeyFrame keys;
+  SetId marks_set = 0;
+  SetId others_set = 0;
+  KeyTable table{};
+
+  void setup(Work& /*work*/) {
+    for (const Block& batch : held)
+      look_up(held_schema, batch, [this](const RowKeys& found, std::uint32_t* ids) { table.intern(found.keys, ids); });
+  }
+
+  template <class Find>
+  Array<std::uint32_t> look_up(const Schema& schema, Block chunks, Find find) const {
+    std::vector<Values> columns;
+    for (std::size_t i = 0; i < schema.size(); ++i) {
+      if (!compare_directly(on.field(i).type, held_schema[i].type))
+        chunks[i] = as_comparable(schema[i].type, chunks[i]);
+      columns.push_back(decode(chunks[i]));
+    }
+    Array<std::uint32_t> ids(columns.front().size());
+    find(row_keys(columns), ids.data());
+    return ids;
+  }
+
+  std::vector<Need> needs(std::size_t chunk) const {
+    std::vector<Need> all = on.needs(chunk);
+    std::ranges::copy(keys.needs(chunk), std::back_inserter(all));
+    return all;
+  }
+  std::uint64_t map(Work& work, std::size_t chunk, Block inputs) const {
+    Array<std::uint32_t> marks =
+        look_up(on.schema(), inputs, [this](const RowKeys& found, std::uint32_t* ids) { table.find(found.keys, ids); });
+    Array<std::uint32_t> others;
+    for (std::uint32_t row = 0; row < marks.size(); ++row) {
+      if (marks[row] == KeyTable::absent) others.push_back(row);
+      marks[row] = marks[row] == KeyTable::absent ? 0 : 1;
+    }
+    work.put(marks_set, chunk, {encode_ids(marks, 1)}, on.keep);
+    inputs.erase(inputs.begin(), inputs.begin() + std::ssize(on.columns));
+    if (others.empty()) return 0;
+    for (Buffer& column : inputs) column = take(column, others);
+    work.put(others_set, chunk, std::move(inputs), on.keep);
+    return others.size();
+  }
+  void serialize(auto& archive) { archive(on, held_schema, held, keys, marks_set, others_set); }
+};
+
+struct Widen {
+  static constexpr std::string_view name = "split.widen";
+  FrameInfo marks;
+  Layout kept;
+  Assignment of_others;
+  SetId set = 0;
+  Keep keep = Keep::while_room;
+
+  std::size_t chunk_among_others(std::size_t chunk) const {
+    return std::ranges::lower_bound(of_others.layout.starts, kept.starts[chunk]) - of_others.layout.starts.begin();
+  }
+  std::vector<Need> needs(std::size_t chunk) const {
+    std::vector<Need> all{marks.need(chunk)};
+    if (kept.rows_in(chunk) > 0) std::ranges::copy(of_others.needs(chunk_among_others(chunk)), std::back_inserter(all));
+    return all;
+  }
+  void map(Work& work, std::size_t chunk, Block inputs) const {
+    const Array<std::uint32_t> drawn =
+        kept.rows_in(chunk) > 0 ? of_others.cells_of(chunk_among_others(chunk), inputs) : Array<std::uint32_t>();
+    const auto held_cell = static_cast<std::uint32_t>(of_others.sizes.size());
+    Array<std::uint32_t> cells = decode_ids(inputs.front());
+    const std::uint32_t* next = drawn.data();
+    for (std::uint32_t& cell : cells) cell = cell == 1 ? held_cell : *next++;
+    work.put(set, chunk, {encode_ids(cells, held_cell)}, keep);
+  }
+  void serialize(auto& archive) { archive(marks, kept, of_others, set, keep); }
+};
+
+}  // namespace
+
+Holdout::Holdout(Job& job, const Keys& keys, const SplitSpec& spec)
+    : others_{keys.names, {}, spec.key_columns(keys.names), keys.keep} {
+  job.stage("holding out");
+  const KeyFrame on = keys.find(spec.holdout->on);
+  if (on.columns.size() != spec.holdout->schema.size())
+    fail("--on names other columns in the table than in the file of --holdout");
+  KeyFrame wanted{keys.frame, {}, keys.keep};
+  for (const KeyColumn& column : others_.held) wanted.columns.push_back(keys.place_of(column));
+  marks_ = on.numbers(job.new_set());
+  others_.frame = {job.new_set(), wanted.schema()};
+  const auto rows =
+      run(job, TakeOthers{on, spec.holdout->schema, spec.holdout->keys, wanted, marks_.set, others_.frame.set},
+          keys.frame.homes);
+  for (std::size_t chunk = 0; chunk < rows.size(); ++chunk) {
+    kept_.add_chunk(rows[chunk]);
+    if (rows[chunk] > 0) others_.frame.add_chunk(rows[chunk], chunk, keys.frame.homes[chunk]);
+  }
+}
+
+Pass Holdout::widen(Job& job, const Assignment& of_others) const {
+  FrameInfo cells = marks_.beside(job.new_set(), marks_.schema);
+  run(job, Widen{marks_, kept_, of_others, cells.set, others_.keep}, marks_.homes);
+  std::vector<std::uint64_t> sizes = of_others.sizes;
+  sizes.push_back(marks_.layout.rows() - kept_.rows());
+  return {.assignment = Assignment::stored(std::move(cells), std::move(sizes)),
+          .aside = Aside{static_cast<std::uint32_t>(of_others.sizes.size()), kept_}};
+}
+
+}  // namespace cleave::core

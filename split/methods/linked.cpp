@@ -1,0 +1,143 @@
+#include "split/methods/linked.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "base/union_find.h"
+#include "frame/chunk.h"
+#include "frame/value_order.h"
+#include "mrtask/task.h"
+
+namespace cleave::core {
+namespace {
+
+constexpr std::uint32_t none = UINT32_MAX;
+
+/// A run's keys of all columns, numbered one column after another.
+struct RunKeys {
+  /// Where each column's keys start, and then their count.
+  std::vector<std::uint32_t> starts{0};
+  /// Each column's own number for null, or `none`.
+  std::vector<std::uint32_t> nulls;
+
+  void serialize(auto& archive) { archive(starts, nulls); }
+};
+
+struct RunLinks {
+  /// The run's own class of each of its keys, and the rows of each class.
+  Buffer classes;
+  Buffer counts;
+
+  void serialize(auto& archive) { archive(classes, counts); }
+};
+
+struct LinkRun {
+  static constexpr std::string_view name = "split.link";
+  std::vector<Run> runs;
+  SetId set = 0;
+  Keep keep = Keep::while_room;
+  std::vector<FrameInfo> ids{};
+  std::vector<RunKeys> run_keys{};
+
+  RunLinks map(Work& work, std::size_t run, const Block& /*inputs*/) const {
+    const RunKeys& keys = run_keys[run];
+    const Reservation held(work.budget(), std::uint64_t{16} * keys.starts.back());
+    UnionFind sets(keys.starts.back());
+    const Range chunks = runs[run].chunks;
+    for (std::size_t chunk = chunks.begin; chunk < chunks.end; ++chunk) first_keys(work, keys, chunk, sets);
+
+    Array<std::uint32_t> classes(keys.starts.back(), none);
+    Array<std::uint64_t> counts;
+    for (std::size_t chunk = chunks.begin; chunk < chunks.end; ++chunk) {
+      Array<std::uint32_t> numbers = first_keys(work, keys, chunk, sets);
+      for (std::uint32_t& number : numbers) {
+        std::uint32_t alone = none;
+        std::uint32_t& known = number == none ? alone : classes[sets.find(number)];
+        if (known == none) {
+          known = static_cast<std::uint32_t>(counts.size());
+          counts.push_back(0);
+        }
+        ++counts[number = known];
+      }
+      work.put(set, chunk, {encode_ids(numbers, static_cast<std::uint32_t>(counts.size()))}, keep);
+    }
+    for (std::uint32_t key = 0; key < classes.size(); ++key) classes[key] = classes[sets.find(key)];
+    return {Buffer(std::move(classes)), Buffer(std::move(counts))};
+  }
+
+  /// Each row's first key that is not null, with which it unites its others.
+  Array<std::uint32_t> first_keys(Work& work, const RunKeys& keys, std::size_t chunk, UnionFind& sets) const {
+    work.throw_if_cancelled();
+    Array<std::uint32_t> firsts(ids.front().layout.rows_in(chunk), none);
+    for (std::size_t column = 0; column < ids.size(); ++column) {
+      const Array<std::uint32_t> own = decode_ids(work.read(std::array{ids[column].need(chunk)}).front());
+      for (std::size_t row = 0; row < own.size(); ++row) {
+        if (own[row] == keys.nulls[column]) continue;
+        const std::uint32_t key = keys.starts[column] + own[row];
+        firsts[row] == none ? static_cast<void>(firsts[row] = key) : sets.unite(firsts[row], key);
+      }
+    }
+    return firsts;
+  }
+  void serialize(auto& archive) { archive(runs, set, keep, ids, run_keys); }
+};
+
+std::uint32_t checked(std::uint64_t count) {
+  if (count >= none) fail("there are more than ", with_commas(none - 1), " distinct keys");
+  return static_cast<std::uint32_t>(count);
+}
+
+LinkRun task_for(std::span<const KeyIndex> columns, const RowClasses& linked) {
+  LinkRun task{linked.runs, linked.run_ids.set, linked.keep, {}, std::vector<RunKeys>(linked.runs.size())};
+  for (const KeyIndex& column : columns) {
+    task.ids.push_back(column.run_ids);
+    const Values values = column.values(0);
+    for (std::size_t run = 0; run < linked.runs.size(); ++run) {
+      const Array<std::uint32_t>& ids = column.run_classes[run].ids;
+      const auto* null = std::ranges::find_if(ids, [&](std::uint32_t id) { return is_missing(values, id); });
+      RunKeys& keys = task.run_keys[run];
+      keys.nulls.push_back(null == ids.end() ? none : static_cast<std::uint32_t>(null - ids.begin()));
+      keys.starts.push_back(checked(keys.starts.back() + ids.size()));
+    }
+  }
+  return task;
+}
+
+}  // namespace
+
+RowClasses link_rows(Job& job, std::span<const KeyIndex> columns) {
+  job.stage("linking");
+  const KeyIndex& first = columns.front();
+  RowClasses linked{first.keep, first.run_ids.beside(job.new_set(), first.run_ids.schema), first.runs};
+  const std::vector<RunLinks> links = run(job, task_for(columns, linked), nodes_of(linked.runs));
+
+  // The runs' classes, one run after another, are united by the keys that they share.
+  std::vector<std::uint32_t> starts{0};
+  for (const RunLinks& own : links) starts.push_back(checked(starts.back() + own.counts.as<std::uint64_t>().size()));
+  UnionFind sets(starts.back());
+  std::vector<std::size_t> keys_done(links.size());
+  for (const KeyIndex& column : columns) {
+    Array<std::uint32_t> first_class(column.size(), none);
+    for (std::size_t run = 0; run < links.size(); ++run) {
+      for (const std::uint32_t id : column.run_classes[run].ids) {
+        const std::uint32_t own = links[run].classes.as<std::uint32_t>()[keys_done[run]++];
+        if (own == none) continue;
+        first_class[id] = std::min(first_class[id], starts[run] + own);
+        sets.unite(first_class[id], starts[run] + own);
+      }
+    }
+  }
+  Array<std::uint32_t> numbers(starts.back());
+  std::uint32_t classes = 0;
+  for (std::size_t run = 0; run < links.size(); ++run) {
+    for (std::uint32_t own = starts[run]; own < starts[run + 1]; ++own)
+      numbers[own] = sets.find(own) == own ? classes++ : numbers[sets.find(own)];
+    linked.add_run(Array<std::uint32_t>(
+                       std::span<const std::uint32_t>(numbers).subspan(starts[run], starts[run + 1] - starts[run])),
+                   links[run].counts, classes);
+  }
+  return linked;
+}
+
+}  // namespace cleave::core

@@ -1,0 +1,90 @@
+#include "split/methods/strata.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "base/text.h"
+#include "frame/value_order.h"
+#include "frame/value_text.h"
+#include "split/keys/ordinals.h"
+
+namespace cleave::core {
+namespace {
+
+constexpr std::size_t most_labels = 24;
+
+/// Replaces a column by its bins, and returns the label of each.
+std::vector<std::string> cut_into_bins(Job& job, KeyFrame& column, std::uint64_t bins) {
+  const Field field = column.field();
+  if (!field.type.is_number() && !field.type.is_time()) {
+    fail("--bins needs numbers, but column ", quote(field.name), " is of type ", name_of(field.type.kind),
+         "; --stratify takes it as it is");
+  }
+  const Tally tally = Tally::of_rows(job, column);
+  std::vector<std::uint64_t> starts;
+  for (std::uint64_t bin = 0; bin < bins && tally.size() > 0; ++bin) {
+    const auto rank = static_cast<std::uint64_t>(Wide{bin} * tally.before.back() / bins);
+    const std::uint64_t start = tally.ordinals[std::ranges::upper_bound(tally.before, rank) - tally.before.begin() - 1];
+    if (starts.empty() || starts.back() != start) starts.push_back(start);
+  }
+  std::vector<std::string> labels{"(null)"};
+  for (const std::uint64_t start : starts) {
+    const Json value = ordinal_json(field.type, start);
+    labels.push_back("from " + (value.is_string() ? value.get<std::string>() : value.dump()));
+  }
+  column = column.with(classify(job, column, std::move(starts), 0));
+  return labels;
+}
+
+}  // namespace
+
+Strata Strata::find(Job& job, const Keys& keys, const SplitSpec& spec) {
+  std::vector<std::string> arguments = spec.stratify;
+  for (const auto& [column, bins] : spec.bins) arguments.push_back(column);
+  KeyFrame columns = keys.find(arguments);
+  std::vector<std::vector<std::string>> bin_labels(columns.columns.size());
+  if (!spec.bins.empty()) {
+    std::vector<KeyFrame> each;
+    for (std::size_t i = 0; i < bin_labels.size(); ++i) each.push_back(columns.only(i));
+    for (const auto& [column, bins] : spec.bins) {
+      const std::size_t i = find_column(names_of(columns.schema()), column);
+      if (!bin_labels[i].empty()) fail_usage("--bins names ", quote(column), " twice");
+      bin_labels[i] = cut_into_bins(job, each[i], bins);
+    }
+    columns = side_by_side(job, each);
+  }
+
+  Strata strata{KeyIndex::build(job, columns), std::move(bin_labels), {}};
+  const KeyIndex& index = strata.index;
+  if (const std::size_t single = std::ranges::count(index.sizes, 1); 2 * single > index.size()) {
+    job.observer().warn(cat(with_commas(single), " of ", count_of(index.size(), "stratum", "strata"),
+                            " have one row, so stratifying does little; for a column of numbers, add --bins COL=10"));
+  }
+  if (index.size() > most_labels) return strata;
+  Array<std::uint32_t> all(index.size());
+  std::iota(all.begin(), all.end(), 0);
+  strata.labels = strata.labels_of(all);
+  return strata;
+}
+
+std::vector<std::string> Strata::labels_of(std::span<const std::uint32_t> strata) const {
+  std::vector<std::string> texts(strata.size());
+  for (std::size_t column = 0; column < bin_labels.size(); ++column) {
+    const Values values = index.values(column).gather(strata);
+    for (std::size_t i = 0; i < texts.size(); ++i) {
+      texts[i] += cat(column > 0 ? ", " : "", !bin_labels[column].empty() ? bin_labels[column][values.integers[i]]
+                                              : is_missing(values, i) ? "(null)"
+                                                                      : text_of(index.schema[column].type, values, i));
+    }
+  }
+  return texts;
+}
+
+Json Strata::facts() const {
+  Json all{{"strata", index.size()}};
+  if (!labels.empty()) all["labels"] = labels;
+  return all;
+}
+
+}  // namespace cleave::core

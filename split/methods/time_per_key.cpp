@@ -1,0 +1,229 @@
+// `--time` with `--per`. Each key's times meet on one node, and their cells come back in the order in which they left.
+
+#include <algorithm>
+#include <bit>
+#include <nlohmann/json.hpp>
+#include <numeric>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/array.h"
+#include "base/budget.h"
+#include "base/buffer.h"
+#include "base/json.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "frame/chunk.h"
+#include "mrtask/block_store.h"
+#include "mrtask/exchange.h"
+#include "mrtask/frame_info.h"
+#include "mrtask/job.h"
+#include "mrtask/task.h"
+#include "mrtask/work.h"
+#include "split/assignment.h"
+#include "split/keys/key_index.h"
+#include "split/keys/keys.h"
+#include "split/keys/ordinals.h"
+#include "split/keys/time_key.h"
+#include "split/methods/assigner.h"
+#include "split/plan.h"
+#include "split/sizes.h"
+#include "split/split_spec.h"
+
+namespace cleave::core {
+namespace {
+
+struct Event {
+  std::uint64_t time;
+  /// The key's number among those of its receiver.
+  std::uint32_t key;
+  bool has_time;
+};
+
+struct SendTimes {
+  static constexpr std::string_view name = "split.send_times";
+  FrameInfo keys;
+  KeyFrame times;
+  std::uint32_t receivers = 0;
+  SetId set = 0;
+
+  std::vector<Need> needs(std::size_t chunk) const { return {keys.need(chunk), times.needs(chunk).front()}; }
+  void map(Work& work, std::size_t chunk, const Block& inputs) const {
+    const Array<std::uint32_t> ids = decode_ids(inputs[0]);
+    const Ordinals ordinals(times.field().type, inputs[1]);
+    Array<std::uint32_t> targets(ids.size());
+    for (std::size_t row = 0; row < ids.size(); ++row) targets[row] = ids[row] & (receivers - 1);
+    const int shift = std::countr_zero(receivers);
+    work.put(set, chunk,
+             deal(targets, receivers,
+                  [&](std::size_t row) {
+                    return Event{ordinals.values[row], ids[row] >> shift, !ordinals.is_missing(row)};
+                  }),
+             times.keep);
+  }
+  void serialize(auto& archive) { archive(keys, times, receivers, set); }
+};
+
+struct CellTimes {
+  std::uint64_t rows = 0;
+  std::uint64_t first = UINT64_MAX;
+  std::uint64_t last = 0;
+
+  void add(const CellTimes& other) {
+    *this = {rows + other.rows, std::min(first, other.first), std::max(last, other.last)};
+  }
+  void serialize(auto& archive) { archive(rows, first, last); }
+};
+
+/// A cell is block × `reaches` + the gaps that its rows lie in. The last cell has the rows without a time.
+struct CutKeys {
+  static constexpr std::string_view name = "split.cut_keys";
+  Exchange events;
+  Shares ratios;
+  std::vector<std::uint64_t> last;
+  std::optional<Gap> gap;
+  std::uint32_t blocks = 0;
+  std::uint32_t reaches = 1;
+  SetId set = 0;
+  Keep keep = Keep::while_room;
+
+  /// A time, and its place among all that came, which is the order of the rows.
+  struct Timed {
+    std::uint64_t time;
+    std::uint64_t arrival;
+    bool operator<(const Timed& other) const {
+      return time != other.time ? time < other.time : arrival < other.arrival;
+    }
+  };
+
+  std::vector<Need> needs(std::size_t receiver) const { return events.needs(receiver); }
+  std::vector<CellTimes> map(Work& work, std::size_t receiver, const Block& sections) const {
+    const Reservation held(work.budget(), 2 * bytes_of(sections));
+    Array<std::uint64_t> next;
+    for (const Buffer& section : sections) {
+      for (const Event& event : section.as<Event>()) {
+        if (event.key + std::size_t{2} > next.size()) next.resize(event.key + std::size_t{2}, 0);
+        next[event.key + 1] += event.has_time ? 1 : 0;
+      }
+    }
+    std::partial_sum(next.begin(), next.end(), next.begin());
+    Array<Timed> by_key(bytes_of(sections) / sizeof(Event));
+    std::uint64_t arrival = 0;
+    for (const Buffer& section : sections) {
+      for (const Event& event : section.as<Event>()) {
+        if (event.has_time) by_key[next[event.key]++] = {event.time, arrival};
+        ++arrival;
+      }
+    }
+    std::vector<CellTimes> found(blocks * reaches + 1);
+    found.back().rows = arrival - (next.empty() ? 0 : next.back());
+    Array<std::uint32_t> cells(arrival, blocks * reaches);
+    std::vector<std::uint64_t> gap_starts;
+    for (std::size_t key = 0, begin = 0; key < next.size(); begin = next[key++])
+      cut({&by_key[begin], next[key] - begin}, cells, found, gap_starts);
+
+    const Buffer all(std::move(cells));
+    Block answers;
+    for (std::size_t i = 0, at = 0; i < sections.size(); at += answers[i++].size())
+      answers.push_back(all.slice(at, sections[i].size() / sizeof(Event) * 4));
+    work.put(set, receiver, std::move(answers), keep);
+    return found;
+  }
+
+  /// Takes the blocks off the end of one key's rows.
+  void cut(std::span<Timed> rows, Array<std::uint32_t>& cells, std::vector<CellTimes>& found,
+           std::vector<std::uint64_t>& gap_starts) const {
+    const std::size_t all = rows.size();
+    const bool can_give_last = Wide{all} > std::accumulate(last.begin(), last.end(), Wide{0});
+    if (blocks > 4) std::sort(rows.begin(), rows.end());
+    std::optional<std::uint64_t> next_time;
+    gap_starts.clear();
+    for (std::uint32_t block = blocks; block-- > 0 && !rows.empty();) {
+      const std::size_t count = block == 0      ? rows.size()
+                                : last.empty()  ? ratios.floor_of(block, all)
+                                : can_give_last ? last[block - 1]
+                                                : 0;
+      const std::span<Timed> own = rows.last(count);
+      if (blocks <= 4 && block > 0) std::nth_element(rows.begin(), own.begin(), rows.end());
+      for (const Timed& row : own) {
+        std::uint32_t gaps = 0;
+        const bool may_lie_in_gap = !gap_starts.empty() && row.time < *next_time;
+        while (may_lie_in_gap && gaps + 1 < reaches && gaps < gap_starts.size() &&
+               row.time >= gap_starts[gap_starts.size() - 1 - gaps])
+          ++gaps;
+        found[cells[row.arrival] = block * reaches + gaps].add({1, row.time, row.time});
+      }
+      if (count > 0) next_time = own.front().time;
+      if (gap && next_time) gap_starts.push_back(gap->start_before(*next_time));
+      rows = rows.first(rows.size() - count);
+    }
+  }
+
+  static void reduce(std::vector<CellTimes>& left, const std::vector<CellTimes>& right) {
+    for (std::size_t cell = 0; cell < left.size(); ++cell) left[cell].add(right[cell]);
+  }
+  void serialize(auto& archive) { archive(events, ratios, last, gap, blocks, reaches, set, keep); }
+};
+
+struct CollectCells {
+  static constexpr std::string_view name = "split.collect_cells";
+  FrameInfo keys;
+  Exchange answers;
+  std::uint32_t largest = 0;
+  SetId set = 0;
+  Keep keep = Keep::while_room;
+
+  std::vector<Need> needs(std::size_t chunk) const {
+    std::vector<Need> all = answers.needs(chunk);
+    all.push_back(keys.need(chunk));
+    return all;
+  }
+  void map(Work& work, std::size_t chunk, const Block& inputs) const {
+    std::vector<const std::uint32_t*> next;
+    for (const Buffer& section : inputs) next.push_back(section.as<std::uint32_t>().data());
+    Array<std::uint32_t> numbers = decode_ids(inputs.back());
+    for (std::uint32_t& number : numbers) number = *next[number & (answers.senders.size() - 1)]++;
+    work.put(set, chunk, {encode_ids(numbers, largest)}, keep);
+  }
+  void serialize(auto& archive) { archive(keys, answers, largest, set, keep); }
+};
+
+}  // namespace
+
+Assigner assign_by_time_per_key(Job& job, const Keys& keys, const SplitSpec& spec) {
+  const KeyFrame times = time_key(job, keys.find(spec.columns));
+  const auto gap = spec.gap ? std::optional(gap_in(times.field(), *spec.gap)) : std::nullopt;
+  const FrameInfo ids = KeyIndex::build(job, keys.find(spec.per)).numbers(job);
+  job.stage("cutting each key");
+  const auto receivers = static_cast<std::uint32_t>(receivers_for(ids.layout.rows()));
+  const Exchange events{job.new_set(), ids.homes};
+  run(job, SendTimes{ids, times, receivers, events.set}, ids.homes);
+
+  const auto blocks = static_cast<std::uint32_t>(spec.sizes.parts());
+  const std::uint32_t reaches = !gap ? 1 : spec.pairs ? blocks : 2;
+  const Exchange answers{job.new_set(), spread(receivers, job.nodes())};
+  const std::vector<CellTimes> found =
+      run(job, CutKeys{events, *spec.sizes.shares(), spec.last, gap, blocks, reaches, answers.set, times.keep},
+          answers.senders);
+  job.release(events.set);
+  FrameInfo cells = times.numbers(job.new_set());
+  run(job, CollectCells{ids, answers, blocks * reaches, cells.set, times.keep}, ids.homes);
+  job.release(answers.set);
+
+  Drawn drawn(Assignment::stored(std::move(cells), std::vector<std::uint64_t>(found.size())));
+  for (std::uint32_t cell = 0; cell < found.size(); ++cell) {
+    drawn.assignment.sizes[cell] = found[cell].rows;
+    drawn.lots[cell] = {
+        .block = cell / reaches, .gaps = cell % reaches, .times = {{found[cell].first, found[cell].last}}};
+  }
+  drawn.lots.back() = {Pass::nowhere};
+  if (found.back().rows > 0)
+    job.observer().note(cat("set ", count_of(found.back().rows, "row"), " without a time aside"));
+  return {[drawn](std::uint64_t /*seed*/) { return drawn; },
+          cat("no key has enough rows to give it one; change the sizes", gap ? " or the gap" : ""), Json::object(),
+          times.field().type};
+}
+
+}  // namespace cleave::core

@@ -1,0 +1,165 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "base/random.h"
+#include "base/text.h"
+#include "cleave/frame.h"
+#include "tools/show.h"
+#include "tools/terminal.h"
+#include "tools/text_table.h"
+
+namespace cleave::tools {
+namespace {
+
+using core::cat;
+using core::count_of;
+using core::Json;
+
+constexpr std::size_t bar_width = 32;
+constexpr std::size_t most_parts_shown = 30;
+constexpr std::size_t most_splits_shown = 5;
+constexpr std::array shades{"█", "▒", "▓", "░", "▪"};
+constexpr const char* other_shade = "·";
+
+std::string label_bar(const Json& part) {
+  if (!part.contains("label_rows") || part["rows"] == 0) return {};
+  std::string bar;
+  double share = 0;
+  std::size_t drawn = 0;
+  for (std::size_t label = 0; label < std::min(part["label_rows"].size(), shades.size()); ++label) {
+    share += part["label_rows"][label].get<double>() / part["rows"].get<double>();
+    for (; static_cast<double>(drawn) + 0.5 < share * bar_width; ++drawn) bar += shades[label];
+  }
+  for (; drawn < bar_width; ++drawn) bar += other_shade;
+  return bar;
+}
+
+std::string time_bar(const Json& part) {
+  if (!part.contains("axis")) return {};
+  const auto cell = [&](std::size_t end) {
+    return std::min(static_cast<std::size_t>(part["axis"][end].get<double>() * bar_width), bar_width - 1);
+  };
+  std::string bar;
+  for (std::size_t at = 0; at < bar_width; ++at) bar += at >= cell(0) && at <= cell(1) ? "█" : other_shade;
+  return bar;
+}
+
+std::string listed(const Json& items, const char* separator = ", ") {
+  std::vector<std::string> texts;
+  for (const Json& item : items) texts.push_back(item.is_null() ? "(null)" : cell_of(item));
+  return core::join(texts, separator);
+}
+
+std::string parts_table(const Json& split) {
+  const Json& parts = split["parts"];
+  const Json labels = split.value("labels", Json::array());
+  const std::size_t shown = std::min(labels.size(), shades.size());
+  double rows = 0;
+  for (const Json& part : parts) rows += part["rows"].get<double>();
+
+  std::vector<TextTable::Column> columns{{"part", false, 60}, {"rows", true}, {"share", true}, {"labels"}};
+  for (std::size_t label = 0; label < shown; ++label)
+    columns.push_back({cat(shades[label], " ", cell_of(labels[label])), true, 16});
+  TextTable mix(std::move(columns));
+  TextTable times({{"part", false, 60}, {"time"}, {"from"}, {"to"}});
+  std::string lacks;
+  bool has_times = false;
+  for (std::size_t i = 0; i < std::min(parts.size(), most_parts_shown); ++i) {
+    const Json& part = parts[i];
+    std::vector<std::string> cells{part["name"], count_cell(part["rows"]), percent_cell(part["rows"], rows),
+                                   label_bar(part)};
+    for (std::size_t label = 0; label < shown; ++label)
+      cells.push_back(percent_cell(part["label_rows"][label], part["rows"]));
+    mix.add_row(std::move(cells));
+    has_times |= part.contains("axis");
+    if (part.contains("axis"))
+      times.add_row({part["name"], time_bar(part), cell_of(part["first_time"]), cell_of(part["last_time"])});
+    if (const auto count = part.value("labels_lacking", std::size_t{0}); count > 0) {
+      lacks += core::printable(cat(cell_of(part["name"]), " lacks ", count_of(count, "label"), ": ",
+                                   listed(part["lacks"]), count > part["lacks"].size() ? ", …" : "")) +
+               "\n";
+    }
+  }
+  const std::string more =
+      parts.size() > most_parts_shown
+          ? cat("and ", count_of(parts.size() - most_parts_shown, "more part"), "; --json lists all\n")
+          : "";
+  return cat(mix.render(), more, lacks, has_times ? "\n" + times.render() : "");
+}
+
+std::string drift_table(const Json& split) {
+  TextTable table({{"differs most"}, {"distance", true}, {"between", false, 100}});
+  for (const Json& column : split.value("drift", Json::array()))
+    table.add_row({column["column"], percent_cell(column["distance"], 1), listed(column["parts"], " and ")});
+  return split.value("drift", Json::array()).empty() ? "" : "\n" + table.render();
+}
+
+/// What a check found, or that it found nothing.
+std::string sentence(const Json& check) {
+  const std::string kind = check["kind"];
+  const std::uint64_t count = check.value("count", std::uint64_t{0});
+  const auto some = [&](const char* noun) { return count == 0 ? cat("no ", noun) : count_of(count, noun); };
+  const auto verb = [&](const char* one, const char* many) { return count <= 1 ? one : many; };
+  const std::string columns = check.contains("columns") ? listed(check["columns"], ",") : "";
+  const std::string rows =
+      count == 0 || !check.contains("rows") ? "" : cat(" (", count_of(check["rows"], "row"), " in all)");
+  if (kind == "missing_files") return cat(some("file"), verb(" is", " are"), " missing");
+  if (kind == "altered_files") return cat(some("file"), verb(" differs", " differ"), " from the manifest");
+  if (kind == "shared_rows") return cat(some("row"), verb(" stands", " stand"), " in more than one part");
+  if (kind == "shared_groups")
+    return cat(some("key"), " of ", columns, verb(" stands", " stand"), " in more than one part", rows);
+  if (kind == "time_order")
+    return cat(some("key"), " of ", columns, verb(" has", " have"), " a later time in an earlier part", rows);
+  return count == 0 ? cat("no ranges of ", columns, " overlap")
+                    : cat("the ranges of ", columns, " overlap", count > 1 ? cat(" ", count, " times") : "", rows);
+}
+
+std::string lines_for(const Json& check, std::string_view mark, std::string_view colour, std::string_view remark = "") {
+  std::string text =
+      cat(painted(mark, colour, STDOUT_FILENO), " ",
+          core::printable(cat(check.contains("split") ? cell_of(check["split"]) + ": " : "", sentence(check), remark)),
+          "\n");
+  for (const Json& example : check.value("examples", Json::array())) {
+    const std::string what =
+        example.contains("file")
+            ? core::printable(cell_of(example["file"]))
+            : core::quote(example.contains("values") ? listed(example["values"])
+                                                     : cat(cell_of(example["from"]), " to ", cell_of(example["to"])));
+    const Json parts = example.value("parts", Json::array());
+    text += cat("    ", what,
+                parts.empty()      ? ""
+                : parts.size() > 5 ? cat(" in ", parts.size(), " parts")
+                                   : " in " + core::printable(listed(parts)),
+                "\n");
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string audit_text(const Json& report) {
+  std::string text;
+  std::size_t shown = 0;
+  for (const Json& split : report["splits"]) {
+    if (++shown > most_splits_shown) break;
+    text += cat(parts_table(split), drift_table(split), "\n");
+    for (const Json& check : split["checked"]) text += lines_for(check, "✓", "32");
+    for (const Json& check : split["remarks"])
+      text += lines_for(check, "·", "33", ", as identical rows of the input may");
+    if (report["splits"].size() > 1) text += "\n";
+  }
+  if (shown > most_splits_shown)
+    text += cat(report["splits"].size() - most_splits_shown, " more were checked; --json lists all\n");
+  const Json& findings = report["findings"];
+  const bool files_are_whole = std::none_of(findings.begin(), findings.end(), [](const Json& finding) {
+    return cell_of(finding["kind"]).ends_with("_files");
+  });
+  if (report.contains("files") && files_are_whole) text += lines_for({{"kind", "altered_files"}}, "✓", "32");
+  for (const Json& finding : findings) text += lines_for(finding, "✗", "1;31");
+  return cat(text, findings.empty() ? "Nothing found" : count_of(findings.size(), "finding"), ".\n");
+}
+
+}  // namespace cleave::tools
