@@ -1,5 +1,11 @@
 #include "mrtask/coordinator.h"
 
+#include <algorithm>
+#include <cstddef>
+#include <exception>
+#include <string>
+#include <utility>
+
 #include "base/serialize.h"
 #include "base/text.h"
 #include "mrtask/caller.h"
@@ -129,9 +135,12 @@ void Coordinator::finish_commit(NodeId driver, const Commit& commit, std::vector
 }
 
 void Coordinator::list_nodes(const Reply& reply) {
-  ClusterStatus status{epoch_, copies_, catalog_.short_of_copies(wanted_copies()).size(), {}};
   call_all(messenger_, Method::usage, calls_to_members(),
-           [status, members = members_, reply](const std::vector<Outcome>& usages) mutable {
+           [this, members = members_, reply](const std::vector<Outcome>& usages) {
+             // Only now is it known whether a silent node is lost.
+             const std::lock_guard lock(mutex_);
+             ClusterStatus status{epoch_, copies_, catalog_.short_of_copies(wanted_copies()).size(), {}};
+
              for (std::size_t i = 0; i < members.size(); ++i) {
                if (!usages[i].error) status.nodes.push_back({members[i], unpack<NodeUsage>(usages[i].message)});
              }
