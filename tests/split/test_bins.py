@@ -39,6 +39,12 @@ def test_bins_are_listed_in_order():
     assert result("audit", "out")["splits"][0]["labels"] == labels
 
 
+def test_several_columns_of_bins():
+    table = write_table("t.csv", x=range(40), y=[row % 4 for row in range(40)])
+    for bins in ["--bins", "x=2,y=4"], ["--bins", "x=2", "--bins", "y=4"]:
+        assert result("split", table, "--folds", 5, *bins, "--dry-run")["strata"] == 8
+
+
 def test_strata_of_one_row_suggest_bins():
     table = write_table("t.csv", x=[row / 7 for row in range(50)])
     assert "--bins" in warnings_of("split", table, "--test", 0.2, "--stratify", "x")

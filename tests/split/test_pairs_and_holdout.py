@@ -82,11 +82,12 @@ def test_the_others_are_split_as_if_the_holdout_were_not_there(method):
         ("ann\nBOB\n", "who", [0, 3]),
         ("code\n7\n", "code", [1]),
         ("code\n007\n", "code", [0]),
+        ("code\n1e3\n7\n", "code", [1, 2]),
         ("who,id\nann,10\nbob,7\n", "id,who", [3]),
     ],
 )
 def test_held_keys_are_values(held, on, rows):
-    table = write_table("t.csv", id=[7, 8, 9, 10], who=["ann", "bob", "cy", "ann"], code=["007", "7", "a", "b"])
+    table = write_table("t.csv", id=[7, 8, 9, 10], who=["ann", "bob", "cy", "ann"], code=["007", "7", "1e3", "b"])
     assert split(table, "--test", 1, "--holdout", write("held.csv", held), "--on", on)["holdout"] == rows
 
 
