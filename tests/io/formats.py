@@ -26,6 +26,11 @@ def need_arrow():
     return pytest.importorskip("pyarrow")
 
 
+def need_format(kind):
+    if kind in ("parquet", "arrow"):
+        need_arrow()
+
+
 def zstd(data, *options):
     if not shutil.which("zstd"):
         pytest.skip("there is no zstd program")

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from formats import FORMATS, need_arrow, read_rows, write_rows
+from formats import FORMATS, need_arrow, need_format
 
 from harness import BIN, CLEAVE, FLOWERS, SANITIZED, cleave, error, result, write
 
@@ -149,7 +149,7 @@ def test_a_full_disk_in_any_format(kind):
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 
-    write_rows(f"probe.{kind}", read_rows(FLOWERS))
+    need_format(kind)
     assert f"cannot write out/train.{kind}" in error("split", FLOWERS, *SPLIT, "--to", kind, preexec_fn=small_disk)
 
 

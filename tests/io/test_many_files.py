@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from formats import FORMATS, PACK, as_text, read_rows, rows_of_parts, write_rows
+from formats import FORMATS, PACK, as_text, need_format, read_rows, rows_of_parts, write_rows
 
 from harness import CLEAVE, cleave, error, files_in, loaded, read_csv, result, shared, write
 
@@ -127,7 +127,7 @@ def test_a_column_of_the_files_wins_over_the_folder():
 @pytest.mark.parametrize("keys", [["../../up", "", None, "__HIVE_DEFAULT_PARTITION__", ".", "a\nb"], ["x" * 300, "y"]])
 def test_our_hive_folders_read_back(kind, keys):
     path = write_rows("t.jsonl", [{"row": row, "key": key} for row, key in enumerate(keys)])
-    write_rows(f"probe.{kind}", [{"a": 1}])
+    need_format(kind)
     cleave("partition", path, "--by", "key", "--to", kind, "-o", "deep/er/out")
     assert all(name.startswith("er/out/") for name in files_in("deep"))
     assert sorted(loaded("deep/er/out")[1]) == loaded(path)[1]

@@ -5,7 +5,7 @@ import random
 from pathlib import Path
 
 import pytest
-from formats import FORMATS, as_text, kind_of, read_rows, rows_of_parts, write_rows
+from formats import FORMATS, as_text, kind_of, need_format, read_rows, rows_of_parts, write_rows
 
 from harness import cleave, files_in, fresh_name, result, write
 
@@ -77,6 +77,7 @@ def test_on_two_nodes(kind, cluster):
 @pytest.mark.parametrize("target", FORMATS)
 @pytest.mark.parametrize("source", FORMATS)
 def test_from_any_format_to_any_other(source, target):
+    need_format(target)
     path = write_rows(f"t.{source}", ROWS)
     cleave("convert", path, "-o", f"u.{target}")
     assert as_text(read_rows(f"u.{target}")) == as_text(ROWS)
