@@ -1,13 +1,22 @@
 #include "api/audit.h"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <filesystem>
+#include <map>
 #include <nlohmann/json.hpp>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
 
 #include "api/audit_manifest.h"
 #include "api/source.h"
 #include "api/split.h"
 #include "base/text.h"
+#include "frame/value_order.h"
+#include "frame/widen.h"
 #include "io/format.h"
 #include "io/input.h"
 #include "io/open_table.h"
@@ -15,6 +24,7 @@
 #include "io/read_options.h"
 #include "split/audit/audit.h"
 #include "split/audit/checksums.h"
+#include "split/keys/ordinals.h"
 #include "split/split_spec.h"
 
 namespace cleave::core {
@@ -51,17 +61,66 @@ std::vector<std::string> parts_in(Job& job, const std::string& folder, const Rea
   return parts;
 }
 
-Json audit_loose(Job& job, const std::vector<Subject>& subjects, const AuditSpec& spec) {
+std::vector<Parts::Sheet> load_sheets(Job& job, const std::vector<Subject>& subjects) {
   std::vector<Parts::Sheet> sheets;
-  std::vector<std::string> names;
   std::size_t frames = 0;
   for (const Subject& subject : subjects) {
     const FrameInfo frame = Source(job, subject, frames).load(Keep::while_few, false);
     frames += subject.frame ? 1 : 0;
-    sheets.push_back({frame, std::vector(frame.homes.size(), static_cast<std::uint32_t>(names.size()))});
+    sheets.push_back({frame, std::vector(frame.homes.size(), static_cast<std::uint32_t>(sheets.size()))});
+  }
+  return sheets;
+}
+
+/// Whether some integer of a column is too large to be compared as a float.
+bool exceeds_floats(Job& job, const FrameInfo& frame, std::uint32_t column) {
+  const Tally values = Tally::of_rows(job, {frame, {column}});
+  const DataType& type = frame.schema[column].type;
+  constexpr std::int64_t largest = std::int64_t{1} << 53;
+  return values.size() > 0 && (values.ordinals.back() > ordinal_of(type, largest) ||
+                               (!type.is_unsigned && values.ordinals[0] < ordinal_of(type, -largest)));
+}
+
+/// Each part's own rows gave its types. Where those clash, equal cells may have become different values, so such
+/// columns are read again as text.
+void read_clashes_as_text(Job& job, std::vector<Subject> subjects, std::vector<Parts::Sheet>& sheets) {
+  std::map<std::string, std::vector<DataType>> types;
+  for (const auto& [frame, parts] : sheets) {
+    for (const Field& field : frame.layout.rows() > 0 ? frame.schema : Schema{})
+      types[lower(trim(field.name))].push_back(field.type);
+  }
+  std::set<std::string> clashes;
+  for (const auto& [frame, parts] : sheets) {
+    for (std::uint32_t column = 0; column < frame.schema.size() && frame.layout.rows() > 0; ++column) {
+      const auto& [name, own, descriptor] = frame.schema[column];
+      const std::vector<DataType>& all = types.at(lower(trim(name)));
+      const bool widens = own.kind == Type::integer && std::ranges::any_of(all, [&](const DataType& other) {
+                            return other.kind == Type::floating || (own.is_unsigned && !other.is_unsigned);
+                          });
+      if (std::ranges::any_of(all, [&](const DataType& other) { return !common_type(own, other); }) ||
+          (widens && exceeds_floats(job, frame, column)))
+        clashes.insert(name);
+    }
+  }
+
+  if (clashes.empty() || !job.may_restart()) return;
+  for (std::size_t i = 0; i < subjects.size(); ++i) {
+    for (const std::string& column : clashes) subjects[i].options.types.emplace_back(column, Type::text);
+    subjects[i].options.is_lenient = true;
+    if (!subjects[i].frame) job.release(sheets[i].frame.set);
+  }
+  sheets = load_sheets(job, subjects);
+}
+
+Json audit_loose(Job& job, const std::vector<Subject>& subjects, const AuditSpec& spec) {
+  std::vector<std::string> names;
+  for (const Subject& subject : subjects) {
     names.push_back(subject.frame ? subject.frame->entry().name : subject.paths.front());
     if (names.back().empty()) names.back() = numbered_name("part", names.size() - 1, subjects.size());
   }
+  std::vector<Parts::Sheet> sheets = load_sheets(job, subjects);
+  read_clashes_as_text(job, subjects, sheets);
+
   return audit_parts(job, Parts::of_sheets(job, sheets, std::move(names)), spec);
 }
 

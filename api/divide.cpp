@@ -1,7 +1,10 @@
 #include "api/divide.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <filesystem>
+#include <iterator>
+#include <utility>
 
 #include "api/options.h"
 #include "base/json.h"
@@ -71,6 +74,7 @@ Json read_parts_with(const Source& source, const Keys& keys, const std::vector<K
   }
   if (plan.copies_records && arguments.has("null")) options["null"] = arguments.all("null");
   if (plan.copies_records && arguments.has("date-format")) options["date_format"] = *arguments.text("date-format");
+  if (plan.copies_records && arguments.has("decimal-comma")) options["decimal_comma"] = true;
   for (const std::string& type : arguments.all("type")) options["type"].push_back(type);
   for (const KeyColumn& column : key_columns) {
     const Field& field = keys.frame.schema[keys.place_of(column)];

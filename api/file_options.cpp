@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstddef>
+#include <iterator>
+#include <utility>
 
 #include "api/options.h"
 #include "base/hash.h"
@@ -56,6 +59,7 @@ ReadOptions read_options(const Arguments& arguments) {
                       .columns = arguments.all("columns"),
                       .skip_bad_rows = arguments.has("skip-bad-rows"),
                       .keep_blank_rows = arguments.has("keep-blank-rows"),
+                      .decimal_comma = arguments.has("decimal-comma"),
                       .chunk_size = arguments.size("chunk-size", largest_chunk_size).value_or(0),
                       .upload = arguments.has("upload") || arguments.has("download")};
   if (const auto format = arguments.text("format")) options.format = FileFormat::named(*format);

@@ -1,7 +1,11 @@
 #include "api/source.h"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <filesystem>
+#include <span>
+#include <utility>
 
 #include "api/options.h"
 #include "base/text.h"
@@ -83,6 +87,8 @@ void Source::write_as(const std::optional<FileFormat>& to, bool retype, const st
   if (extension_.empty() || compression_of_path("_." + extension_) != format.compression ||
       (named && !named->is_like(format)))
     extension_ = format.name();
+  // An Arrow stream is written as a file.
+  if (lower(extension_) == "arrows") extension_.pop_back();
 
   new_column_ = new_column;
   writes_columns_ = table == nullptr || retype || format.is_columnar() || (to && !WritePlan::is_usual(*table, *to));

@@ -1,6 +1,12 @@
 #include "api/split.h"
 
+#include <algorithm>
+#include <cstddef>
+#include <iterator>
+#include <memory>
+#include <optional>
 #include <tuple>
+#include <utility>
 
 #include "api/divide.h"
 #include "base/text.h"
@@ -100,6 +106,19 @@ SplitSpec split_spec(const Arguments& arguments) {
   return spec;
 }
 
+/// Cuts at each comma that follows `=N`.
+std::vector<std::string> items_of(const std::vector<std::string>& texts) {
+  std::vector<std::string> items;
+  for (const std::string& text : texts) {
+    bool is_open = false;
+    for (const std::string& piece : split_at(text, ',')) {
+      is_open ? items.back() += "," + piece : items.emplace_back(piece);
+      is_open = piece.find('=') == std::string::npos;
+    }
+  }
+  return items;
+}
+
 /// The file of `--holdout` has a dialect of its own, but spells its values as the table does.
 void read_held_keys(const Context& context, const Arguments& arguments, HeldKeys& held,
                     std::vector<std::string>& paths) {
@@ -109,6 +128,7 @@ void read_held_keys(const Context& context, const Arguments& arguments, HeldKeys
                      .types = table.types,
                      .date_format = table.date_format,
                      .encoding = table.encoding,
+                     .decimal_comma = table.decimal_comma,
                      .upload = table.upload,
                      .named_columns = held.on,
                      .is_lenient = true};
@@ -124,11 +144,14 @@ void read_held_keys(const Context& context, const Arguments& arguments, HeldKeys
     }
     std::vector<KeyColumn> columns;
     try {
-      add_key_columns(source->names(), on, false, columns);
+      for (const bool as_spelled : {false, true}) add_key_columns(source->names(), on, as_spelled, columns);
     } catch (const Error& error) {
       fail(printable(*arguments.text("holdout")), ": ", error.what());
     }
-    KeyIndex index = KeyIndex::build(job, source->prepare(columns).find(on));
+    const Keys keys = source->prepare(columns);
+    KeyFrame both = keys.find(on);
+    std::ranges::copy(keys.find(on, true).columns, std::back_inserter(both.columns));
+    KeyIndex index = KeyIndex::build(job, both);
     std::tie(held.schema, held.keys, paths) =
         std::tuple(std::move(index.schema), std::move(index.keys), source->paths());
   });
@@ -138,8 +161,9 @@ void read_held_keys(const Context& context, const Arguments& arguments, HeldKeys
 
 std::vector<std::pair<std::string, std::uint64_t>> parse_bins(const std::vector<std::string>& texts) {
   std::vector<std::pair<std::string, std::uint64_t>> bins;
-  for (const std::string& text : texts) {
+  for (const std::string& text : items_of(texts)) {
     const std::size_t equals = text.rfind('=');
+
     const std::uint64_t count =
         equals == std::string::npos ? 0 : parse_count(trim(text.substr(equals + 1))).value_or(0);
     if (count < 1 || count > most_parts)

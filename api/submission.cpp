@@ -1,7 +1,10 @@
-// A user's task, driven by a thread of its own so that submit() returns at once.
+#include "api/submission.h"
 
 #include <atomic>
+#include <cstddef>
+#include <cstdint>
 #include <future>
+#include <utility>
 
 #include "api/access.h"
 #include "base/text.h"
@@ -12,21 +15,18 @@ namespace cleave::core {
 
 class Submission final : public Observer {
  public:
-  Submission(const std::shared_ptr<Node>& node, const UserTaskCall& call, const FrameHandle& frame)
-      : done_(std::async(std::launch::async, [=, this] {
-          run_job(node, *this, call.name, {&frame, 1}, [&](Job& job) { drive(job, call); });
+  explicit Submission(std::function<Submitted(Observer&)> drive)
+      : done_(std::async(std::launch::async, [this, drive = std::move(drive)] {
+          Submitted left = drive(*this);
           fraction_ = 1;
+          return left;
         })) {}
 
-  UserTask::Partial result() {
-    wait();
-    return result_;
+  const Submitted& wait() const {
+    Executor::refuse_to_wait_on_worker();
+    return done_.get();
   }
-  Frame frame() {
-    wait();
-    if (frames_.empty()) fail_usage("the task has no outputs(), so it makes no frame");
-    return Access::frame(frames_.front());
-  }
+
   double fraction() const { return fraction_; }
   void cancel() { cancelled_ = true; }
 
@@ -36,32 +36,40 @@ class Submission final : public Observer {
   bool interrupted() override { return cancelled_; }
 
  private:
-  void drive(Job& job, const UserTaskCall& call) {
-    UserTaskResult out = run_user_task(job, call, job.frame());
-    if (out.frame) frames_ = job.commit({{"", std::move(*out.frame)}});
-    result_ = std::move(out.result);
-  }
-  void wait() {
-    Executor::refuse_to_wait_on_worker();
-    done_.get();
-  }
-
   std::atomic<bool> cancelled_ = false;
   std::atomic<double> fraction_ = 0;
-  UserTask::Partial result_;
-  std::vector<FrameHandle> frames_;
   /// Last, so that the thread starts after the rest is made, and is joined before the rest goes.
-  std::shared_future<void> done_;
+  std::shared_future<Submitted> done_;
 };
 
-std::shared_ptr<Submission> submit(const std::shared_ptr<Node>& node, const UserTaskCall& call, const Frame& frame) {
+std::shared_ptr<Submission> submit_job(const std::shared_ptr<Node>& node, const std::string& description,
+                                       std::vector<FrameHandle> frames, std::function<Submitted(Job&)> body) {
   Executor::refuse_to_wait_on_worker();
-  return std::make_shared<Submission>(node, call, Access::handle(frame));
+  return std::make_shared<Submission>(
+      [node, description, frames = std::move(frames), body = std::move(body)](Observer& observer) {
+        Submitted left;
+        run_job(node, observer, description, frames, [&](Job& job) { left = body(job); });
+        return left;
+      });
 }
 
-UserTask::Partial result_of(Submission& submission) { return submission.result(); }
-Frame frame_of(Submission& submission) { return submission.frame(); }
+std::shared_ptr<Submission> submit(const std::shared_ptr<Node>& node, const UserTaskCall& call, const Frame& frame) {
+  return submit_job(node, call.name, {Access::handle(frame)}, [call](Job& job) {
+    UserTaskResult out = run_user_task(job, call, job.frame());
+    return Submitted{std::move(out.result),
+                     out.frame ? job.commit({{"", std::move(*out.frame)}}) : std::vector<FrameHandle>{}};
+  });
+}
+
+UserTask::Partial result_of(Submission& submission) { return submission.wait().result; }
+
+Frame frame_of(Submission& submission, std::size_t index) {
+  if (index >= submission.wait().frames.size()) fail_usage("the task has no outputs(), so it makes no frame");
+  return Access::frame(submission.wait().frames[index]);
+}
+
 double progress_of(const Submission& submission) { return submission.fraction(); }
+
 void cancel(Submission& submission) { submission.cancel(); }
 
 }  // namespace cleave::core

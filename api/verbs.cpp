@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <string>
 
 #include "api/audit.h"
 #include "api/catalog_verbs.h"
@@ -27,11 +28,7 @@ std::span<const Verb> all_verbs() {
        "Cut a table by count, hash, value or range",
        {"hash", "Partition", "Parts", "Writing", "Frames", "Reading", "upload", "download"},
        partition_verb},
-      {"audit",
-       "DIR|PART...",
-       "Check parts for leaks, whoever made them",
-       {"stratify", "bins", "group", "linked", "time", "per", "manifest", "Reading", "upload"},
-       audit_verb},
+      {"audit", "DIR|PART...", "Check parts for leaks, whoever made them", {"Checks", "Reading", "upload"}, audit_verb},
       {"describe", "INPUT...", "Show each column's type and statistics", {"Reading", "upload"}, describe_verb},
       {"head", "INPUT...", "Show the first rows", {"Rows", "Reading", "upload"}, head_verb},
       {"convert",

@@ -9,6 +9,7 @@
 #include <mutex>
 #include <new>
 #include <set>
+#include <utility>
 
 namespace cleave::core {
 namespace {
@@ -18,11 +19,6 @@ constexpr std::size_t region_size = std::size_t{64} << 20;
 constexpr std::size_t own_mapping_from = region_size / 2;
 constexpr std::size_t worth_trimming = std::size_t{16} << 20;
 constexpr std::size_t granule = 128;
-#ifdef __SANITIZE_ADDRESS__
-constexpr std::size_t pooled_from = SIZE_MAX;  // The sanitizer checks only what its own allocator served.
-#else
-constexpr std::size_t pooled_from = 1024;
-#endif
 
 std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
 
@@ -114,13 +110,13 @@ Pool& pool() {
 }  // namespace
 
 void* heap_allocate(std::size_t bytes) {
-  if (bytes < pooled_from) return ::operator new(bytes);
+  if (bytes < heap_pooled_from) return ::operator new(bytes);
   if (bytes >= own_mapping_from) return map_huge_pages(round_up(bytes, huge_page));
   return pool().take(round_up(bytes, granule));
 }
 
 void heap_free(void* data, std::size_t bytes) noexcept {
-  if (bytes < pooled_from) {
+  if (bytes < heap_pooled_from) {
     ::operator delete(data);
   } else if (bytes >= own_mapping_from) {
     munmap(data, round_up(bytes, huge_page));

@@ -4,10 +4,17 @@
 // huge pages and reuses what was freed. Thread-safe.
 
 #include <cstddef>
+#include <cstdint>
 
 namespace cleave::core {
 
-/// Aligned to 16 bytes. Throws std::bad_alloc.
+#ifdef __SANITIZE_ADDRESS__
+inline constexpr std::size_t heap_pooled_from = SIZE_MAX;  // The sanitizer checks only what its own allocator served.
+#else
+inline constexpr std::size_t heap_pooled_from = 1024;
+#endif
+
+/// Aligned to 16 bytes, and to 128 if it is pooled. Throws std::bad_alloc.
 void* heap_allocate(std::size_t bytes);
 void heap_free(void* data, std::size_t bytes) noexcept;
 /// Gives free pages back to the system, if enough have gathered to be worth it.

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include "base/text.h"
 
@@ -45,6 +48,19 @@ std::optional<Kind> lookup(const std::array<std::pair<std::string_view, Kind>, C
 template <class Kind, std::size_t Count>
 std::string_view name_among(const std::array<std::pair<std::string_view, Kind>, Count>& names, Kind kind) {
   return std::ranges::find(names, kind, &std::pair<std::string_view, Kind>::second)->first;
+}
+
+/// A label, and then at least three `index:value` in ascending order. Fewer could be times of day.
+bool looks_like_libsvm(std::string_view start) {
+  const std::vector<std::string> words = split_at(start.substr(0, start.find_first_of("\r\n")), ' ');
+  if (words.size() < 4 || words[0].find_first_not_of("+-.0123456789") != std::string::npos) return false;
+  std::optional<std::uint64_t> last;
+  for (const std::string& word : std::span(words).subspan(1, 3)) {
+    const auto index = parse_count(word.substr(0, word.find(':')));
+    if (std::ranges::count(word, ':') != 1 || !index || index <= last) return false;
+    last = index;
+  }
+  return true;
 }
 
 std::string last_extension(std::string_view path) {
@@ -101,6 +117,7 @@ std::optional<Format> format_of_bytes(std::string_view start) {
   if (start.starts_with("PAR1\x15")) return Format::parquet;
   if (start.starts_with("ARROW1\0"sv) || start.starts_with("\xFF\xFF\xFF\xFF")) return Format::arrow;
   if (start.starts_with("\xEF\xBB\xBF")) start.remove_prefix(3);
+  if (looks_like_libsvm(start)) return Format::libsvm;
   std::string tight(start);
   std::erase_if(tight, [](char letter) { return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n'; });
   if (tight.starts_with("{\"") || tight.starts_with("{}") || tight.starts_with("[{\"")) return Format::jsonl;

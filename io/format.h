@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -37,6 +38,6 @@ Compression compression_of_path(std::string_view path);
 /// What the first bytes of a file show.
 Compression compression_of_bytes(std::string_view start);
 std::optional<Format> format_of_bytes(std::string_view start);
-inline constexpr std::size_t telling_bytes = 64;
+inline constexpr std::size_t telling_bytes = 128;
 
 }  // namespace cleave::core

@@ -4,7 +4,17 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
+#include <cstdint>
 #include <filesystem>
+#include <iterator>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "base/hash.h"
 #include "base/text.h"
@@ -80,15 +90,17 @@ class Lister {
     for (const std::string& name : names) add_file(name);
   }
 
-  std::vector<std::string> files_below(const fs::path& name) {
+  /// `above` are the folders that lead here, to which a link could lead back.
+  std::vector<std::string> files_below(const fs::path& name, std::set<fs::path> above = {}) {
     std::vector<std::string> names;
     std::error_code error;
+    if (!above.insert(fs::canonical(folder_ / name, error)).second) return names;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder_ / name, error)) {
       const std::string own = entry.path().filename();
       const bool is_folder = entry.is_directory();
       if (is_hidden(own, is_folder)) continue;
       if (is_folder) {
-        std::ranges::move(files_below(name / own), std::back_inserter(names));
+        std::ranges::move(files_below(name / own, above), std::back_inserter(names));
       } else if (is_clutter(own)) {
         out_.left_out.push_back(name / own);
       } else {

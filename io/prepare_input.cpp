@@ -1,6 +1,16 @@
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "base/hash.h"
+#include "base/serialize.h"
 #include "base/text.h"
 #include "io/compress/archive_module.h"
 #include "io/compress/compression.h"
@@ -32,6 +42,17 @@ class Peeked final : public Stream {
   std::size_t handed_ = 0;
 };
 
+/// Doubled quotes open and close nothing, and one at either end of the bytes may be half of such a pair.
+const char* last_single_quote(std::string_view bytes) {
+  for (std::size_t last = bytes.rfind('"'); last != std::string_view::npos;) {
+    const std::size_t before = bytes.find_last_not_of('"', last);
+    if (before == std::string_view::npos) break;
+    if ((last - before) % 2 == 1 && last + 1 < bytes.size()) return &bytes[last];
+    last = bytes.rfind('"', before);
+  }
+  return nullptr;
+}
+
 /// Notices an endless record while it is unpacked, long before it could fill the disk.
 class RecordWatch {
  public:
@@ -40,24 +61,23 @@ class RecordWatch {
   bool is_endless_with(std::string_view bytes) {
     const bool has_line_end = bytes.find('\n') != std::string_view::npos || bytes.find('\r') != std::string_view::npos;
     since_line_end_ = has_line_end ? 0 : since_line_end_ + bytes.size();
-    if (const auto* quote = static_cast<const char*>(quotes_ ? memrchr(bytes.data(), '"', bytes.size()) : nullptr)) {
+    if (const auto* quote = quotes_ ? last_single_quote(bytes) : nullptr) {
       const auto is_boundary = [](char letter) {
         return std::string_view(",;\t|\r\n").find(letter) != std::string_view::npos;
       };
-      in_quotes_ = is_boundary(quote == bytes.begin() ? last_ : quote[-1]) && quote + 1 != bytes.end() &&
-                   !is_boundary(quote[1]) && quote[1] != ' ';
+      in_quotes_ = is_boundary(quote[-1]) && !is_boundary(quote[1]) && quote[1] != ' ';
       since_quote_ = 0;
     } else {
       since_quote_ += bytes.size();
     }
-    last_ = bytes.back();
+
     return since_line_end_ > longest_record || (in_quotes_ && since_quote_ > longest_record);
   }
 
  private:
   bool quotes_;
   bool in_quotes_ = false;
-  char last_ = '\n';
+
   std::uint64_t since_line_end_ = 0;
   std::uint64_t since_quote_ = 0;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -26,6 +27,7 @@ struct ReadOptions {
   std::vector<std::string> columns{};
   bool skip_bad_rows = false;
   bool keep_blank_rows = false;
+  bool decimal_comma = false;
   /// Bytes of input for each chunk; 0 lets the job choose.
   std::uint64_t chunk_size = 0;
   /// The client reads the files, and not the nodes.

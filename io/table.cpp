@@ -46,6 +46,7 @@ CLEAVE_SERIALIZE(PieceReport, begin, end, rows, empty_lines, bare_rows, bad_rows
 CLEAVE_SERIALIZE(ColumnRead, column, as_spelled, shown, kept, evidence)
 
 CLEAVE_SERIALIZE(ReadOptions, format, separator, header, quotes, skip, nulls, types, date_format, encoding, columns,
-                 skip_bad_rows, keep_blank_rows, chunk_size, upload, named_columns, enough_lines, is_lenient)
+                 skip_bad_rows, keep_blank_rows, decimal_comma, chunk_size, upload, named_columns, enough_lines,
+                 is_lenient)
 
 }  // namespace cleave::core

@@ -120,7 +120,7 @@ struct Table {
            forced_types[column].value_or(head.schema[column].type.kind) == head.schema[column].type.kind;
   }
   CellRules rules_for(std::uint32_t column, const TableFile& file) const {
-    return {forced_types[column], file.dialect.has_decimal_comma(), options.date_format};
+    return {forced_types[column], options.decimal_comma || file.dialect.has_decimal_comma(), options.date_format};
   }
   CLEAVE_SERIALIZABLE;
 };

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <numeric>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "mrtask/block_store.h"
@@ -18,17 +20,19 @@ namespace cleave::core {
 struct Exchange {
   SetId set = 0;
   std::vector<NodeId> senders{};
+  /// The sections for each receiver.
+  std::uint32_t width = 1;
 
-  /// One section from each sender, in their order.
+  /// The sections from each sender, in their order.
   std::vector<Need> needs(std::size_t receiver) const { return needs(receiver, {0, senders.size()}); }
   std::vector<Need> needs(std::size_t receiver, Range from) const {
     std::vector<Need> all;
     all.reserve(from.size());
     for (std::uint64_t sender = from.begin; sender < from.end; ++sender)
-      all.push_back({senders[sender], set, sender, static_cast<std::uint32_t>(receiver), 1});
+      all.push_back({senders[sender], set, sender, static_cast<std::uint32_t>(receiver * width), width});
     return all;
   }
-  void serialize(auto& archive) { archive(set, senders); }
+  void serialize(auto& archive) { archive(set, senders, width); }
 };
 
 /// A sender's block: item i, which `item_at` gives, goes to section receivers[i]. Items keep their order.

@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <chrono>
 #include <condition_variable>
+#include <map>
+#include <mutex>
+#include <numeric>
+#include <tuple>
 
 #include "base/serialize.h"
 #include "base/text.h"
@@ -91,7 +95,21 @@ Member Job::member(NodeId node) const {
   return found != start_.members.end() ? *found : Member{node, "the client", node_->threads()};
 }
 
-void Job::release(SetId set) { tell_nodes(Method::release, pack(JobSets{start_.job, {set}})); }
+void Job::release(SetId first, std::size_t count) {
+  JobSets sets{start_.job, std::vector<SetId>(count)};
+  std::iota(sets.sets.begin(), sets.sets.end(), first);
+  tell_nodes(Method::release, pack(sets));
+}
+
+void Job::stage(const std::string& name) {
+  rounds_.reset();
+  observer_.stage(status_.stage = name);
+}
+
+void Job::report_rounds(std::uint64_t done, std::uint64_t total) {
+  rounds_ = {done, std::max<std::uint64_t>(total, 1)};
+  if (std::chrono::steady_clock::now() - last_report_ >= poll_interval) report_progress();
+}
 
 void Job::throw_if_stopped() {
   if (observer_.interrupted()) inbox_->stop(Error(Failure::cancelled, "interrupted"));
@@ -200,8 +218,11 @@ void Job::report_progress() {
     for (const auto& [node, items] : inbox_->items_done) done += items;
   }
   status_.done = std::clamp(done, items_before_, items_before_ + status_.total) - items_before_;
-  call(node_->messenger(), node_->coordinator(), Method::report_job, pack(status_));
-  observer_.progress(status_.done, status_.total);
+  JobStatus status = status_;
+  if (rounds_) std::tie(status.done, status.total) = *rounds_;
+  call(node_->messenger(), node_->coordinator(), Method::report_job, pack(status));
+  observer_.progress(status.done, status.total);
+  last_report_ = std::chrono::steady_clock::now();
 }
 
 void Job::tell_nodes(Method method, const Message& request) {

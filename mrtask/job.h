@@ -1,10 +1,16 @@
 #pragma once
 
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "mrtask/erased_task.h"
@@ -32,18 +38,23 @@ class Job {
   /// The members that take new work. The coordinator comes first.
   const std::vector<NodeId>& nodes() const { return nodes_; }
   Member member(NodeId node) const;
+  const std::vector<Member>& members() const { return start_.members; }
   /// How many nodes are to hold each chunk of a frame.
   std::size_t copies() const { return start_.copies; }
   /// The frames of the request.
   const FrameInfo& frame(std::size_t index = 0) const { return start_.frames.at(index); }
 
   /// Also serves as a key for Work::state().
-  SetId new_set() { return ++last_set_; }
-  /// Frees a set, or a state, before the job ends.
-  void release(SetId set);
+  SetId new_set() { return new_sets(1); }
+  /// The first of some in a row.
+  SetId new_sets(std::size_t count) { return std::exchange(last_set_, last_set_ + count) + 1; }
+  /// Frees sets, or states, before the job ends.
+  void release(SetId first, std::size_t count = 1);
 
   /// Names the tasks that follow, in reports of progress.
-  void stage(const std::string& name) { observer_.stage(status_.stage = name); }
+  void stage(const std::string& name);
+  /// For a stage of many short tasks: this is its progress, in place of theirs.
+  void report_rounds(std::uint64_t done, std::uint64_t total);
   Observer& observer() const { return observer_; }
   /// For long steps of the driver's own.
   void throw_if_stopped();
@@ -82,6 +93,8 @@ class Job {
   std::shared_ptr<Inbox> inbox_;
   std::set<NodeId> used_nodes_;
   std::uint64_t items_before_ = 0;
+  std::optional<std::pair<std::uint64_t, std::uint64_t>> rounds_;
+  std::chrono::steady_clock::time_point last_report_{};
   bool restartable_ = true;
   bool last_task_ = false;
 };

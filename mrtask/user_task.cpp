@@ -1,39 +1,20 @@
 #include "mrtask/user_task.h"
 
+#include <algorithm>
+#include <cstddef>
+#include <iterator>
+#include <memory>
+#include <string_view>
+#include <utility>
+#include <vector>
+
 #include "base/text.h"
 #include "mrtask/chunk_rows.h"
 #include "mrtask/task.h"
+#include "mrtask/user_code.h"
 
 namespace cleave::core {
 namespace {
-
-struct Registry {
-  std::mutex mutex;
-  /// A null maker marks a name and version that two different tasks claim.
-  std::map<std::string, std::map<int, UserTaskMaker>, std::less<>> makers;
-};
-
-Registry& registry() {
-  static Registry tasks;
-  return tasks;
-}
-
-std::unique_ptr<UserTask> make_user_task(const UserTaskCall& call, const std::string& node) {
-  std::unique_lock lock(registry().mutex);
-  const auto named = registry().makers.find(call.name);
-  const std::string task = cat("the task ", quote(call.name));
-  if (named == registry().makers.end())
-    fail("node ", node, " lacks ", task, " (version ", call.version, "); start it with --plugin");
-  const auto found = named->second.find(call.version);
-  if (found == named->second.end()) {
-    fail("node ", node, " has ", task, " in version ", named->second.rbegin()->first, ", but the caller has version ",
-         call.version);
-  }
-  const UserTaskMaker maker = found->second;
-  lock.unlock();
-  if (maker == nullptr) fail("on node ", node, ", two tasks are called ", quote(call.name));
-  return maker(call.fields);
-}
 
 class RunUserTask final : public ErasedTask {
  public:
@@ -42,7 +23,7 @@ class RunUserTask final : public ErasedTask {
     FrameInfo frame;
     Schema outputs;
     SetId set = 0;
-    std::map<NodeId, std::string> addresses;
+    Addresses addresses;
 
     void serialize(auto& archive) { archive(call, frame, outputs, set, addresses); }
   };
@@ -51,7 +32,7 @@ class RunUserTask final : public ErasedTask {
   RunUserTask(Fields fields, std::unique_ptr<UserTask> task) : fields_(std::move(fields)), task_(std::move(task)) {}
 
   void setup(Work& work) override {
-    task_ = make_user_task(fields_.call, fields_.addresses[work.node()]);
+    task_ = make_code<UserTask>(fields_.call, fields_.addresses[work.node()]);
     task_->setup();
   }
   void teardown() override { task_->teardown(); }
@@ -81,25 +62,11 @@ class RunUserTask final : public ErasedTask {
 
 }  // namespace
 
-bool register_user_task(std::string_view name, int version, UserTaskMaker maker) noexcept {
-  const std::lock_guard lock(registry().mutex);
-  const auto [entry, added] = registry().makers[std::string(name)].emplace(version, maker);
-  if (!added && entry->second != maker) entry->second = nullptr;
-  return true;
-}
-
 UserTaskResult run_user_task(Job& job, const UserTaskCall& call, const FrameInfo& frame) {
-  std::unique_ptr<UserTask> task = make_user_task(call, job.member(job.self()).address);
-  RunUserTask::Fields fields{call, frame, {}, job.new_set(), {}};
-  for (const NodeId node : job.nodes()) fields.addresses[node] = job.member(node).address;
+  std::unique_ptr<UserTask> task = make_code<UserTask>(call, job.member(job.self()).address);
   Schema schema = frame.schema;
-  for (const auto& [name, type] : task->outputs()) {
-    if (type == Type::decimal || type == Type::uuid || type == Type::opaque)
-      fail_usage("a task cannot make a column of type ", name_of(type));
-    if (std::ranges::count(schema, name, &Field::name) > 0) fail_usage("the frame already has a column ", quote(name));
-    fields.outputs.push_back(
-        schema.emplace_back(Field{name, {.kind = type, .scale = type == Type::timestamp ? 6 : 0}}));
-  }
+  RunUserTask::Fields fields{call, frame, add_outputs(task->outputs(), schema), job.new_set(), addresses_of(job)};
+
   UserTaskResult out;
   if (!fields.outputs.empty()) out.frame = frame.beside(fields.set, std::move(schema));
   if (!call.repeatable) job.forbid_restart();

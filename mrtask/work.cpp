@@ -1,10 +1,13 @@
 #include "mrtask/work.h"
 
+#include <utility>
+
 #include "base/text.h"
 
 namespace cleave::core {
 namespace {
 
+constexpr std::uint64_t bytes_in_flight = std::uint64_t{16} << 20;
 constexpr std::uint64_t few_bytes_limit = std::uint64_t{48} << 20;
 
 }  // namespace
@@ -19,7 +22,9 @@ Work::~Work() {
 
 void Work::put(SetId set, std::uint64_t number, Block block, Keep keep) {
   const std::uint64_t bytes = bytes_of(block);
-  bool spilled = keep != Keep::in_memory && budget()->used() + bytes > budget()->limit() / 2;
+  // What the threads work on is not counted, so a small budget must leave room for it.
+  const std::uint64_t in_flight = (4 + threads()) * bytes_in_flight;
+  bool spilled = keep != Keep::in_memory && budget()->used() + bytes + in_flight > budget()->limit() / 2;
   {
     const std::lock_guard lock(mutex_);
     std::uint64_t& held = sets_[set];

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 
 #include "base/budget.h"
@@ -16,7 +18,7 @@ namespace cleave::core {
 /// Where a block may be kept.
 enum class Keep : std::uint8_t {
   in_memory,   ///< Frames: the job fails if they do not fit.
-  while_room,  ///< Rows on their way somewhere: spilled once half of the memory is used.
+  while_room,  ///< Rows on their way somewhere: spilled before half of the memory is used.
   while_few,   ///< Keys of files: spilled past a small bound, so that memory does not grow with the file.
 };
 

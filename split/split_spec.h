@@ -1,10 +1,12 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "split/keys/keys.h"
@@ -19,6 +21,7 @@ enum class SplitMethod : std::uint8_t { random, in_order, stratify, group, linke
 struct HeldKeys {
   /// The table's columns.
   std::vector<std::string> on{};
+  /// Each of them as a value, and then each as its file spells it.
   Schema schema{};
   std::vector<Block> keys{};
 };

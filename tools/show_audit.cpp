@@ -2,7 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
 #include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "base/random.h"
 #include "base/text.h"
@@ -39,11 +46,13 @@ std::string label_bar(const Json& part) {
 
 std::string time_bar(const Json& part) {
   if (!part.contains("axis")) return {};
-  const auto cell = [&](std::size_t end) {
-    return std::min(static_cast<std::size_t>(part["axis"][end].get<double>() * bar_width), bar_width - 1);
+  const auto edge = [&](std::size_t end) {
+    return static_cast<std::size_t>(std::lround(part["axis"][end].get<double>() * bar_width));
   };
+  const std::size_t begin = std::min(edge(0), bar_width - 1);
   std::string bar;
-  for (std::size_t at = 0; at < bar_width; ++at) bar += at >= cell(0) && at <= cell(1) ? "█" : other_shade;
+  for (std::size_t at = 0; at < bar_width; ++at) bar += at == begin || (at > begin && at < edge(1)) ? "█" : other_shade;
+
   return bar;
 }
 
@@ -124,10 +133,11 @@ std::string lines_for(const Json& check, std::string_view mark, std::string_view
           "\n");
   for (const Json& example : check.value("examples", Json::array())) {
     const std::string what =
-        example.contains("file")
-            ? core::printable(cell_of(example["file"]))
-            : core::quote(example.contains("values") ? listed(example["values"])
-                                                     : cat(cell_of(example["from"]), " to ", cell_of(example["to"])));
+        example.contains("values")
+            ? core::quote(listed(example["values"]))
+            : core::printable(example.contains("file") ? cell_of(example["file"])
+                                                       : cat(cell_of(example["from"]), " to ", cell_of(example["to"])));
+
     const Json parts = example.value("parts", Json::array());
     text += cat("    ", what,
                 parts.empty()      ? ""
@@ -145,7 +155,7 @@ std::string audit_text(const Json& report) {
   std::size_t shown = 0;
   for (const Json& split : report["splits"]) {
     if (++shown > most_splits_shown) break;
-    text += cat(parts_table(split), drift_table(split), "\n");
+    text += cat(parts_table(split), shown == 1 ? drift_table(split) : "", "\n");
     for (const Json& check : split["checked"]) text += lines_for(check, "✓", "32");
     for (const Json& check : split["remarks"])
       text += lines_for(check, "·", "33", ", as identical rows of the input may");

@@ -1,6 +1,11 @@
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "base/text.h"
 #include "cleave/frame.h"
@@ -30,7 +35,7 @@ Json entries_of(const Json& manifest) {
   return entries;
 }
 
-/// The commonest labels, in the order of their first rows.
+/// The commonest labels, in the order of their values.
 std::vector<std::size_t> labels_to_show(const Json& manifest, const Json& entries) {
   std::vector<std::pair<std::int64_t, std::size_t>> by_rows;
   for (std::size_t label = 0; label < manifest.value("labels", Json::array()).size(); ++label) {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstddef>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "cleave/frame.h"
@@ -16,32 +18,44 @@ class Submission;
 
 std::shared_ptr<Submission> submit(const std::shared_ptr<Node>& node, const UserTaskCall& call, const Frame& frame);
 UserTask::Partial result_of(Submission& submission);
-Frame frame_of(Submission& submission);
+Frame frame_of(Submission& submission, std::size_t index);
 double progress_of(const Submission& submission);
 void cancel(Submission& submission);
 
 }  // namespace core
 
-/// A task that was submitted. Destroying it waits for the task. Any thread may call progress() and cancel().
-template <class Task>
-class Future {
+/// A job that was started. Destroying it waits for the job. Any thread may call progress() and cancel().
+class Running {
  public:
-  /// Waits, and gives the result away, so call it once. Throws the job's Error, and throws if called from a task.
-  auto get() { return core::UserTaskOf<Task>::finish(task_, core::result_of(*submission_)); }
-  /// Waits like get(), and returns the source's columns followed by the task's outputs().
-  Frame frame() { return core::frame_of(*submission_); }
+  explicit Running(std::shared_ptr<core::Submission> submission) : submission_(std::move(submission)) {}
+
   /// From 0 to 1.
   double progress() const { return core::progress_of(*submission_); }
-  /// Chunks that have started still end. get() then throws, unless the job was done first.
+  /// Work that has started still ends. get() then throws, unless the job was done first.
   void cancel() { core::cancel(*submission_); }
+
+ protected:
+  core::Submission& submission() const { return *submission_; }
+
+ private:
+  std::shared_ptr<core::Submission> submission_;
+};
+
+/// A task that was submitted.
+template <class Task>
+class Future : public Running {
+ public:
+  /// Waits, and gives the result away, so call it once. Throws the job's Error, and throws if called from a task.
+  auto get() { return core::UserTaskOf<Task>::finish(task_, core::result_of(submission())); }
+  /// Waits like get(), and returns the source's columns followed by the task's outputs().
+  Frame frame() { return core::frame_of(submission(), 0); }
 
  private:
   friend class Cluster;
-  Future(Task task, std::shared_ptr<core::Submission> submission)
-      : task_(std::move(task)), submission_(std::move(submission)) {}
+
+  Future(Task task, std::shared_ptr<core::Submission> started) : Running(std::move(started)), task_(std::move(task)) {}
 
   Task task_;
-  std::shared_ptr<core::Submission> submission_;
 };
 
 /// The nodes that hold frames and run tasks. Copies share one connection, which lasts until the last of them and of
@@ -66,7 +80,7 @@ class Cluster {
   /// Starts a task over all chunks of a frame, and returns at once.
   template <core::Maps Task>
   Future<Task> submit(Task task, const Frame& over) const {
-    auto submission = core::submit(node_, core::UserTaskOf<Task>::call_of(task), over);
+    auto submission = core::submit(node_, core::call_of(task), over);
     return {std::move(task), std::move(submission)};
   }
 

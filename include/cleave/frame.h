@@ -11,6 +11,7 @@ namespace cleave {
 namespace core {
 class FrameHandle;
 struct Access;
+struct IterateAccess;
 }  // namespace core
 
 struct Column {

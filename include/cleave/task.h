@@ -24,26 +24,22 @@
 #include <utility>
 #include <vector>
 
-#include "cleave/archive.h"
 #include "cleave/frame.h"
 #include "cleave/rows.h"
+#include "cleave/user_code.h"
 
 /// Names a task for all nodes. Use it once, at namespace scope, in the namespace of the struct.
-#define CLEAVE_TASK(Struct, name)                                      \
-  inline std::string_view cleave_task_name(const Struct*) {            \
-    static_cast<void>(::cleave::core::UserTaskOf<Struct>::registered); \
-    return name;                                                       \
-  }                                                                    \
+#define CLEAVE_TASK(Struct, name)            \
+  CLEAVE_NAME_CODE(Struct, UserTaskOf, name) \
   static_assert(::cleave::core::Maps<Struct>, "a task needs map(const cleave::Rows&) const")
 
 namespace cleave::core {
 
 /// A user's task with its type erased.
-class UserTask {
+class UserTask : public UserCode {
  public:
   using Partial = std::shared_ptr<void>;
 
-  virtual ~UserTask() = default;
   virtual void setup() = 0;
   virtual void teardown() = 0;
   virtual std::vector<Column> outputs() const = 0;
@@ -52,18 +48,6 @@ class UserTask {
   virtual std::string save(const Partial& partial) const = 0;
   virtual Partial load(std::string_view bytes) const = 0;
 };
-
-struct UserTaskCall {
-  std::string name;
-  int version = 1;
-  bool repeatable = false;
-  std::string fields;
-
-  void serialize(auto& archive) { archive(name, version, repeatable, fields); }
-};
-
-using UserTaskMaker = std::unique_ptr<UserTask> (*)(std::string_view fields);
-bool register_user_task(std::string_view name, int version, UserTaskMaker maker) noexcept;
 
 template <class T>
 concept MapsRows = requires(const T& task, const Rows& rows) { task.map(rows); };
@@ -76,20 +60,6 @@ template <class T>
 concept Maps = MapsRows<T> || MapsToColumns<T>;
 
 template <class T>
-std::string to_bytes(const T& value) {
-  std::string bytes;
-  if constexpr (!std::is_empty_v<T>) Writer{bytes}(value);
-  return bytes;
-}
-
-template <class T>
-T from_bytes(std::string_view bytes) {
-  T value{};
-  if constexpr (!std::is_empty_v<T>) Reader{bytes}(value);
-  return value;
-}
-
-template <class T>
 class UserTaskOf final : public UserTask {
   static auto apply(const T& task, const Rows& rows, NewColumns& columns) {
     if constexpr (MapsToColumns<T>) {
@@ -98,11 +68,6 @@ class UserTaskOf final : public UserTask {
       return task.map(rows);
     }
   }
-  static constexpr int version() {
-    if constexpr (requires { T::version; }) return T::version;
-    return 1;
-  }
-  static std::string_view name() { return cleave_task_name(static_cast<const T*>(nullptr)); }
 
  public:
   using Result = decltype(apply(std::declval<T>(), std::declval<Rows&>(), std::declval<NewColumns&>()));
@@ -110,13 +75,6 @@ class UserTaskOf final : public UserTask {
 
   explicit UserTaskOf(std::string_view fields) : task_(from_bytes<T>(fields)) {}
 
-  static inline const bool registered = register_user_task(
-      name(), version(),
-      [](std::string_view fields) -> std::unique_ptr<UserTask> { return std::make_unique<UserTaskOf>(fields); });
-
-  static UserTaskCall call_of(const T& task) {
-    return {std::string(name()), version(), requires { requires T::repeatable; }, to_bytes(task)};
-  }
   static auto finish(const T& task, const Partial& partial) {
     if constexpr (has_result) {
       Result result = partial ? std::move(value(partial)) : Result{};

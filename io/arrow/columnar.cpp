@@ -1,8 +1,15 @@
 #include "io/arrow/columnar.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <functional>
+#include <iterator>
+#include <optional>
 #include <set>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
 
 #include "base/text.h"
 #include "frame/chunk.h"
@@ -17,6 +24,17 @@
 namespace cleave::core {
 namespace {
 
+/// Its indices can number the entries of both.
+ArrowType joined_dictionaries(ArrowType first, const ArrowType& second) {
+  std::set<std::string> known(first.categories.begin(), first.categories.end());
+  std::ranges::copy_if(second.categories, std::back_inserter(first.categories),
+                       [&](const std::string& entry) { return known.insert(entry).second; });
+  const std::size_t width = first.shape.width;
+  if (width < 4 && (second.shape.width > width || known.size() >> (8 * width - 1) != 0))
+    std::tie(first.format, first.shape.width) = std::pair("i", 4);
+  return first;
+}
+
 /// The one field that holds what two files have in a column.
 std::optional<Field> common_field(const Field& a, const Field& b) {
   if (a == b) return a;
@@ -25,7 +43,14 @@ std::optional<Field> common_field(const Field& a, const Field& b) {
   if (first.shape.kind == ArrowShape::null) std::swap(first, second);
   first.name = a.name;
   first.flags |= second.flags & ARROW_FLAG_NULLABLE;
-  if (second.shape.kind == ArrowShape::null || first.is_laid_out_like(second)) return first.field();
+  if (second.shape.kind == ArrowShape::null) return first.field();
+  if (first.shape.kind == ArrowShape::dictionary && second.shape.kind == first.shape.kind &&
+      first.children[0].is_laid_out_like(second.children[0]))
+    return joined_dictionaries(first, second).field();
+  if (first.is_laid_out_like(second)) return first.field();
+  // A duration is a bare count, which does not know its unit.
+  if (first.format.starts_with("tD") || second.format.starts_with("tD")) return std::nullopt;
+
   const auto type = a.type.kind == Type::opaque ? std::nullopt : common_type(a.type, b.type);
   return type ? std::optional(Field{a.name, *type}) : std::nullopt;
 }
@@ -42,8 +67,12 @@ void read_batches(const InputBytes& bytes, const Table& table, const TableFile& 
     Block chunks;
     for (const std::uint32_t column : columns) {
       const auto place = std::ranges::lower_bound(fields, static_cast<int>(file.field_of(column))) - fields.begin();
-      chunks.push_back(import_chunk(type.children[place], *batch.children[place], batch.offset, batch.length,
-                                    table.head.schema[column]));
+      try {
+        chunks.push_back(import_chunk(type.children[place], *batch.children[place], batch.offset, batch.length,
+                                      table.head.schema[column]));
+      } catch (const Error& error) {
+        fail(printable(file.input.name), ": ", error.what());
+      }
     }
     return batch.length == 0 || visit(std::move(chunks), batch.length);
   });

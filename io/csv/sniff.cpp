@@ -2,9 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <tuple>
+#include <utility>
+#include <vector>
 
 #include "base/text.h"
 #include "io/csv/sample.h"
@@ -241,6 +246,16 @@ FileHead follow_csv(const InputBytes& bytes, Format format, const ReadOptions& o
     bool is_data = true;
     for (std::size_t field = 0; field < first.names.size(); ++field) is_data &= !names_a_column(sample.cell(0, field));
     if (is_data) return head;
+  }
+
+  if (sample.lines() > 0 && sample.fields(0) != first.names.size() && options.separator.empty()) {
+    for (const char separator : {',', ';', '\t', '|'}) {
+      const std::vector<std::string> cells = split_at(sample.text(0), separator);
+      if (cells.size() < 2 || !std::ranges::all_of(cells, names_a_column)) continue;
+      ReadOptions own = options;
+      own.separator = separator;
+      return sniff_csv(bytes, format, own);
+    }
   }
 
   // A few rows may tell neither their dialect nor their header, but the first file does.

@@ -1,6 +1,10 @@
 #include "io/text/parse_columns.h"
 
 #include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <utility>
+#include <vector>
 
 #include "base/text.h"
 #include "frame/chunk.h"
@@ -31,7 +35,10 @@ void apply_null_texts(std::span<std::string_view> cells, std::span<const std::st
 std::string misfit_problem(const Table& table, std::uint32_t column, std::string_view cell) {
   const Type type = table.forced_types[column].value_or(Type::text);
   return cat(quote(cell), " in column ", quote(table.names()[column]), " does not fit --type ", name_of(type),
-             "; see --null", DataType{type}.is_time() ? " and --date-format" : "");
+             "; see --null",
+             DataType{type}.is_time()                          ? " and --date-format"
+             : type == Type::floating || type == Type::decimal ? " and --decimal-comma"
+                                                               : "");
 }
 
 Block parse_columns(Records& records, const Table& table, const TableFile& file, std::span<const ColumnRead> reads,

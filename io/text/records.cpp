@@ -1,11 +1,15 @@
 #include "io/text/records.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <cstring>
+#include <optional>
+#include <utility>
 
 #include "base/text.h"
 #include "frame/chunk_format.h"
 #include "io/json/json_record.h"
+#include "io/json/json_text.h"
 
 namespace cleave::core {
 namespace {
@@ -187,6 +191,9 @@ class PieceReader {
     if (line.size() > longest_record) note_fault(start, long_record_problem());
     auto problem = is_json ? json_shape_problem(line) : std::nullopt;
     if (!problem && is_json && skips) problem = (json_ ? *json_ : json_.emplace()).parse(line);
+    if (!problem && is_json && skips && line.find('\\') != std::string_view::npos &&
+        !unescape_json(line, Array<char>(line.size()).data()))
+      problem = "a bad escape";
     if (problem && skips) {
       ++out_.report.bad_rows;
       rejected_.append(out_.text.substr(start, next - start));

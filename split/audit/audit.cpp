@@ -1,8 +1,13 @@
 #include "split/audit/audit.h"
 
 #include <algorithm>
+#include <cstddef>
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <numeric>
+#include <optional>
+#include <span>
+#include <utility>
 
 #include "io/arrow/module/bridge.h"
 #include "split/audit/drift.h"
@@ -16,6 +21,7 @@ namespace cleave::core {
 namespace {
 
 constexpr std::size_t most_labels_listed = 24;
+constexpr std::size_t most_labels_shown = 5;
 constexpr std::size_t most_lacking_listed = 5;
 
 void add_label_mix(Job& job, const Parts& parts, const AuditSpec& spec, Json& report) {
@@ -28,7 +34,10 @@ void add_label_mix(Job& job, const Parts& parts, const AuditSpec& spec, Json& re
   Array<std::uint32_t> commonest(count);
   std::iota(commonest.begin(), commonest.end(), 0);
   std::ranges::stable_sort(commonest, std::greater(), [&](std::uint32_t label) { return strata.index.sizes[label]; });
-  const auto listed = std::span(commonest).first(std::min(count, most_labels_listed));
+  // Few labels, which a report can all show, stand in the order of their values.
+  const auto listed = count <= most_labels_shown
+                          ? std::span(strata.listed)
+                          : std::span<const std::uint32_t>(commonest).first(std::min(count, most_labels_listed));
   report["strata"] = count;
   report["labels"] = strata.labels_of(listed);
 
@@ -94,7 +103,11 @@ Json audit_parts(Job& job, const Parts& parts, const AuditSpec& spec) {
       report["findings"].push_back(std::move(overlap));
     }
   }
-  report["drift"] = find_drift(job, parts);
+  // That the times of a split by time differ is no news.
+  Parts compared = parts;
+  for (const std::uint32_t column : spec.per.empty() ? parts.find(spec.time).columns : std::vector<std::uint32_t>{})
+    std::erase(compared.columns, column);
+  report["drift"] = find_drift(job, compared);
   return report;
 }
 

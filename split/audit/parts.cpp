@@ -1,8 +1,13 @@
 #include "split/audit/parts.h"
 
 #include <algorithm>
+#include <cstddef>
+#include <iterator>
 #include <numeric>
+#include <optional>
 #include <set>
+#include <string_view>
+#include <utility>
 
 #include "base/text.h"
 #include "frame/chunk.h"
@@ -67,7 +72,8 @@ FrameInfo align(Job& job, const std::vector<Parts::Sheet>& sheets) {
   std::set<std::string> lacked;
   for (const Parts::Sheet& sheet : sheets) {
     chosen.push_back({sheet.frame});
-    lacked.insert(names.emplace_back(names_of(sheet.frame.schema)).begin(), names.back().end());
+    names.push_back(names_of(sheet.frame.schema));
+    lacked.insert(names.back().begin(), names.back().end());
   }
   FrameInfo all{job.new_set()};
   std::vector<std::uint8_t> by_text;

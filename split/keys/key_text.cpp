@@ -1,7 +1,11 @@
 #include "split/keys/key_text.h"
 
 #include <algorithm>
+#include <cstddef>
+#include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
 
 #include "frame/chunk.h"
 #include "frame/value_order.h"
@@ -37,6 +41,19 @@ std::string_view without_idle_zeros(std::string_view text) {
   return text == "-0" ? text.substr(1) : text;
 }
 
+/// The text of the value that a cell would have in a column of its own.
+void append_meaning(std::string_view text, Array<char>& out) {
+  const Cell cell = Cell::of(text, {});
+  if (cell.evidence.has(Evidence::null_word)) return;
+  Reading reading = Reading::of(cell.evidence, std::nullopt);
+  reading.type.zone.clear();
+  Values value{reading.type.storage()};
+  value.floats.push_back(cell.number);
+  value.integers.push_back(value.storage == Storage::integers ? cell.as_integer(reading) : 0);
+  value.texts.push_back(text);
+  append_key_text(reading.type, value, 0, out);
+}
+
 }  // namespace
 
 void append_key_text(const DataType& type, const Values& values, std::size_t row, Array<char>& out) {
@@ -60,9 +77,9 @@ Buffer as_comparable(const DataType& type, const Buffer& chunk) {
   Array<char> bytes(0);
   Array<std::size_t> ends;
   for (std::size_t row = 0; row < values.size(); ++row) {
-    if (type.kind != Type::text || !is_null_word(values.texts[row])) append_key_text(plain, values, row, bytes);
+    type.kind == Type::text ? append_meaning(values.texts[row], bytes) : append_key_text(plain, values, row, bytes);
     constexpr std::string_view midnight = " 00:00:00";
-    if (type.kind == Type::timestamp && view_of(bytes).ends_with(midnight))
+    if (bytes.size() > (ends.empty() ? 0 : ends.back()) + midnight.size() && view_of(bytes).ends_with(midnight))
       bytes.resize(bytes.size() - midnight.size());
     ends.push_back(bytes.size());
   }

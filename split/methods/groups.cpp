@@ -1,6 +1,8 @@
 // `--group` and `--linked`, with or without strata.
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <numeric>
 #include <optional>
@@ -76,7 +78,7 @@ struct GroupSplitter {
     const Shares ratios = spec.sizes.shares().value_or(Shares{sizes, groups.run_ids.layout.rows()});
     const Array<std::uint32_t> part_of = strata ? mix_groups(goal, labels, ratios, seed) : split_groups(goal, seed);
     Drawn drawn(Assignment::stored(groups.translate(job, part_of), std::vector<std::uint64_t>(sizes.size())));
-    const std::size_t listed = strata ? strata->labels.size() : 0;
+    const std::size_t listed = strata ? strata->listed.size() : 0;
     for (Lot& lot : drawn.lots) lot = {lot.block, 0, std::vector<std::uint64_t>(listed), 0};
     for (std::size_t group = 0; group < part_of.size(); ++group) {
       Lot& lot = drawn.lots[part_of[group]];
@@ -84,6 +86,10 @@ struct GroupSplitter {
       ++*lot.groups;
       if (listed == 0) continue;
       for (const auto& [label, rows] : labels.of(group)) lot.label_rows[label] += rows;
+    }
+    for (Lot& lot : drawn.lots) {
+      const std::vector<std::uint64_t> by_number = lot.label_rows;
+      for (std::size_t i = 0; i < listed; ++i) lot.label_rows[i] = by_number[strata->listed[i]];
     }
     return drawn;
   }

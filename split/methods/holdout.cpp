@@ -1,12 +1,19 @@
 #include "split/methods/holdout.h"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "base/key_table.h"
 #include "base/text.h"
 #include "frame/chunk.h"
 #include "frame/value_order.h"
 #include "frame/values.h"
+#include "frame/widen.h"
 #include "mrtask/task.h"
 #include "split/keys/key_text.h"
 
@@ -64,6 +71,17 @@ struct TakeOthers {
   void serialize(auto& archive) { archive(on, held_schema, held, keys, marks_set, others_set); }
 };
 
+/// A column of text is matched by the spelling, whatever type the few keys of the file would suggest.
+HeldKeys fitted_to(const KeyFrame& on, const HeldKeys& both) {
+  HeldKeys held{.keys = std::vector<Block>(both.keys.size())};
+  for (std::size_t i = 0; i < on.columns.size(); ++i) {
+    const std::size_t column = on.field(i).type.kind == Type::text ? on.columns.size() + i : i;
+    held.schema.push_back(both.schema[column]);
+    for (std::size_t batch = 0; batch < both.keys.size(); ++batch) held.keys[batch].push_back(both.keys[batch][column]);
+  }
+  return held;
+}
+
 struct Widen {
   static constexpr std::string_view name = "split.widen";
   FrameInfo marks;
@@ -98,15 +116,15 @@ Holdout::Holdout(Job& job, const Keys& keys, const SplitSpec& spec)
     : others_{keys.names, {}, spec.key_columns(keys.names), keys.keep} {
   job.stage("holding out");
   const KeyFrame on = keys.find(spec.holdout->on);
-  if (on.columns.size() != spec.holdout->schema.size())
+  if (2 * on.columns.size() != spec.holdout->schema.size())
     fail("--on names other columns in the table than in the file of --holdout");
   KeyFrame wanted{keys.frame, {}, keys.keep};
   for (const KeyColumn& column : others_.held) wanted.columns.push_back(keys.place_of(column));
   marks_ = on.numbers(job.new_set());
   others_.frame = {job.new_set(), wanted.schema()};
+  const HeldKeys held = fitted_to(on, *spec.holdout);
   const auto rows =
-      run(job, TakeOthers{on, spec.holdout->schema, spec.holdout->keys, wanted, marks_.set, others_.frame.set},
-          keys.frame.homes);
+      run(job, TakeOthers{on, held.schema, held.keys, wanted, marks_.set, others_.frame.set}, keys.frame.homes);
   for (std::size_t chunk = 0; chunk < rows.size(); ++chunk) {
     kept_.add_chunk(rows[chunk]);
     if (rows[chunk] > 0) others_.frame.add_chunk(rows[chunk], chunk, keys.frame.homes[chunk]);

@@ -1,5 +1,7 @@
 // The methods that place single rows: at random, in order, or at random within strata.
 
+#include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <vector>
 
@@ -30,7 +32,7 @@ Assigner assign_rows(Job& job, const Keys& keys, const SplitSpec& spec) {
   assigner.draw = [&job, strata, sizes](std::uint64_t seed) {
     const Quotas quotas(strata->index.sizes, sizes, seed);
     Drawn drawn(quotas.assign(job, strata->index));
-    for (std::uint32_t label = 0; label < strata->labels.size(); ++label) {
+    for (const std::uint32_t label : strata->listed) {
       const std::vector<std::uint64_t> rows = quotas.of(label);
       for (std::size_t part = 0; part < rows.size(); ++part) drawn.lots[part].label_rows.push_back(rows[part]);
     }

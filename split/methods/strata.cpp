@@ -1,8 +1,10 @@
 #include "split/methods/strata.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <nlohmann/json.hpp>
 #include <numeric>
+#include <utility>
 
 #include "base/text.h"
 #include "frame/value_order.h"
@@ -61,10 +63,8 @@ Strata Strata::find(Job& job, const Keys& keys, const SplitSpec& spec) {
     job.observer().warn(cat(with_commas(single), " of ", count_of(index.size(), "stratum", "strata"),
                             " have one row, so stratifying does little; for a column of numbers, add --bins COL=10"));
   }
-  if (index.size() > most_labels) return strata;
-  Array<std::uint32_t> all(index.size());
-  std::iota(all.begin(), all.end(), 0);
-  strata.labels = strata.labels_of(all);
+  if (index.size() <= most_labels) strata.listed = index.sorted();
+
   return strata;
 }
 
@@ -83,7 +83,7 @@ std::vector<std::string> Strata::labels_of(std::span<const std::uint32_t> strata
 
 Json Strata::facts() const {
   Json all{{"strata", index.size()}};
-  if (!labels.empty()) all["labels"] = labels;
+  if (!listed.empty()) all["labels"] = labels_of(listed);
   return all;
 }
 

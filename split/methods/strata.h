@@ -18,13 +18,14 @@ struct Strata {
   /// Their number and, if they are few, their labels.
   Json facts() const;
 
+  /// Such as "Adelie, (null)".
   std::vector<std::string> labels_of(std::span<const std::uint32_t> strata) const;
 
   KeyIndex index;
   /// For each column that was cut into bins, their labels.
   std::vector<std::vector<std::string>> bin_labels;
-  /// Such as "Adelie, (null)". Empty if there are many.
-  std::vector<std::string> labels;
+  /// The strata in the order of their values, or none if there are many.
+  Array<std::uint32_t> listed;
 };
 
 }  // namespace cleave::core

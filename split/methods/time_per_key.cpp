@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstddef>
+#include <cstdint>
 #include <nlohmann/json.hpp>
 #include <numeric>
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/array.h"
@@ -120,9 +123,9 @@ struct CutKeys {
     std::vector<CellTimes> found(blocks * reaches + 1);
     found.back().rows = arrival - (next.empty() ? 0 : next.back());
     Array<std::uint32_t> cells(arrival, blocks * reaches);
-    std::vector<std::uint64_t> gap_starts;
+    std::vector<Range> gaps;
     for (std::size_t key = 0, begin = 0; key < next.size(); begin = next[key++])
-      cut({&by_key[begin], next[key] - begin}, cells, found, gap_starts);
+      cut({&by_key[begin], next[key] - begin}, cells, found, gaps);
 
     const Buffer all(std::move(cells));
     Block answers;
@@ -134,12 +137,12 @@ struct CutKeys {
 
   /// Takes the blocks off the end of one key's rows.
   void cut(std::span<Timed> rows, Array<std::uint32_t>& cells, std::vector<CellTimes>& found,
-           std::vector<std::uint64_t>& gap_starts) const {
+           std::vector<Range>& gaps) const {
     const std::size_t all = rows.size();
     const bool can_give_last = Wide{all} > std::accumulate(last.begin(), last.end(), Wide{0});
     if (blocks > 4) std::sort(rows.begin(), rows.end());
     std::optional<std::uint64_t> next_time;
-    gap_starts.clear();
+    gaps.clear();
     for (std::uint32_t block = blocks; block-- > 0 && !rows.empty();) {
       const std::size_t count = block == 0      ? rows.size()
                                 : last.empty()  ? ratios.floor_of(block, all)
@@ -148,15 +151,16 @@ struct CutKeys {
       const std::span<Timed> own = rows.last(count);
       if (blocks <= 4 && block > 0) std::nth_element(rows.begin(), own.begin(), rows.end());
       for (const Timed& row : own) {
-        std::uint32_t gaps = 0;
-        const bool may_lie_in_gap = !gap_starts.empty() && row.time < *next_time;
-        while (may_lie_in_gap && gaps + 1 < reaches && gaps < gap_starts.size() &&
-               row.time >= gap_starts[gap_starts.size() - 1 - gaps])
-          ++gaps;
-        found[cells[row.arrival] = block * reaches + gaps].add({1, row.time, row.time});
+        // It may tie with the next cut, and still lie in the gap before a later one.
+        std::uint32_t reach = 0;
+        for (auto next = gaps.rbegin(); next != gaps.rend() && row.time >= next->begin && reach + 1 < reaches; ++next) {
+          if (row.time < next->end) reach = std::min<std::uint32_t>(next - gaps.rbegin() + 1, reaches - 1);
+        }
+        found[cells[row.arrival] = block * reaches + reach].add({1, row.time, row.time});
       }
+
       if (count > 0) next_time = own.front().time;
-      if (gap && next_time) gap_starts.push_back(gap->start_before(*next_time));
+      if (gap && next_time) gaps.push_back({gap->start_before(*next_time), *next_time});
       rows = rows.first(rows.size() - count);
     }
   }

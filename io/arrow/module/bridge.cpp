@@ -3,7 +3,10 @@
 #include <arrow/buffer.h>
 #include <arrow/type.h>
 #include <parquet/exception.h>
+
 #include <algorithm>
+#include <cstdint>
+#include <string>
 
 #include "base/text.h"
 #include "io/arrow/import.h"
@@ -38,7 +41,7 @@ class InputFile final : public arrow::io::RandomAccessFile {
 
   arrow::Result<std::shared_ptr<arrow::Buffer>> Read(std::int64_t count) override {
     ARROW_ASSIGN_OR_RAISE(count, available(offset_, count));
-    ARROW_ASSIGN_OR_RAISE(std::shared_ptr<arrow::Buffer> buffer, arrow::AllocateBuffer(count));
+    ARROW_ASSIGN_OR_RAISE(std::shared_ptr<arrow::Buffer> buffer, arrow::AllocateBuffer(count, heap_pool()));
     ARROW_RETURN_NOT_OK(Read(count, buffer->mutable_data()));
     return buffer;
   }

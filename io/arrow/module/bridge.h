@@ -6,8 +6,12 @@
 #include <arrow/io/interfaces.h>
 #include <arrow/record_batch.h>
 #include <arrow/result.h>
+
+#include <cstddef>
 #include <functional>
 #include <memory>
+#include <stdexcept>
+#include <utility>
 #include <vector>
 
 #include "base/buffer.h"
@@ -32,6 +36,9 @@ T checked(arrow::Result<T> result) {
   check(result.status());
   return std::move(result).ValueUnsafe();
 }
+
+/// cleave's own heap, so that what one frees the other reuses.
+arrow::MemoryPool* heap_pool();
 
 /// The bytes must outlive it.
 std::shared_ptr<arrow::io::RandomAccessFile> as_arrow_file(const InputBytes& bytes);

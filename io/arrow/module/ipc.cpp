@@ -2,6 +2,12 @@
 #include <arrow/ipc/writer.h>
 #include <arrow/type.h>
 
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
 #include "base/text.h"
 #include "io/arrow/module/bridge.h"
 
@@ -18,6 +24,7 @@ bool is_stream(const InputBytes& bytes) {
 arrow::ipc::IpcReadOptions reading(const std::vector<int>& fields) {
   auto options = arrow::ipc::IpcReadOptions::Defaults();
   options.use_threads = false;
+  options.memory_pool = heap_pool();
   options.included_fields = fields;
   return options;
 }
@@ -51,6 +58,7 @@ class FileWriter final : public IpcWriter {
   FileWriter(const ArrowType& type, OutputFile& file) : schema_(schema_of_type(type)) {
     auto options = arrow::ipc::IpcWriteOptions::Defaults();
     options.use_threads = false;
+    options.memory_pool = heap_pool();
     options.emit_dictionary_deltas = true;
     writer_ = checked(arrow::ipc::MakeFileWriter(std::make_shared<FileStream>(file), schema_, options));
   }

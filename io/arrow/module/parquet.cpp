@@ -8,10 +8,20 @@
 #include <parquet/arrow/writer.h>
 #include <parquet/column_reader.h>
 #include <parquet/file_reader.h>
+
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "base/text.h"
 #include "io/arrow/module/bridge.h"
+#include "io/arrow/module/int96.h"
 #include "mrtask/node.h"
 
 namespace cleave::core {
@@ -22,7 +32,7 @@ using arrow::util::Codec;
 std::unique_ptr<parquet::ParquetFileReader> open_file(const InputBytes& bytes) {
   // A thread mostly reads one file's groups in a row, and a large footer takes longer to parse than a group.
   thread_local std::pair<std::uint64_t, std::shared_ptr<parquet::FileMetaData>> last;
-  parquet::ReaderProperties properties;
+  parquet::ReaderProperties properties(heap_pool());
   properties.set_page_checksum_verification(true);
   properties.enable_buffered_stream();
   properties.set_buffer_size(64 << 10);
@@ -48,37 +58,6 @@ bool is_all_dictionary(const parquet::ColumnChunkMetaData& column) {
                   pages.encoding != parquet::Encoding::RLE_DICTIONARY &&
                   pages.encoding != parquet::Encoding::PLAIN_DICTIONARY;
          });
-}
-
-/// Whether some INT96 time lies outside what 64 bits of nanoseconds hold, where Arrow would wrap it silently.
-bool has_far_times(parquet::ParquetFileReader& file, const std::string& name) {
-  constexpr std::int64_t julian_epoch = 2'440'588;
-  constexpr std::int64_t days_in_nanoseconds = 106'750;
-  const parquet::FileMetaData& metadata = *file.metadata();
-  std::optional<int> far;
-  bool fine = false;
-  std::vector<parquet::Int96> times(4096);
-  std::vector<std::int16_t> definitions(times.size());
-  std::vector<std::int16_t> repetitions(times.size());
-  for (int leaf = 0; leaf < metadata.num_columns(); ++leaf) {
-    if (metadata.schema()->Column(leaf)->physical_type() != parquet::Type::INT96) continue;
-    for (int group = 0; group < metadata.num_row_groups(); ++group) {
-      const auto reader = std::static_pointer_cast<parquet::Int96Reader>(file.RowGroup(group)->Column(leaf));
-      for (std::int64_t count = 0;
-           reader->ReadBatch(std::ssize(times), definitions.data(), repetitions.data(), times.data(), &count) > 0;) {
-        for (const parquet::Int96& time : std::span(times).first(count)) {
-          if (std::abs(static_cast<std::int32_t>(time.value[2]) - julian_epoch) > days_in_nanoseconds) far = leaf;
-          fine |= load_unaligned<std::int64_t>(&time) % 1000 != 0;
-        }
-      }
-    }
-  }
-  if (far && fine) {
-    fail(
-        printable(name), ": column ", quote(metadata.schema()->Column(*far)->name()),
-        " has INT96 times outside the years 1678 to 2261, and others need nanoseconds; no 64-bit timestamp holds both");
-  }
-  return far.has_value();
 }
 
 void add_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& leaves) {
@@ -112,8 +91,8 @@ FileHead read_parquet_head(const InputBytes& bytes) {
     if (group->num_rows() > 0) groups.push_back({static_cast<std::uint32_t>(number), group->num_rows(), size});
   }
   std::shared_ptr<arrow::Schema> schema;
-  check(checked(parquet::arrow::FileReader::Make(arrow::default_memory_pool(), std::move(file), reading(far_times)))
-            ->GetSchema(&schema));
+  check(
+      checked(parquet::arrow::FileReader::Make(heap_pool(), std::move(file), reading(far_times)))->GetSchema(&schema));
   FileHead head =
       head_of_schema(*schema, std::move(notes), [&](const std::vector<int>& fields, const ArrowModule::Visit& visit) {
         if (!groups.empty()) read_parquet(bytes, far_times, groups.front().number, fields, 65536, visit);
@@ -138,16 +117,22 @@ void read_parquet(const InputBytes& bytes, bool far_times, std::size_t group, co
                          : -1;
     if (leaf >= 0 && is_all_dictionary(*own->ColumnChunk(leaf))) properties.set_read_dictionary(leaf, true);
   }
-  const auto reader =
-      checked(parquet::arrow::FileReader::Make(arrow::default_memory_pool(), std::move(file), properties));
+  const auto reader = checked(parquet::arrow::FileReader::Make(heap_pool(), std::move(file), properties));
   std::vector<int> leaves;
   for (const int field : fields) add_leaves(reader->manifest().schema_fields[field], leaves);
+  std::map<int, FarTimes> mended;
+  for (int place = 0; far_times && place < std::ssize(fields); ++place) {
+    const int leaf = reader->manifest().schema_fields[fields[place]].column_index;
+    if (leaf < 0 || metadata->schema()->Column(leaf)->physical_type() != parquet::Type::INT96) continue;
+    mended.emplace(place, reader->parquet_reader()->RowGroup(static_cast<int>(group))->Column(leaf));
+  }
   const auto batches = checked(reader->GetRecordBatchReader({static_cast<int>(group)}, leaves));
   while (const auto batch = checked(batches->Next())) {
     // Flat columns are checked as they are decoded. The offsets of damaged lists are not.
     for (const auto& column : batch->columns())
       check(column->num_fields() > 0 ? column->ValidateFull() : column->Validate());
     check(batch->Validate());
+    for (auto& [place, times] : mended) times.mend(*batch->column(place));
     if (!hand_on(*batch, rows, visit)) return;
   }
 }
@@ -158,7 +143,10 @@ Buffer write_parquet(const ArrowType& type, const ColumnarNotes& notes, ArrowArr
       ->max_row_group_length(INT64_MAX)
       ->disable_write_page_index()
       ->enable_page_checksum();
-  properties.write_batch_size(8192)->max_rows_per_page(INT32_MAX)->dictionary_pagesize_limit(256 << 10);
+  properties.memory_pool(heap_pool())
+      ->write_batch_size(8192)
+      ->max_rows_per_page(INT32_MAX)
+      ->dictionary_pagesize_limit(256 << 10);
   for (const auto& [path, leaf] : notes.leaves) {
     properties.compression(path, codec_named(leaf.codec));
     if (!leaf.has_dictionary) properties.disable_dictionary(path);
@@ -173,9 +161,9 @@ Buffer write_parquet(const ArrowType& type, const ColumnarNotes& notes, ArrowArr
   if (batch == nullptr && notes.stores_arrow_schema) arrow_properties.store_schema();
 
   const auto schema = schema_of_type(type);
-  const auto sink = checked(arrow::io::BufferOutputStream::Create());
-  const auto writer = checked(parquet::arrow::FileWriter::Open(*schema, arrow::default_memory_pool(), sink,
-                                                               properties.build(), arrow_properties.build()));
+  const auto sink = checked(arrow::io::BufferOutputStream::Create(4096, heap_pool()));
+  const auto writer = checked(
+      parquet::arrow::FileWriter::Open(*schema, heap_pool(), sink, properties.build(), arrow_properties.build()));
   if (batch != nullptr) {
     const auto rows = checked(arrow::ImportRecordBatch(batch, schema));
     check(writer->NewRowGroup());

@@ -3,8 +3,17 @@
 
 #include <algorithm>
 #include <clocale>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
 
 #include "base/text.h"
+#include "io/arrow/module/bridge.h"
 #include "io/compress/archive_module.h"
 
 namespace cleave::core {
@@ -39,7 +48,14 @@ class Unpacker {
     return status == ARCHIVE_WARN || check(status) != ARCHIVE_EOF ? entry : nullptr;
   }
 
-  std::size_t read(std::span<char> into) { return check(archive_read_data(handle_.get(), into.data(), into.size())); }
+  std::size_t read(std::span<char> into) {
+    const std::size_t count = check(archive_read_data(handle_.get(), into.data(), into.size()));
+    // libarchive takes whatever does not start like a member for the end.
+    if (count == 0 && source_ &&
+        (std::cmp_less(archive_filter_bytes(handle_.get(), -1), offset_) || source_->read(into) > 0))
+      fail(printable(name_), " is damaged or cut off: a member does not start as it should");
+    return count;
+  }
 
  private:
   la_ssize_t check(la_ssize_t status) {

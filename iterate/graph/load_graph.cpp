@@ -1,0 +1,219 @@
+#include "iterate/graph/load_graph.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <iterator>
+#include <numeric>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/hash.h"
+#include "frame/chunk.h"
+#include "frame/kernels.h"
+#include "frame/value_order.h"
+#include "iterate/frames.h"
+#include "mrtask/chunk_rows.h"
+#include "mrtask/task.h"
+
+namespace cleave::core {
+
+namespace {
+
+/// A frame on its way to the shards. Each shard's rows are a set of their own, so that they can be freed as it is
+/// built.
+struct Dealt {
+  /// The columns that are needed.
+  FrameInfo frame{};
+  std::uint32_t id_columns = 1;
+  /// A row goes to the owner of each of its ids, and not only of the first.
+  bool to_both = false;
+  SetId first_set = 0;
+
+  std::vector<Need> needs(std::size_t shard) const {
+    std::vector<Need> all;
+    for (std::size_t chunk = 0; chunk < frame.homes.size(); ++chunk)
+      all.push_back({frame.homes[chunk], first_set + shard, chunk, 0, static_cast<std::uint32_t>(frame.schema.size())});
+    return all;
+  }
+  void serialize(auto& archive) { archive(frame, id_columns, to_both, first_set); }
+};
+
+struct Deal {
+  static constexpr std::string_view name = "graph.deal";
+
+  Dealt dealt;
+  std::uint32_t shards = 0;
+  bool text_ids = false;
+
+  std::vector<Need> needs(std::size_t chunk) const { return {dealt.frame.need(chunk)}; }
+
+  /// Returns the greatest integer id.
+  std::int64_t map(Work& work, std::size_t chunk, Block columns) const {
+    std::int64_t greatest = 0;
+    std::vector<Array<std::uint32_t>> owners;
+    for (std::size_t i = 0; i < dealt.id_columns; ++i) {
+      if (text_ids) columns[i] = as_texts(dealt.frame.schema[i].type, columns[i]);
+      const Values ids = decode(columns[i]);
+      if (const auto* null = std::ranges::find(ids.nulls, 1); null != ids.nulls.end()) {
+        fail("row ", with_commas(dealt.frame.layout.starts[chunk] + (null - ids.nulls.begin()) + 1),
+             " has no vertex in column ", quote(dealt.frame.schema[i].name));
+      }
+      greatest = std::max(greatest, survey(ids.integers.data(), nullptr, ids.integers.size()).greatest);
+      if (i == 0 || dealt.to_both) owners.push_back(owners_of(ids, shards));
+    }
+
+    std::vector<std::size_t> next(shards + 1);
+    const auto for_each_owner = [&, first = owners.front().data(), second = owners.back().data()](auto visit) {
+      for (std::uint32_t row = 0; row < owners.front().size(); ++row) {
+        visit(row, first[row]);
+        if (second[row] != first[row]) visit(row, second[row]);
+      }
+    };
+    for_each_owner([&](std::uint32_t /*row*/, std::uint32_t owner) { ++next[owner + 1]; });
+    std::partial_sum(next.begin(), next.end(), next.begin());
+    Array<std::uint32_t> rows(next.back());
+    std::vector<Places> selections;
+    for (std::size_t shard = 0; shard < shards; ++shard)
+      selections.emplace_back(rows.data() + next[shard], next[shard + 1] - next[shard]);
+    for_each_owner([&](std::uint32_t row, std::uint32_t owner) { rows[next[owner]++] = row; });
+
+    std::vector<Block> blocks(shards);
+    for (const Buffer& column : columns) {
+      Block taken = take_each(column, selections);
+      for (std::size_t shard = 0; shard < shards; ++shard) blocks[shard].push_back(std::move(taken[shard]));
+    }
+    for (std::size_t shard = 0; shard < shards; ++shard)
+      work.put(dealt.first_set + shard, chunk, std::move(blocks[shard]), Keep::while_room);
+    return greatest;
+  }
+
+  static void reduce(std::int64_t& left, std::int64_t right) { left = std::max(left, right); }
+  void serialize(auto& archive) { archive(dealt, shards, text_ids); }
+};
+
+struct Build {
+  static constexpr std::string_view name = "graph.build";
+
+  Shards shards;
+  Dealt vertices;
+  Dealt edges;
+  std::uint64_t dense_ids = 0;
+  SetId parcels = 0;
+  bool fingerprint = false;
+
+  std::vector<Need> needs(std::size_t shard) const {
+    std::vector<Need> all = vertices.needs(shard);
+    std::ranges::copy(edges.needs(shard), std::back_inserter(all));
+    return all;
+  }
+
+  std::uint64_t map(Work& work, std::size_t number, Block inputs) const {
+    Shard& shard = shards.make(work, number, dense_ids);
+    Checksum checksum;
+    auto next = inputs.begin();
+    for (const Dealt* dealt : {&vertices, &edges}) {
+      if (!dealt->frame.homes.empty()) work.release(dealt->first_set + number);
+      Schema schema = dealt->frame.schema;
+      for (std::size_t i = 0; i < std::min<std::size_t>(dealt->id_columns, schema.size()) && shards.text_ids; ++i)
+        schema[i].type = {};
+      if (dealt == &edges) shard.expect_edges(rows_in(next, inputs.end()));
+      for (std::size_t chunk = 0; chunk < dealt->frame.homes.size(); ++chunk, next += std::ssize(schema)) {
+        work.throw_if_cancelled();
+        const Block columns(std::make_move_iterator(next), std::make_move_iterator(next + std::ssize(schema)));
+        if (rows_of(columns.front()) == 0) continue;
+        if (fingerprint) add_rows(columns, checksum);
+        const ChunkRows rows(schema, columns, 0);
+        dealt == &edges ? load_edges(shard, number, columns, rows) : shard.load_vertices(decode(columns.front()), rows);
+      }
+    }
+    shard.finish_loading();
+    work.put(parcels, number, shard.send(), Keep::while_room);
+    return checksum.value();
+  }
+
+  std::size_t rows_in(Block::iterator first, Block::iterator end) const {
+    std::size_t rows = 0;
+    for (; first != end; first += std::ssize(edges.frame.schema)) rows += rows_of(*first);
+    return edges.to_both ? rows + rows / shards.homes.size() : rows;
+  }
+
+  static void add_rows(const Block& columns, Checksum& checksum) {
+    std::vector<Values> values;
+    for (const Buffer& column : columns) values.push_back(decode(column));
+    checksum.add(view_of(row_keys(values).bytes));
+  }
+
+  void load_edges(Shard& shard, std::size_t number, const Block& columns, const Rows& rows) const {
+    Values ends = decode(columns[0]);
+    const auto count = static_cast<std::uint32_t>(ends.size());
+    if (!edges.to_both) return shard.load_edges(ends, decode(columns[1]), rows, first_numbers(count));
+    decode_onto(columns[1], ends);
+    const Array<std::uint32_t> owners = owners_of(ends, shards.homes.size());
+    Array<std::uint32_t> from(2 * count + 1);
+    std::size_t kept = 0;
+    for (std::uint32_t row = 0; row < count; ++row) {
+      from[kept] = row;
+      kept += owners[row] == number ? 1 : 0;
+      from[kept] = count + row;
+      const bool is_loop = shards.text_ids ? ends.texts[row] == ends.texts[count + row]
+                                           : ends.integers[row] == ends.integers[count + row];
+      kept += (owners[count + row] == number) & !is_loop ? 1 : 0;
+    }
+    from.resize(kept);
+    const Values sources = ends.gather(from);
+    for (std::uint32_t& end : from) end = end < count ? end + count : end - count;
+    const Values targets = ends.gather(from);
+    for (std::uint32_t& end : from) end = end < count ? end : end - count;
+    shard.load_edges(sources, targets, rows, from);
+  }
+
+  static void reduce(std::uint64_t& left, std::uint64_t right) { left = mix(left) + right; }
+  void serialize(auto& archive) { archive(shards, vertices, edges, dense_ids, parcels, fingerprint); }
+};
+
+Dealt plan_deal(Job& job, FrameInfo frame, std::uint32_t id_columns, bool is_read, const Shards& shards) {
+  if (!is_read) frame.schema.resize(id_columns);
+  return {std::move(frame), id_columns, false, job.new_sets(shards.homes.size())};
+}
+
+bool holds_texts(const FrameInfo& frame, std::size_t column) {
+  if (column >= frame.schema.size())
+    fail("edges need two columns, source and target, but there is only one; check --sep");
+  const auto& [name, type, descriptor] = frame.schema[column];
+  if (type.kind == Type::opaque)
+    fail("column ", quote(name), " holds lists, structs or maps, which cannot be vertices");
+  return frame.layout.rows() > 0 && (type.kind != Type::integer || (type.is_unsigned && type.bits == 64));
+}
+
+}  // namespace
+
+bool has_text_ids(const GraphFrames& graph) {
+  return std::max(
+      {holds_texts(graph.edges, 0), holds_texts(graph.edges, 1), graph.vertices && holds_texts(*graph.vertices, 0)});
+}
+
+std::uint64_t load_graph(Job& job, const GraphFrames& graph, const Shards& shards, const ErasedProgram::Parts& program,
+                         SetId parcels, bool fingerprint) {
+  job.stage("dealing edges");
+  const auto count = static_cast<std::uint32_t>(shards.homes.size());
+  const Dealt vertices = graph.vertices ? plan_deal(job, *graph.vertices, 1, program.reads_vertices, shards) : Dealt{};
+  Dealt edges = plan_deal(job, graph.edges, 2, program.reads_edges, shards);
+  edges.to_both = graph.undirected;
+  std::int64_t greatest = 0;
+  for (const Dealt& dealt : {vertices, edges}) {
+    greatest = std::max(greatest, run(job, Deal{dealt, count, shards.text_ids}, dealt.frame.homes));
+    if (graph.consume) job.release(dealt.frame.set);
+  }
+
+  job.stage("building the graph");
+  const bool is_dense = !shards.text_ids && std::cmp_less(greatest, 2 * edges.frame.layout.rows() / count);
+  const std::uint64_t hash =
+      run(job, Build{shards, vertices, edges, is_dense ? greatest + 1ULL : 0, parcels, fingerprint}, shards.homes);
+  for (const Dealt& dealt : {vertices, edges}) {
+    if (!dealt.frame.homes.empty()) job.release(dealt.first_set, count);
+  }
+  return hash;
+}
+
+}  // namespace cleave::core
