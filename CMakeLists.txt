@@ -5,6 +5,9 @@ option(CLEAVE_TESTS "Build the tests, examples and benchmarks" ON)
 option(CLEAVE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(CLEAVE_STRICT "Treat warnings as errors" OFF)
 
+if(SKBUILD)
+  set(CMAKE_INSTALL_LIBDIR lib)
+endif()
 include(GNUInstallDirs)
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
@@ -15,7 +18,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
 list(FILTER sources EXCLUDE REGEX /module/)
 
 # Code that runs once for each command is built for a short build, and not for speed.
-file(GLOB cold_sources CONFIGURE_DEPENDS api/*.cpp io/join_files.cpp io/list_inputs.cpp io/open_table.cpp io/output.cpp io/output_folder.cpp
+file(GLOB cold_sources CONFIGURE_DEPENDS api/*.cpp io/arrow/stream.cpp io/join_files.cpp io/list_inputs.cpp io/open_table.cpp io/output.cpp io/output_folder.cpp
+     iterate/graph/checkpoint.cpp iterate/graph/supersteps.cpp iterate/parameters/run_workers.cpp
      mrtask/catalog.cpp mrtask/coordinator.cpp mrtask/describe.cpp mrtask/placement.cpp split/manifest.cpp
      split/audit/audit.cpp split/audit/checksums.cpp split/audit/parts.cpp split/audit/time_ranges.cpp split/part_files.cpp split/plan_split.cpp)
 list(REMOVE_ITEM sources ${cold_sources})
@@ -30,7 +34,9 @@ set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECO
 
 add_library(cleave SHARED ${sources} $<TARGET_OBJECTS:cleave_cold>)
 add_library(cleave::cleave ALIAS cleave)
-set_target_properties(cleave PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+if(NOT SKBUILD) # A wheel cannot hold the links.
+  set_target_properties(cleave PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+endif()
 target_compile_features(cleave PUBLIC cxx_std_20)
 target_compile_definitions(cleave PUBLIC CEREAL_THREAD_SAFE=1)
 target_include_directories(cleave PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
@@ -44,10 +50,11 @@ function(add_module name folder)
   file(GLOB module_sources CONFIGURE_DEPENDS ${folder}/module/*.cpp)
   add_library(${name}_module MODULE ${module_sources})
   set_target_properties(${name}_module PROPERTIES PREFIX "" OUTPUT_NAME ${name}
-                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/cleave)
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/cleave INSTALL_RPATH $ORIGIN/..)
   target_compile_options(${name}_module PRIVATE -O1)
   target_link_libraries(${name}_module PRIVATE cleave cleave_internal ${ARGN})
   add_dependencies(programs ${name}_module)
+  install(TARGETS ${name}_module DESTINATION ${CMAKE_INSTALL_LIBDIR}/cleave)
 endfunction()
 
 add_subdirectory(tools)
@@ -57,6 +64,10 @@ if(Parquet_FOUND)
 else()
   message(STATUS "Apache Arrow was not found, so this build has no Parquet and Arrow formats")
 endif()
+if(nanobind_FOUND AND NOT CLEAVE_SANITIZE)
+  add_subdirectory(python)
+endif()
+include(cmake/install.cmake)
 if(CLEAVE_TESTS)
   enable_testing()
   add_subdirectory(examples)

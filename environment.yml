@@ -19,8 +19,10 @@ dependencies:
   - libhwy
   - libiconv
   - libparquet
+  - nanobind
   - nlohmann_json
   - openssl
+  - python 3.12.*
   - simdjson
   - spdlog
   - tbb-devel

@@ -1,7 +1,12 @@
 #pragma once
 
+#include <memory>
+#include <string>
+#include <utility>
+
 #include "cleave/cluster.h"
 #include "mrtask/frame_handle.h"
+#include "mrtask/node.h"
 
 namespace cleave::core {
 
@@ -14,8 +19,9 @@ struct Access {
     return cluster;
   }
   static const FrameHandle& handle(const Frame& frame) { return *frame.handle_; }
-  static Frame frame(FrameHandle handle) {
+  static Frame frame(FrameHandle handle, std::string part = {}) {
     Frame frame;
+    frame.part_ = std::move(part);
     frame.handle_ = std::make_shared<const FrameHandle>(std::move(handle));
     return frame;
   }

@@ -1,6 +1,9 @@
 #include "api/arguments.h"
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <iterator>
 
 #include "base/text.h"
 
@@ -25,6 +28,17 @@ std::optional<std::uint64_t> Arguments::count(std::string_view option, std::uint
     fail_usage("--", option, " takes a whole number from ", with_commas(least),
                most == UINT64_MAX ? " up" : " to " + with_commas(most), ", not ", quote(*given));
   }
+  return number;
+}
+
+std::optional<double> Arguments::number(std::string_view option, double least, double most) const {
+  const auto given = text(option);
+  if (!given) return std::nullopt;
+  double number = 0;
+  const auto [end, error] = std::from_chars(given->data(), given->data() + given->size(), number);
+  if (error != std::errc() || end != given->data() + given->size() || !(number >= least && number <= most))
+    fail_usage("--", option, " takes a number from ", std::llround(least),
+               most < 1e6 ? cat(" to ", std::llround(most)) : " up", ", not ", quote(*given));
   return number;
 }
 

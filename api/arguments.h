@@ -21,6 +21,7 @@ struct Arguments {
   std::optional<std::string> text(std::string_view option) const;
   std::optional<std::uint64_t> count(std::string_view option, std::uint64_t least = 0,
                                      std::uint64_t most = UINT64_MAX) const;
+  std::optional<double> number(std::string_view option, double least, double most) const;
   std::optional<std::uint64_t> size(std::string_view option, std::uint64_t most = UINT64_MAX) const;
 
   /// Throws if more than one of them is given.

@@ -2,10 +2,15 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <thread>
 
 #include "api/local_nodes.h"
+#include "api/verbs.h"
 #include "base/machine.h"
 #include "base/serialize.h"
 #include "base/text.h"
@@ -112,6 +117,17 @@ std::shared_ptr<Node> start_node(const Arguments& arguments, Observer& observer)
   auto node = std::make_shared<Node>(worker_options(arguments));
   node->coordinate("embedded", 1);
   return node;
+}
+
+std::shared_ptr<Node> start_node(const std::vector<Option>& options, Observer& observer) {
+  return start_node(Verb{"a cluster", "", "", {"Running", "On a cluster"}, nullptr}.arguments(options), observer);
+}
+
+std::string daemon_path() {
+  for (std::filesystem::path folder = library_folder(); folder != folder.parent_path(); folder = folder.parent_path()) {
+    if (const auto path = folder / "bin/cleaved"; std::filesystem::exists(path)) return path;
+  }
+  fail("the program cleaved is not installed beside ", library_folder());
 }
 
 }  // namespace cleave::core

@@ -1,9 +1,13 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "api/arguments.h"
+#include "cleave/options.h"
 #include "mrtask/observer.h"
 #include "mrtask/worker.h"
 
@@ -16,6 +20,11 @@ WorkerOptions worker_options(const Arguments& arguments);
 
 /// This process's node, by the options of the groups "Running" and "On a cluster": embedded, or a client.
 std::shared_ptr<Node> start_node(const Arguments& arguments, Observer& observer);
+
+std::shared_ptr<Node> start_node(const std::vector<Option>& options, Observer& observer);
+
+/// Where the program cleaved is installed. Throws if it is not.
+std::string daemon_path();
 
 /// Loads the libraries of `--plugin`, for good.
 void load_plugins(const Arguments& arguments);

@@ -81,6 +81,16 @@ ReadOptions read_options(const Arguments& arguments) {
   return options;
 }
 
+ReadOptions spelled_alike(const ReadOptions& table) {
+  return {.nulls = table.nulls,
+          .types = table.types,
+          .date_format = table.date_format,
+          .encoding = table.encoding,
+          .decimal_comma = table.decimal_comma,
+          .upload = table.upload,
+          .is_lenient = true};
+}
+
 WriteOptions write_options(const Arguments& arguments) {
   arguments.exclusive({"rows-per-file", "per-file"}, "each says how a part is cut into files");
   arguments.exclusive({"per-file", "shuffle"}, "a shuffle mixes the rows of all files; see --rows-per-file");

@@ -30,6 +30,9 @@ struct WriteOptions {
 ReadOptions read_options(const Arguments& arguments);
 WriteOptions write_options(const Arguments& arguments);
 
+/// For a file beside the table, such as a list of keys: it has a dialect of its own, but spells its values alike.
+ReadOptions spelled_alike(const ReadOptions& table);
+
 /// Throws a usage error for a format that is only read.
 void check_writable(const FileFormat& format);
 

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <optional>
+#include <utility>
 
 #include "api/catalog_verbs.h"
+#include "api/result_table.h"
 #include "api/source.h"
 #include "base/text.h"
 #include "io/output_folder.h"
@@ -35,10 +38,8 @@ FrameHandle load_frame(const Context& context, const std::string& name, std::vec
 Json write_file(const Context& context, Subject subject, const std::string& path, const Arguments& arguments) {
   WriteOptions write = write_options(arguments);
   write.output = path;
-  if (!write.to) write.to = path == "-" || path.starts_with("/dev/") ? FileFormat{} : FileFormat::of_path(path);
-  if (!write.to)
-    fail_usage("the name ", quote(path), " does not tell a format; end it in .csv or the like, or add --to");
-  check_writable(*write.to);
+  settle_format(write);
+
   if (write.on_client()) subject.options.upload = true;
   const ReadOptions& read = subject.options;
   Json result;

@@ -14,6 +14,7 @@
 #include <thread>
 #include <utility>
 
+#include "api/connect.h"
 #include "base/machine.h"
 #include "base/text.h"
 #include "net/secret.h"
@@ -30,13 +31,6 @@ std::pair<File, File> make_pipe() {
   std::pair files(File::duplicate(ends[0], "a pipe"), File::duplicate(ends[1], "a pipe"));
   for (const int end : ends) close(end);
   return files;
-}
-
-std::string daemon_path() {
-  for (std::filesystem::path folder = library_folder(); folder != folder.parent_path(); folder = folder.parent_path()) {
-    if (const auto path = folder / "bin/cleaved"; std::filesystem::exists(path)) return path;
-  }
-  fail("--local-nodes needs the program cleaved, which is not installed beside ", library_folder());
 }
 
 }  // namespace

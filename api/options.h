@@ -7,7 +7,7 @@
 namespace cleave::core {
 
 /// What completes an option's value.
-enum class Takes : std::uint8_t { nothing, text, texts, columns, path };
+enum class Takes : std::uint8_t { nothing, text, texts, columns, path, paths };
 
 struct OptionInfo {
   /// Verbs take options by whole groups, or one by one.
@@ -22,5 +22,8 @@ struct OptionInfo {
 };
 
 std::span<const OptionInfo> all_options();
+
+/// Each of them sends to each other in every round.
+inline constexpr std::uint64_t most_shards = 1024;
 
 }  // namespace cleave::core

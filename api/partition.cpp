@@ -1,12 +1,14 @@
 #include "api/partition.h"
 
+#include <string>
+#include <utility>
+#include <vector>
+
 #include "api/divide.h"
 #include "base/text.h"
 #include "split/partition/partition.h"
 
 namespace cleave::core {
-namespace {
-
 PartitionSpec partition_spec(const Arguments& arguments) {
   arguments.exclusive({"rows", "hash", "by", "range"}, "each says who goes where");
   arguments.exclusive({"rows", "by", "parts"}, "each settles the number of parts");
@@ -36,8 +38,6 @@ PartitionSpec partition_spec(const Arguments& arguments) {
   spec.names = given_names(arguments, spec.count);
   return spec;
 }
-
-}  // namespace
 
 Division partition_division(const Arguments& arguments) {
   const PartitionSpec spec = partition_spec(arguments);

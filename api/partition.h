@@ -7,6 +7,10 @@
 namespace cleave::core {
 
 struct Division;
+struct PartitionSpec;
+
+/// Throws usage errors.
+PartitionSpec partition_spec(const Arguments& arguments);
 
 /// Throws usage errors.
 Division partition_division(const Arguments& arguments);

@@ -53,7 +53,7 @@ Subject Subject::of(FrameHandle frame, const Arguments& arguments) {
 }
 
 void Subject::run_job(const Context& context, std::string_view verb, const std::function<void(Job&)>& body) const {
-  const std::string description = cat(verb, " ", frame ? frame->entry().name : paths.front());
+  const std::string description = cat(verb, " ", name());
   core::run_job(context.node(), context.observer, description,
                 frame ? std::span(&*frame, 1) : std::span<const FrameHandle>(), body);
 }
@@ -168,6 +168,26 @@ FrameInfo Source::load(Keep keep, bool shown) {
   find_all_columns(job_, *rows_.table);
   cut_into_pieces(job_, *rows_.table, frame_chunk_size);
   return scan_table(job_, *rows_.table, selected_reads(*rows_.table, true, shown), keep).frame;
+}
+
+FrameInfo Source::load_first(std::size_t count) {
+  std::vector<std::uint32_t>& columns = rows_.table ? rows_.table->selected : rows_.columns;
+  columns.resize(std::min(columns.size(), count));
+  if (!rows_.table) return split_frame(job_, rows_, Plan::whole(rows_.frame.layout, "")).front();
+  Table& table = *rows_.table;
+  if (!table.head.header.empty() && !table.head.header_is_certain) {
+    job_.observer().note(
+        cat(subject_.name(), ": took ", quote(join(names_, ",")), " for a header (--no-header says otherwise)"));
+  }
+  cut_into_pieces(job_, table, frame_chunk_size);
+  return scan_table(job_, table, selected_reads(table, true), Keep::while_room).frame;
+}
+
+bool Source::is_libsvm() const {
+  const Schema& schema = rows_.frame.schema;
+  return rows_.table ? rows_.table->format.format == Format::libsvm
+                     : schema.size() == 2 && schema[1].descriptor.empty() && schema[1].type.kind == Type::text &&
+                           names_ == std::vector<std::string>{"label", "features"};
 }
 
 }  // namespace cleave::core

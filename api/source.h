@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <functional>
 #include <optional>
 #include <string>
@@ -27,6 +28,9 @@ struct Subject {
 
   /// Runs `body` as a job whose frame 0 is this one, if it is a frame.
   void run_job(const Context& context, std::string_view verb, const std::function<void(Job&)>& body) const;
+
+  /// For people.
+  const std::string& name() const { return frame ? frame->entry().name : paths.front(); }
 
   std::optional<FrameHandle> frame{};
   std::vector<std::string> paths{};
@@ -65,6 +69,10 @@ class Source {
 
   /// The selected columns as a frame of this job. Files are loaded, and must be UTF-8 if they are `shown`.
   FrameInfo load(Keep keep, bool shown = true);
+  /// The first of them, in a set of this job, for formats that go by position. Notes a header that may have been data.
+  FrameInfo load_first(std::size_t count);
+  /// Its rows are a label and `index:value` pairs.
+  bool is_libsvm() const;
 
  private:
   void plan_columns(Schema schema);

@@ -119,19 +119,12 @@ std::vector<std::string> items_of(const std::vector<std::string>& texts) {
   return items;
 }
 
-/// The file of `--holdout` has a dialect of its own, but spells its values as the table does.
 void read_held_keys(const Context& context, const Arguments& arguments, HeldKeys& held,
                     std::vector<std::string>& paths) {
   Subject subject = Subject::of(context, {}, arguments.all("holdout"));
-  const ReadOptions table = read_options(arguments);
-  subject.options = {.nulls = table.nulls,
-                     .types = table.types,
-                     .date_format = table.date_format,
-                     .encoding = table.encoding,
-                     .decimal_comma = table.decimal_comma,
-                     .upload = table.upload,
-                     .named_columns = held.on,
-                     .is_lenient = true};
+  subject.options = spelled_alike(read_options(arguments));
+  subject.options.named_columns = held.on;
+
   subject.run_job(context, "holdout", [&](Job& job) {
     std::optional<Source> source(std::in_place, job, subject);
     std::vector<std::string> on = held.on;

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <string>
+#include <utility>
 
 #include "api/audit.h"
 #include "api/catalog_verbs.h"
+#include "api/graph.h"
 #include "api/inspect.h"
+#include "api/learn.h"
 #include "api/load.h"
 #include "api/partition.h"
 #include "api/split.h"
@@ -36,6 +39,21 @@ std::span<const Verb> all_verbs() {
        "Write a table as one file of another format",
        {"output", "to", "force", "Reading", "upload", "download"},
        convert_verb},
+      {"graph",
+       "bfs|sssp|pagerank|components|labels EDGES...",
+       "Compute a value for each vertex of a graph",
+       {"Graph", "Checkpoints", "Sharding", "output", "to", "force", "Frames", "Reading", "upload", "download"},
+       graph_verb},
+      {"learn",
+       "linear|factors|predict INPUT...",
+       "Learn a model, or predict with one: learn predict MODEL INPUT",
+       {"Model", "Training", "Sharding", "output", "to", "force", "Frames", "Reading", "upload", "download"},
+       learn_verb},
+      {"lookalike",
+       "PEOPLE...",
+       "Score people by their likeness to known audiences",
+       {"Audiences", "Training", "Sharding", "output", "to", "force", "Frames", "Reading", "upload", "download"},
+       lookalike_verb},
       {"cluster", "status|stop", "Show or end the cluster that --cluster names", {}, cluster_verb},
       {"load", "NAME INPUT...", "Read files into a frame", {"force", "Reading", "upload"}, load_verb, shell},
       {"save", "FRAME FILE", "Write a frame as one file", {"to", "force", "columns", "download"}, save_verb, shell},
@@ -82,6 +100,13 @@ void Verb::check(const Arguments& arguments) const {
     fail_usage(name, " takes ", operands.empty() ? "no operands" : operands, ", but was given ",
                count_of(given, "operand"));
   }
+}
+
+Arguments Verb::arguments(const std::vector<Option>& given, std::vector<std::string> words) const {
+  Arguments all{std::move(words)};
+  for (const auto& [option, value] : given) all.options[option].push_back(value);
+  check(all);
+  return all;
 }
 
 }  // namespace cleave::core

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -8,6 +10,7 @@
 #include "api/context.h"
 #include "api/options.h"
 #include "base/json.h"
+#include "cleave/options.h"
 
 namespace cleave::core {
 
@@ -27,6 +30,8 @@ struct Verb {
   bool takes(const OptionInfo& option) const;
   /// Throws a usage error for operands or options that the verb does not take.
   void check(const Arguments& arguments) const;
+  /// Those of a library call, checked.
+  Arguments arguments(const std::vector<Option>& given, std::vector<std::string> words = {}) const;
 };
 
 std::span<const Verb> all_verbs();

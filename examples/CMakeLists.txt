@@ -1,7 +1,9 @@
-foreach(program class_balance count_above)
+foreach(program class_balance count_above iterate)
   add_executable(${program} ${program}.cpp)
   target_link_libraries(${program} PRIVATE cleave::cleave)
 endforeach()
 
-add_library(count_above_plugin MODULE count_above_plugin.cpp)
-target_link_libraries(count_above_plugin PRIVATE cleave::cleave)
+foreach(plugin count_above_plugin iterate_plugin)
+  add_library(${plugin} MODULE ${plugin}.cpp)
+  target_link_libraries(${plugin} PRIVATE cleave::cleave)
+endforeach()

@@ -65,7 +65,8 @@ class RecordWatch {
       const auto is_boundary = [](char letter) {
         return std::string_view(",;\t|\r\n").find(letter) != std::string_view::npos;
       };
-      in_quotes_ = is_boundary(quote[-1]) && !is_boundary(quote[1]) && quote[1] != ' ';
+      in_quotes_ = is_boundary(bytes[bytes.find_last_not_of('"', quote - bytes.begin())]) && !is_boundary(quote[1]) &&
+                   quote[1] != ' ';
       since_quote_ = 0;
     } else {
       since_quote_ += bytes.size();

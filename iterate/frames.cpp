@@ -35,6 +35,20 @@ struct Fetch {
   void serialize(auto& archive) { archive(frame, stride); }
 };
 
+struct LookUp {
+  static constexpr std::string_view name = "iterate.look_up";
+
+  FrameInfo numbers;
+  Buffer values;
+  SetId set = 0;
+
+  std::vector<Need> needs(std::size_t chunk) const { return {numbers.need(chunk)}; }
+  void map(Work& work, std::size_t chunk, const Block& inputs) const {
+    work.put(set, chunk, {take(values, decode_ids(inputs.front()))}, Keep::while_room);
+  }
+  void serialize(auto& archive) { archive(numbers, values, set); }
+};
+
 Array<std::uint32_t> order_of(const Values& keys) {
   Array<std::uint32_t> order = first_numbers(keys.size());
   if (keys.storage == Storage::bytes) {
@@ -97,6 +111,17 @@ Values Gathered::column(std::size_t index) const {
   Values all{schema[index].type.storage()};
   for (const Block& block : blocks) decode_onto(block[index], all);
   return all;
+}
+
+double Gathered::sum(std::size_t index) const {
+  const Values values = column(index);
+  return std::accumulate(values.floats.begin(), values.floats.end(), 0.0);
+}
+
+KeyFrame look_up(Job& job, const FrameInfo& numbers, Field field, const Buffer& values) {
+  const KeyFrame column{numbers.beside(job.new_set(), {std::move(field)}), {0}};
+  run(job, LookUp{numbers, values, column.frame.set}, numbers.homes);
+  return column;
 }
 
 FrameInfo sorted_by_first(Job& job, const FrameInfo& frame) {

@@ -18,6 +18,8 @@ struct Gathered {
   Gathered(Job& job, const KeyFrame& frame);
 
   Values column(std::size_t index) const;
+  /// Of a column of floats.
+  double sum(std::size_t index) const;
 
   Schema schema;
   std::vector<Block> blocks;
@@ -25,6 +27,9 @@ struct Gathered {
 
 /// The rows in the order of the first column, which holds integers or texts, and no null. Frees the source.
 FrameInfo sorted_by_first(Job& job, const FrameInfo& frame);
+
+/// A column whose row has the value that its number names among `values`.
+KeyFrame look_up(Job& job, const FrameInfo& numbers, Field field, const Buffer& values);
 
 /// Each value as the text that a file would hold. Nulls stay.
 Buffer as_texts(const DataType& type, const Buffer& chunk);

@@ -1,5 +1,11 @@
 #include "mrtask/describe.h"
 
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <string_view>
+#include <utility>
+
 #include "mrtask/node.h"
 #include "mrtask/task.h"
 
@@ -44,10 +50,15 @@ struct CountBins {
 
 }  // namespace
 
-std::vector<Statistics> compute_statistics(Job& job, const FrameInfo& frame) {
+std::vector<Summary> summarise(Job& job, const FrameInfo& frame) {
   job.stage("describing");
   std::vector<Summary> summaries = run(job, Summarise{frame}, frame.homes);
   summaries.resize(frame.schema.size());
+  return summaries;
+}
+
+std::vector<Statistics> compute_statistics(Job& job, const FrameInfo& frame) {
+  const std::vector<Summary> summaries = summarise(job, frame);
   CountBins count_bins{frame, {}};
   for (const Summary& summary : summaries) count_bins.ranges.emplace_back(summary.low, summary.high);
   std::vector<Histogram> histograms = run(job, std::move(count_bins), frame.homes);

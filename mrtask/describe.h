@@ -7,6 +7,8 @@
 
 namespace cleave::core {
 
+std::vector<Summary> summarise(Job& job, const FrameInfo& frame);
+
 /// The statistics of each column.
 std::vector<Statistics> compute_statistics(Job& job, const FrameInfo& frame);
 

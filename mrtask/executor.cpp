@@ -3,8 +3,13 @@
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
+#include <pthread.h>
 
 #include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <utility>
 
 #include "base/text.h"
 
@@ -13,12 +18,54 @@ namespace {
 
 thread_local bool running_work = false;
 
-/// oneTBB would stop at one worker fewer than there are cores. The arenas set the real bounds.
-void lift_worker_limit() {
-  constexpr std::size_t most_workers = 1024;
-  static const auto* const limit = new tbb::global_control(tbb::global_control::max_allowed_parallelism, most_workers);
-  static_cast<void>(limit);
-}
+/// oneTBB's threads serve the whole process, and a child of fork() has none of them. So they are ended before a fork,
+/// where no executor needs them, and a child in which that could not be done refuses to start one.
+class Threads {
+ public:
+  static Threads& get() {
+    static auto* const threads = new Threads;
+    return *threads;
+  }
+
+  void enter() {
+    const std::lock_guard lock(mutex_);
+    if (orphaned_) fail("this process was forked while cleave was at work in its parent; start it by spawn or exec");
+    ++users_;
+    if (limit_) return;
+    handle_ = tbb::task_scheduler_handle(tbb::attach{});
+    // oneTBB would stop at one worker fewer than there are cores. The arenas set the real bounds.
+    limit_.emplace(tbb::global_control::max_allowed_parallelism, 1024);
+  }
+
+  void leave() {
+    const std::lock_guard lock(mutex_);
+    --users_;
+  }
+
+ private:
+  Threads() {
+    pthread_atfork([] { get().before_fork(); }, [] { get().mutex_.unlock(); },
+                   [] {
+                     get().orphaned_ = get().running_;
+                     get().mutex_.unlock();
+                   });
+  }
+
+  void before_fork() {
+    mutex_.lock();
+    running_ = users_ > 0;
+    if (running_ || !limit_) return;
+    limit_.reset();
+    running_ = !tbb::finalize(handle_, std::nothrow);
+  }
+
+  std::mutex mutex_;
+  std::size_t users_ = 0;
+  bool running_ = false;
+  bool orphaned_ = false;
+  tbb::task_scheduler_handle handle_;
+  std::optional<tbb::global_control> limit_;
+};
 
 }  // namespace
 
@@ -28,13 +75,14 @@ struct Executor::State {
 };
 
 Executor::Executor(unsigned threads) : threads_(threads), state_(std::make_shared<State>()) {
-  lift_worker_limit();
+  Threads::get().enter();
   state_->arena.initialize(static_cast<int>(threads), 0);
 }
 
 Executor::~Executor() {
   drain();
   state_->arena.terminate();
+  Threads::get().leave();
 }
 
 void Executor::spawn(std::function<void()> work) {

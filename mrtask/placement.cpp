@@ -1,5 +1,12 @@
 #include "mrtask/placement.h"
 
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <utility>
+
 #include "base/random.h"
 #include "mrtask/node.h"
 #include "mrtask/task.h"
@@ -18,6 +25,21 @@ struct CopyChunks {
     work.put(set, from.blocks[chunks[item]], std::move(columns), Keep::in_memory);
   }
   void serialize(auto& archive) { archive(from, set, chunks); }
+};
+
+struct MoveBlocks {
+  static constexpr std::string_view name = "frame.move";
+
+  std::vector<Need> blocks;
+  /// Without one, they go to the driver.
+  std::optional<SetId> set;
+
+  std::vector<Need> needs(std::size_t item) const { return {blocks[item]}; }
+  Block map(Work& work, std::size_t item, Block columns) const {
+    if (set) work.put(*set, item, std::exchange(columns, {}), Keep::in_memory);
+    return columns;
+  }
+  void serialize(auto& archive) { archive(blocks, set); }
 };
 
 /// `first`, then those of `holders` that may stay, then the nodes that follow `first`.
@@ -83,6 +105,29 @@ FrameInfo spread_evenly(Job& job, const FrameInfo& frame) {
     homes.push_back(job.nodes()[static_cast<std::size_t>(middle * job.nodes().size() / frame.layout.rows())]);
   }
   return place(job, frame, job.new_set(), homes);
+}
+
+FrameInfo moved_to(Job& job, const FrameInfo& frame, NodeId node) {
+  return place(job, frame, job.new_set(), std::vector(frame.homes.size(), node));
+}
+
+FrameInfo end_to_end(Job& job, std::span<const FrameInfo> frames) {
+  FrameInfo all{.set = job.new_set(), .schema = frames.front().schema, .format_notes = frames.front().format_notes};
+  MoveBlocks task{{}, all.set};
+  for (const FrameInfo& frame : frames) {
+    for (std::size_t chunk = 0; chunk < frame.homes.size(); ++chunk) {
+      all.add_chunk(frame.layout.rows_in(chunk), all.blocks.size(), frame.homes[chunk]);
+      task.blocks.push_back(frame.need(chunk));
+    }
+  }
+  run(job, std::move(task), all.homes);
+  return all;
+}
+
+std::vector<Block> fetch_chunks(Job& job, const FrameInfo& frame, Range chunks) {
+  MoveBlocks task;
+  for (std::size_t chunk = chunks.begin; chunk < chunks.end; ++chunk) task.blocks.push_back(frame.need(chunk));
+  return run(job, std::move(task), std::span(frame.homes).subspan(chunks.begin, chunks.size()));
 }
 
 void relocate(const std::shared_ptr<Node>& node, Observer& observer, FrameId frame, bool evenly) {

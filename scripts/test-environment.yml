@@ -11,10 +11,14 @@ dependencies:
   - matplotlib-base
   - mypy
   - numpy
+  - openjdk 21.*
+  - openmpi
   - pandas
   - polars
   - pyarrow
+  - pyspark
   - pytest
   - python-duckdb
+  - python-igraph
   - ruff
   - scikit-learn

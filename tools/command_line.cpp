@@ -1,8 +1,13 @@
 #include "tools/command_line.h"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cstddef>
+#include <string_view>
+#include <utility>
 
 #include "base/text.h"
+#include "cleave/options.h"
 #include "tools/terminal.h"
 
 namespace cleave::tools {
@@ -51,7 +56,9 @@ std::optional<core::Arguments> parse_words(const Syntax& syntax, std::span<const
       arguments.options[std::string(option.name)] = values;
       return true;
     };
-    app.add_option(names, CLI::callback_t(keep))->type_name(std::string(option.placeholder))->take_all();
+    CLI::Option* added =
+        app.add_option(names, CLI::callback_t(keep))->type_name(std::string(option.placeholder))->take_all();
+    if (option.takes == core::Takes::paths) added->expected(1, -1)->allow_extra_args();
   }
   try {
     app.parse(std::vector<std::string>(words.rbegin(), words.rend()));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "base/text.h"
 #include "mrtask/frame_handle.h"
@@ -52,7 +53,7 @@ Names candidates(Session& session, const Names& words, const std::string& typed)
         words.back() == core::cat("--", option.name) || words.back() == std::string{'-', option.letter};
     if (!is_last || option.takes == core::Takes::nothing) continue;
     return option.takes == core::Takes::columns ? columns(session, words, typed)
-           : option.takes == core::Takes::path  ? paths(typed)
+           : option.takes >= core::Takes::path  ? paths(typed)
                                                 : Names{};
   }
   if (typed.starts_with('-')) return options;

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <utility>
 #include <vector>
 
 #include "base/text.h"
@@ -116,6 +118,7 @@ std::string nodes_text(const Json& result) {
 std::string answer_text(std::string_view verb, const Json& result) {
   if (verb == "describe") return description_text(result);
   if (verb == "audit") return audit_text(result);
+  if (result.contains("judged_on")) return model_text(result);
   if (verb == "head") return rows_text(result);
   if (verb == "layout") return layout_text(result);
   if (verb == "frames") return frames_text(result);
@@ -142,7 +145,8 @@ std::string summary_text(const Json& result, const core::Arguments& arguments) {
 void show(std::string_view verb, const Json& result, const core::Arguments& arguments) {
   std::string text = answer_text(verb, result);
   const bool rows_took_stdout = arguments.text("output") == "-" && !arguments.has("dry-run");
-  if (text.empty() && !arguments.has("quiet") && !rows_took_stdout) text = summary_text(result, arguments);
+  if (text.empty() && !arguments.has("quiet") && !rows_took_stdout)
+    text = (result.contains("audiences") ? audiences_text(result["audiences"]) : "") + summary_text(result, arguments);
   print(text);
 }
 

@@ -15,5 +15,7 @@ void show(std::string_view verb, const core::Json& result, const core::Arguments
 std::string parts_text(const core::Json& manifest, const core::Arguments& arguments);
 
 std::string audit_text(const core::Json& report);
+std::string model_text(const core::Json& result);
+std::string audiences_text(const core::Json& audiences);
 
 }  // namespace cleave::tools

@@ -5,15 +5,20 @@
 // These calls are thread-safe and wait for their job, so a task must not make them. They throw cleave::Error, and
 // then leave no new frame and no new file.
 
+#include <cstddef>
 #include <string>
 #include <vector>
 
 #include "cleave/cluster.h"
 #include "cleave/error.h"
 #include "cleave/frame.h"
+#include "cleave/iterate.h"
+#include "cleave/key_ranges.h"
 #include "cleave/options.h"
 #include "cleave/rows.h"
 #include "cleave/task.h"
+
+struct ArrowArrayStream;
 
 namespace cleave {
 
@@ -28,6 +33,29 @@ std::vector<Frame> split(const Frame& frame, const std::vector<Option>& options)
 std::vector<Frame> split(const Frame& frame, const Setting auto&... settings) {
   return split(frame, core::options_of(settings...));
 }
+
+/// Likewise, by count, hash, value or range.
+std::vector<Frame> partition(const Frame& frame, const std::vector<Option>& options);
+std::vector<Frame> partition(const Frame& frame, const Setting auto&... settings) {
+  return partition(frame, core::options_of(settings...));
+}
+
+struct Audit {
+  std::size_t findings = 0;
+  /// What `cleave audit --json` prints.
+  std::string json;
+};
+
+/// Checks parts for shared rows, and for what the options ask.
+Audit audit(const std::vector<Frame>& parts, const std::vector<Option>& options);
+Audit audit(const std::vector<Frame>& parts, const Setting auto&... settings) {
+  return audit(parts, core::options_of(settings...));
+}
+
+/// Reads a stream of the Arrow C interface to its end, and releases it.
+Frame from_arrow(const Cluster& cluster, ArrowArrayStream* stream);
+/// Fills in a stream, which the caller is to release. It keeps the frame alive until then.
+void to_arrow(const Frame& frame, ArrowArrayStream* stream);
 
 /// Writes a frame as one file, in the format that its extension names.
 void save(const Frame& frame, const std::string& path, const std::vector<Option>& options);

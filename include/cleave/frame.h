@@ -12,6 +12,7 @@ namespace core {
 class FrameHandle;
 struct Access;
 struct IterateAccess;
+struct RangesAccess;
 }  // namespace core
 
 struct Column {
@@ -27,12 +28,15 @@ class Frame {
   std::vector<Column> columns() const;
   /// Empty unless it was found by name, or split from a frame that was.
   const std::string& name() const;
+  /// Such as "train" or "country=DE", if split() or partition() returned it.
+  const std::string& part() const { return part_; }
 
  private:
   friend struct core::Access;
   Frame() = default;
 
   std::shared_ptr<const core::FrameHandle> handle_;
+  std::string part_;
 };
 
 }  // namespace cleave

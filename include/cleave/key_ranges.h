@@ -30,7 +30,7 @@ class KeyRanges {
   void serialize(auto& archive) { archive(type_, is_unsigned_, bounds_, text_bounds_, rows_, distinct_); }
 
  private:
-  friend struct core::Access;
+  friend struct core::RangesAccess;
 
   std::size_t range_of_integer(std::int64_t bits, bool negative) const;
 

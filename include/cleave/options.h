@@ -56,6 +56,38 @@ struct Stratified {
   }
 };
 
+struct Grouped {
+  std::vector<std::string> by;
+
+  void add_to(std::vector<Option>& options) const {
+    for (const std::string& column : by) options.push_back({"group", column});
+  }
+};
+
+struct Linked {
+  std::vector<std::string> by;
+
+  void add_to(std::vector<Option>& options) const {
+    for (const std::string& column : by) options.push_back({"linked", column});
+  }
+};
+
+struct Hashed {
+  std::vector<std::string> by;
+
+  void add_to(std::vector<Option>& options) const {
+    for (const std::string& column : by) options.push_back({"hash", column});
+  }
+};
+
+struct Timed {
+  std::vector<std::string> by;
+
+  void add_to(std::vector<Option>& options) const {
+    for (const std::string& column : by) options.push_back({"time", column});
+  }
+};
+
 namespace core {
 
 std::vector<Option> options_of(const Setting auto&... settings) {

@@ -170,7 +170,10 @@ class PieceReader {
     } else if (!fits && !(report.fault && report.fault->offset < report.begin + start)) {
       note_fault(start, cat("the row has ", count_of(fields, "field"), ", but the table has ",
                             count_of(file_.fields, "column"),
-                            "; mend it, check --sep and --skip, or set such rows aside with --skip-bad-rows"));
+                            file_.dialect.by_spaces() && record.find(':') != std::string_view::npos
+                                ? "; add --format libsvm if it is that, or"
+                                : ";",
+                            " mend it, check --sep and --skip, or set such rows aside with --skip-bad-rows"));
     }
     return fits;
   }

@@ -1,7 +1,14 @@
 // `--range`.
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <nlohmann/json.hpp>
+#include <optional>
+#include <span>
+#include <tuple>
+#include <utility>
+#include <vector>
 
 #include "base/random.h"
 #include "base/text.h"
@@ -59,7 +66,26 @@ std::vector<std::uint64_t> find_bounds(Tally& weights, const PartitionSpec& spec
 
 }  // namespace
 
-Plan partition_by_range(Job& job, const Keys& keys, const PartitionSpec& spec) {
+struct RangesAccess {
+  static void fill(KeyRanges& ranges, const Field& field, const Plan& plan, std::span<const std::uint64_t> bounds,
+                   const std::optional<Ranked>& ranked) {
+    if (field.type.kind == Type::decimal)
+      fail("column ", quote(field.name), " holds decimals, which ranges cannot look up; load it with --type as float");
+    ranges = {};
+    std::tie(ranges.type_, ranges.is_unsigned_) = std::pair(field.type.kind, field.type.is_unsigned);
+    for (const std::uint64_t bound : bounds) {
+      ranked
+          ? static_cast<void>(ranges.text_bounds_.emplace_back(ranked->values.texts[ranked->order[bound ^ sign_bit]]))
+          : ranges.bounds_.push_back(bound);
+    }
+    for (const Part& part : plan.parts) {
+      ranges.rows_.push_back(part.rows);
+      ranges.distinct_.push_back(part.facts["distinct"]);
+    }
+  }
+};
+
+Plan partition_by_range(Job& job, const Keys& keys, const PartitionSpec& spec, KeyRanges* ranges) {
   KeyFrame column = keys.find(spec.columns);
   if (column.columns.size() > 1) fail_usage("--range takes one column");
   const Field field = column.field();
@@ -105,6 +131,7 @@ Plan partition_by_range(Job& job, const Keys& keys, const PartitionSpec& spec) {
                                                : weights->before[ranks[part + 1]] - weights->before[ranks[part]]) /
           weights->unit;
   }
+  if (ranges != nullptr) RangesAccess::fill(*ranges, field, plan, bounds, ranked);
   if (plan.parts.size() < spec.count)
     job.observer().note(
         cat("there are only ", count_of(plan.parts.size(), "range"), ", since there are no more distinct keys"));

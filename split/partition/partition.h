@@ -1,11 +1,13 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "cleave/key_ranges.h"
 #include "mrtask/job.h"
 #include "split/keys/keys.h"
 #include "split/plan.h"
@@ -36,6 +38,6 @@ struct PartitionSpec {
 
 Plan plan_partition(Job& job, const Keys& keys, const PartitionSpec& spec);
 Plan partition_by_value(Job& job, const Keys& keys, const PartitionSpec& spec);
-Plan partition_by_range(Job& job, const Keys& keys, const PartitionSpec& spec);
+Plan partition_by_range(Job& job, const Keys& keys, const PartitionSpec& spec, KeyRanges* ranges = nullptr);
 
 }  // namespace cleave::core

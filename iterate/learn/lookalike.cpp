@@ -1,0 +1,245 @@
+#include "iterate/learn/lookalike.h"
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include "base/key_table.h"
+#include "frame/chunk.h"
+#include "mrtask/task.h"
+#include "mrtask/user_code.h"
+#include "split/frame_splitter.h"
+#include "split/keys/key_text.h"
+#include "split/keys/ordinals.h"
+#include "split/plan_split.h"
+
+namespace cleave::core {
+
+namespace {
+
+enum Standing : std::uint8_t { unknown, outsider, member };
+
+struct Matches {
+  std::array<std::uint64_t, 3> people{};
+  /// For each row of the audience, whether it has named anyone.
+  std::vector<std::uint8_t> found{};
+
+  void serialize(auto& archive) { archive(people, found); }
+};
+
+/// Leaves each person's Standing.
+struct Match {
+  static constexpr std::string_view name = "lookalike.match";
+
+  KeyFrame ids;
+  Audience audience;
+  SetId set = 0;
+
+  struct Known {
+    KeyTable keys;
+    Array<std::uint32_t> key_of_row;
+    Array<Standing> standings;
+  };
+  std::vector<Known> known{};
+
+  void setup(Work& /*work*/) {
+    for (const auto& [column, chunks] : audience.ids) {
+      Known& own = known.emplace_back();
+      for (const Buffer& chunk : chunks) own.keys.intern(decode(chunk).texts, own.key_of_row.extend(rows_of(chunk)));
+      own.standings.resize(own.keys.size(), unknown);
+      for (std::size_t row = 0; row < own.key_of_row.size(); ++row) {
+        Standing& standing = own.standings[own.key_of_row[row]];
+        if (!own.keys.key(own.key_of_row[row]).empty())
+          standing = std::max(standing, audience.is_member[row] != 0 ? member : outsider);
+      }
+    }
+  }
+
+  std::vector<Need> needs(std::size_t chunk) const { return ids.needs(chunk); }
+
+  Matches map(Work& work, std::size_t chunk, const Block& inputs) const {
+    Matches matches{{}, std::vector<std::uint8_t>(audience.is_member.size())};
+    Array<std::uint32_t> standings(rows_of(inputs.front()), unknown);
+    for (std::size_t i = 0; i < known.size(); ++i) {
+      const std::uint32_t column = audience.ids[i].first;
+      const Buffer texts = as_comparable(ids.field(column).type, inputs[column]);
+      Array<std::uint32_t> keys(standings.size());
+      known[i].keys.find(decode(texts).texts, keys.data());
+      Array<std::uint8_t> met(known[i].keys.size(), 0);
+      for (std::size_t row = 0; row < keys.size(); ++row) {
+        if (keys[row] == KeyTable::absent || known[i].standings[keys[row]] == unknown) continue;
+        standings[row] = std::max<std::uint32_t>(standings[row], known[i].standings[keys[row]]);
+        met[keys[row]] = 1;
+      }
+      for (std::size_t row = 0; row < matches.found.size(); ++row) matches.found[row] |= met[known[i].key_of_row[row]];
+    }
+    for (const std::uint32_t standing : standings) ++matches.people[standing];
+    work.put(set, chunk, {encode_ids(standings, member)}, Keep::while_room);
+    return matches;
+  }
+
+  static void reduce(Matches& left, const Matches& right) {
+    std::ranges::transform(left.people, right.people, left.people.begin(), std::plus());
+    std::ranges::transform(left.found, right.found, left.found.begin(), std::bit_or());
+  }
+  void serialize(auto& archive) { archive(ids, audience, set); }
+};
+
+/// Leaves the sign of each row that is selected, and which rows those are.
+struct Select {
+  static constexpr std::string_view name = "lookalike.select";
+
+  FrameInfo standings;
+  /// An unknown person stands for the others if the number drawn for the row is below this.
+  std::uint64_t limit = 0;
+  std::uint64_t key = 0;
+  SetId signs_set = 0;
+  SetId cells_set = 0;
+
+  std::vector<Need> needs(std::size_t chunk) const { return {standings.need(chunk)}; }
+  std::uint64_t map(Work& work, std::size_t chunk, const Block& inputs) const {
+    Array<std::uint32_t> cells = decode_ids(inputs.front());
+    Values signs;
+    for (std::size_t row = 0; row < cells.size(); ++row) {
+      signs.integers.push_back(cells[row] == member ? 1 : -1);
+      cells[row] = cells[row] != unknown || draw(key, standings.layout.starts[chunk] + row) < limit ? 0 : 1;
+    }
+    work.put(signs_set, chunk, {encode(signs)}, Keep::while_room);
+    work.put(cells_set, chunk, {encode_ids(cells, 1)}, Keep::while_room);
+    return std::ranges::count(cells, 0);
+  }
+  static void reduce(std::uint64_t& left, std::uint64_t right) { left += right; }
+  void serialize(auto& archive) { archive(standings, limit, key, signs_set, cells_set); }
+};
+
+/// The members and the given others or, without any, a sample of everyone else.
+FrameInfo select_examples(Job& job, const KeyFrame& features, const FrameInfo& standings, const Matches& matches,
+                          std::uint64_t seed) {
+  const std::uint64_t wanted =
+      matches.people[outsider] > 0 ? 0 : std::max<std::uint64_t>(10 * matches.people[member], 10'000);
+  const std::uint64_t limit = wanted == 0                         ? 0
+                              : wanted >= matches.people[unknown] ? UINT64_MAX
+                                                                  : UINT64_MAX / matches.people[unknown] * wanted;
+  const Select task{standings, limit, mix(seed), job.new_set(), job.new_set()};
+  const std::uint64_t rows = run(job, task, standings.homes);
+  const KeyFrame examples =
+      side_by_side(job, {features, {standings.beside(task.signs_set, {{"sign", {Type::integer}}}), {0}}});
+  Plan plan = Plan::one_pass(
+      Assignment::stored(features.numbers(task.cells_set), {rows, standings.layout.rows() - rows}), {""});
+  plan.passes.front().part_of_cell.push_back(Pass::nowhere);
+  return split_frame(job, RowSource::of_frame(examples.frame), plan).front();
+}
+
+/// Each row's score in thousandths of a seeded sample that score below it.
+KeyFrame calibrate(Job& job, const KeyFrame& scores, std::uint64_t seed) {
+  constexpr std::uint64_t most_sampled = 1'000'000;
+  const std::uint64_t rows = scores.frame.layout.rows();
+  const std::uint64_t sampled = std::min(rows, most_sampled);
+  Plan plan = Plan::one_pass(Assignment::at_random(scores.frame.layout, {sampled, rows - sampled}, seed), {""});
+  plan.passes.front().part_of_cell.push_back(Pass::nowhere);
+  const Tally sample =
+      Tally::of_rows(job, scores.with(split_frame(job, RowSource::of_frame(scores.frame), plan).front()));
+  std::vector<std::uint64_t> bounds;
+  for (std::uint64_t score = 1; score <= 1000; ++score) {
+    const std::uint64_t below_it = (score * (sampled - 1) + 999) / 1000;
+    const std::size_t rank = std::ranges::lower_bound(sample.before, below_it) - sample.before.begin();
+    bounds.push_back(rank == 0 ? 0 : sample.ordinals[rank - 1] + 1);
+  }
+  return scores.with(classify(job, scores, std::move(bounds), 0));
+}
+
+KeyFrame score_audience(Job& job, const KeyFrame& ids, const KeyFrame& features, const Audience& audience,
+                        const Training& training, Json& report) {
+  job.stage(cat("selecting ", audience.name));
+  const FrameInfo standings = ids.numbers(job.new_set());
+  const Matches matches = run(job, Match{ids, audience, standings.set}, standings.homes);
+  std::uint64_t not_found = 0;
+  for (std::size_t row = 0; row < audience.is_member.size(); ++row)
+    not_found += audience.is_member[row] != 0 && (matches.found.empty() || matches.found[row] == 0) ? 1 : 0;
+  const std::uint64_t members = matches.people[member];
+  if (members == 0)
+    fail("the audience ", quote(audience.name), " matches no one: none of its ", count_of(not_found, "member"),
+         " is among the people; check --id");
+  if (members == standings.layout.rows())
+    fail("the audience ", quote(audience.name), " holds everyone, so there is no one to tell it from");
+
+  const FrameInfo selected = select_examples(job, features, standings, matches, training.seed);
+  const std::uint64_t others = selected.layout.rows() - members;
+  // Too few could not be spared, nor would they tell much.
+  const bool holds_out = std::min(members, others) >= 10;
+  const SplitSpec spec{.method = SplitMethod::stratify,
+                       .sizes = Sizes::test("0.2", std::nullopt),
+                       .seed = training.seed,
+                       .stratify = {"sign"}};
+  const std::vector<FrameInfo> parts =
+      holds_out ? split_frame(job, RowSource::of_frame(selected), plan_split(job, Keys::of_frame(selected), spec))
+                : std::vector{selected};
+  if (!holds_out)
+    job.observer().warn(
+        cat("the audience ", quote(audience.name), " has too few people to hold some out, so it gets no AUC"));
+  const Weights weights = train_linear(job, {parts.front(), {0, 1}}, Loss::hinge, training,
+                                       static_cast<double>(others) / static_cast<double>(members));
+
+  report.push_back({{"name", audience.name},
+                    {"members", members},
+                    {"not_found", not_found},
+                    {"non_members", others},
+                    {"auc", holds_out ? Json(judge(job, {parts.back(), {0, 1}}, weights).auc) : Json()}});
+  KeyFrame scores = calibrate(job, score_rows(job, features, weights), training.seed);
+  scores.frame.schema.front().name = audience.name;
+  return scores;
+}
+
+std::uint8_t names_member(const std::string& audience, std::string_view label) {
+  const std::string word = lower(label);
+  if (std::ranges::count(std::array{"1", "true", "yes"}, word) > 0) return 1;
+  if (std::ranges::count(std::array{"0", "-1", "false", "no"}, word) > 0) return 0;
+  fail("the audience ", quote(audience), " has the label ", quote(label),
+       "; write 1 for a member, and 0 for someone who is none");
+}
+
+}  // namespace
+
+Audience Audience::of(Job& job, std::string name, const FrameInfo& file, const Schema& id_columns) {
+  Audience audience{std::move(name), {}, std::vector<std::uint8_t>(file.layout.rows(), 1)};
+  const std::vector<std::string> names = names_of(file.schema);
+  const auto texts_of = [&](std::uint32_t column) {
+    Block chunks;
+    for (const Block& block : Gathered(job, {file, {column}}).blocks)
+      chunks.push_back(as_comparable(file.schema[column].type, block.front()));
+    return chunks;
+  };
+  for (std::uint32_t id = 0; id < id_columns.size(); ++id) {
+    if (const auto column = match_column(names, id_columns[id].name)) audience.ids.emplace_back(id, texts_of(*column));
+  }
+  if (audience.ids.empty())
+    fail("the audience ", quote(audience.name), " has no column ", quote(join(names_of(id_columns), "' or '")),
+         "; check its header, and --id");
+  const auto label = match_column(names, "label");
+  if (!label || match_column(names_of(id_columns), "label")) return audience;
+  audience.is_member.clear();
+  for (const Buffer& chunk : texts_of(*label)) {
+    for (const std::string_view text : decode(chunk).texts)
+      audience.is_member.push_back(names_member(audience.name, text));
+  }
+  return audience;
+}
+
+Lookalikes find_lookalikes(Job& job, const KeyFrame& people_ids, const std::vector<Audience>& audiences,
+                           const Training& training) {
+  KeyFrame traits{people_ids.frame};
+  for (std::uint32_t column = 0; column < traits.frame.schema.size(); ++column) {
+    if (std::ranges::count(people_ids.columns, column) == 0) traits.columns.push_back(column);
+  }
+  const KeyFrame features = FeatureMap::fit(job, traits).encode(job, traits.frame);
+  Json report = Json::array();
+  std::vector<KeyFrame> columns{people_ids};
+  for (const Audience& audience : audiences)
+    columns.push_back(score_audience(job, people_ids, features, audience, training, report));
+  return {side_by_side(job, columns).frame, std::move(report)};
+}
+
+}  // namespace cleave::core

@@ -1,0 +1,99 @@
+"""Clusters of `cleaved` nodes, and the frames that they hold."""
+
+import json
+import os
+from collections.abc import Sequence
+from typing import Any, Self
+
+from cleave import _native
+from cleave._errors import UsageError
+from cleave._options import options_of
+from cleave._tables import table_of
+
+Path = str | os.PathLike[str]
+
+
+def paths_of(paths: Path | Sequence[Path]) -> list[str]:
+    return [os.fspath(paths)] if isinstance(paths, str | os.PathLike) else [os.fspath(path) for path in paths]
+
+
+class Frame:
+    """An immutable table that a cluster holds. It stays there while it has a name, or this object lives.
+
+    `cleave.split` and its like take it as a table. `pyarrow.table(frame)` and `polars.DataFrame(frame)` fetch it.
+    """
+
+    def __init__(self, session: _native.Session, handle: _native.Handle) -> None:
+        self._session = session
+        self._handle = handle
+
+    @property
+    def name(self) -> str:
+        return self._handle.name
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """Each column's type, as `describe` names it."""
+        return dict(self._handle.columns)
+
+    def __len__(self) -> int:
+        return self._handle.rows
+
+    def __repr__(self) -> str:
+        return f"<cleave.Frame {self.name!r}: {len(self):,} rows, {len(self.columns)} columns>"
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self._handle.stream()
+
+
+class Cluster:
+    """A connection, as `connect` makes it. It ends once it is closed and its frames' objects are gone."""
+
+    def __init__(self, session: _native.Session) -> None:
+        self._open: _native.Session | None = session
+
+    @property
+    def _session(self) -> _native.Session:
+        if self._open is None:
+            raise UsageError("the connection has been closed")
+        return self._open
+
+    def run(self, verb: str, *operands: Path | Frame, **options: Any) -> dict[str, Any]:
+        """Runs any command of the shell, and returns what it prints with --json."""
+        words = [operand.name if isinstance(operand, Frame) else os.fspath(operand) for operand in operands]
+        options = {key: value.name if isinstance(value, Frame) else value for key, value in options.items()}
+        result: dict[str, Any] = json.loads(self._session.run(verb, words, options_of(options)))
+        return result
+
+    def load(self, name: str, source: Any, **options: Any) -> Frame:
+        """Makes a frame of files, which the nodes read, or of a table of pandas, Polars or Arrow."""
+        if isinstance(source, str | os.PathLike | list | tuple):
+            self.run("load", name, *paths_of(source), **options)
+            return self.frame(name)
+        if options.keys() - {"force"}:
+            raise UsageError(f"{', '.join(options.keys() - {'force'})} says how to read files, but this is a table")
+        stream = table_of(source).whole().__arrow_c_stream__()
+        return Frame(self._session, self._session.put(stream, name, bool(options.get("force")), ""))
+
+    def frame(self, name: str) -> Frame:
+        return Frame(self._session, self._session.open(name))
+
+    def frames(self) -> list[str]:
+        return [frame["name"] for frame in self.run("frames")["frames"]]
+
+    def close(self) -> None:
+        self._open = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def connect(address: str | None = None, **options: Any) -> Cluster:
+    """Connects to the cluster at `address` (HOST:PORT), or to that of `rendezvous=FILE`.
+
+    `local_nodes=N` starts daemons on this machine instead, and with none of these the frames are held in this process.
+    """
+    return Cluster(_native.Session(options_of({"cluster": address, **options}), True))

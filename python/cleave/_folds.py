@@ -1,0 +1,64 @@
+"""A cross-validator for scikit-learn."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from sklearn.model_selection import BaseCrossValidator
+from sklearn.utils.metadata_routing import MetadataRequest
+
+from cleave._divide import divide_rows, start_session
+from cleave._errors import UsageError
+from cleave._options import options_of
+from cleave._tables import Rows, key_table, length_of
+
+
+class Folds(BaseCrossValidator):  # type: ignore[misc]
+    """The folds of `cleave split --folds`, wherever scikit-learn takes `cv=`.
+
+    With `stratify`, each fold gets the same mix of `y`. With `group`, rows with equal `groups` stay together, and a
+    call without groups is an error. The folds depend on the data and on `seed` alone.
+    """
+
+    def __init__(self, n_splits: int = 5, *, stratify: bool = False, group: bool = False, seed: int = 0) -> None:
+        self.n_splits = n_splits
+        self.stratify = stratify
+        self.group = group
+        self.seed = seed
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        return self.n_splits
+
+    def get_metadata_routing(self) -> Any:
+        request = MetadataRequest(owner=type(self).__name__)
+        if self.group:
+            request.split.add_request(param="groups", alias=True)
+        return request
+
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Rows, Rows]]:
+        """The train and the test row numbers of each fold."""
+        rows = length_of(X)
+        options: dict[str, Any] = {"folds": self.n_splits, "seed": self.seed}
+        columns = {}
+        for option, wanted, name, values in [
+            ("stratify", self.stratify, "y", y),
+            ("group", self.group, "groups", groups),
+        ]:
+            if not wanted:
+                continue
+            if values is None or length_of(values) != rows:
+                raise UsageError(f"Folds({option}=True) needs {name}, with one value for each of the {rows} rows")
+            table = key_table(name, values)
+            options[option] = table.column_names
+            columns.update(zip(table.column_names, table.columns))
+        tests = divide_rows(
+            start_session({}), "split", pa.table(columns) if columns else None, rows, options_of(options)
+        )
+        return ((_others(test, rows), test) for test in tests)
+
+
+def _others(members: Rows, rows: int) -> Rows:
+    is_other = np.ones(rows, bool)
+    is_other[members] = False
+    return np.flatnonzero(is_other)

@@ -1,0 +1,18 @@
+"""The commands `cleave` and `cleaved` of the wheel."""
+
+import os
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+
+def _run(name: str) -> NoReturn:
+    os.execv(Path(__file__).parent / "bin" / name, [name, *sys.argv[1:]])
+
+
+def cleave() -> NoReturn:
+    _run("cleave")
+
+
+def cleaved() -> NoReturn:
+    _run("cleaved")

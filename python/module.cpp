@@ -1,0 +1,210 @@
+// The native half of the Python package. It passes options and results through as the command line has them, and the
+// modules beside it give them Python's forms.
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "api/catalog_verbs.h"
+#include "api/connect.h"
+#include "api/tables.h"
+#include "api/verbs.h"
+#include "base/text.h"
+#include "io/arrow/stream.h"
+#include "mrtask/node.h"
+#include "net/secret.h"
+
+namespace cleave::core {
+
+namespace {
+
+namespace nb = nanobind;
+
+using Pairs = std::vector<std::pair<std::string, std::string>>;
+using Names = std::vector<std::string>;
+
+constexpr const char* capsule_name = "arrow_array_stream";
+
+/// Hands notes and warnings to Python, and lets a signal's exception stop the job.
+class PythonObserver final : public Observer {
+ public:
+  void note(const std::string& text) override { tell("note", text); }
+  void warn(const std::string& text) override { tell("warn", text); }
+
+  bool interrupted() override {
+    // Taking the GIL can mean waiting for another thread.
+    if (const auto now = std::chrono::steady_clock::now(); !raised_ && now >= next_check_) {
+      next_check_ = now + std::chrono::milliseconds(40);
+      const nb::gil_scoped_acquire held;
+      if (PyErr_CheckSignals() != 0) raised_.emplace();
+    }
+    return raised_.has_value();
+  }
+
+  /// With the GIL.
+  void finish() {
+    if (raised_) throw std::move(*raised_);  // NOLINT(misc-throw-by-value-catch-by-reference)
+    for (const auto& [function, text] : told_) nb::module_::import_("cleave._errors").attr(function)(printable(text));
+  }
+
+ private:
+  void tell(const char* function, const std::string& text) {
+    if (std::ranges::count(told_, text, &std::pair<const char*, std::string>::second) == 0)
+      told_.emplace_back(function, text);
+  }
+
+  std::vector<std::pair<const char*, std::string>> told_;
+  std::optional<nb::python_error> raised_;
+  std::chrono::steady_clock::time_point next_check_{};
+};
+
+struct Session {
+  std::shared_ptr<Node> node;
+  /// Frames can be named in place of files.
+  bool has_frames = false;
+
+  /// Runs `body` without the GIL.
+  template <class Body>
+  auto work(Body body) const {
+    PythonObserver observer;
+    try {
+      auto result = [&] {
+        const nb::gil_scoped_release released;
+        return body(Context{[this] { return node; }, observer, has_frames});
+      }();
+      observer.finish();
+      return result;
+    } catch (const Error&) {
+      observer.finish();
+      throw;
+    }
+  }
+};
+
+std::vector<Option> options_from(const Pairs& pairs) {
+  std::vector<Option> options;
+  for (const auto& [name, value] : pairs) options.push_back({name, value});
+  return options;
+}
+
+std::pair<std::string, std::vector<FrameHandle>> outcome_of(Divided divided) {
+  return {json_text(divided.manifest), std::move(divided.frames)};
+}
+
+void bind_session(nb::module_& module) {
+  nb::class_<Session>(module, "Session")
+      .def("__init__",
+           [](Session* self, const Pairs& options, bool has_frames) {
+             new (self) Session{Session{}.work([&](const Context& context) {
+                                  return start_node(options_from(options), context.observer);
+                                }),
+                                has_frames};
+           })
+      .def("run",
+           [](const Session& self, const std::string& name, const Names& operands, const Pairs& options) {
+             return self.work([&](const Context& context) {
+               const Verb& verb = find_verb(name);
+               return json_text(verb.run(context, verb.arguments(options_from(options), operands)));
+             });
+           })
+      .def("open",
+           [](const Session& self, const std::string& name) {
+             return self.work([&](const Context& /*context*/) { return FrameHandle::open(self.node, name); });
+           })
+      .def("put",
+           [](const Session& self, const nb::capsule& stream, const std::string& name, bool force,
+              const std::string& address) {
+             auto* const source = static_cast<ArrowArrayStream*>(stream.data(capsule_name));
+             return self.work(
+                 [&](const Context& context) { return frame_of_stream(context, source, name, force, address); });
+           })
+      .def("concatenate",
+           [](const Session& self, const std::vector<FrameHandle>& frames, const std::string& name) {
+             return self.work([&](const Context& context) { return concatenate(context, frames, name); });
+           })
+      .def("key_columns",
+           [](const Session& self, const std::string& verb, const Names& columns, const Pairs& options) {
+             return self.work(
+                 [&](const Context& context) { return key_columns_of(context, verb, columns, options_from(options)); });
+           })
+      .def("divide",
+           [](const Session& self, const std::string& verb, const FrameHandle& frame, const Pairs& options) {
+             return self.work([&](const Context& context) {
+               return outcome_of(divide_frame(context, verb, frame, options_from(options)));
+             });
+           })
+      .def(
+          "divide_row_numbers",
+          [](const Session& self, const std::string& verb, const std::optional<FrameHandle>& keys, std::uint64_t rows,
+             const Pairs& options) {
+            return self.work([&](const Context& context) {
+              return outcome_of(divide_row_numbers(context, verb, keys, rows, options_from(options)));
+            });
+          },
+          nb::arg(), nb::arg().none(), nb::arg(), nb::arg())
+      .def("integers", [](const Session& self, const FrameHandle& frame) {
+        auto* const integers =
+            new Array<std::int64_t>(self.work([&](const Context& context) { return integers_of(context, frame); }));
+        const nb::capsule owner(integers, [](void* own) noexcept { delete static_cast<Array<std::int64_t>*>(own); });
+        return nb::ndarray<nb::numpy, std::int64_t, nb::ndim<1>>(integers->data(), {integers->size()}, owner);
+      });
+}
+
+void bind_frame(nb::module_& module) {
+  nb::class_<FrameHandle>(module, "Handle")
+      .def_prop_ro("name", [](const FrameHandle& self) { return self.entry().name; })
+      .def_prop_ro("rows", [](const FrameHandle& self) { return self.entry().rows; })
+      .def_prop_ro("columns",
+                   [](const FrameHandle& self) {
+                     Pairs columns;
+                     for (const Field& field : self.entry().schema)
+                       columns.emplace_back(field.name, name_of(field.type.kind));
+                     return columns;
+                   })
+      .def("stream", [](const FrameHandle& self) {
+        auto stream = std::make_unique<Released<ArrowArrayStream>>();
+        export_stream(self, *stream);
+        return nb::capsule(stream.release(), capsule_name,
+                           [](void* own) noexcept { delete static_cast<Released<ArrowArrayStream>*>(own); });
+      });
+}
+
+void raise_in_python(const std::exception_ptr& failure, void* /*payload*/) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const Error& error) {
+    const char* kind = error.failure() == Failure::usage       ? "UsageError"
+                       : error.failure() == Failure::node_lost ? "NodeLostError"
+                                                               : "Error";
+    PyErr_SetString(nb::module_::import_("cleave._errors").attr(kind).ptr(), printable(error.what()).c_str());
+  }
+}
+
+}  // namespace
+
+}  // namespace cleave::core
+
+NB_MODULE(_native, module) {
+  using namespace cleave::core;
+  nanobind::set_leak_warnings(false);
+  nanobind::register_exception_translator(raise_in_python);
+  module.attr("version") = CLEAVE_VERSION;
+  module.def("daemon_path", daemon_path);
+  module.def("new_secret", new_secret);
+  module.def("find_columns", [](const Names& names, const Names& arguments) { return find_columns(names, arguments); });
+  bind_frame(module);
+  bind_session(module);
+}
