@@ -29,7 +29,7 @@ constexpr int model_version = 1;
 
 Training training_of(const Arguments& arguments) {
   const auto rate = arguments.number("rate", 0, 1e30);
-  if (rate == 0.0) fail_usage("--rate must be above 0");
+  if (rate && *rate < 1e-30) fail_usage("--rate must be above 0");
   return {arguments.count("epochs", 1, 1'000'000).value_or(0), rate.value_or(0),
           arguments.count("shards", 1, most_shards).value_or(8), arguments.count("seed").value_or(0)};
 }

@@ -86,7 +86,11 @@ bool Verb::takes(const OptionInfo& option) const {
 void Verb::check(const Arguments& arguments) const {
   std::vector<std::string> known;
   for (const OptionInfo& option : all_options()) {
-    if (takes(option)) known.emplace_back(option.name);
+    if (!takes(option)) continue;
+    known.emplace_back(option.name);
+    const auto values = arguments.all(option.name);
+    if (option.takes == Takes::nothing && !std::ranges::all_of(values, &std::string::empty))
+      fail_usage("--", option.name, " takes no value");
   }
   for (const auto& [option, values] : arguments.options) {
     if (std::ranges::count(known, option) > 0) continue;

@@ -27,7 +27,7 @@ struct ItemBias {
 
   MeanServer server;
 
-  static cleave::Routine on_record(cleave::Record record, cleave::Worker<MeanServer>& worker) {
+  static cleave::Routine on_record(const cleave::Record& record, cleave::Worker<MeanServer>& worker) {
     const std::int64_t item = record.integer("item");
     if (worker.epoch() == 0) {
       worker.push(item, record.number("rating"));

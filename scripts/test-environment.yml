@@ -22,3 +22,4 @@ dependencies:
   - python-igraph
   - ruff
   - scikit-learn
+  - time

@@ -48,7 +48,8 @@ class Superstep {
 
   /// From 0.
   std::uint64_t number() const { return state_.number; }
-  /// Of the whole graph.
+  /// Of the whole graph, as the last superstep computed on it. The vertices that it added or removed count from the
+  /// next.
   std::uint64_t vertices() const { return state_.vertices; }
   std::uint64_t edges() const { return state_.edges; }
 

@@ -78,7 +78,7 @@ class UserTaskOf final : public UserTask {
   static auto finish(const T& task, const Partial& partial) {
     if constexpr (has_result) {
       Result result = partial ? std::move(value(partial)) : Result{};
-      if constexpr (requires { &T::finish; }) {
+      if constexpr (CLEAVE_HAS(T, finish, std::move(result))) {
         return task.finish(std::move(result));
       } else {
         return result;

@@ -20,6 +20,11 @@
     return name;                                                                                  \
   }
 
+/// Whether a struct has an optional member. One that is a template has no address, and shows by its call. One with the
+/// wrong parameters has, so that calling it is an error and it is not passed over.
+#define CLEAVE_HAS(Struct, member, ...) \
+  (requires { &Struct::member; } || requires(Struct& own) { own.member(__VA_ARGS__); })
+
 namespace cleave::core {
 
 /// A task, a vertex program or a worker's logic, with its type erased.

@@ -22,7 +22,12 @@
 
 namespace cleave {
 
-/// One row of the frame. A copy stays valid, so a coroutine takes it by value. A column that does not exist or has
+namespace core {
+template <class Logic>
+class LogicOf;
+}  // namespace core
+
+/// One row of the frame. A copy stays valid. A column that does not exist or has
 /// another type throws an Error, as in Rows.
 class Record {
  public:
@@ -53,9 +58,11 @@ class Routine {
     std::exception_ptr failure;
   };
 
-  Routine(Routine&& other) noexcept : handle_(std::exchange(other.handle_, nullptr)) {}
+  Routine(Routine&& other) noexcept
+      : handle_(std::exchange(other.handle_, nullptr)), argument_(std::move(other.argument_)) {}
   Routine& operator=(Routine&& other) noexcept {
     std::swap(handle_, other.handle_);
+    std::swap(argument_, other.argument_);
     return *this;
   }
   ~Routine() {
@@ -64,10 +71,13 @@ class Routine {
 
  private:
   friend struct core::IterateAccess;
+  template <class Logic>
+  friend class core::LogicOf;
 
   explicit Routine(std::coroutine_handle<promise_type> handle) : handle_(handle) {}
 
   std::coroutine_handle<promise_type> handle_;
+  std::shared_ptr<const void> argument_;
 };
 
 namespace core {
@@ -80,7 +90,7 @@ struct AnswerState {
 
 template <class Server>
 auto pulled_from(const Server& server, const typename Server::Parameter& parameter) {
-  if constexpr (requires { &Server::answer; }) {
+  if constexpr (CLEAVE_HAS(Server, answer, parameter)) {
     return server.answer(parameter);
   } else {
     return parameter;
@@ -103,9 +113,6 @@ struct WorkerState {
   /// For messages about an exception.
   std::optional<std::int64_t> key{};
 };
-
-template <class Logic>
-class LogicOf;
 
 }  // namespace core
 

@@ -28,6 +28,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -86,16 +87,17 @@ class LogicOf final : public ErasedLogic {
   Items& answers() override { return answers_; }
 
   void open() override {
-    if constexpr (requires { &Logic::open; }) keep([this] { return logic_.open(worker_); });
+    if constexpr (CLEAVE_HAS(Logic, open, worker_)) keep(Nothing{}, [this](Nothing) { return logic_.open(worker_); });
   }
   void on_record(const Record& record) override {
-    keep([&] { return logic_.on_record(record, worker_); });
+    keep(record, [this](const Record& own) { return logic_.on_record(own, worker_); });
   }
   void end_batch() override {
-    if constexpr (requires { &Logic::end_batch; }) keep([this] { return logic_.end_batch(worker_); });
+    if constexpr (CLEAVE_HAS(Logic, end_batch, worker_))
+      keep(Nothing{}, [this](Nothing) { return logic_.end_batch(worker_); });
   }
   void close() override {
-    if constexpr (requires { &Logic::close; }) keep([this] { return logic_.close(worker_); });
+    if constexpr (CLEAVE_HAS(Logic, close, worker_)) keep(Nothing{}, [this](Nothing) { return logic_.close(worker_); });
   }
 
   void deliver(std::span<const std::int64_t> keys) override {
@@ -106,8 +108,9 @@ class LogicOf final : public ErasedLogic {
         futures.pop_front();
         future->value = std::move(answers_.all[i]);
         for (const auto& call : std::exchange(future->waiting, {})) call(*future->value);
-      } else if constexpr (requires { &Logic::on_answer; }) {
-        keep([&] { return logic_.on_answer(keys[i], answers_.all[i], worker_); });
+      } else if constexpr (CLEAVE_HAS(Logic, on_answer, keys[i], answers_.all[i], worker_)) {
+        keep(answers_.all[i],
+             [&](const typename Own::Pulled& value) { return logic_.on_answer(keys[i], value, worker_); });
       }
     }
   }
@@ -140,12 +143,16 @@ class LogicOf final : public ErasedLogic {
  private:
   const Server& server() const { return logic_.server; }
 
-  template <class Call>
-  void keep(Call call) {
-    if constexpr (std::is_same_v<decltype(call()), Routine>) {
-      state().started.push_back(call());
+  /// A coroutine's argument lives as long as it does.
+  template <class Argument, class Call>
+  void keep(const Argument& argument, Call call) {
+    if constexpr (std::is_same_v<decltype(call(argument)), Routine>) {
+      const auto held = std::make_shared<const Argument>(argument);
+      Routine routine = call(*held);
+      routine.argument_ = held;
+      state().started.push_back(std::move(routine));
     } else {
-      call();
+      call(argument);
     }
   }
 

@@ -31,7 +31,7 @@ std::string shard_name(std::uint64_t superstep, std::size_t shard) { return cat(
 void write_file(const Checkpoints& own, std::string_view name, const std::function<void(Writer&)>& fill) {
   std::string bytes(magic);
   Writer out(bytes);
-  out(checkpoint_version, own.fingerprint);
+  out(checkpoint_version, own.fingerprint, std::string(name));
   fill(out);
   out(hash_bytes(bytes));
   const std::string path = cat(own.folder, "/", name);
@@ -40,6 +40,8 @@ void write_file(const Checkpoints& own, std::string_view name, const std::functi
   file.write(bytes);
   if (fdatasync(file.descriptor()) != 0 || rename(draft.c_str(), path.c_str()) != 0) fail_on_file("write", path);
   file.close();
+  // Older files are removed next, so the new name must last. Not every file system can say.
+  fsync(File(own.folder, O_RDONLY | O_DIRECTORY, own.folder).descriptor());
 }
 
 void read_file(const Checkpoints& own, std::string_view name, const std::function<void(Reader&)>& take) {
@@ -61,6 +63,9 @@ void read_file(const Checkpoints& own, std::string_view name, const std::functio
   if (fingerprint != own.fingerprint)
     fail(printable(own.folder),
          " holds the checkpoint of another graph, program or options; remove it, or name another --checkpoint");
+  std::string own_name;
+  in(own_name);
+  require(own_name == name);
   take(in);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// A checkpoint is a file for each shard and then one, `checkpoint`, that names their superstep. docs/supersteps.md
+// A checkpoint is a file for each shard and then one, `checkpoint`, that names their superstep. docs/graphs.md
 // describes them. Nodes read and write the folder themselves.
 
 #include <cstdint>

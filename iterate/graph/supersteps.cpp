@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstddef>
+#include <exception>
 #include <filesystem>
 #include <iterator>
 #include <memory>
@@ -158,7 +159,11 @@ class Driver {
 
   bool master_stops() {
     Master master(progress_.step);
-    program_->master(master);
+    try {
+      program_->master(master);
+    } catch (...) {
+      Outcome::of(std::current_exception()).value();
+    }
     IterateAccess::add_given(master, progress_.step.aggregates);
     progress_.fields = program_->fields();
     return IterateAccess::is_stopped(master);

@@ -1,11 +1,17 @@
 #include "tests/support/frames.h"
 
+#include <fcntl.h>
 #include <hwy/targets.h>
 
+#include <algorithm>
+#include <array>
 #include <bit>
+#include <filesystem>
 #include <numeric>
 
 #include "api/access.h"
+#include "base/hash.h"
+#include "base/text.h"
 #include "frame/chunk.h"
 #include "frame/chunk_format.h"
 #include "mrtask/node.h"
@@ -98,6 +104,30 @@ Frame numbered_frame(const Cluster& cluster, const Layout& layout, const std::st
     made = job.commit({{name, frame}});
   });
   return Access::frame(made.front());
+}
+
+ScratchFolder::ScratchFolder()
+    : path(std::filesystem::temp_directory_path() / ("cleave-test-" + hex_text(unique_number()))) {
+  std::filesystem::create_directory(path);
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path, ignored);
+}
+
+Frame frame_of_text(const Cluster& cluster, std::string_view text, const Option& option) {
+  const ScratchFolder folder;
+  File(folder.path + "/t.csv", O_WRONLY | O_CREAT, "t.csv").write(text);
+  return cleave::load(cluster, folder.path + "/t.csv", option);
+}
+
+std::vector<std::string> lines_of(const Frame& frame) {
+  const ScratchFolder folder;
+  cleave::save(frame, folder.path + "/t.csv");
+  std::vector<std::string> lines = split_at(File(folder.path + "/t.csv", O_RDONLY, "t.csv").read_all(), '\n');
+  lines.pop_back();
+  return lines;
 }
 
 Layout even_layout(std::uint64_t rows, std::uint64_t chunk_rows) {

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/random.h"
@@ -23,6 +26,21 @@ std::vector<std::optional<std::string>> spell(const Values& values);
 
 /// A frame with the given layout, whose column "row" holds each row's number.
 Frame numbered_frame(const Cluster& cluster, const Layout& layout, const std::string& name = {});
+/// Loads CSV text.
+Frame frame_of_text(const Cluster& cluster, std::string_view text, const Option& option = {"header"});
+/// The frame as CSV.
+std::vector<std::string> lines_of(const Frame& frame);
+
+/// Goes, with all that it holds.
+struct ScratchFolder {
+  ScratchFolder();
+  ~ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+
+  std::string path;
+};
+
 Layout even_layout(std::uint64_t rows, std::uint64_t chunk_rows);
 Layout layout_of(const Frame& frame);
 /// The column "row".

@@ -1,0 +1,39 @@
+"""Runs the suites that are named, or else `reference`. `all` runs every one."""
+
+import sys
+from collections.abc import Callable
+
+import cluster
+import iterate
+import libraries
+import methods
+import reference
+import shapes
+from measure import DATA, PEERS
+
+SUITES: dict[str, Callable[[], None]] = {
+    "reference": reference.against_peers,
+    "costs": reference.costs,
+    "shapes": shapes.shapes,
+    "formats": shapes.formats,
+    "methods": methods.methods,
+    "scaling": methods.scaling,
+    "balance": methods.balance,
+    "cluster": cluster.cluster,
+    "graphs": iterate.graphs,
+    "linear": iterate.linear,
+    "python": libraries.python,
+    "spark": libraries.spark,
+}
+
+if __name__ == "__main__":
+    names = list(SUITES) if sys.argv[1:] == ["all"] else sys.argv[1:] or ["reference"]
+    if set(names) - SUITES.keys():
+        sys.exit(f"the suites are: all, {', '.join(SUITES)}")
+    if not (PEERS / "peers.py").exists():
+        sys.exit(f"peers.py and make_table.py are not in {PEERS}; set CLEAVE_BENCH_PEERS")
+    DATA.mkdir(parents=True, exist_ok=True)
+    for name in names:
+        print(f"## {name}\n", flush=True)
+        SUITES[name]()
+    print(f"The tables are kept in {DATA}; remove it when you are done.")

@@ -1,0 +1,155 @@
+// What cannot be timed from outside. It prints one JSON object: native_bench task|targets|network EVENTS_CSV
+
+#include <hwy/targets.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <iostream>
+#include <nlohmann/json.hpp>
+#include <numeric>
+#include <string>
+#include <thread>
+#include <vector>
+#include <zmq.hpp>
+
+#include "api/access.h"
+#include "api/verbs.h"
+#include "base/machine.h"
+#include "base/text.h"
+#include "bench/empty_task.h"
+#include "cleave/cleave.h"
+#include "net/secret.h"
+
+namespace cleave::core {
+namespace {
+
+struct Sum {
+  static double map(const Rows& rows) { return std::reduce(rows.floats("price").begin(), rows.floats("price").end()); }
+  static void reduce(double& left, double right) { left += right; }
+};
+CLEAVE_TASK(Sum, "bench.sum");
+
+struct Collect {
+  static std::vector<double> map(const Rows& rows) {
+    return {rows.floats("price").begin(), rows.floats("price").end()};
+  }
+  static void reduce(std::vector<double>& left, const std::vector<double>& right) {
+    left.insert(left.end(), right.begin(), right.end());
+  }
+};
+CLEAVE_TASK(Collect, "bench.collect");
+
+double median_seconds(int runs, const std::function<void()>& body) {
+  std::vector<double> seconds;
+  for (int run = 0; run < runs; ++run) {
+    const auto start = std::chrono::steady_clock::now();
+    body();
+    seconds.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  }
+  std::ranges::sort(seconds);
+  return seconds[seconds.size() / 2];
+}
+
+Json time_task(const std::string& path) {
+  const Cluster cluster = Cluster::embedded();
+  const Frame frame = load(cluster, path);
+  const std::vector<double> prices = cluster.submit(Collect{}, frame).get();
+  std::atomic<double> sum = 0;
+  const auto plain_loop = [&, count = available_cores()] {
+    std::vector<std::jthread> threads;
+    for (std::size_t i = 0; i < count; ++i) {
+      threads.emplace_back([&, i] {
+        sum += std::reduce(prices.data() + prices.size() * i / count, prices.data() + prices.size() * (i + 1) / count);
+      });
+    }
+  };
+  return {{"task", median_seconds(51, [&] { sum += cluster.submit(Sum{}, frame).get(); })},
+          {"loop", median_seconds(51, plain_loop)}};
+}
+
+Json time_targets(const std::string& path) {
+  const Cluster cluster = Cluster::embedded();
+  Observer nobody;
+  const Context context{[&] { return Access::node(cluster); }, nobody};
+  const Frame frame = load(cluster, path);
+  const std::string out = path + ".parts";
+  Json all;
+  for (const auto target : {hwy::SupportedAndGeneratedTargets().front(), std::int64_t{HWY_AVX2}}) {
+    hwy::SetSupportedTargetsForTest(target);
+    all[hwy::TargetName(target)] = {
+        {"csv-random", median_seconds(5,
+                                      [&] {
+                                        find_verb("split").run(
+                                            context,
+                                            {{path}, {{"ratios", {"0.8"}}, {"output", {out}}, {"force", {""}}}});
+                                      })},
+        {"load", median_seconds(5, [&] { load(cluster, path); })},
+        {"mem-random", median_seconds(9, [&] { split(frame, Ratios{"0.8"}); })},
+        {"mem-shuffle", median_seconds(5, [&] { split(frame, Ratios{"0.8"}, Shuffle{}); })}};
+  }
+  std::filesystem::remove_all(out);
+  return all;
+}
+
+/// Two encrypted sockets on loopback, each with a context of its own, as two processes would have.
+struct BareLine {
+  BareLine() {
+    const ClusterKeys keys(new_secret());
+    server.set(zmq::sockopt::curve_server, true);
+    server.set(zmq::sockopt::curve_secretkey, keys.server_secret);
+    server.bind("tcp://127.0.0.1:0");
+    client.set(zmq::sockopt::curve_serverkey, keys.server_public);
+    client.set(zmq::sockopt::curve_publickey, keys.client_public);
+    client.set(zmq::sockopt::curve_secretkey, keys.client_secret);
+    client.connect(server.get(zmq::sockopt::last_endpoint));
+  }
+
+  /// Sends some messages, and waits for one answer.
+  double seconds(int runs, int messages, std::size_t size) {
+    const std::jthread echo([=, this] {
+      zmq::message_t message;
+      for (int received = 1; received <= runs * messages && server.recv(message); ++received) {
+        if (received % messages == 0) server.send(zmq::str_buffer("done"));
+      }
+    });
+    const std::string bytes(size, 'x');
+    return median_seconds(runs, [&] {
+      for (int i = 0; i < messages; ++i) client.send(zmq::buffer(bytes));
+      if (zmq::message_t answer; !client.recv(answer)) fail("no answer came");
+    });
+  }
+
+  zmq::context_t server_context;
+  zmq::context_t client_context;
+  zmq::socket_t server{server_context, zmq::socket_type::dealer};
+  zmq::socket_t client{client_context, zmq::socket_type::dealer};
+};
+
+Json time_network(const std::string& path) {
+  const Cluster cluster = Cluster::local(3, Option{"plugin", library_folder() + "/libbench_plugin.so"});
+  const Frame frame = load(cluster, path, Option{"chunk-size", cat(std::filesystem::file_size(path) / 3 + 1)});
+  BareLine line;
+  constexpr int messages = 1000;
+  constexpr std::size_t size = std::size_t{128} << 10;
+  return {{"task", median_seconds(1001, [&] { cluster.submit(EmptyTask{}, frame).get(); })},
+          {"round_trip", line.seconds(5001, 1, 64)},
+          {"bytes_per_second", messages * size / line.seconds(3, messages, size)}};
+}
+
+}  // namespace
+}  // namespace cleave::core
+
+int main(int count, char** words) try {
+  using namespace cleave::core;
+  if (count != 3) fail_usage("usage: native_bench task|targets|network CSV");
+  const std::string what = words[1];
+  std::cout << json_text((what == "task" ? time_task : what == "targets" ? time_targets : time_network)(words[2]));
+} catch (const std::exception& error) {
+  std::cerr << error.what() << "\n";
+  return 1;
+}

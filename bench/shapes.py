@@ -1,0 +1,106 @@
+"""Tables of other shapes, and other formats."""
+
+import shutil
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import polars as pl
+
+from measure import DATA, OUT, best, cleave, load, output_of, peer, process, ratio, reference, show, snippet
+
+RANDOM = np.random.default_rng(1)
+WORDS = pl.Series([f"word{number}" for number in range(5000)])
+
+
+def labels(rows: int) -> pl.Series:
+    return pl.Series(RANDOM.choice(5, rows, p=[0.7, 0.2, 0.07, 0.025, 0.005]))
+
+
+def texts(rows: int, words: int, between: str) -> pl.Series:
+    return WORDS.gather(RANDOM.integers(0, len(WORDS), rows * words)).reshape((rows, words)).arr.join(between)
+
+
+SHAPES: dict[str, Callable[[], pl.DataFrame]] = {
+    "2 narrow columns": lambda: pl.DataFrame({"x": RANDOM.integers(0, 1000, 40_000_000), "label": labels(40_000_000)}),
+    "2,000 columns": lambda: pl.DataFrame(RANDOM.normal(size=(25_000, 1999)).round(3)).with_columns(
+        label=labels(25_000)
+    ),
+    "Quoted, with line breaks": lambda: pl.DataFrame(
+        {
+            "id": np.arange(4_000_000),
+            "a": texts(4_000_000, 4, "\n"),
+            "b": texts(4_000_000, 4, '", '),
+            "label": labels(4_000_000),
+        }
+    ),
+    "Records of 50 KB": lambda: pl.DataFrame({"text": texts(8000, 5700, " "), "label": labels(8000)}),
+    "3 million text keys": lambda: pl.DataFrame(
+        {
+            "x": np.arange(10_000_000),
+            "label": "customer-" + pl.Series(RANDOM.integers(0, 3_100_000, 10_000_000)).cast(str),
+        }
+    ),
+}
+
+
+def shapes() -> None:
+    def rows() -> Iterator[list[object]]:
+        folder = DATA / "shape"
+        table = folder / "events.csv"
+        folder.mkdir(exist_ok=True)
+        for name, make in SHAPES.items():
+            make().write_csv(table, quote_style="always" if name.startswith("Quoted") else "necessary")
+            splits = [
+                ratio(peer("polars", f"csv-{job}", folder), cleave("split", table, f"--ratios 0.8 {options}"))
+                for job, options in [("random", ""), ("stratify", "--stratify label")]
+            ]
+            yield [name, *splits, ratio(snippet("", f"pl.read_csv('{table}')"), load(table))]
+        shutil.rmtree(folder)
+        table = reference() / "events.csv"
+        splits = []
+        for over, options in [("", ""), (".over('label')", "--stratify label")]:
+            parts = f"pl.read_csv('{table}').with_columns(part=(pl.int_range(pl.len()).shuffle(1) % 1000){over}).partition_by('part', include_key=False)"
+            polars = snippet("", f"for i, part in enumerate({parts}): part.write_csv(f'{OUT}/{{i}}.csv')")
+            splits.append(ratio(polars, cleave("split", table, f"--folds 1000 {options}")))
+        yield ["1,000 parts", *splits, ""]
+
+    show(["Times as fast as Polars", "Random", "Stratified", "Load"], rows())
+
+
+def formats() -> None:
+    folder = reference()
+    cleave("split", folder / "events.parquet", "--ratios 0.8")
+    growth = sum(part.stat().st_size for part in OUT.glob("*.parquet")) / (folder / "events.parquet").stat().st_size - 1
+
+    lines = DATA / "events.jsonl"
+    pl.scan_csv(folder / "events.csv").sink_ndjson(lines)
+    mask = "m = np.ones(len(t), bool); m[np.random.default_rng(1).choice(len(t), len(t) // 5, replace=False, shuffle=False)] = False"
+    polars = snippet(
+        "",
+        f"t = pl.read_ndjson('{lines}'); {mask}; t.filter(m).write_ndjson('{OUT}/0'); t.filter(~m).write_ndjson('{OUT}/1')",
+    )
+    json_lines = ratio(polars, cleave("split", lines, "--ratios 0.8"))
+    lines.unlink()
+
+    packed = DATA / "events.csv.gz"
+    output_of("sh", "-c", f"gzip -c {folder}/events.csv > {packed}")
+    gzip = ratio(
+        cleave("split", packed, f"--ratios 0.8 --to csv --temp-dir {DATA}"),
+        best(lambda: process("gzip", "-dc", packed)),
+    )
+    packed.unlink()
+
+    many = DATA / "many"
+    cleave("partition", folder / "events.csv", "--parts 10000")
+    OUT.rename(many)
+    small_files = ratio(cleave("split", many, "--ratios 0.8"), cleave("split", folder / "events.csv", "--ratios 0.8"))
+    shutil.rmtree(many)
+    show(
+        ["Random split of the reference table", "Measured"],
+        [
+            ["Parquet parts are larger than their input by", f"{growth:.1%}"],
+            ["JSON Lines: times as fast as Polars", json_lines],
+            ["From gzip to CSV takes, of the time of `gzip -dc` alone", gzip],
+            ["From 10,000 files takes, of the time from one", small_files],
+        ],
+    )

@@ -1,0 +1,65 @@
+#include <doctest/doctest.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/text.h"
+#include "cleave/cleave.h"
+#include "io/arrow/c_data.h"
+#include "tests/support/frames.h"
+
+namespace cleave::core {
+
+namespace {
+
+constexpr std::string_view table =
+    "user,day,price,note\n3,2024-03-01,1.5,a\n3,2024-03-02,,b\n-9,2024-03-03,2.25,\n7,2024-03-04,8,d\n7,2024-03-05,-1,"
+    "d\n20,2024-03-06,3,f\n";
+
+}  // namespace
+
+TEST_CASE("parts know their names, and the audit finds a shared group") {
+  const Cluster cluster = Cluster::embedded();
+  const Frame frame = frame_of_text(cluster, table);
+  const auto by_user = partition(frame, Option{"by", "user"});
+  CHECK(by_user[0].part() == "user=-9");
+  CHECK(by_user[1].rows() == 2);
+  CHECK(audit(split(frame, Ratios{"0.5"}, Grouped{{"user"}}), Grouped{{"user"}}).findings == 0);
+  const auto by_time = split(frame, Ratios{"2:1"}, Timed{{"day"}});
+  CHECK(by_time[1].part() == "test");
+  const Audit report = audit(by_time, Grouped{{"user"}}, Timed{{"day"}});
+  CHECK(report.findings == 1);
+  CHECK(report.json.find(R"("values":{"user":7})") != std::string::npos);
+}
+
+TEST_CASE("key ranges give each key the part that partition gives it") {
+  const Cluster cluster = Cluster::embedded();
+  const Frame frame = frame_of_text(cluster, table);
+  const KeyRanges users = from_bytes<KeyRanges>(to_bytes(key_ranges(frame, "user", 2)));
+  CHECK(std::vector{users.rows(0), users.rows(1), users.distinct(0), users.distinct(1)} ==
+        std::vector<std::uint64_t>{3, 3, 2, 2});
+  CHECK(std::vector{users.range_of(INT64_MIN), users.range_of(6), users.range_of(7), users.range_of(UINT64_MAX)} ==
+        std::vector<std::size_t>{0, 0, 1, 1});
+  const KeyRanges prices = key_ranges(frame, "price", 2);
+  CHECK(std::vector{prices.range_of(2.2), prices.range_of(2.25), prices.range_of(3), prices.range_of(NAN)} ==
+        std::vector<std::size_t>{0, 1, 1, 0});
+  const KeyRanges notes = key_ranges(frame, "note", 2);
+  CHECK(std::vector{notes.range_of("c"), notes.range_of("d")} == std::vector<std::size_t>{0, 1});
+  CHECK(error_of([&] { notes.range_of(1); }) == "the ranges have keys of type text, and cannot look up an integer");
+}
+
+TEST_CASE("a frame comes back whole through the Arrow C stream interface") {
+  const Cluster cluster = Cluster::embedded();
+  for (const std::string_view text : {table, table.substr(0, table.find('\n') + 1)}) {
+    Released<ArrowArrayStream> stream;
+    to_arrow(frame_of_text(cluster, text, Option{"chunk-size", "8"}), &stream);
+    CHECK(join(lines_of(from_arrow(cluster, &stream)), "\n") + "\n" == text);
+    CHECK(stream.release == nullptr);
+  }
+  CHECK(usage_of(cluster).memory_used == 0);
+}
+
+}  // namespace cleave::core
