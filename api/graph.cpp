@@ -40,6 +40,7 @@ GraphSpec graph_spec(const Arguments& arguments) {
 
 SuperstepOptions superstep_options(const Arguments& arguments) {
   arguments.depends("checkpoint-every", "checkpoint");
+  if (arguments.text("checkpoint") == "") fail_usage("--checkpoint takes a folder");
   return {arguments.count("shards", 1, most_shards).value_or(0), arguments.text("checkpoint").value_or(""),
           arguments.count("checkpoint-every", 1).value_or(10)};
 }
@@ -55,10 +56,10 @@ Json graph_verb(const Context& context, const Arguments& arguments) {
   inputs.run_job("graph", [&](Job& job) {
     std::vector<Source> sources = inputs.open_all(job);
     out.open(job, inputs.paths());
-    GraphFrames graph{.edges = sources.front().load_first(spec.algorithm == GraphAlgorithm::sssp ? 3 : 2),
+    GraphFrames graph{.edges = sources.front().load_first(spec.algorithm == GraphAlgorithm::sssp ? 3 : 2, 2),
                       .undirected = arguments.has("undirected"),
                       .consume = true};
-    if (sources.size() > 1) graph.vertices = sources.back().load_first(1);
+    if (sources.size() > 1) graph.vertices = sources.back().load_first(1, 1);
     const std::uint64_t edges = graph.edges.layout.rows();
     const SuperstepsResult found = run_graph_algorithm(job, std::move(graph), spec);
     result = out.write(job, found.vertices);

@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -47,7 +48,8 @@ using Learner = std::function<Json(Job& job, std::vector<Source>& sources, Json&
 
 Json learn(const Context& context, const Arguments& arguments, const Learner& learner) {
   const WriteOptions write = write_options(arguments);
-  if (is_own_descriptor(write.output)) fail_usage("-o takes the name of the model's file");
+  if (is_own_descriptor(write.output) || compression_of_path(write.output) != Compression::none)
+    fail_usage("-o takes the name of the model's file, which is plain JSON");
   Inputs inputs(context, arguments);
   inputs.add({arguments.operands.begin() + 1, arguments.operands.end()});
   if (arguments.has("test")) inputs.add({*arguments.text("test")});
@@ -69,6 +71,20 @@ Json learn(const Context& context, const Arguments& arguments, const Learner& le
   return result;
 }
 
+/// A few rows must not give a column of texts another type, in which its values would be spelled otherwise.
+FrameInfo load_for(const Classifier& model, Source& source) {
+  for (const FeatureMap::Source& feature : model.features.sources) {
+    if (feature.is_text) source.read_as_text(feature.column);
+  }
+  return source.load(Keep::while_room);
+}
+
+FrameInfo load_for(const FactorModel& /*model*/, Source& source) {
+  const std::vector<std::uint32_t>& columns =
+      source.rows().table ? source.rows().table->selected : source.rows().columns;
+  return source.load_with_ids(std::span(columns).first(std::min<std::size_t>(columns.size(), 2)));
+}
+
 Json learn_linear(const Context& context, const Arguments& arguments) {
   refuse(arguments, {"rank", "penalty", "keep", "to", "as"});
   const Training training = training_of(arguments);
@@ -84,7 +100,7 @@ Json learn_linear(const Context& context, const Arguments& arguments) {
     const Classifier model =
         Classifier::learn(job, table, arguments.text("label").value_or("label"), sparse, static_cast<Loss>(loss),
                           training, sources.size() > 1 ? nullptr : &quality);
-    if (sources.size() > 1) quality = model.test(job, sources.back().load(Keep::while_room));
+    if (sources.size() > 1) quality = model.test(job, load_for(model, sources.back()));
     result.update({{"rows", table.layout.rows()},
                    {"features", model.weights.indices.size() - 1},
                    {"classes", model.classes},
@@ -100,23 +116,26 @@ Json learn_factors(const Context& context, const Arguments& arguments) {
   const std::uint64_t rank = arguments.count("rank", 1, 1000).value_or(10);
   const std::optional<double> penalty = arguments.number("penalty", 0, 1e9);
   return learn(context, arguments, [&](Job& job, std::vector<Source>& sources, Json& result) {
-    const FrameInfo table = sources.front().load_first(3);
+    const FrameInfo table = sources.front().load_first(3, 2);
     const FactorModel model = FactorModel::learn(job, table, rank, training, penalty);
     result.update({{"rows", table.layout.rows()},
+                   {"penalty", model.penalty},
                    {"users", model.sides[0].ids.size()},
                    {"items", model.sides[1].ids.size()},
-                   {"rmse", finite(model.rmse(job, sources.size() > 1 ? sources.back().load_first(3) : table))}});
+                   {"rmse", finite(model.rmse(job, sources.size() > 1 ? sources.back().load_first(3, 2) : table))}});
     return model.json();
   });
 }
 
 std::variant<Classifier, FactorModel> read_model(const std::string& path) {
   const Json model = Json::parse(File(path, O_RDONLY, path).read_all(), nullptr, false);
-  if (model.contains("format_version") && model["format_version"] != model_version) {
+  if (model.contains("format_version") && model["format_version"].is_number() &&
+      model["format_version"] > model_version) {
     fail(printable(path), " has format version ", model["format_version"].dump(), ", but this cleave knows only up to ",
          model_version, "; upgrade it");
   }
   try {
+    if (model.at("format_version") != model_version) fail("");
     if (model.at("kind") == "linear") return Classifier::of_json(model);
     return FactorModel::of_json(model);
   } catch (const std::exception&) {
@@ -137,7 +156,7 @@ Json predict(const Context& context, const Arguments& arguments) {
     std::vector<std::string> paths = inputs.paths();
     paths.push_back(std::filesystem::absolute(arguments.operands[1]));
     out.open(job, std::move(paths));
-    const FrameInfo table = sources.front().load(Keep::while_room);
+    const FrameInfo table = std::visit([&](const auto& own) { return load_for(own, sources.front()); }, model);
     const KeyFrame kept{table, find_columns(names_of(table.schema), arguments.all("keep"))};
     const RowSource predictions =
         RowSource::of_frame(std::visit([&](const auto& own) { return own.predict(job, table); }, model));
@@ -184,18 +203,19 @@ Json lookalike_verb(const Context& context, const Arguments& arguments) {
   inputs.run_job("lookalike", [&](Job& job) {
     std::vector<Source> sources = inputs.open_all(job);
     out.open(job, inputs.paths());
-    const KeyFrame ids = Keys::of_frame(sources.front().load(Keep::while_room)).find(arguments.all("id"));
+    Source& people = sources.front();
+    const KeyFrame ids = Keys::of_frame(people.load_with_ids(find_columns(people.names(), arguments.all("id"))))
+                             .find(arguments.all("id"));
+
     std::vector<Audience> audiences;
     for (std::size_t i = 0; i < names.size(); ++i) {
       if (match_column(names_of(ids.schema()), names[i]))
         fail("the audience ", quote(names[i]), " would be called like an id column; rename its file");
-      // A plain list of ids needs no header.
-      const bool is_list =
-          sources[i + 1].names().size() == 1 && !match_column(names_of(ids.schema()), sources[i + 1].names().front());
-      if (is_list) inputs.subject(i + 1).options.header = false;
-      FrameInfo file = (is_list && job.may_restart() ? inputs.open(job, i + 1) : sources[i + 1]).load(Keep::while_room);
-      if (is_list) file.schema.front().name = ids.field().name;
-      audiences.push_back(Audience::of(job, names[i], file, ids.schema()));
+      sources[i + 1].take_as_list_of(names_of(ids.schema()));
+      for (const Field& id : ids.schema()) {
+        if (id.type.kind == Type::text) sources[i + 1].read_as_text(id.name);
+      }
+      audiences.push_back(Audience::of(job, names[i], sources[i + 1].load(Keep::while_room), ids.schema()));
     }
     Lookalikes found = find_lookalikes(job, ids, audiences, training);
     result = out.write(job, found.scores);

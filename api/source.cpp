@@ -170,7 +170,26 @@ FrameInfo Source::load(Keep keep, bool shown) {
   return scan_table(job_, *rows_.table, selected_reads(*rows_.table, true, shown), keep).frame;
 }
 
-FrameInfo Source::load_first(std::size_t count) {
+FrameInfo Source::load_with_ids(std::span<const std::uint32_t> ids) {
+  FrameInfo frame = load(Keep::while_room);
+  if (!rows_.table) return frame;
+  Table& table = *rows_.table;
+  bool again = false;
+  for (std::size_t i = 0; i < frame.schema.size(); ++i) {
+    const std::uint32_t column = table.selected[i];
+    const Type type = frame.schema[i].type.kind;
+    if (std::ranges::count(ids, column) == 0 || type == Type::integer || type == Type::text || table.is_typed(column) ||
+        table.forced_types[column])
+      continue;
+    table.forced_types[column] = Type::text;
+    again = true;
+  }
+  if (!again) return frame;
+  job_.release(frame.set);
+  return scan_table(job_, table, selected_reads(table, true), Keep::while_room).frame;
+}
+
+FrameInfo Source::load_first(std::size_t count, std::size_t ids) {
   std::vector<std::uint32_t>& columns = rows_.table ? rows_.table->selected : rows_.columns;
   columns.resize(std::min(columns.size(), count));
   if (!rows_.table) return split_frame(job_, rows_, Plan::whole(rows_.frame.layout, "")).front();
@@ -179,8 +198,34 @@ FrameInfo Source::load_first(std::size_t count) {
     job_.observer().note(
         cat(subject_.name(), ": took ", quote(join(names_, ",")), " for a header (--no-header says otherwise)"));
   }
-  cut_into_pieces(job_, table, frame_chunk_size);
-  return scan_table(job_, table, selected_reads(table, true), Keep::while_room).frame;
+  table.options.columns = {names_[columns.front()]};  // So that no others are looked for.
+  return load_with_ids(std::span(columns).first(std::min(columns.size(), ids)));
+}
+
+void Source::read_as_text(const std::string& name) {
+  if (rows_.table) rows_.table->options.types.emplace_back(name, Type::text);
+  if (rows_.table) rows_.table->options.is_lenient = true;
+  if (const auto column = match_column(names_, name); column && rows_.table)
+    rows_.table->forced_types[*column] = Type::text;
+}
+
+void Source::take_as_list_of(std::span<const std::string> names) {
+  if (names_.size() != 1 || match_column(names, names_.front())) return;
+  names_.front() = names.front();
+  if (!rows_.table) {
+    rows_.frame.schema.front().name = names.front();
+    return;
+  }
+  Table& table = *rows_.table;
+  if (table.format.format == Format::jsonl) return static_cast<void>(names_ = table.names());
+  table.head.names = names_;
+  if (!table.head.schema.empty()) table.head.schema.front().name = names.front();
+  for (const auto& [column, type] : table.options.types) {
+    if (match_column(names_, column)) table.forced_types.front() = type;
+  }
+  TableFile& first =
+      *std::ranges::find(table.files, table.leading_label, [](const TableFile& file) { return file.input.label; });
+  first.data_begin = table.head.header_begin;
 }
 
 bool Source::is_libsvm() const {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -69,8 +71,16 @@ class Source {
 
   /// The selected columns as a frame of this job. Files are loaded, and must be UTF-8 if they are `shown`.
   FrameInfo load(Keep keep, bool shown = true);
-  /// The first of them, in a set of this job, for formats that go by position. Notes a header that may have been data.
-  FrameInfo load_first(std::size_t count);
+  /// Likewise, for columns of ids. Where files spell one as numbers or times other than integers, it is read as text,
+  /// since 1.10 and 1.1 are two ids.
+  FrameInfo load_with_ids(std::span<const std::uint32_t> ids);
+  /// Likewise for formats that go by position, in a set of this job. Notes a header that may have been data.
+  FrameInfo load_first(std::size_t count, std::size_t ids);
+  /// Before any of these: the column, if there is one of this name, is read as its files spell it.
+  void read_as_text(const std::string& name);
+  /// If the only column has none of these names, the file is a plain list without a header, of the first.
+  void take_as_list_of(std::span<const std::string> names);
+
   /// Its rows are a label and `index:value` pairs.
   bool is_libsvm() const;
 

@@ -126,27 +126,22 @@ void read_held_keys(const Context& context, const Arguments& arguments, HeldKeys
   subject.options.named_columns = held.on;
 
   subject.run_job(context, "holdout", [&](Job& job) {
-    std::optional<Source> source(std::in_place, job, subject);
-    std::vector<std::string> on = held.on;
-    if (source->names().size() == 1 && on.size() == 1 && !match_column(source->names(), on[0])) {
-      // A plain list of keys needs no header.
-      subject.options.header = false;
-      for (auto& [column, type] : subject.options.types) column = match_column(on, column) ? "c1" : "";
-      if (job.may_restart()) source.emplace(job, subject);
-      on = source->names();
-    }
+    Source source(job, subject);
+    if (held.on.size() == 1) source.take_as_list_of(held.on);
+    const std::vector<std::string>& on = source.names().size() == 1 && held.on.size() == 1 ? source.names() : held.on;
+
     std::vector<KeyColumn> columns;
     try {
-      for (const bool as_spelled : {false, true}) add_key_columns(source->names(), on, as_spelled, columns);
+      for (const bool as_spelled : {false, true}) add_key_columns(source.names(), on, as_spelled, columns);
     } catch (const Error& error) {
       fail(printable(*arguments.text("holdout")), ": ", error.what());
     }
-    const Keys keys = source->prepare(columns);
+    const Keys keys = source.prepare(columns);
     KeyFrame both = keys.find(on);
     std::ranges::copy(keys.find(on, true).columns, std::back_inserter(both.columns));
     KeyIndex index = KeyIndex::build(job, both);
     std::tie(held.schema, held.keys, paths) =
-        std::tuple(std::move(index.schema), std::move(index.keys), source->paths());
+        std::tuple(std::move(index.schema), std::move(index.keys), source.paths());
   });
 }
 

@@ -45,6 +45,7 @@ class Lister {
 
   void add(const std::string& argument) {
     std::error_code ignored;
+    if (argument.empty()) fail_usage("the name of an input is empty");
     if (argument == "-") {
       if (std::ranges::count(out_.inputs, "-", &Input::path) > 0) fail_usage("standard input can be read only once");
       out_.inputs.push_back({.path = "-", .name = "standard input", .label = "-", .is_stream = true, .node = node_});

@@ -1,6 +1,13 @@
 #include "io/output.h"
 
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string_view>
+#include <utility>
+
 #include "base/text.h"
+#include "io/arrow/module/bridge.h"
 #include "io/output_folder.h"
 #include "mrtask/task.h"
 
@@ -15,18 +22,17 @@ struct OpenFolder {
   static constexpr std::string_view name = "io.open_output";
   SetId state = 0;
   OutputTarget target;
-  /// For a single file: its name in the folder.
-  std::string file;
 
   /// The staging folder, or nothing for a device or a pipe.
   std::string map(Work& work, std::size_t /*item*/, const Block& /*inputs*/) const {
+    const std::string& file = target.file;
     std::error_code ignored;
     if (!file.empty() && fs::is_other(fs::path(target.folder) / file, ignored)) return {};
     OutputFolder& folder = work.state<FolderSlot>(state)->emplace(target);
     if (!file.empty()) folder.check({&file, 1});
     return folder.staging();
   }
-  void serialize(auto& archive) { archive(state, target, file); }
+  void serialize(auto& archive) { archive(state, target); }
 };
 
 struct FinishFolder {
@@ -71,7 +77,7 @@ Output Output::folder(Job& job, NodeId node, const std::string& path, const std:
   const fs::path folder = whole_path(path);
   const OutputTarget target{folder, path, manifest.empty() ? folder / manifest_name : whole_path(manifest), force,
                             std::move(inputs)};
-  output.staging_ = run_on(job, node, OpenFolder{output.state_, target, {}});
+  output.staging_ = run_on(job, node, OpenFolder{output.state_, target});
   return output;
 }
 
@@ -84,8 +90,9 @@ Output Output::file(Job& job, NodeId node, const std::string& path, bool force, 
   }
   if (!fs::path(path).has_filename()) fail_usage(printable(path), " names a folder, but a file is to be written");
   output.name_ = fs::path(path).parent_path();
-  const OutputTarget target{whole_path(output.name_), output.name_, {}, force, std::move(inputs)};
-  output.staging_ = run_on(job, node, OpenFolder{output.state_, target, fs::path(path).filename()});
+  const OutputTarget target{whole_path(output.name_), output.name_, {}, force, std::move(inputs),
+                            fs::path(path).filename()};
+  output.staging_ = run_on(job, node, OpenFolder{output.state_, target});
   if (output.staging_.empty()) {
     job.forbid_restart();
     output.direct_ = {whole_path(path), path};

@@ -7,7 +7,9 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstddef>
 #include <functional>
+#include <iterator>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <utility>
@@ -15,6 +17,7 @@
 #include "base/hash.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "io/arrow/module/bridge.h"
 
 namespace cleave::core {
 namespace {
@@ -103,8 +106,19 @@ void OutputFolder::prepare() {
   }
   if (!fs::is_directory(folder_)) fail(printable(target_.name), " is not a folder");
   staging_ = folder_ / cat(staging_prefix, hex_text(unique_number()));
-  if (!target_.manifest.empty()) take_over_old_result();
+  target_.manifest.empty() ? clear_old_staging() : take_over_old_result();
   if (mkdir(staging_.c_str(), 0777) != 0) fail_on_file("write in", target_.name.empty() ? "." : target_.name);
+  if (!target_.manifest.empty()) return;
+  lock_ = File(staging_, O_RDONLY | O_DIRECTORY, target_.name);
+  flock(lock_.descriptor(), LOCK_EX | LOCK_NB);
+}
+
+/// A single file is staged under a name that follows from its own, so that the next run finds what a kill left.
+void OutputFolder::clear_old_staging() {
+  const Path usual = folder_ / cat(staging_prefix, hex_text(hash_bytes(target_.file)));
+  if (is_there(usual) && flock(File(usual, O_RDONLY | O_DIRECTORY, target_.name).descriptor(), LOCK_EX | LOCK_NB) != 0)
+    return;
+  fs::remove_all(staging_ = usual);
 }
 
 void OutputFolder::take_over_old_result() {

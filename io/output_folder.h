@@ -1,9 +1,12 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <set>
 #include <span>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/file.h"
@@ -21,7 +24,10 @@ struct OutputTarget {
   /// Files that must never be replaced or removed.
   std::vector<std::string> inputs{};
 
-  void serialize(auto& archive) { archive(folder, name, manifest, force, inputs); }
+  /// The single file's name.
+  std::string file{};
+
+  void serialize(auto& archive) { archive(folder, name, manifest, force, inputs, file); }
 };
 
 /// Makes files appear together or not at all. They are written in a hidden staging folder and renamed at the end;
@@ -46,6 +52,7 @@ class OutputFolder {
 
   void prepare();
   void take_over_old_result();
+  void clear_old_staging();
   std::string pending_text(std::span<const std::string> files) const;
   void remove_old_result(std::span<const std::string> new_files) const;
   void refuse_input(const Path& path) const;

@@ -38,8 +38,8 @@ CLEAVE_SERIALIZE(Table, format, options, head, origins, forced_types, selected, 
 CLEAVE_SERIALIZE(TableFile, input, dialect, data_begin, fields, order, folder_values, groups, has_far_times, rows)
 CLEAVE_SERIALIZE(RowGroup, number, rows, bytes, stored)
 
-CLEAVE_SERIALIZE(FileHead, names, dialect, preamble, header, header_is_certain, data_begin, record_size, notes, paths,
-                 schema, format_notes, groups, has_far_times)
+CLEAVE_SERIALIZE(FileHead, names, dialect, preamble, header, header_is_certain, header_begin, data_begin, record_size,
+                 notes, paths, schema, format_notes, groups, has_far_times)
 
 CLEAVE_SERIALIZE(PieceReport, begin, end, rows, empty_lines, bare_rows, bad_rows, rejected, fault, evidence)
 

@@ -40,6 +40,7 @@ struct FileHead {
   std::string header{};
   /// The types of the rows below prove that the header is one.
   bool header_is_certain = false;
+  std::uint64_t header_begin = 0;
   std::uint64_t data_begin = 0;
   /// The longest record near the top.
   std::uint64_t record_size = 0;

@@ -1,7 +1,11 @@
 #include "io/csv/sample.h"
 
 #include <algorithm>
+#include <array>
+#include <cstdint>
 #include <map>
+#include <ranges>
+#include <utility>
 
 namespace cleave::core {
 namespace {
@@ -132,6 +136,10 @@ Sample::Role Sample::role_of(std::size_t line) const {
     if (below != 0 && !own.has(below)) return Role::header;
     fits_below = fits_below || below != 0;
   }
+  // Numbers with nothing below them are a row.
+  const auto is_number = [&](std::size_t field) { return typed(line, field).evidence.has(number); };
+  if (line + 1 == lines() && std::ranges::all_of(std::views::iota(std::size_t{0}, fields(line)), is_number))
+    return Role::data;
   if (!fits_below) return Role::unknown;
   return names_years(line) ? Role::header : Role::data;
 }

@@ -208,6 +208,7 @@ class Sniffer {
       head_.names.push_back(has_header ? sample.cell(first, field) : "");
     }
     if (has_header) head_.header = record;
+    head_.header_begin = top_.offset() + sample.start(first);
     head_.data_begin = std::min(top_.offset() + (has_header ? sample.end(first) : sample.start(first)), bytes_.size());
   }
 

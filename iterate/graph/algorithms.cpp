@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "io/text/cell.h"
+#include "mrtask/describe.h"
 
 namespace cleave::core {
 
@@ -145,7 +146,7 @@ UserTaskCall program_for(const GraphSpec& spec, const GraphFrames& graph) {
   switch (spec.algorithm) {
     case GraphAlgorithm::bfs: return call_of(Bfs{{source}});
     case GraphAlgorithm::sssp:
-      if (columns.size() > 2 && !columns[2].type.is_number() && graph.edges.layout.rows() > 0) {
+      if (columns.size() > 2 && !columns[2].type.is_number()) {
         fail("the third column, ", quote(columns[2].name), ", is the weight, but is of type ",
              name_of(columns[2].type.kind), "; choose the columns with --columns");
       }
@@ -161,6 +162,10 @@ UserTaskCall program_for(const GraphSpec& spec, const GraphFrames& graph) {
 }  // namespace
 
 SuperstepsResult run_graph_algorithm(Job& job, GraphFrames graph, GraphSpec spec) {
+  // A column without any value has no type of its own.
+  if (const Schema& columns = graph.edges.schema;
+      columns.size() > 2 && !columns[2].type.is_number() && summarise(job, graph.edges)[2].values == 0)
+    graph.edges.schema.resize(2);
   graph.undirected |= spec.algorithm == GraphAlgorithm::components || spec.algorithm == GraphAlgorithm::labels;
   if (spec.algorithm == GraphAlgorithm::pagerank || spec.algorithm == GraphAlgorithm::labels)
     spec.options.expected_supersteps = spec.iterations + 1;

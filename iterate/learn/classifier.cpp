@@ -58,14 +58,23 @@ std::vector<std::string> label_texts(const KeyIndex& index) {
   return texts;
 }
 
+/// Alike for `True` and `true`, as one file may have them as texts and another as values.
+std::string meaning_of(const std::string& label) {
+  const Buffer chunk = as_comparable({}, encode_plainly(std::array{Buffer::copy_of(label).view()}));
+  return std::string(decode(chunk).texts[0]);
+}
+
 KeyFrame examples_of(Job& job, const Classifier& model, const FrameInfo& table, const KeyIndex& labels) {
   const std::vector<std::string> texts = label_texts(labels);
   Values signs;
   signs.resize(texts.size());
   std::uint64_t unlabelled = 0;
   for (std::size_t key = 0; key < texts.size(); ++key) {
-    signs.integers[key] = texts[key] == model.classes[1] ? 1 : -1;
-    if (std::ranges::count(model.classes, texts[key]) > 0) continue;
+    auto found = std::ranges::find(model.classes, texts[key]);
+    if (found == model.classes.end() && !is_null_word(texts[key]))
+      found = std::ranges::find(model.classes, meaning_of(texts[key]), meaning_of);
+    signs.integers[key] = found == model.classes.begin() ? -1 : 1;
+    if (found != model.classes.end()) continue;
     if (!is_null_word(texts[key]))
       fail("the label ", quote(texts[key]), " is neither ", quote(model.classes[0]), " nor ", quote(model.classes[1]),
            ", which the model knows");

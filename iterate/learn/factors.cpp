@@ -6,6 +6,7 @@
 #include <cstring>
 #include <span>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
 #include "base/integer_table.h"
@@ -229,14 +230,15 @@ FactorModel fit(Job& job, const FrameInfo& table, std::size_t rank, const Traini
   const Summary ratings = summarise(job, table)[2];
   if (ratings.values == 0 || !std::isfinite(ratings.mean + ratings.spread))
     fail("column ", quote(columns.field(2).name), " has no ratings, or infinite ones");
-  FactorModel model{rank, ratings.mean};
+  const auto [mean, deviation] = moments_of(ratings);
+  FactorModel model{rank, mean, {}, penalty};
   const FrameInfo records = shuffled_rows(job, number_ratings(job, columns, model), training.seed);
 
   const double rate = training.rate > 0 ? training.rate : 0.5;
   FactorLogic logic;
   logic.server = {rank, static_cast<float>(rate), training.seed};
-  logic.mean = ratings.mean;
-  logic.deviation = ratings.spread > 0 ? std::sqrt(ratings.spread / static_cast<double>(ratings.values)) : 1;
+  std::tie(logic.mean, logic.deviation) = std::pair(mean, deviation);
+
   logic.penalty = static_cast<float>(penalty);
   const WorkersResult result =
       run_workers(job, call_of(logic), records,
@@ -271,8 +273,9 @@ double choose_penalty(Job& job, const FrameInfo& table, std::size_t rank, Traini
       Plan::one_pass(Assignment::at_random(table.layout, {rows - rows / 10, rows / 10}, training.seed), {"", ""}));
   training.epochs = 10;
   const double rmse = fit(job, parts.front(), rank, training, heaviest / 10).rmse(job, parts.back());
-  return heaviest *
-         std::min(1.0, std::isnan(rmse) ? 1 : rmse * rmse * static_cast<double>(ratings.values) / ratings.spread);
+  return std::ceil(1000 * heaviest *
+                   (std::isnan(rmse) ? 1 : std::min(1.0, std::pow(rmse / moments_of(ratings).second, 2)))) /
+         1000;
 }
 
 }  // namespace

@@ -36,6 +36,8 @@ struct FactorModel {
   std::uint64_t rank = 0;
   double mean = 0;
   std::array<Side, 2> sides{};
+  /// What it was learned with.
+  double penalty = 0;
 
   void serialize(auto& archive) { archive(rank, mean, sides); }
 };

@@ -112,7 +112,7 @@ struct EncodeFeatures {
       const bool is_pair =
           parsed.ec == std::errc() && std::isfinite(value) && (parsed.ptr == line.end() || is_space(*parsed.ptr));
       at = is_pair ? parsed.ptr : std::find_if(at, line.end(), is_space);
-      if (is_pair && value != 0) add({static_cast<std::uint32_t>(index + 1), value});
+      if (is_pair && std::abs(value) > 1e-30F) add({static_cast<std::uint32_t>(index + 1), value});
       if (!is_pair && !std::string_view(start, at).starts_with("qid:"))
         fail("row ", with_commas(row + 1), " has ", quote({start, at}), " where LIBSVM has index:value");
       at = std::find_if_not(at, line.end(), is_space);
@@ -136,6 +136,13 @@ std::vector<std::string> repeated_values(Job& job, const KeyFrame& column) {
 
 }  // namespace
 
+std::pair<double, double> moments_of(const Summary& summary) {
+  const double deviation = std::sqrt(summary.spread / static_cast<double>(summary.values));
+  if (summary.low == summary.high || !std::isnormal(deviation)) return {summary.low, 1};
+  const double step = std::ldexp(1.0, std::ilogb(deviation) - 20);
+  return {std::round(summary.mean / step) * step, std::round(deviation / step) * step};
+}
+
 FeatureMap FeatureMap::fit(Job& job, const KeyFrame& columns) {
   FeatureMap map;
   const std::vector<Summary> summaries = summarise(job, columns.frame);
@@ -150,8 +157,8 @@ FeatureMap FeatureMap::fit(Job& job, const KeyFrame& columns) {
     } else if (!std::isfinite(summary.mean + summary.spread)) {
       fail("column ", quote(name), " has infinite values; mend them, or leave it out with --columns");
     } else if (summary.low < summary.high) {
-      map.sources.push_back({name, false, summary.mean / unit_of(type),
-                             std::sqrt(summary.spread / static_cast<double>(summary.values)) / unit_of(type)});
+      const auto [mean, deviation] = moments_of(summary);
+      map.sources.push_back({name, false, mean / unit_of(type), deviation / unit_of(type)});
     }
   }
   if (map.sources.empty())

@@ -4,9 +4,11 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/json.h"
+#include "frame/statistics.h"
 #include "split/keys/keys.h"
 
 namespace cleave::core {
@@ -21,6 +23,10 @@ template <class Visit>
 void for_each_feature(std::string_view row, Visit visit) {
   for (std::size_t at = 0; at < row.size(); at += sizeof(Feature)) visit(load_unaligned<Feature>(row.data() + at));
 }
+
+/// A column's mean and deviation, without the last bits, which depend on its chunks. The deviation is 1 where all are
+/// equal.
+std::pair<double, double> moments_of(const Summary& summary);
 
 /// How a table's columns become features: numbers are standardised, with null as their mean, and texts one-hot.
 struct FeatureMap {

@@ -22,6 +22,11 @@ namespace {
 
 enum Standing : std::uint8_t { unknown, outsider, member };
 
+/// Ids of text match as they are spelled. Others match by value, as 7 and 7.0 do.
+Buffer id_texts(const DataType& id, const DataType& type, const Buffer& chunk) {
+  return id.kind == Type::text ? as_texts(type, chunk) : as_comparable(type, chunk);
+}
+
 struct Matches {
   std::array<std::uint64_t, 3> people{};
   /// For each row of the audience, whether it has named anyone.
@@ -65,7 +70,7 @@ struct Match {
     Array<std::uint32_t> standings(rows_of(inputs.front()), unknown);
     for (std::size_t i = 0; i < known.size(); ++i) {
       const std::uint32_t column = audience.ids[i].first;
-      const Buffer texts = as_comparable(ids.field(column).type, inputs[column]);
+      const Buffer texts = id_texts(ids.field(column).type, ids.field(column).type, inputs[column]);
       Array<std::uint32_t> keys(standings.size());
       known[i].keys.find(decode(texts).texts, keys.data());
       Array<std::uint8_t> met(known[i].keys.size(), 0);
@@ -206,14 +211,15 @@ std::uint8_t names_member(const std::string& audience, std::string_view label) {
 Audience Audience::of(Job& job, std::string name, const FrameInfo& file, const Schema& id_columns) {
   Audience audience{std::move(name), {}, std::vector<std::uint8_t>(file.layout.rows(), 1)};
   const std::vector<std::string> names = names_of(file.schema);
-  const auto texts_of = [&](std::uint32_t column) {
+  const auto texts_of = [&](std::uint32_t column, const DataType& wanted) {
     Block chunks;
     for (const Block& block : Gathered(job, {file, {column}}).blocks)
-      chunks.push_back(as_comparable(file.schema[column].type, block.front()));
+      chunks.push_back(id_texts(wanted, file.schema[column].type, block.front()));
     return chunks;
   };
   for (std::uint32_t id = 0; id < id_columns.size(); ++id) {
-    if (const auto column = match_column(names, id_columns[id].name)) audience.ids.emplace_back(id, texts_of(*column));
+    if (const auto column = match_column(names, id_columns[id].name))
+      audience.ids.emplace_back(id, texts_of(*column, id_columns[id].type));
   }
   if (audience.ids.empty())
     fail("the audience ", quote(audience.name), " has no column ", quote(join(names_of(id_columns), "' or '")),
@@ -221,7 +227,7 @@ Audience Audience::of(Job& job, std::string name, const FrameInfo& file, const S
   const auto label = match_column(names, "label");
   if (!label || match_column(names_of(id_columns), "label")) return audience;
   audience.is_member.clear();
-  for (const Buffer& chunk : texts_of(*label)) {
+  for (const Buffer& chunk : texts_of(*label, {Type::integer})) {
     for (const std::string_view text : decode(chunk).texts)
       audience.is_member.push_back(names_member(audience.name, text));
   }
