@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from cleave._cluster import Cluster, Frame, connect
 from cleave._divide import assign, audit, partition, partition_files, split, split_files
-from cleave._errors import Error, NodeLostError, SplitWarning, UsageError
+from cleave._errors import Error, SplitWarning, UsageError
 from cleave._native import version as __version__
 from cleave._parts import Parts
 from cleave._train_test_split import train_test_split
@@ -24,7 +24,6 @@ __all__ = [
     "Cluster",
     "Error",
     "Frame",
-    "NodeLostError",
     "Parts",
     "SplitWarning",
     "UsageError",

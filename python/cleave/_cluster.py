@@ -17,6 +17,13 @@ def paths_of(paths: Path | Sequence[Path]) -> list[str]:
     return [os.fspath(paths)] if isinstance(paths, str | os.PathLike) else [os.fspath(path) for path in paths]
 
 
+def only_force(options: dict[str, Any]) -> bool:
+    """The one option of `load` that applies to a table."""
+    for keyword in options.keys() - {"force"}:
+        raise UsageError(f"{keyword}= says how to read files, but this is a table")
+    return bool(options.get("force"))
+
+
 class Frame:
     """An immutable table that a cluster holds. It stays there while it has a name, or this object lives.
 
@@ -29,6 +36,7 @@ class Frame:
 
     @property
     def name(self) -> str:
+        """By which commands and other clients find it."""
         return self._handle.name
 
     @property
@@ -70,18 +78,20 @@ class Cluster:
         if isinstance(source, str | os.PathLike | list | tuple):
             self.run("load", name, *paths_of(source), **options)
             return self.frame(name)
-        if options.keys() - {"force"}:
-            raise UsageError(f"{', '.join(options.keys() - {'force'})} says how to read files, but this is a table")
+        force = only_force(options)
         stream = table_of(source).whole().__arrow_c_stream__()
-        return Frame(self._session, self._session.put(stream, name, bool(options.get("force")), ""))
+        return Frame(self._session, self._session.put(stream, name, force, ""))
 
     def frame(self, name: str) -> Frame:
+        """The frame of that name, whichever client made it."""
         return Frame(self._session, self._session.open(name))
 
     def frames(self) -> list[str]:
+        """The names of all frames."""
         return [frame["name"] for frame in self.run("frames")["frames"]]
 
     def close(self) -> None:
+        """Lets go of the connection. A cluster that was running before keeps its frames."""
         self._open = None
 
     def __enter__(self) -> Self:

@@ -2,12 +2,13 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from cleave import _native
@@ -15,7 +16,7 @@ from cleave._cluster import Frame, Path, paths_of
 from cleave._errors import UsageError
 from cleave._options import Options, options_of
 from cleave._parts import Parts
-from cleave._tables import Rows, arrow_table, table_of, take
+from cleave._tables import Rows, Table, arrow_table, table_of, take
 
 Ratios = float | str | Fraction | Sequence[float | str | Fraction] | None
 
@@ -50,7 +51,8 @@ class Request:
         held = self._keywords.get("holdout")
         if held is None or isinstance(held, str | os.PathLike):
             return options_of(self._keywords)
-        name = f"holdout-{os.urandom(8).hex()}"
+        # A manifest records only what follows the slash, so it is the same on every run.
+        name = f"holdout-{os.urandom(8).hex()}/keys"
         options = options_of({**self._keywords, "holdout": name})
         is_table = hasattr(held, "columns")
         keys = table_of(held).whole() if is_table else arrow_table([dict(options).get("on", "")], [held])
@@ -63,59 +65,70 @@ class Request:
             self._session.run("drop", [self._borrowed], [])
 
 
-def parts_of[Part](manifest_text: str, made: list[Part]) -> Parts[Part]:
+def _parts_of(session: _native.Session, manifest_text: str, handles: list[_native.Handle]) -> Parts[Frame]:
     manifest = json.loads(manifest_text)
     names = [part["name"] for part in manifest["parts"] if "frame" in part]
-    return Parts(made, names[: len(made)], manifest)
+    return Parts([Frame(session, handle) for handle in handles], names[: len(handles)], manifest)
 
 
-def divide_rows(session: _native.Session, verb: str, keys: Any, rows: int, options: Options) -> Parts[Rows]:
-    """The row numbers of each part, given a table of the key columns or, where there is none, None."""
-    handle = None if keys is None else session.put(keys.__arrow_c_stream__(), "", False, "")
-    manifest, frames = session.divide_row_numbers(verb, handle, rows, options)
-    return parts_of(manifest, [session.integers(frame) for frame in frames])
+def divide_numbers(
+    session: _native.Session, verb: str, keys: _native.Handle | None, rows: int, options: Options
+) -> Parts[Frame]:
+    """A frame of row numbers for each part, given the key columns if the method has any."""
+    parts = _parts_of(session, *session.divide_row_numbers(verb, keys, rows, options))
+    # These describe the frames of row numbers, which users never see.
+    parts.manifest.pop("reading", None)
+    for part in parts.manifest["parts"]:
+        part.pop("frame", None)
+    return parts
 
 
-def _rows_of_table(verb: str, data: Any, keywords: dict[str, Any]) -> Parts[Rows]:
-    table = table_of(data)
+def _put(session: _native.Session, keys: Any) -> _native.Handle | None:
+    return None if keys is None else session.put(keys.__arrow_c_stream__(), "", False, "")
+
+
+def _rows_in(numbers: Frame) -> Rows:
+    return numbers._session.integers(numbers._handle)
+
+
+def split_rows(keys: Any, rows: int, keywords: dict[str, Any]) -> list[Rows]:
+    """The row numbers of each part, given an Arrow table of the key columns or None."""
+    session = start_session({})
+    return list(map(_rows_in, divide_numbers(session, "split", _put(session, keys), rows, options_of(keywords))))
+
+
+def _numbers_of_table(verb: str, table: Table, keywords: dict[str, Any]) -> Parts[Frame]:
     if "output" in keywords:
         raise UsageError(f"{verb} returns tables; {verb}_files writes files")
     session = start_session(keywords)
     with Request(session, keywords) as options:
         columns = session.key_columns(verb, table.names(), options)
-        return divide_rows(session, verb, table.keys(columns) if columns else None, len(table.data), options)
-
-
-def _numbers_of(parts: Parts[Rows], rows: int) -> NDArray[np.int32]:
-    if sum(map(len, parts)) > rows:
-        raise UsageError("with pairs or repeats a row stands in several parts; use split")
-    numbers = np.full(rows, -1, np.int32)
-    for number, members in enumerate(parts):
-        numbers[members] = number
-    return numbers
+        keys = _put(session, table.keys(columns) if columns else None)
+        return divide_numbers(session, verb, keys, len(table.data), options)
 
 
 def _divide(verb: str, data: Any, keywords: dict[str, Any]) -> Parts[Any]:
     if isinstance(data, Frame):
         with Request(data._session, keywords) as options:
-            manifest, handles = data._session.divide(verb, data._handle, options)
-        return parts_of(manifest, [Frame(data._session, handle) for handle in handles])
-    table = table_of(data)
-    tag, wanted = keywords.pop("tag", None), keywords.pop("columns", None)
-    if tag is not None and (tag in table.names() or keywords.get("shuffle")):
-        raise UsageError("tag= takes the name of a new column, and does not combine with shuffle")
-    rows = _rows_of_table(verb, table.data, keywords)
+            return _parts_of(data._session, *data._session.divide(verb, data._handle, options))
+    table = kept = table_of(data)
+    tag, wanted = keywords.get("tag"), keywords.pop("columns", None)
+    if tag in table.names():
+        raise UsageError(f"tag= takes the name of a new column, but the table has {tag!r}")
     if wanted is not None:
         names = [wanted] if isinstance(wanted, str) else list(map(str, wanted))
-        table = table_of(table.select(_native.find_columns(table.names(), names)))
+        kept = table_of(table.select(_native.find_columns(table.names(), names)))
+    numbers = _numbers_of_table(verb, table, keywords)
     if tag is not None:
-        return Parts([table.with_texts(tag, rows.names, _numbers_of(rows, len(table.data)))], ["tagged"], rows.manifest)
+        tags = [pa.table(frame)[tag].combine_chunks() for frame in numbers]
+        return Parts([kept.with_column(tag, values) for values in tags], numbers.names, numbers.manifest)
+    rows = list(map(_rows_in, numbers))
     # The libraries let go of the GIL while they copy.
     with ThreadPoolExecutor(2) as pool:
-        return Parts(pool.map(lambda members: take(table.data, members), rows), rows.names, rows.manifest)
+        return Parts(pool.map(lambda members: take(kept.data, members), rows), numbers.names, numbers.manifest)
 
 
-def split[Table](table: Table, ratios: Ratios = None, **options: Any) -> Parts[Table]:
+def split[Kind](table: Kind, ratios: Ratios = None, **options: Any) -> Parts[Kind]:
     """Cuts a table of pandas, Polars or Arrow, or a cluster's frame, into parts of the same kind.
 
     The sizes are `ratios`, or `sizes=`, `test=` or `folds=`. A float means the simplest fraction that rounds to it.
@@ -125,15 +138,21 @@ def split[Table](table: Table, ratios: Ratios = None, **options: Any) -> Parts[T
     return _divide("split", table, {"ratios": ratios, **options})
 
 
-def partition[Table](table: Table, **options: Any) -> Parts[Table]:
+def partition[Kind](table: Kind, **options: Any) -> Parts[Kind]:
     """Cuts a table by count (`parts=`, `rows=`), by value (`by=`), or into `parts=` by `hash=` or `range=`."""
     return _divide("partition", table, options)
 
 
 def assign(table: Any, ratios: Ratios = None, **options: Any) -> NDArray[np.int32]:
     """Each row's place among the parts that `split` would return, without copying any row."""
-    data = table_of(table).data
-    return _numbers_of(_rows_of_table("split", data, {"ratios": ratios, **options}), len(data))
+    for keyword in ["pairs", "repeats", "tag", "only", "dry_run"]:
+        if options.get(keyword):
+            raise UsageError(f"assign gives each row one part, so it has no {keyword}=; use split")
+    table = table_of(table)
+    places = np.empty(len(table.data), np.int32)
+    for place, numbers in enumerate(_numbers_of_table("split", table, {"ratios": ratios, **options})):
+        places[_rows_in(numbers)] = place
+    return places
 
 
 def _run_on_files(verb: str, paths: Path | Sequence[Path], keywords: dict[str, Any]) -> dict[str, Any]:
@@ -153,19 +172,34 @@ def partition_files(inputs: Path | Sequence[Path], output: Path, **options: Any)
     return _run_on_files("partition", inputs, {"output": output, **options})
 
 
-def audit(parts: Path | Sequence[Any], **options: Any) -> dict[str, Any]:
-    """Checks parts for shared rows, and by `group=`, `linked=` or `time=`. They are a folder, files, tables or frames.
+def audit(parts: Path | Sequence[Any] | Mapping[str, Any], **options: Any) -> dict[str, Any]:
+    """Checks parts for shared rows, and by `group=`, `linked=` or `time=`.
 
-    Returns what `cleave audit --json` prints. Its list "findings" is empty if nothing leaks.
+    They are a folder, a list of files, tables or frames, or a dict of tables by name. Returns what
+    `cleave audit --json` prints. Its list "findings" is empty if nothing leaks.
     """
+    if isinstance(parts, Mapping):
+        parts = Parts(parts.values(), list(parts), {})
+    elif not isinstance(parts, Sequence | os.PathLike):
+        raise TypeError(f"audit compares parts, so it takes a list of them and not a {type(parts).__name__}")
     if isinstance(parts, str | os.PathLike) or all(isinstance(part, str | os.PathLike) for part in parts):
         return _run_on_files("audit", parts, options)
-    if isinstance(parts[0], Frame):
-        session, names = parts[0]._session, [part.name for part in parts]
+    names = parts.names if isinstance(parts, Parts) else [f"part-{number}" for number in range(len(parts))]
+    named: dict[str, Any] = dict(zip(names, parts))
+    if isinstance(parts, Parts):
+        if parts.manifest.get("options", {}).keys() & {"pairs", "repeats"}:
+            raise UsageError("pairs and repeats share rows by design; audit one at a time, such as parts[:2]")
+        if "time" in parts.manifest.get("options", {}):
+            named.pop("unused", None)  # Its gaps lie between the other parts, so it would overlap them.
+    if isinstance(parts[0], Frame) and all(
+        isinstance(part, Frame) and part._session is parts[0]._session for part in parts
+    ):
+        session, names = parts[0]._session, [part.name for part in named.values()]
     else:
-        session = start_session(options)
-        names = parts.names if isinstance(parts, Parts) else [f"part-{number}" for number in range(len(parts))]
-        for name, part in zip(names, parts):
+        # Always in this process: on a cluster, the frames would stay behind under their names.
+        session = start_session({key: options.pop(key, None) for key in ["threads", "memory", "temp_dir"]})
+        names = list(named)
+        for name, part in named.items():
             session.put(table_of(part).whole().__arrow_c_stream__(), name, False, "")
     report: dict[str, Any] = json.loads(session.run("audit", names, options_of(options)))
     return report

@@ -13,12 +13,15 @@ class UsageError(Error, ValueError):
     """The arguments are wrong, whatever the data holds."""
 
 
-class NodeLostError(Error):
-    """A node of the cluster stopped answering."""
-
-
 class SplitWarning(UserWarning):
     """The call did what was asked, but that may not be what was meant."""
+
+
+# Tracebacks and pickles should not name a private module.
+Error.__module__ = UsageError.__module__ = SplitWarning.__module__ = "cleave"
+
+# The native half looks this name up.
+NodeLostError = Error
 
 
 def note(text: str) -> None:

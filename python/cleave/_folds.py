@@ -8,9 +8,8 @@ import pyarrow as pa
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from cleave._divide import divide_rows, start_session
+from cleave._divide import split_rows
 from cleave._errors import UsageError
-from cleave._options import options_of
 from cleave._tables import Rows, key_table, length_of
 
 
@@ -28,9 +27,11 @@ class Folds(BaseCrossValidator):  # type: ignore[misc]
         self.seed = seed
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """The number of folds, whatever the data."""
         return self.n_splits
 
     def get_metadata_routing(self) -> Any:
+        """Asks for `groups` only if it uses them, so that scikit-learn reports those passed in vain."""
         request = MetadataRequest(owner=type(self).__name__)
         if self.group:
             request.split.add_request(param="groups", alias=True)
@@ -40,7 +41,7 @@ class Folds(BaseCrossValidator):  # type: ignore[misc]
         """The train and the test row numbers of each fold."""
         rows = length_of(X)
         options: dict[str, Any] = {"folds": self.n_splits, "seed": self.seed}
-        columns = {}
+        columns: dict[str, Any] = {}
         for option, wanted, name, values in [
             ("stratify", self.stratify, "y", y),
             ("group", self.group, "groups", groups),
@@ -52,9 +53,7 @@ class Folds(BaseCrossValidator):  # type: ignore[misc]
             table = key_table(name, values)
             options[option] = table.column_names
             columns.update(zip(table.column_names, table.columns))
-        tests = divide_rows(
-            start_session({}), "split", pa.table(columns) if columns else None, rows, options_of(options)
-        )
+        tests = split_rows(pa.table(columns) if columns else None, rows, options)
         return ((_others(test, rows), test) for test in tests)
 
 

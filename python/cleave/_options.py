@@ -36,6 +36,15 @@ def _simplest_between(low: Fraction, high: Fraction) -> Fraction:
     return whole + 1 / _simplest_between(1 / (high - whole), 1 / (low - whole))
 
 
+def _closed(ratios: list[Any]) -> list[Any]:
+    """Floats such as [p, 1 - p] miss 1 by a rounding error, which must neither fail nor become one more part."""
+    if len(ratios) < 2 or not all(isinstance(ratio, float | np.floating) and 0 < ratio < 1 for ratio in ratios):
+        return ratios
+    if abs(math.fsum(ratios) - 1) > len(ratios) * np.spacing(max(ratios)):
+        return ratios
+    return [*ratios[:-1], 1 - sum(map(simplest_fraction, ratios[:-1]))]
+
+
 def _text(name: str, value: Any) -> str:
     if name in _RATIOS and isinstance(value, Real) and not isinstance(value, Integral) and 0 < float(value) < math.inf:
         fraction = value if isinstance(value, Fraction) else simplest_fraction(value)
@@ -61,11 +70,12 @@ def options_of(keywords: Mapping[str, Any]) -> Options:
         elif isinstance(value, Mapping):
             options += [(name, f"{column}={_text(name, each)}") for column, each in value.items()]
         elif name in _LISTS and isinstance(value, Iterable) and not isinstance(value, str):
-            options.append((name, ",".join("rest" if each is None else _text(name, each) for each in value)))
+            items = _closed(list(value)) if name == "ratios" else value
+            options.append((name, ",".join("rest" if each is None else _text(name, each) for each in items)))
         elif isinstance(value, list | tuple):
             options += [(name, _text(name, each)) for each in value]
         elif hasattr(value, "__len__") and not isinstance(value, str):
-            raise UsageError(f"{keyword}= takes names of columns, not their values; see cleave.train_test_split")
+            raise UsageError(f"{keyword}= takes a column's name or a list of names; train_test_split takes values")
         elif value is not None:
             options.append((name, _text(name, value)))
     return options

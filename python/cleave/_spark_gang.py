@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import hmac
+import re
 import secrets
 import socket
 import time
@@ -12,6 +13,7 @@ from pyspark import InheritableThread
 
 from cleave import _native
 from cleave._errors import Error
+from cleave._options import Options
 from cleave._spark_node import Line, Node, serve
 
 # Executors register one by one in an application's first seconds.
@@ -30,7 +32,7 @@ def require_slots(context: Any, nodes: int, patience: float = 0) -> None:
     while (slots := count_slots(context)) <= nodes:
         if time.time() >= deadline:
             raise Error(
-                f"{nodes} nodes need {nodes + 1} task slots, one each and one to load with, but Spark has {slots}"
+                f"nodes={nodes} needs {nodes + 1} task slots, one a node and one to load with, but Spark has {slots}"
             )
         time.sleep(0.1)
 
@@ -38,9 +40,7 @@ def require_slots(context: Any, nodes: int, patience: float = 0) -> None:
 class Gang:
     """One try at running all daemons. Spark starts the tasks together, and ends them all if one fails."""
 
-    def __init__(
-        self, context: Any, count: int, options: list[str], threads: int | None, memory: int | None, timeout: float
-    ) -> None:
+    def __init__(self, context: Any, count: int, options: Options, timeout: float) -> None:
         self.secret = _native.new_secret()
         self.nodes: list[Node] = []
         self.failure: Exception | None = None
@@ -55,7 +55,7 @@ class Gang:
             self._thread = InheritableThread(functools.partial(self._run_stage, count, task), daemon=True)
             self._thread.start()
             try:
-                self._start_daemons(self._gather(server, count, token), options, threads, memory)
+                self._start_daemons(self._gather(server, count, token), options)
             except BaseException:
                 self.stop()
                 raise
@@ -73,6 +73,12 @@ class Gang:
             self._context.cancelJobsWithTag(self._tag)
             self._thread.join(0.5)
 
+    def _reason(self) -> str:
+        """A task's own message, if there is one, without the tracebacks that Spark wraps it in."""
+        text = str(self.failure or "")
+        found = re.search(r"^cleave\.Error: (.*)", text, re.MULTILINE)
+        return found[1] if found else text
+
     def _run_stage(self, count: int, task: Any) -> None:
         try:
             self._context.addJobTag(self._tag)
@@ -86,10 +92,10 @@ class Gang:
         server.settimeout(0.1)
         while len(tasks) < count:
             if not self.is_alive():
-                raise Error(f"the nodes did not start: {self.failure}") from self.failure
+                raise Error(f"the nodes did not start: {self._reason()}") from self.failure
             if time.monotonic() > self._deadline:
                 raise Error(
-                    f"only {len(tasks)} of {count} nodes started within {self._timeout:g} s; are the slots busy?"
+                    f"only {len(tasks)} of {count} nodes started within {self._timeout:g} seconds; are the slots busy?"
                 )
             # Whatever else connects is no task of ours.
             with contextlib.suppress(OSError, ValueError, TypeError, KeyError):
@@ -100,9 +106,7 @@ class Gang:
                     tasks[hello["partition"]] = line, tuple(hello["executor"])
         return [tasks[partition] for partition in range(count)]
 
-    def _start_daemons(
-        self, tasks: list[tuple[Line, Any]], options: list[str], threads: int | None, memory: int | None
-    ) -> None:
+    def _start_daemons(self, tasks: list[tuple[Line, Any]], options: Options) -> None:
         settings = self._context.getConf()
         cores = int(settings.get("spark.executor.cores", "0")) or count_slots(self._context) // len(
             {executor for _, executor in tasks}
@@ -112,14 +116,17 @@ class Gang:
         nodes: list[Node] = []
         for partition, (line, executor) in enumerate(tasks):
             sharing = sum(other == executor for _, other in tasks)
-            share = ["--threads", str(threads or max(1, cores // sharing)), "--memory", str(memory or size // sharing)]
+            defaults = {"threads": max(1, cores // sharing), "memory": size // sharing}
+            own = [(name, str(value)) for name, value in defaults.items() if name not in dict(options)]
+            own += [("join", nodes[0].address)] if nodes else []
             try:
                 line.socket.settimeout(max(0.1, self._deadline - time.monotonic()))
-                line.send([*options, *share, *(["--join", nodes[0].address] if nodes else [])])
+                line.send([word for name, value in options + own for word in (f"--{name}", value)])
                 address = line.receive()
+            except TimeoutError as error:
+                raise Error(f"node {partition} did not start within {self._timeout:g} seconds") from error
             except OSError as error:
-                raise Error(f"node {partition} did not start within {self._timeout:g} seconds: {error}") from error
-            if address is None:
-                raise Error(f"node {partition} did not start; its executor's log says why")
+                self._thread.join(max(0, self._deadline - time.monotonic()))
+                raise Error(f"node {partition} did not start: {self._reason() or error}") from self.failure
             nodes.append(Node(partition, address, executor))
         self.nodes = nodes

@@ -7,8 +7,9 @@ import os
 import select
 import socket
 import subprocess
+import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pyarrow as pa
@@ -24,7 +25,7 @@ class Node:
 
     partition: int
     address: str
-    executor: tuple[str, str]
+    _executor: tuple[str, str] = field(repr=False)
     rows: int = 0
 
 
@@ -95,28 +96,39 @@ def serve(driver: tuple[str, int], token: str, secret: str, timeout: float) -> l
                 [*words, "--secret-file", f"/dev/fd/{reader}"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
                 pass_fds=[reader],
-                text=True,
+                bufsize=0,
             )
         with daemon:
             assert daemon.stdout is not None
-            ready = daemon.stdout.readline().split()
-            line.send(ready[1] if ready else None)
-            if not ready or connection not in select.select([connection, daemon.stdout], [], [])[0]:
-                raise Error(f"cleaved ended with status {daemon.wait()}; the executor's log says why")
+            said = ""
+            while connection not in select.select([connection, daemon.stdout], [], [])[0]:
+                text = daemon.stdout.readline().decode(errors="replace")
+                if not text:
+                    raise Error(f"cleaved ended with status {daemon.wait()}: {said}")
+                said = text.strip()
+                if said.startswith("ready "):
+                    line.send(said.removeprefix("ready "))
+                else:
+                    print(said, file=sys.stderr, flush=True)
+            # Leaving the block would close the daemon's output under its last words.
+            sys.stderr.write(daemon.communicate()[0].decode(errors="replace"))
     return []
 
 
-def load_partition(batches: Iterable[Any], nodes: list[Node], secret: str, prefix: str) -> Iterator[Any]:
+def load_partition(
+    batches: Iterable[Any], names: list[str], nodes: list[Node], secret: str, prefix: str
+) -> Iterator[Any]:
     """Streams the batches into the nearest node, as a frame of their own, and reports it."""
-    batches = iter(batches)
+    batches = (batch.rename_columns(names) for batch in batches)
     first = next(batches, None)
     if first is None:
         return
     here, partition = this_executor(), _partition()
     near = (
-        [node for node in nodes if node.executor == here]
-        or [node for node in nodes if node.executor[0] == here[0]]
+        [node for node in nodes if node._executor == here]
+        or [node for node in nodes if node._executor[0] == here[0]]
         or nodes
     )
     node = near[partition % len(near)]

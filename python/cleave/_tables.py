@@ -1,14 +1,16 @@
 """One face for the tables of pandas, Polars and pyarrow. Only key columns leave them."""
 
+import contextlib
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from cleave._errors import UsageError
+from cleave._errors import Error
 
 Rows = NDArray[np.int64]
 
@@ -29,7 +31,8 @@ class Table(ABC):
     def select(self, columns: Sequence[int]) -> Any: ...
 
     @abstractmethod
-    def with_texts(self, name: str, texts: list[str], choices: NDArray[Any]) -> Any: ...
+    def with_column(self, name: str, values: Any) -> Any:
+        """Appends an Arrow array."""
 
     def whole(self) -> Any:
         return self.data
@@ -57,8 +60,8 @@ class _Pandas(Table):
     def select(self, columns: Sequence[int]) -> Any:
         return self.data.iloc[:, [at for at in columns if at < len(self.data.columns)]]
 
-    def with_texts(self, name: str, texts: list[str], choices: NDArray[Any]) -> Any:
-        return self.data.assign(**{name: sys.modules["pandas"].Categorical.from_codes(choices, texts)})
+    def with_column(self, name: str, values: Any) -> Any:
+        return self.data.assign(**{name: values.to_pandas().array})
 
 
 class _Polars(Table):
@@ -71,8 +74,8 @@ class _Polars(Table):
     def keys(self, columns: Sequence[int]) -> Any:
         return self.select(columns)
 
-    def with_texts(self, name: str, texts: list[str], choices: NDArray[Any]) -> Any:
-        return self.data.with_columns(sys.modules["polars"].Series(name, texts).gather(choices))
+    def with_column(self, name: str, values: Any) -> Any:
+        return self.data.with_columns(sys.modules["polars"].Series(name, values))
 
 
 class _Arrow(Table):
@@ -85,8 +88,8 @@ class _Arrow(Table):
     def keys(self, columns: Sequence[int]) -> Any:
         return self.select(columns)
 
-    def with_texts(self, name: str, texts: list[str], choices: NDArray[Any]) -> Any:
-        return self.data.append_column(name, sys.modules["pyarrow"].array(texts).take(choices))
+    def with_column(self, name: str, values: Any) -> Any:
+        return self.data.append_column(name, values)
 
 
 def _is(data: Any, module: str, *classes: str) -> bool:
@@ -99,11 +102,9 @@ def table_of(data: Any) -> Table:
         return _Pandas(data)
     if _is(data, "polars", "DataFrame"):
         return _Polars(data)
-    if _is(data, "pyarrow", "Table", "RecordBatch"):
+    if isinstance(data, pa.Table | pa.RecordBatch):
         return _Arrow(data)
     if hasattr(data, "__arrow_c_stream__") and not _is(data, "pandas", "Series") and not _is(data, "polars", "Series"):
-        import pyarrow as pa
-
         return _Arrow(pa.table(data))
     raise TypeError(
         f"cleave takes a table of pandas, Polars or Arrow here, not {type(data).__name__}; "
@@ -111,22 +112,23 @@ def table_of(data: Any) -> Table:
     )
 
 
-def arrow_table(names: Sequence[str], columns: Sequence[Any]) -> Any:
-    import pyarrow as pa
+def _arrow_array(name: str, column: Any) -> Any:
+    if isinstance(column, pa.Array | pa.ChunkedArray):
+        return column
+    if _is(column, "polars", "Series"):
+        return pa.chunked_array(column)
+    categories = getattr(getattr(column, "dtype", None), "categories", None)
+    if _is(categories, "pandas", "IntervalIndex"):
+        # The bins of pandas.cut would be structs in Arrow, which cannot be keys.
+        column = sys.modules["pandas"].Categorical(column).rename_categories(str)
+    try:
+        return pa.array(column, from_pandas=True)
+    except (pa.ArrowException, OverflowError) as error:
+        raise Error(f"the values of {name!r} have no one type that cleave can read: {error}") from error
 
-    arrays = []
-    for name, column in zip(names, columns):
-        try:
-            arrays.append(
-                pa.chunked_array(column)
-                if _is(column, "polars", "Series")
-                else column
-                if isinstance(column, pa.Array | pa.ChunkedArray)
-                else pa.array(column, from_pandas=True)
-            )
-        except (pa.ArrowException, OverflowError) as error:
-            raise UsageError(f"the values of {name!r} have no one type, so they cannot be keys: {error}") from error
-    return pa.Table.from_arrays(arrays, names=list(names))
+
+def arrow_table(names: Sequence[str], columns: Sequence[Any]) -> Any:
+    return pa.Table.from_arrays(list(map(_arrow_array, names, columns)), names=list(names))
 
 
 def key_table(name: str, values: Any) -> Any:
@@ -144,11 +146,25 @@ def length_of(data: Any) -> int:
     return int(data.shape[0]) if hasattr(data, "shape") else len(data)
 
 
+def _take_from_arrow(table: Any, rows: Rows) -> Any:
+    """pyarrow takes no rows from string views, nor from strings whose chunks come to over 2 GiB. Large strings work."""
+    with contextlib.suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return table.take(rows)
+    texts, bytes_ = ["string", "string_view"], ["binary", "binary_view"]
+    large = dict.fromkeys(texts, pa.large_string()) | dict.fromkeys(bytes_, pa.large_binary())
+    wide = table.cast(pa.schema(field.with_type(large.get(str(field.type), field.type)) for field in table.schema))
+    if isinstance(table, pa.RecordBatch):
+        return wide.take(rows).cast(table.schema)
+    wide = wide.combine_chunks()
+    pieces = np.array_split(rows, 1 + wide.nbytes // 2**28)
+    return pa.concat_tables(wide.take(piece).cast(table.schema) for piece in pieces)
+
+
 def take(data: Any, rows: Rows) -> Any:
     """Some rows of a table, an array, a sparse matrix or a list, as the same kind of thing."""
-    if _is(data, "pandas", "DataFrame", "Series", "Index") or _is(
-        data, "pyarrow", "Table", "RecordBatch", "Array", "ChunkedArray"
-    ):
+    if isinstance(data, pa.Table | pa.RecordBatch):
+        return _take_from_arrow(data, rows)
+    if _is(data, "pandas", "DataFrame", "Series", "Index") or isinstance(data, pa.Array | pa.ChunkedArray):
         return data.take(rows)
     if isinstance(data, np.ndarray):
         return data.take(rows, axis=0)

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from cleave._divide import divide_rows, start_session
+from cleave._divide import split_rows
 from cleave._errors import UsageError
-from cleave._options import options_of, simplest_fraction
+from cleave._options import simplest_fraction
 from cleave._tables import key_table, length_of, take
 
 
-def seed_of(random_state: Any) -> int:
+def _seed_of(random_state: Any) -> int:
     if isinstance(random_state, Integral):
         return int(random_state)
     return int.from_bytes((np.random if random_state is None else random_state).bytes(8))
@@ -39,7 +39,7 @@ def train_test_split(
     The rows are those of `cleave split --shuffle` with `random_state` as its seed, and not those that scikit-learn
     would draw. A label with a single row is no error.
     """
-    if not arrays:
+    if all(array is None for array in arrays):
         raise UsageError("give at least one array to split")
     lengths = [length_of(array) for array in (*arrays, stratify) if array is not None]
     if len(set(lengths)) > 1:
@@ -48,12 +48,15 @@ def train_test_split(
     test = _count("test_size", 0.25 if test_size is None and train_size is None else test_size, rows, math.ceil)
     train = _count("train_size", train_size, rows, math.floor)
     sizes = [rows - (test or 0) if train is None else train, rows - (train or 0) if test is None else test]
+    # Scripts expect scikit-learn's ValueError here.
+    if sum(sizes) > rows or 0 in sizes:
+        raise UsageError(f"{rows} rows cannot give {sizes[0]} to train on and {sizes[1]} to test on")
     keys = None if stratify is None else key_table("stratify", stratify)
     options = {
         "sizes": sizes + [None] * (sum(sizes) < rows),
         "shuffle" if shuffle else "in_order": True,
-        "seed": seed_of(random_state) if shuffle else 0,
+        "seed": _seed_of(random_state) if shuffle else 0,
         "stratify": None if keys is None else keys.column_names,
     }
-    parts = divide_rows(start_session({}), "split", keys, rows, options_of(options))
+    parts = split_rows(keys, rows, options)
     return [None if array is None else take(array, members) for array in arrays for members in parts[:2]]

@@ -1,4 +1,4 @@
-"""cleave on Spark: nodes inside the executors, and splits of DataFrames with exact sizes.
+"""cleave on Spark: nodes inside the executors, and splits of DataFrames with exact sizes. For example:
 
 with cleave.spark.cluster(spark, nodes=2):
     train, test = cleave.spark.split(df, [0.8], stratify="label")
@@ -17,9 +17,10 @@ from pyspark.sql import functions as sql
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from cleave import _cluster, _native
-from cleave._cluster import Frame, Path
-from cleave._divide import Ratios, Request, parts_of
+from cleave._cluster import Frame, Path, only_force
+from cleave._divide import Ratios, Request, divide_numbers
 from cleave._errors import Error, UsageError, note
+from cleave._options import options_of
 from cleave._parts import Parts
 from cleave._spark_gang import Gang, require_slots
 from cleave._spark_node import Node, load_partition, open_session
@@ -37,7 +38,7 @@ class Cluster(_cluster.Cluster):
     """
 
     def __init__(self, spark: SparkSession, start: Callable[[float], Gang], max_failures: int, timeout: float) -> None:
-        self._spark = spark
+        self._context = spark.sparkContext
         self._start = start
         self._failures_left = self._max_failures = max_failures
         self._timeout = timeout
@@ -63,8 +64,15 @@ class Cluster(_cluster.Cluster):
 
     def run(self, verb: str, *operands: Path | Frame, **options: Any) -> dict[str, Any]:
         result = self._guarded(functools.partial(super().run, verb, *operands, **options))
+        # A restart must not bring back what is gone.
         if verb == "drop":
             self._loaded = {name: source for name, source in self._loaded.items() if name not in result["dropped"]}
+        elif verb in ("load", "rename"):
+            first = operands[0].name if isinstance(operands[0], Frame) else os.fspath(operands[0])
+            source = self._loaded.pop(first, None)
+            self._loaded.pop(result["name"], None)
+            if verb == "rename" and source is not None:
+                self._loaded[result["name"]] = source
         return result
 
     def frame(self, name: str) -> Frame:
@@ -73,8 +81,10 @@ class Cluster(_cluster.Cluster):
     def load(self, name: str, source: Any, **options: Any) -> Frame:
         """Also takes a DataFrame, whose partitions stream into the nodes beside them. Its rows keep their order."""
         if not isinstance(source, DataFrame):
-            return self._guarded(functools.partial(super().load, name, source, **options))
-        if name in self.frames() and not options.get("force"):
+            frame = self._guarded(functools.partial(super().load, name, source, **options))
+            self._loaded.pop(name, None)
+            return frame
+        if not only_force(options) and name in self.frames():
             raise Error(f"there is already a frame {name!r}; drop it, or add force=True to replace it")
         handle, _ = self._guarded(lambda: self._stream_in(source, name))
         self._loaded[name] = source
@@ -115,7 +125,7 @@ class Cluster(_cluster.Cluster):
 
     def _restart(self) -> None:
         self._gang.stop()
-        if self._failures_left == 0:
+        if self._failures_left <= 0:
             self.close()
             raise Error(f"nodes were lost more than max_failures={self._max_failures} times") from self._gang.failure
         self._failures_left -= 1
@@ -126,10 +136,14 @@ class Cluster(_cluster.Cluster):
     def _stream_in(self, source: DataFrame, name: str) -> tuple[_native.Handle, dict[int, int]]:
         """The frame, and the rows of each partition that has any."""
         prefix = f"partition-{os.urandom(8).hex()}-"
-        task = functools.partial(load_partition, nodes=self.nodes, secret=self._gang.secret, prefix=prefix)
+        task = functools.partial(
+            load_partition, names=source.columns, nodes=self.nodes, secret=self._gang.secret, prefix=prefix
+        )
+        # mapInArrow cannot take names that have a dot or occur twice.
+        plain = source.toDF(*(f"c{at}" for at in range(len(source.columns))))
         try:
             reports = sorted(
-                source.mapInArrow(lambda batches: task(batches), "partition long, node long, rows long").collect()
+                plain.mapInArrow(lambda rows: task(rows), "partition long, node long, rows long").collect()
             )
             pieces = [self._session.open(f"{prefix}{partition}") for partition, _, _ in reports]
         finally:
@@ -150,8 +164,8 @@ class Cluster(_cluster.Cluster):
                 data = data.localCheckpoint()
             columns = [f"`{data.columns[at].replace('`', '``')}`" for at in found]
             keys, counts = self._stream_in(data.select(columns), "") if columns else (None, _count_rows(data))
-            manifest, frames = self._session.divide_row_numbers("split", keys, sum(counts.values()), options)
-        return parts_of(manifest, [_rows_at(data, counts, Frame(self._session, frame)) for frame in frames])
+            numbers = divide_numbers(self._session, "split", keys, sum(counts.values()), options)
+        return Parts([_rows_at(data, counts, frame) for frame in numbers], numbers.names, numbers.manifest)
 
 
 def _count_rows(data: DataFrame) -> dict[int, int]:
@@ -189,24 +203,25 @@ def cluster(
     nodes: int = 1,
     *,
     threads: int | None = None,
-    memory: int | None = None,
-    plugins: Sequence[Path] = (),
+    memory: int | str | None = None,
+    temp_dir: Path | None = None,
+    plugin: Path | Sequence[Path] = (),
     timeout: float = 60,
     max_failures: int = 3,
 ) -> Cluster:
     """Starts one `cleaved` in each task of a barrier stage. Use it in a `with` block, whose end ends them.
 
     Each node holds a task slot, and loading needs one more. It takes its share of its executor's cores and memory,
-    unless `threads` and `memory` (in bytes) say otherwise. `plugins` are libraries of tasks, as the executors see
-    them. Starting may take `timeout` seconds, and is repeated for up to `max_failures` losses of a node.
+    unless `threads` and `memory` say otherwise. `temp_dir` and `plugin` are paths as the executors see them.
+    Starting may take `timeout` seconds, and is repeated for up to `max_failures` losses of a node.
     """
     if nodes < 1:
         raise UsageError("a cluster needs at least one node")
-    options = [word for plugin in plugins for word in ("--plugin", os.fspath(plugin))]
+    options = options_of({"threads": threads, "memory": memory, "temp_dir": temp_dir, "plugin": plugin})
 
     def start(patience: float) -> Gang:
         require_slots(spark.sparkContext, nodes, patience)
-        return Gang(spark.sparkContext, nodes, options, threads, memory, timeout)
+        return Gang(spark.sparkContext, nodes, options, timeout)
 
     return Cluster(spark, start, max_failures, timeout)
 
@@ -221,5 +236,11 @@ def split(data: DataFrame, ratios: Ratios = None, **options: Any) -> Parts[DataF
     for name, advice in [("shuffle", "orderBy"), ("tag", "withColumn and union"), ("columns", "select")]:
         if options.get(name):
             raise UsageError(f"{name}= does not apply to a DataFrame; use {advice} on the parts")
-    with contextlib.nullcontext(_running[-1]) if _running else cluster(data.sparkSession) as nodes:
+    if "output" in options:
+        raise UsageError("split returns DataFrames; write them with Spark")
+    if isinstance(options.get("holdout"), DataFrame):
+        options["holdout"] = options["holdout"].toArrow()
+    # A cluster that was never closed may be left from a Spark session that has since stopped.
+    usable = [each for each in _running if each._context is data.sparkSession.sparkContext]
+    with contextlib.nullcontext(usable[-1]) if usable else cluster(data.sparkSession) as nodes:
         return nodes._guarded(lambda: nodes._split(data, {"ratios": ratios, **options}))
