@@ -34,8 +34,9 @@ set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECO
 
 add_library(cleave SHARED ${sources} $<TARGET_OBJECTS:cleave_cold>)
 add_library(cleave::cleave ALIAS cleave)
-if(NOT SKBUILD) # A wheel cannot hold the links.
-  set_target_properties(cleave PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+# The headers inline layouts, so a plugin of another release must not load. A wheel cannot hold the link.
+if(NOT SKBUILD)
+  set_target_properties(cleave PROPERTIES VERSION ${PROJECT_VERSION})
 endif()
 target_compile_features(cleave PUBLIC cxx_std_20)
 target_compile_definitions(cleave PUBLIC CEREAL_THREAD_SAFE=1)

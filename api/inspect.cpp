@@ -62,7 +62,7 @@ Json column_json(const Field& field, const Statistics& column) {
   const auto extreme = [&](const Buffer& chunk) {
     return chunk.empty() ? Json() : value_json(field.type, decode(chunk), 0);
   };
-  const auto finite = [](double number) { return std::isfinite(number) ? Json(number) : Json(); };
+
   return {{"name", field.name},
           {"type", name_of(field.type.kind)},
           {"nulls", column.nulls},

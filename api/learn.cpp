@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <nlohmann/json.hpp>
 #include <optional>
 #include <span>
 #include <string>
@@ -21,6 +22,7 @@
 #include "iterate/learn/classifier.h"
 #include "iterate/learn/factors.h"
 #include "iterate/learn/lookalike.h"
+#include "split/value_json.h"
 
 namespace cleave::core {
 
@@ -40,8 +42,6 @@ void refuse(const Arguments& arguments, std::initializer_list<const char*> optio
     if (arguments.has(option)) fail_usage("--", option, " is no option of learn ", arguments.operands.front());
   }
 }
-
-Json finite(double number) { return std::isfinite(number) ? Json(number) : Json(); }
 
 /// Learns from the first source, and judges by the last. Gives the model, and adds its figures to the result.
 using Learner = std::function<Json(Job& job, std::vector<Source>& sources, Json& result)>;

@@ -50,7 +50,8 @@ std::uint64_t Frame::rows() const { return handle_->entry().rows; }
 
 std::vector<Column> Frame::columns() const {
   std::vector<Column> columns;
-  for (const core::Field& field : handle_->entry().schema) columns.push_back({field.name, field.type.kind});
+  for (const core::Field& field : handle_->entry().schema)
+    columns.push_back({field.name, field.type.kind, field.type.kind == Type::timestamp ? field.type.scale : 6});
   return columns;
 }
 

@@ -88,7 +88,8 @@ std::string LocalNodes::await_ready(Child& child) {
   std::string line;
   std::string last_line = "it gave no answer";
   pollfd readable{child.output.descriptor(), POLLIN, 0};
-  for (char letter = 0; poll(&readable, 1, patience_ms) > 0 && child.output.read_some({&letter, 1}) == 1;) {
+  for (char letter = 0;
+       TEMP_FAILURE_RETRY(poll(&readable, 1, patience_ms)) > 0 && child.output.read_some({&letter, 1}) == 1;) {
     if (letter != '\n') {
       line += letter;
     } else if (line.starts_with("ready ")) {

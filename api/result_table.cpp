@@ -1,6 +1,7 @@
 #include "api/result_table.h"
 
 #include <filesystem>
+#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "api/catalog_verbs.h"

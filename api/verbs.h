@@ -14,7 +14,7 @@
 
 namespace cleave::core {
 
-enum class Where : std::uint8_t { anywhere, shell, command };
+enum class Where : std::uint8_t { anywhere, shell };
 
 /// One row of the table that the command, the shell and the libraries share.
 struct Verb {

@@ -43,7 +43,7 @@ inline std::size_t KeyTable::home_of(const Slot& slot) const {
          shift_;
 }
 
-inline std::size_t KeyTable::locate(const Slot& wanted, std::string_view key) const {
+[[gnu::always_inline]] inline std::size_t KeyTable::locate(const Slot& wanted, std::string_view key) const {
   for (std::size_t at = home_of(wanted);; at = (at + 1) & (slots_.size() - 1)) {
     const Slot& slot = slots_[at];
     if (slot.id == absent) return at;
@@ -68,19 +68,21 @@ void KeyTable::for_each_slot(std::span<const std::string_view> keys, Visit visit
 }
 
 void KeyTable::intern(std::span<const std::string_view> keys, std::uint32_t* ids) {
-  for_each_slot(keys, [&](std::size_t row, const Slot& wanted) {
+  for_each_slot(keys, [&](std::size_t row, const Slot& wanted) __attribute__((always_inline)) {
     Slot& slot = slots_[locate(wanted, keys[row])];
-    ids[row] = slot.id;
-    if (slot.id != absent) [[likely]]
-      return;
-    if (size() == absent - 1) fail("there are more than ", with_commas(size()), " distinct keys");
-    slot = wanted;
-    ids[row] = slot.id = static_cast<std::uint32_t>(size());
-    bytes_.append(keys[row]);
-    offsets_.push_back(bytes_.size());
-    // A small table stays nearly empty, since there a collision costs more than the memory.
-    if (size() * (slots_.size() < 1024 ? 16 : 2) > slots_.size()) grow();
+    ids[row] = slot.id != absent ? slot.id : add(slot, wanted, keys[row]);
   });
+}
+
+std::uint32_t KeyTable::add(Slot& slot, Slot wanted, std::string_view key) {
+  if (size() == absent - 1) fail("there are more than ", with_commas(size()), " distinct keys");
+  wanted.id = static_cast<std::uint32_t>(size());
+  slot = wanted;
+  bytes_.append(key);
+  offsets_.push_back(bytes_.size());
+  // A small table stays nearly empty, since there a collision costs more than the memory.
+  if (size() * (slots_.size() < 1024 ? 16 : 2) > slots_.size()) grow();
+  return wanted.id;
 }
 
 void KeyTable::find(std::span<const std::string_view> keys, std::uint32_t* ids) const {

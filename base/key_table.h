@@ -41,6 +41,7 @@ class KeyTable {
   std::size_t locate(const Slot& wanted, std::string_view key) const;
   template <class Visit>
   void for_each_slot(std::span<const std::string_view> keys, Visit visit) const;
+  [[gnu::noinline]] std::uint32_t add(Slot& slot, Slot wanted, std::string_view key);
   void grow();
 
   Array<Slot> slots_;

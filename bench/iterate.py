@@ -14,7 +14,7 @@ def graphs() -> None:
     ends = np.zeros((2, edges), np.int64)
     for _ in range(scale):  # R-MAT, with the probabilities of Graph500.
         quadrant = np.searchsorted([0.57, 0.76, 0.95], random.random(edges))
-        ends = 2 * ends + [quadrant // 2, quadrant % 2]
+        ends += ends + np.stack([quadrant // 2, quadrant % 2])
     path = DATA / "edges.csv"
     source, target = random.permutation(1 << scale)[ends]
     pl.DataFrame({"source": source, "target": target}).write_csv(path)

@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from measure import Run, best, peer, ratio, reference, show, snippet
@@ -49,7 +49,7 @@ def spark() -> None:
     table = session.read.parquet(str(reference() / "events.parquet")).cache()
     table.count()
 
-    def counted(split: Callable[[], list[DataFrame]]) -> Run:
+    def counted(split: Callable[[], Sequence[DataFrame]]) -> Run:
         start = time.perf_counter()
         for part in split():
             part.count()

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <optional>
 
+#include "base/hash.h"
 #include "base/key_table.h"
 #include "base/text.h"
 #include "frame/chunk.h"
@@ -156,6 +157,17 @@ bool build_dictionary(const Values& values, KeyTable& table, Array<std::int64_t>
   return true;
 }
 
+/// Long texts are costly to compare whole, and a few bytes of each mostly show that they all differ.
+bool are_long_and_distinct(std::span<const std::string_view> texts, std::uint64_t bytes) {
+  if (bytes < 256 * texts.size()) return false;
+  Array<std::uint64_t> marks(texts.size());
+  std::ranges::transform(texts, marks.begin(), [](std::string_view text) {
+    return hash_bytes(text.substr(text.size() / 2, 32)) + text.size();
+  });
+  std::ranges::sort(marks);
+  return std::ranges::unique(marks).size() < texts.size() / 4;
+}
+
 ChunkHeader plain_header_for(std::span<const std::string_view> texts) {
   std::uint64_t text_bytes = 0;
   for (const std::string_view text : texts) text_bytes += text.size();
@@ -181,7 +193,7 @@ Buffer encode_texts(const Values& values) {
   const ChunkHeader plain = plain_header_for(values.texts);
   KeyTable table;
   Array<std::int64_t> codes(values.size());
-  if (build_dictionary(values, table, codes)) {
+  if (!are_long_and_distinct(values.texts, plain.text_bytes) && build_dictionary(values, table, codes)) {
     const Numbers numbers(codes, values.nulls);
     const ChunkHeader header = choose_packing({.meaning = Meaning::dictionary,
                                                .texts = static_cast<std::uint32_t>(table.size()),

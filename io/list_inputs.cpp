@@ -139,8 +139,8 @@ class Lister {
     std::string literal;
     for (const char letter : start) literal += letter == '/' ? "/" : cat("\\", letter);
     glob_t found{};
-    glob((literal + pattern).c_str(), GLOB_NOSORT, nullptr,
-         &found);  // NOLINT(concurrency-mt-unsafe): only with GLOB_TILDE.
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): only with GLOB_TILDE.
+    glob((literal + pattern).c_str(), GLOB_NOSORT, nullptr, &found);
     std::vector<fs::path> matches;
     for (const char* path : std::span(found.gl_pathv, found.gl_pathc)) matches.emplace_back(path + start.size());
     globfree(&found);

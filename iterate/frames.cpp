@@ -95,7 +95,7 @@ struct SortRange {
     const Values keys = reader.next_column();
     const Array<std::uint32_t> order = order_of(keys);
     Block columns{encode(keys.gather(order))};
-    while (!reader.at_end()) columns.push_back(encode(reader.next_column().gather(order)));
+    while (!reader.at_end()) columns.push_back(reader.next_chunk(order));
     work.put(set, range, std::move(columns), Keep::in_memory);
     return order.size();
   }

@@ -74,6 +74,14 @@ Message Coordinator::answer(NodeId caller, Method method, const Message& request
       log_(cat("node ", member.address, " has joined (epoch ", ++epoch_, ")"));
       return {};
     }
+    case Method::report_silence: {
+      // Two members that cannot reach each other would fail every job, so one of them must go.
+      const auto reporter = std::ranges::find(members_, caller, &Member::id);
+      const auto node = unpack<NodeId>(request);
+      if (reporter != members_.end() && std::ranges::count(members_, node, &Member::id) > 0)
+        messenger_.give_up(node, cat(Messenger::silent, " node ", reporter->address));
+      return {};
+    }
     case Method::chores: return pack(chores_of(caller));
     default: fail("a message is malformed");
   }

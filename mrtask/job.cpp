@@ -230,7 +230,12 @@ void Job::tell_nodes(Method method, const Message& request) {
 }
 
 std::vector<FrameHandle> Job::commit(std::vector<NewFrame> frames, bool overwrite) {
-  for (NewFrame& frame : frames) add_copies(*this, frame.info);
+  const auto is_member = [this](NodeId node) { return std::ranges::count(members(), node, &Member::id) > 0; };
+  for (NewFrame& frame : frames) {
+    // What a client has read lies with it.
+    if (!std::ranges::all_of(frame.info.homes, is_member)) frame.info = spread_evenly(*this, frame.info);
+    add_copies(*this, frame.info);
+  }
   throw_if_stopped();
   const Commit request{start_.job, std::move(frames), overwrite};
   const auto ids = unpack<std::vector<FrameId>>(node_->ask_coordinator(Method::commit, pack(request)));
@@ -261,9 +266,9 @@ void run_job(const std::shared_ptr<Node>& node, Observer& observer, const JobReq
       Job job(node, observer, request);
       try {
         return body(job);
-      } catch (const Error&) {
+      } catch (...) {
         restartable = restartable && job.may_restart();
-        throw;
+        Outcome::of(std::current_exception()).value();
       }
     } catch (const Error& error) {
       if (error.failure() != Failure::node_lost) throw;

@@ -97,9 +97,13 @@ void Node::serve(NodeId caller, Method method, const Message& request, const Rep
 
 void Node::on_lost(NodeId node, const std::string& reason) {
   worker_.end_jobs(node);
-  if (coordinator() == id()) coordinator_->on_lost(node, reason);
-  if (node == coordinator())
-    end({false, cat("the coordinator, ", coordinator_address_, ", ", reason, ", so the cluster has ended")});
+  if (coordinator() == id()) return coordinator_->on_lost(node, reason);
+  if (node == coordinator()) {
+    end({false, cat("the coordinator, ", coordinator_address_, ", ", reason,
+                    reason == Messenger::refusing ? "" : ", so the cluster has ended")});
+  } else if (reason == Messenger::silent) {
+    call(messenger_, coordinator(), Method::report_silence, pack(node));
+  }
 }
 
 void Node::end(Ending ending) {

@@ -47,6 +47,7 @@ enum class Method : std::uint8_t {
   join,          ///< Member
   chores,        ///< → Chores. Any member but the coordinator says by this that it is leaving.
   stop_cluster,
+  report_silence,  ///< NodeId: the caller has lost it
 };
 
 /// Items [begin, end).

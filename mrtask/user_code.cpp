@@ -53,11 +53,13 @@ std::unique_ptr<UserCode> make_user_code(const UserTaskCall& call, const std::st
 
 Schema add_outputs(const std::vector<Column>& columns, Schema& schema) {
   Schema added;
-  for (const auto& [name, type] : columns) {
+  for (const auto& [name, type, time_digits] : columns) {
+    if (time_digits < 0 || time_digits > 9 || time_digits % 3 != 0) fail_usage("time_digits is 0, 3, 6 or 9");
     if (type == Type::decimal || type == Type::uuid || type == Type::opaque)
       fail_usage("a task cannot make a column of type ", name_of(type));
     if (std::ranges::count(schema, name, &Field::name) > 0) fail_usage("the frame already has a column ", quote(name));
-    added.push_back(schema.emplace_back(Field{name, {.kind = type, .scale = type == Type::timestamp ? 6 : 0}}));
+    added.push_back(
+        schema.emplace_back(Field{name, {.kind = type, .scale = type == Type::timestamp ? time_digits : 0}}));
   }
   return added;
 }

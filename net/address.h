@@ -17,6 +17,8 @@ struct Address {
   std::string text() const;
   /// With the host as a number. Throws if the name is unknown.
   Address resolved() const;
+  /// Of a resolved address.
+  bool is_loopback() const { return host.starts_with("127.") || host == "::1"; }
   bool is_wildcard() const { return host == "0.0.0.0" || host == "::"; }
 };
 

@@ -65,9 +65,11 @@ void Messenger::introduce(NodeId node, const std::string& address) {
   if (node != id_ && !lost_.contains(node)) addresses_.try_emplace(node, address);
 }
 
-bool Messenger::is_lost(NodeId node) {
+void Messenger::give_up(NodeId node, const std::string& reason) {
   const std::lock_guard lock(mutex_);
-  return lost_.contains(node);
+  if (!peers_.contains(node)) return;
+  lose(node, reason);
+  transport_->wake();
 }
 
 void Messenger::call(NodeId node, std::uint8_t method, Message request, Reply reply) {
@@ -149,8 +151,7 @@ void Messenger::accept(const Route& route, std::string_view packet) {
 
   const auto known = peers_.find(header->from);
   Peer& peer = known != peers_.end() ? known->second : add_peer(header->from, route);
-  if (refusal || header->kind == PacketKind::goodbye)
-    return lose(header->from, std::string(refusal ? "has given this process up for lost" : left));
+  if (refusal || header->kind == PacketKind::goodbye) return lose(header->from, std::string(refusal ? refusing : left));
   if (!peer.route.dialled) peer.route = route;
   peer.last_heard = transport_->now();
   try {
@@ -182,13 +183,13 @@ void Messenger::tick() {
   const Transport::Time now = transport_->now();
   // While this process itself stood still, it could not have heard anyone.
   const auto stalled = now - std::exchange(last_tick_, now) - 2 * beat_interval;
-  std::vector<NodeId> silent;
+  std::vector<NodeId> unheard;
   for (auto& [node, peer] : peers_) {
     if (stalled > 0ms) peer.last_heard = std::min(now, peer.last_heard + stalled);
-    if (now - peer.last_heard > silence_limit) silent.push_back(node);
+    if (now - peer.last_heard > silence_limit) unheard.push_back(node);
     peer.link.beat();
   }
-  for (const NodeId node : silent) lose(node, "stopped answering");
+  for (const NodeId node : unheard) lose(node, std::string(silent));
   std::erase_if(lost_, [&](const auto& entry) { return now - entry.second.when > 24h; });
 }
 

@@ -29,6 +29,8 @@ class Messenger {
   static constexpr std::chrono::milliseconds beat_interval{250};
   static constexpr std::chrono::milliseconds silence_limit{4000};
   static constexpr std::string_view left = "has left";
+  static constexpr std::string_view silent = "stopped answering";
+  static constexpr std::string_view refusing = "has given this process up for lost";
 
   Messenger(Handler handler, OnLost on_lost);
   ~Messenger() { stop(); }
@@ -44,7 +46,8 @@ class Messenger {
   std::optional<NodeId> dial(const std::string& address);
   /// Tells where a node listens. It is dialled when it is first called.
   void introduce(NodeId node, const std::string& address);
-  bool is_lost(NodeId node);
+  /// Counts a peer as lost, though it may still answer.
+  void give_up(NodeId node, const std::string& reason);
 
   /// A call to this node goes straight to its handler. Without a `reply`, no answer is sent.
   void call(NodeId node, std::uint8_t method, Message request, Reply reply);

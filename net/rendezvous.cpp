@@ -27,7 +27,8 @@ bool Rendezvous::claim() {
   struct stat status{};
   if (fstat(file.descriptor(), &status) != 0 || status.st_nlink == 0)
     return false;  // Its last owner removed it just now.
-  if (file.stamp().size > longest_address) fail(printable(path_), " is not a rendezvous file, and is left as it is");
+  if (const std::uint64_t size = file.stamp().size; size > longest_address || (size > 0 && !address()))
+    fail(printable(path_), " is not a rendezvous file, and is left as it is");
   if (ftruncate(file.descriptor(), 0) != 0) fail_on_file("write", path_);
   claimed_ = std::move(file);
   return true;
@@ -44,7 +45,7 @@ std::optional<std::string> Rendezvous::address() const {
   try {
     return Address::parse(trim(line), "").text();
   } catch (const Error&) {
-    return std::nullopt;  // It is left over, and the first node is about to replace it.
+    return std::nullopt;  // The first node may be writing it.
   }
 }
 

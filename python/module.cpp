@@ -20,6 +20,7 @@
 
 #include "api/catalog_verbs.h"
 #include "api/connect.h"
+#include "api/options.h"
 #include "api/tables.h"
 #include "api/verbs.h"
 #include "base/text.h"
@@ -165,6 +166,7 @@ void bind_session(nb::module_& module) {
 
 void bind_frame(nb::module_& module) {
   nb::class_<FrameHandle>(module, "Handle")
+      .def_prop_ro("id", [](const FrameHandle& self) { return self.entry().id; })
       .def_prop_ro("name", [](const FrameHandle& self) { return self.entry().name; })
       .def_prop_ro("rows", [](const FrameHandle& self) { return self.entry().rows; })
       .def_prop_ro("columns",
@@ -186,9 +188,7 @@ void raise_in_python(const std::exception_ptr& failure, void* /*payload*/) {
   try {
     std::rethrow_exception(failure);
   } catch (const Error& error) {
-    const char* kind = error.failure() == Failure::usage       ? "UsageError"
-                       : error.failure() == Failure::node_lost ? "NodeLostError"
-                                                               : "Error";
+    const char* kind = error.failure() == Failure::usage ? "UsageError" : "Error";
     PyErr_SetString(nb::module_::import_("cleave._errors").attr(kind).ptr(), printable(error.what()).c_str());
   }
 }
@@ -204,6 +204,13 @@ NB_MODULE(_native, module) {
   module.attr("version") = CLEAVE_VERSION;
   module.def("daemon_path", daemon_path);
   module.def("new_secret", new_secret);
+  module.def("session_options", [] {
+    Names names;
+    for (const OptionInfo& option : all_options()) {
+      if (option.group == "Running" || option.group == "On a cluster") names.emplace_back(option.name);
+    }
+    return names;
+  });
   module.def("find_columns", [](const Names& names, const Names& arguments) { return find_columns(names, arguments); });
   bind_frame(module);
   bind_session(module);

@@ -35,10 +35,11 @@ def main(tidy: str, build: str, *prefixes: str) -> int:
     entries = json.loads((Path(build) / "compile_commands.json").read_text())
     system = ["-nostdinc++", *system_includes(shlex.split(entries[0]["command"])[0])]
     wanted = tuple(str(ROOT / prefix) for prefix in prefixes or [""])
+    foreign = (str(Path(build).resolve()), str(ROOT / ".env"))
     sources = {
         entry["file"]: flags_of(entry["command"])
         for entry in entries
-        if entry["file"].startswith(wanted) and not Path(entry["file"]).is_relative_to(Path(build).resolve())
+        if entry["file"].startswith(wanted) and not entry["file"].startswith(foreign)
     }
 
     def check(source: str) -> bool:

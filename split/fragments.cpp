@@ -4,6 +4,7 @@
 
 #include "frame/chunk.h"
 #include "frame/chunk_format.h"
+#include "frame/join.h"
 
 namespace cleave::core {
 
@@ -17,7 +18,7 @@ Block make_fragments(const Block& columns, const Grouping& grouping, std::size_t
   std::vector<std::size_t> ends{0};
   for (std::size_t i = 0; i < grouping.present.size(); ++i) {
     for (const Block& column : pieces) {
-      bytes.append(column[i].view());
+      copy_padded(bytes.extend(column[i].size()), column[i].data(), column[i].size());
       bytes.resize(ChunkHeader::aligned(bytes.size()), 0);
     }
     ends.push_back(bytes.size());
@@ -33,14 +34,17 @@ FragmentReader::FragmentReader(const Block& fragments) {
   std::ranges::remove_copy_if(fragments, std::back_inserter(rests_), &Buffer::empty);
 }
 
-Values FragmentReader::next_column() {
-  Values values;
+Block FragmentReader::next_pieces() {
+  Block pieces = rests_;
   for (Buffer& rest : rests_) {
-    decode_onto(rest, values);
     const std::size_t size = ChunkHeader::aligned(load_unaligned<ChunkHeader>(rest.data()).size());
     rest = rest.slice(size, rest.size() - size);
   }
-  return values;
+  return pieces;
 }
+
+Values FragmentReader::next_column() { return decode_all(next_pieces()); }
+
+Buffer FragmentReader::next_chunk(std::span<const std::uint32_t> order) { return take_from_all(next_pieces(), order); }
 
 }  // namespace cleave::core

@@ -20,8 +20,12 @@ class FragmentReader {
   bool at_end() const { return rests_.empty() || rests_.front().empty(); }
   /// Texts point into the fragments.
   Values next_column();
+  /// The same as one chunk, with its rows in this order.
+  Buffer next_chunk(std::span<const std::uint32_t> order);
 
  private:
+  Block next_pieces();
+
   Block rests_;
 };
 

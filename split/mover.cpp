@@ -84,7 +84,8 @@ struct WriteFiles {
       if (file % lanes() != lane) continue;
       sink(file).append(packed.parcels[i]);
       blank_rows[lane] += packed.parcels[i].blank_rows;
-      if ((rows_left[file] -= packed.rows[i]) == 0) finish(file);
+      rows_left[file] -= packed.rows[i];
+      if (rows_left[file] == 0) finish(file);
     }
   }
 

@@ -91,8 +91,7 @@ Feed::Batch gather_bucket(const Block& fragments, bool records) {
   for (std::size_t row = 0; row < order.size(); ++row)
     batch.cells[row] = static_cast<std::uint32_t>(cells.integers[order[row]]);
   while (!reader.at_end()) {
-    const Values column = reader.next_column().gather(order);
-    batch.rows.push_back(records ? encode_plainly(column.texts) : encode(column));
+    batch.rows.push_back(records ? encode_plainly(reader.next_column().gather(order).texts) : reader.next_chunk(order));
   }
   return batch;
 }

@@ -18,6 +18,8 @@ Json value_json(const DataType& type, const Values& values, std::size_t row) {
   return type.is_unsigned ? Json(static_cast<std::uint64_t>(values.integers[row])) : Json(values.integers[row]);
 }
 
+Json finite(double number) { return std::isfinite(number) ? Json(number) : Json(); }
+
 Json values_json(const Field& field, const Buffer& chunk) {
   if (field.type.kind == Type::opaque) return values_json({}, opaque_as_text(field, chunk));
   const Values values = decode(chunk);

@@ -111,6 +111,11 @@ class Daemon final : core::Observer {
     }
     const auto address = rendezvous_ ? rendezvous_->address() : first_node_;
     if (!address) return false;
+    if (const core::Address first = core::Address::parse(*address, "--join").resolved();
+        listen_.resolved().is_loopback() && !first.is_loopback() && !first.is_wildcard() &&
+        !arguments_.has("advertise"))
+      core::fail_usage("the cluster at ", *address,
+                       " could not reach a node that listens on loopback; add --listen 0.0.0.0:0");
     listen(false);
     if (!node_->connect(*address)) {
       if (!std::exchange(has_waited_, true)) log_info(cat("waiting for the cluster at ", *address));

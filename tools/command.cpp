@@ -13,9 +13,7 @@ namespace {
 using core::cat;
 using core::Where;
 
-bool is_offered(const core::Verb& verb, bool in_shell) {
-  return verb.where != (in_shell ? Where::command : Where::shell);
-}
+bool is_offered(const core::Verb& verb, bool in_shell) { return in_shell || verb.where == Where::anywhere; }
 
 /// Moves the options that start a session out of a command's own, and gives the command those that it inherits.
 void settle_options(Session& session, core::Arguments& arguments) {
@@ -64,8 +62,7 @@ std::string list_of_verbs(bool in_shell) {
 int run_command(Session& session, const std::string& name, std::span<const std::string> words) {
   const core::Verb& verb = core::find_verb(name);
   if (!is_offered(verb, session.is_shell())) {
-    core::fail_usage(
-        name, session.is_shell() ? " is not a command of the shell" : " works on frames, in the shell: cleave shell");
+    core::fail_usage(name, " works on frames, in the shell: cleave shell");
   }
   auto arguments = parse_words(syntax_of(verb, session.is_shell()), words);
   if (!arguments) return 0;

@@ -15,9 +15,7 @@ using Names = std::vector<std::string>;
 
 Names verbs() {
   Names names{"help", "exit"};
-  for (const core::Verb& verb : core::all_verbs()) {
-    if (verb.where != core::Where::command) names.emplace_back(verb.name);
-  }
+  for (const core::Verb& verb : core::all_verbs()) names.emplace_back(verb.name);
   return names;
 }
 

@@ -28,7 +28,8 @@ Frame load(const Cluster& cluster, const std::string& path, const Setting auto&.
   return load(cluster, std::vector{path}, core::options_of(settings...));
 }
 
-/// Cuts a frame into parts, and returns them in the order of their sizes.
+/// Cuts a frame into parts, and returns them in the order of their sizes. With the option "output" it writes them
+/// as files instead, and returns none.
 std::vector<Frame> split(const Frame& frame, const std::vector<Option>& options);
 std::vector<Frame> split(const Frame& frame, const Setting auto&... settings) {
   return split(frame, core::options_of(settings...));

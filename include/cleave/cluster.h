@@ -69,6 +69,11 @@ class Cluster {
   static Cluster connect(const std::string& address, const Setting auto&... settings) {
     return Cluster(core::options_of(Option{"cluster", address}, settings...));
   }
+  /// Likewise, by the file that its nodes were given as `--rendezvous`.
+  static Cluster rendezvous(const std::string& file, const Setting auto&... settings) {
+    return Cluster(core::options_of(Option{"rendezvous", file}, settings...));
+  }
+
   /// Starts daemons on this machine, which end with this cluster. It also takes the options "copies" and "plugin".
   static Cluster local(unsigned nodes, const Setting auto&... settings) {
     return Cluster(core::options_of(Option{"local-nodes", std::to_string(nodes)}, settings...));

@@ -18,6 +18,8 @@ struct RangesAccess;
 struct Column {
   std::string name;
   Type type = Type::text;
+  /// A timestamp's unit, as digits after the second's point: 0, 3, 6 or 9.
+  int time_digits = 6;
 };
 
 /// An immutable table that is held by a cluster. Copies are cheap and share it. It keeps its cluster's connection

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "cleave/error.h"
+
 namespace cleave {
 
 /// Any option of the command line, without its dashes: `Option{"sep", ";"}`, or `Option{"no-header"}` for a flag.
@@ -20,6 +22,16 @@ struct Option {
 
 template <class T>
 concept Setting = requires(const T& setting, std::vector<Option>& options) { setting.add_to(options); };
+
+namespace core {
+
+inline void add_columns(std::vector<Option>& options, const char* name, const std::vector<std::string>& columns) {
+  // Without any option, the split would silently be a random one.
+  if (columns.empty()) throw Error(Failure::usage, std::string("--") + name + " needs at least one column");
+  for (const std::string& column : columns) options.push_back({name, column});
+}
+
+}  // namespace core
 
 /// `--ratios`: such as "0.8", "70,15,15" or "8:1:1".
 struct Ratios {
@@ -51,41 +63,31 @@ struct InOrder {
 struct Stratified {
   std::vector<std::string> by;
 
-  void add_to(std::vector<Option>& options) const {
-    for (const std::string& column : by) options.push_back({"stratify", column});
-  }
+  void add_to(std::vector<Option>& options) const { core::add_columns(options, "stratify", by); }
 };
 
 struct Grouped {
   std::vector<std::string> by;
 
-  void add_to(std::vector<Option>& options) const {
-    for (const std::string& column : by) options.push_back({"group", column});
-  }
+  void add_to(std::vector<Option>& options) const { core::add_columns(options, "group", by); }
 };
 
 struct Linked {
   std::vector<std::string> by;
 
-  void add_to(std::vector<Option>& options) const {
-    for (const std::string& column : by) options.push_back({"linked", column});
-  }
+  void add_to(std::vector<Option>& options) const { core::add_columns(options, "linked", by); }
 };
 
 struct Hashed {
   std::vector<std::string> by;
 
-  void add_to(std::vector<Option>& options) const {
-    for (const std::string& column : by) options.push_back({"hash", column});
-  }
+  void add_to(std::vector<Option>& options) const { core::add_columns(options, "hash", by); }
 };
 
 struct Timed {
   std::vector<std::string> by;
 
-  void add_to(std::vector<Option>& options) const {
-    for (const std::string& column : by) options.push_back({"time", column});
-  }
+  void add_to(std::vector<Option>& options) const { core::add_columns(options, "time", by); }
 };
 
 namespace core {

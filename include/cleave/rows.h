@@ -17,7 +17,7 @@ class Rows {
 
   /// Any column of numbers, with NaN for null.
   virtual std::span<const double> floats(std::string_view column) const = 0;
-  /// An int or bool column, a date as days since 1970, or a timestamp in its own unit. Null is 0.
+  /// An int or bool column, a date as days since 1970, or a timestamp in its Column's unit. Null is 0.
   virtual std::span<const std::int64_t> integers(std::string_view column) const = 0;
   /// A text, binary or uuid column. Null is empty.
   virtual std::span<const std::string_view> texts(std::string_view column) const = 0;
@@ -34,7 +34,7 @@ class NewColumns {
  public:
   /// NaN is null.
   virtual void add_float(std::size_t column, double value) = 0;
-  /// Also for bool, for dates (days since 1970) and for timestamps (microseconds).
+  /// Also for bool, for dates (days since 1970) and for timestamps (in their Column's unit).
   virtual void add_integer(std::size_t column, std::int64_t value) = 0;
   virtual void add_text(std::size_t column, std::string_view value) = 0;
   virtual void add_null(std::size_t column) = 0;

@@ -9,13 +9,13 @@
 // Optional:
 //
 //   void setup(); void teardown();                 once on each node that has chunks, around all its maps
-//   Final finish(Result) const;                    once, in the calling process
+//   Final finish(Result) const;                    once, in get(), which lets its exceptions through
 //   std::vector<Column> outputs() const;           map() then takes (const Rows&, NewColumns&), and may return void
 //   static constexpr int version;                  nodes must have the same; 1 by default
 //   static constexpr bool repeatable;              true lets the job start again after a node is lost
 //
 // On one layout the result is the same, bit for bit, on any threads and nodes. A frame without rows gives Result{}.
-// An exception from any step cancels the rest, and reaches the caller once, as an Error with its message.
+// An exception from any other step cancels the rest, and reaches the caller once, as an Error with its message.
 
 #include <memory>
 #include <string>
@@ -30,7 +30,7 @@
 
 /// Names a task for all nodes. Use it once, at namespace scope, in the namespace of the struct.
 #define CLEAVE_TASK(Struct, name)            \
-  CLEAVE_NAME_CODE(Struct, UserTaskOf, name) \
+  CLEAVE_CORE_NAME(Struct, UserTaskOf, name) \
   static_assert(::cleave::core::Maps<Struct>, "a task needs map(const cleave::Rows&) const")
 
 namespace cleave::core {
@@ -78,7 +78,7 @@ class UserTaskOf final : public UserTask {
   static auto finish(const T& task, const Partial& partial) {
     if constexpr (has_result) {
       Result result = partial ? std::move(value(partial)) : Result{};
-      if constexpr (CLEAVE_HAS(T, finish, std::move(result))) {
+      if constexpr (CLEAVE_CORE_HAS(T, finish, std::move(result))) {
         return task.finish(std::move(result));
       } else {
         return result;

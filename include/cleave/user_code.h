@@ -14,15 +14,17 @@
 
 #include "cleave/archive.h"
 
-#define CLEAVE_NAME_CODE(Struct, Erased, name)                                                    \
+// NOLINTBEGIN(bugprone-macro-parentheses): these are types.
+#define CLEAVE_CORE_NAME(Struct, Erased, name)                                                    \
   inline std::string_view cleave_task_name(const Struct*) {                                       \
     static_cast<void>(::cleave::core::Named<Struct, ::cleave::core::Erased<Struct>>::registered); \
     return name;                                                                                  \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// Whether a struct has an optional member. One that is a template has no address, and shows by its call. One with the
 /// wrong parameters has, so that calling it is an error and it is not passed over.
-#define CLEAVE_HAS(Struct, member, ...) \
+#define CLEAVE_CORE_HAS(Struct, member, ...) \
   (requires { &Struct::member; } || requires(Struct& own) { own.member(__VA_ARGS__); })
 
 namespace cleave::core {

@@ -81,7 +81,7 @@ struct ProgramData {
   using Edge = decltype(ProgramTypes<Program>::edge());
   using Context = decltype(ProgramTypes<Program>::context());
   static constexpr bool combines =
-      CLEAVE_HAS(Program, combine, std::declval<Message&>(), std::declval<const Message&>());
+      CLEAVE_CORE_HAS(Program, combine, std::declval<Message&>(), std::declval<const Message&>());
   static_assert(!std::is_same_v<Message, bool>, "a message cannot be a bool; use a char");
 
   static void merge(Message& held, std::uint8_t& is_held, const Message& message) {

@@ -32,7 +32,7 @@
 
 /// Use it once, at namespace scope, in the namespace of the struct.
 #define CLEAVE_VERTEX_PROGRAM(Struct, name) \
-  CLEAVE_NAME_CODE(Struct, ProgramOf, name) \
+  CLEAVE_CORE_NAME(Struct, ProgramOf, name) \
   static_assert(::cleave::core::Computes<Struct>, "a vertex program needs compute(cleave::Vertex<Program>&) const")
 
 namespace cleave::core {
@@ -72,8 +72,9 @@ concept Computes = requires(const Program& program, Vertex<Program>& vertex) { p
 template <class Program>
 class ProgramOf final : public ErasedProgram {
   using Data = ProgramData<Program>;
-  static constexpr bool reads_edges = CLEAVE_HAS(Program, read_edge, std::declval<const Rows&>(), std::size_t{});
-  static constexpr bool reads_vertices = CLEAVE_HAS(Program, read_vertex, std::declval<const Rows&>(), std::size_t{});
+  static constexpr bool reads_edges = CLEAVE_CORE_HAS(Program, read_edge, std::declval<const Rows&>(), std::size_t{});
+  static constexpr bool reads_vertices =
+      CLEAVE_CORE_HAS(Program, read_vertex, std::declval<const Rows&>(), std::size_t{});
 
  public:
   explicit ProgramOf(std::string_view fields) : program_(from_bytes<Program>(fields)) {}
@@ -110,7 +111,7 @@ class ProgramOf final : public ErasedProgram {
   }
 
   void compute(ShardGraph& graph, Superstep& step) override {
-    if constexpr (CLEAVE_HAS(Program, before_step, data_.context, step)) program_.before_step(data_.context, step);
+    if constexpr (CLEAVE_CORE_HAS(Program, before_step, data_.context, step)) program_.before_step(data_.context, step);
     for (std::uint32_t number = 0; number < graph.states.size(); ++number) {
       if (graph.states[number] != ShardGraph::awake) continue;
       graph.computing = number;
@@ -118,11 +119,11 @@ class ProgramOf final : public ErasedProgram {
       std::as_const(program_).compute(vertex);
     }
     graph.computing.reset();
-    if constexpr (CLEAVE_HAS(Program, after_step, data_.context, step)) program_.after_step(data_.context, step);
+    if constexpr (CLEAVE_CORE_HAS(Program, after_step, data_.context, step)) program_.after_step(data_.context, step);
   }
 
   void master(Master& master) override {
-    if constexpr (CLEAVE_HAS(Program, master, master)) program_.master(master);
+    if constexpr (CLEAVE_CORE_HAS(Program, master, master)) program_.master(master);
   }
   std::vector<Column> outputs() const override { return columns_for<typename Data::Value>(program_); }
   void write(std::uint32_t vertex, NewColumns& columns) const override {

@@ -46,7 +46,8 @@ class Record {
 };
 
 /// What a call of the logic returns if it is a coroutine. It starts at once, and the worker keeps it until it ends.
-class Routine {
+/// One that is not returned to the worker is cancelled with this object.
+class [[nodiscard]] Routine {
  public:
   struct promise_type {
     Routine get_return_object() { return Routine(std::coroutine_handle<promise_type>::from_promise(*this)); }
@@ -56,6 +57,8 @@ class Routine {
     void unhandled_exception() { failure = std::current_exception(); }
 
     std::exception_ptr failure;
+    /// Tells an answer whether the coroutine still exists.
+    std::shared_ptr<void> life = std::make_shared<char>();
   };
 
   Routine(Routine&& other) noexcept
@@ -90,7 +93,7 @@ struct AnswerState {
 
 template <class Server>
 auto pulled_from(const Server& server, const typename Server::Parameter& parameter) {
-  if constexpr (CLEAVE_HAS(Server, answer, parameter)) {
+  if constexpr (CLEAVE_CORE_HAS(Server, answer, parameter)) {
     return server.answer(parameter);
   } else {
     return parameter;
@@ -133,8 +136,10 @@ class Answer {
   }
 
   bool await_ready() const { return ready(); }
-  void await_suspend(std::coroutine_handle<> routine) const {
-    then([routine](const T& /*value*/) { routine.resume(); });
+  void await_suspend(std::coroutine_handle<Routine::promise_type> routine) const {
+    then([routine, life = std::weak_ptr(routine.promise().life)](const T& /*value*/) {
+      if (!life.expired()) routine.resume();
+    });
   }
   T await_resume() const { return get(); }
 

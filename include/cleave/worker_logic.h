@@ -40,7 +40,7 @@
 
 /// Use it once, at namespace scope, in the namespace of the struct.
 #define CLEAVE_WORKER_LOGIC(Struct, name) \
-  CLEAVE_NAME_CODE(Struct, LogicOf, name) \
+  CLEAVE_CORE_NAME(Struct, LogicOf, name) \
   static_assert(::cleave::core::TakesRecords<Struct>, "a worker's logic needs a member server, and on_record()")
 
 namespace cleave::core {
@@ -87,17 +87,19 @@ class LogicOf final : public ErasedLogic {
   Items& answers() override { return answers_; }
 
   void open() override {
-    if constexpr (CLEAVE_HAS(Logic, open, worker_)) keep(Nothing{}, [this](Nothing) { return logic_.open(worker_); });
+    if constexpr (CLEAVE_CORE_HAS(Logic, open, worker_))
+      keep(Nothing{}, [this](Nothing) { return logic_.open(worker_); });
   }
   void on_record(const Record& record) override {
     keep(record, [this](const Record& own) { return logic_.on_record(own, worker_); });
   }
   void end_batch() override {
-    if constexpr (CLEAVE_HAS(Logic, end_batch, worker_))
+    if constexpr (CLEAVE_CORE_HAS(Logic, end_batch, worker_))
       keep(Nothing{}, [this](Nothing) { return logic_.end_batch(worker_); });
   }
   void close() override {
-    if constexpr (CLEAVE_HAS(Logic, close, worker_)) keep(Nothing{}, [this](Nothing) { return logic_.close(worker_); });
+    if constexpr (CLEAVE_CORE_HAS(Logic, close, worker_))
+      keep(Nothing{}, [this](Nothing) { return logic_.close(worker_); });
   }
 
   void deliver(std::span<const std::int64_t> keys) override {
@@ -108,7 +110,7 @@ class LogicOf final : public ErasedLogic {
         futures.pop_front();
         future->value = std::move(answers_.all[i]);
         for (const auto& call : std::exchange(future->waiting, {})) call(*future->value);
-      } else if constexpr (CLEAVE_HAS(Logic, on_answer, keys[i], answers_.all[i], worker_)) {
+      } else if constexpr (CLEAVE_CORE_HAS(Logic, on_answer, keys[i], answers_.all[i], worker_)) {
         keep(answers_.all[i],
              [&](const typename Own::Pulled& value) { return logic_.on_answer(keys[i], value, worker_); });
       }

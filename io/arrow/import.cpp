@@ -54,7 +54,7 @@ struct ArrayView {
 template <class From, class To>
 void convert(const char* from, Array<To>& to) {
   for (std::size_t row = 0; row < to.size(); ++row)
-    to[row] = static_cast<To>(load_unaligned<From>(from + row * sizeof(From)));
+    to[row] = static_cast<To>(+load_unaligned<From>(from + row * sizeof(From)));
 }
 
 void import_numbers(const ArrayView& view, const DataType& type, std::size_t first, Values& out) {

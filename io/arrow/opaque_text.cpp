@@ -13,7 +13,9 @@ namespace cleave::core {
 namespace {
 
 const ArrowType& value_type(const ArrowType& type) {
-  return type.shape.kind == ArrowShape::dictionary ? value_type(type.children[0]) : type;
+  const ArrowType* found = &type;
+  while (found->shape.kind == ArrowShape::dictionary) found = found->children.data();
+  return *found;
 }
 
 std::string clock_text(const ArrowType& type, std::string_view bytes) {

@@ -1,52 +1,79 @@
 #include "io/csv/csv_columns.h"
 
+#include <algorithm>
+#include <vector>
 #include "io/text/parse_columns.h"
 
 namespace cleave::core {
 namespace {
 
-template <class Visit>
-void for_each_field(const Records& records, const TableFile& file, std::uint32_t field, std::size_t first,
-                    std::size_t count, Visit visit) {
+/// Room for the values of fields whose quotes are doubled. They stay where they are as it grows.
+class Scratch {
+ public:
+  /// The value of a field that starts with a quote.
+  std::string_view value_of(std::string_view field) {
+    constexpr std::size_t block_size = std::size_t{64} << 10;
+    // Most fields hold no other quote, and a short one shows that in one word.
+    if (const std::size_t length = field.size() - 2;
+        length - 1 < 8 && field.back() == '"' && quotes_among(field.data() + 1) << (64 - 8 * length) == 0)
+      return {field.data() + 1, length};
+    if (room_.size() < field.size()) room_ = blocks_.emplace_back(std::max(field.size(), block_size));
+    const std::string_view value = unquote(field, room_.data());
+    if (value.data() == room_.data()) room_ = room_.subspan(value.size());
+    return value;
+  }
+
+ private:
+  std::vector<Array<char>> blocks_;
+  std::span<char> room_;
+};
+
+/// Returns whether some field starts with a quote.
+template <bool IsFirst, bool IsLast>
+bool cut_fields(const Records& records, const TableFile& file, std::uint32_t field, std::size_t first,
+                std::span<std::string_view> fields) {
   const char* text = records.text.data();
   const std::uint32_t* separators = records.marks.separators.data();
   const std::uint32_t* separators_before = records.marks.separators_before.data() + first;
   const std::uint32_t* starts = records.starts.data() + first;
   const std::uint32_t* line_ends = records.marks.line_ends.data() + first;
-  const std::uint32_t fields_after = file.fields - 1 - field;
-  const auto width = static_cast<std::uint32_t>(file.dialect.separator.size());
-  const bool padded = file.dialect.skips_spaces();
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::uint32_t next = separators_before[i] - fields_after;
-    const std::uint32_t begin = field == 0 ? starts[i] : separators[next - 1] + width;
-    const std::uint32_t end = fields_after == 0 ? line_ends[i] : separators[next];
-    const std::string_view spelled(text + begin, end - begin);
-    visit(i, padded ? without_padding(spelled, file.dialect) : spelled);
+  const std::size_t fields_after = file.fields - 1 - field;
+  const std::size_t width = file.dialect.separator.size();
+  bool has_quote = false;
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    const std::uint32_t* next = separators + (separators_before[i] - fields_after);
+    const std::size_t begin = IsFirst ? starts[i] : next[-1] + width;
+    const std::size_t end = IsLast ? line_ends[i] : next[0];
+    has_quote |= text[begin] == '"';
+    fields[i] = {begin == end ? nullptr : text + begin, end - begin};
   }
+  return has_quote;
 }
 
 }  // namespace
 
-void find_fields(const Records& records, const TableFile& file, std::uint32_t field, std::size_t first,
+bool find_fields(const Records& records, const TableFile& file, std::uint32_t field, std::size_t first,
                  std::span<std::string_view> fields) {
-  for_each_field(records, file, field, first, fields.size(),
-                 [&](std::size_t i, std::string_view spelled) { fields[i] = spelled; });
+  const bool is_last = field + 1 == file.fields;
+  const auto cut = field == 0 ? (is_last ? cut_fields<true, true> : cut_fields<true, false>)
+                              : (is_last ? cut_fields<false, true> : cut_fields<false, false>);
+  const bool has_quote = cut(records, file, field, first, fields);
+  if (!file.dialect.skips_spaces()) return has_quote;
+  for (std::string_view& spelled : fields) {
+    spelled = without_padding(spelled, file.dialect);
+    if (spelled.empty()) spelled = {};
+  }
+  return true;
 }
 
 Block parse_csv_columns(Records& records, const Table& table, const TableFile& file,
                         std::span<const ColumnRead> reads) {
-  // A value whose quotes are undoubled is written here at its field's own offset, so it can be parsed again.
-  Array<char> scratch(reads.empty() ? 0 : records.text.size());
-  const int quote = file.dialect.quotes ? '"' : 256;
+  Scratch scratch;
   const auto cells_of = [&](std::size_t read, std::size_t first, std::span<std::string_view> cells) {
-    for_each_field(records, file, file.field_of(reads[read].column), first, cells.size(),
-                   [&, out = cells.data()](std::size_t i, std::string_view spelled) {
-                     if (*spelled.data() == quote && !spelled.empty()) {
-                       out[i] = unquote(spelled, scratch.data() + (spelled.data() - records.text.data()));
-                     } else {
-                       out[i] = {spelled.empty() ? nullptr : spelled.data(), spelled.size()};
-                     }
-                   });
+    if (!find_fields(records, file, file.field_of(reads[read].column), first, cells) || !file.dialect.quotes) return;
+    for (std::string_view& cell : cells) {
+      if (cell.starts_with('"')) cell = scratch.value_of(cell);
+    }
   };
   return parse_columns(records, table, file, reads, cells_of);
 }

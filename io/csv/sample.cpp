@@ -44,7 +44,7 @@ std::string_view Sample::text(std::size_t line) const {
 std::string Sample::cell(std::size_t line, std::size_t field) const {
   const std::string_view spelled = field_of(text_, dialect_, marks_, records_[line], field);
   if (!dialect_.quotes || !spelled.starts_with('"')) return std::string(spelled);
-  std::string scratch(spelled.size(), 0);
+  Array<char> scratch(spelled.size());
   return std::string(unquote(spelled, scratch.data()));
 }
 

@@ -3,8 +3,10 @@
 #include <fast_float/fast_float.h>
 
 #include <cmath>
+#include <cstring>
 
 #include "base/text.h"
+#include "io/text/number_kernels.h"
 #include "io/text/quick_cells.h"
 
 namespace cleave::core {
@@ -53,6 +55,27 @@ ColumnParser::Outcome ColumnParser::parse_with(std::span<const std::string_view>
   return Outcome::parsed;
 }
 
+/// Vector code takes the short numbers, for as long as most are.
+template <class Short, class Quick>
+ColumnParser::Outcome ColumnParser::parse_numbers(std::span<const std::string_view> cells, std::size_t first,
+                                                  Short parse_short, Quick quick) {
+  std::array<std::uint8_t, most_short_numbers> declined;
+  while (has_short_numbers_ && !cells.empty()) {
+    const auto some = cells.first(std::min(cells.size(), declined.size()));
+    std::size_t left = parse_short(some, first, declined.data());
+    has_short_numbers_ = left <= some.size() / 2;
+    for (const std::uint8_t* next = declined.data(); left > 0; --left, ++next) {
+      next = static_cast<const std::uint8_t*>(std::memchr(next, 1, declined.data() + some.size() - next));
+      const std::size_t i = next - declined.data();
+      if (const Outcome outcome = parse_with(some.subspan(i, 1), first + i, quick); outcome != Outcome::parsed)
+        return outcome;
+    }
+    cells = cells.subspan(some.size());
+    first += some.size();
+  }
+  return parse_with(cells, first, quick);
+}
+
 ColumnParser::Outcome ColumnParser::parse(std::span<const std::string_view> cells, std::size_t first) {
   const Type kind = reading_.type.kind;
   if (evidence_.settles_on_text()) {
@@ -76,10 +99,13 @@ ColumnParser::Outcome ColumnParser::parse(std::span<const std::string_view> cell
 
 ColumnParser::Outcome ColumnParser::parse_integers(std::span<const std::string_view> cells, std::size_t first) {
   std::uint64_t signs = 0;
-  const Outcome outcome =
-      parse_with(cells, first, [&signs, out = values_.integers.data()](std::string_view cell, std::size_t row) {
-        return quick_integer(cell, out[row], signs);
-      });
+  std::int64_t* out = values_.integers.data();
+  const Outcome outcome = parse_numbers(
+      cells, first,
+      [&signs, out](auto some, std::size_t row, std::uint8_t* declined) {
+        return parse_short_integers(some, out + row, declined, signs);
+      },
+      [&signs, out](std::string_view cell, std::size_t row) { return quick_integer(cell, out[row], signs); });
   // After a change of type, the next parse sees the signs again.
   if (signs != 0 && outcome == Outcome::parsed) evidence_.seen |= Evidence::negative;
   return outcome;
@@ -88,10 +114,17 @@ ColumnParser::Outcome ColumnParser::parse_integers(std::span<const std::string_v
 ColumnParser::Outcome ColumnParser::parse_floats(std::span<const std::string_view> cells, std::size_t first) {
   // A mark is taken quickly only once it is part of the evidence.
   const char mark = evidence_.has(Evidence::decimal_point) ? '.' : evidence_.has(Evidence::decimal_comma) ? ',' : 0;
-  return parse_with(cells, first, [mark, out = values_.floats.data()](std::string_view cell, std::size_t row) {
-    if (mark == 0) return false;
-    return quick_float(cell, mark, out[row]) || (mark == '.' && long_float(cell, out[row]));
-  });
+  double* out = values_.floats.data();
+  const auto quick = [mark, out](std::string_view cell, std::size_t row) {
+    return mark != 0 && (quick_float(cell, mark, out[row]) || (mark == '.' && long_float(cell, out[row])));
+  };
+  if (mark == 0) return parse_with(cells, first, quick);
+  return parse_numbers(
+      cells, first,
+      [mark, out](auto some, std::size_t row, std::uint8_t* declined) {
+        return parse_short_floats(some, mark, out + row, declined);
+      },
+      quick);
 }
 
 ColumnParser::Outcome ColumnParser::parse_times(std::span<const std::string_view> cells, std::size_t first) {

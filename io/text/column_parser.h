@@ -29,6 +29,8 @@ class ColumnParser {
  private:
   template <class Quick>
   Outcome parse_with(std::span<const std::string_view> cells, std::size_t first, Quick quick);
+  template <class Short, class Quick>
+  Outcome parse_numbers(std::span<const std::string_view> cells, std::size_t first, Short parse_short, Quick quick);
   Outcome parse_integers(std::span<const std::string_view> cells, std::size_t first);
   Outcome parse_floats(std::span<const std::string_view> cells, std::size_t first);
   Outcome parse_times(std::span<const std::string_view> cells, std::size_t first);
@@ -41,6 +43,7 @@ class ColumnParser {
   Reading reading_;
   std::size_t rows_;
   std::size_t row_ = 0;
+  bool has_short_numbers_ = true;
   Values values_;
   /// The bytes of decimals and UUIDs.
   Array<char> wide_values_;

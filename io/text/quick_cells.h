@@ -38,7 +38,7 @@ inline bool has_leading_zero(const char* digits, std::size_t count) { return (di
 }  // namespace quick
 
 /// Up to 15 digits, which a double also holds. `signs` gains 1 for a minus.
-inline bool quick_integer(std::string_view cell, std::int64_t& value, std::uint64_t& signs) {
+[[gnu::always_inline]] inline bool quick_integer(std::string_view cell, std::int64_t& value, std::uint64_t& signs) {
   using namespace quick;
   const std::uint64_t minus = cell.front() == '-' ? 1 : 0;
   const char* digits = cell.data() + minus;
@@ -63,7 +63,7 @@ inline bool quick_integer(std::string_view cell, std::int64_t& value, std::uint6
 }
 
 /// Up to 7 digits, the mark, and up to 8 more. Both operands of the division are exact, so it rounds correctly.
-inline bool quick_float(std::string_view cell, char mark, double& value) {
+[[gnu::always_inline]] inline bool quick_float(std::string_view cell, char mark, double& value) {
   using namespace quick;
   static constexpr std::array<double, 9> scales{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8};
   const std::uint64_t minus = cell.front() == '-' ? 1 : 0;
@@ -87,7 +87,7 @@ inline bool quick_float(std::string_view cell, char mark, double& value) {
 }
 
 /// Reads 2024-03-01 from the first ten characters, for the years 1900 to 2099.
-inline bool quick_date(const char* at, std::int64_t& days) {
+[[gnu::always_inline]] inline bool quick_date(const char* at, std::int64_t& days) {
   using namespace quick;
   constexpr std::uint64_t first_year = 1900;
   constexpr std::size_t months = 2400;
@@ -113,7 +113,7 @@ inline bool quick_date(const char* at, std::int64_t& days) {
 }
 
 /// Reads 2024-03-01 12:30:00, with a space or a T, up to 6 digits of a fraction, and a Z exactly if `zoned`.
-inline bool quick_timestamp(std::string_view cell, bool zoned, std::int64_t& microseconds) {
+[[gnu::always_inline]] inline bool quick_timestamp(std::string_view cell, bool zoned, std::int64_t& microseconds) {
   using namespace quick;
   constexpr std::size_t whole_length = 19;
   const std::size_t length = cell.size() - (zoned ? 1 : 0);

@@ -1,6 +1,8 @@
 #include "io/text/scanner.h"
 
 #include <array>
+#include <bit>
+#include <cstring>
 
 namespace cleave::core {
 namespace {
@@ -116,16 +118,23 @@ std::string_view field_of(std::string_view text, const Dialect& dialect, const M
 std::string_view unquote(std::string_view field, char* scratch) {
   const std::size_t close = field.find_last_not_of(' ');
   if (close == 0 || field[close] != '"') return field;
-  std::string_view rest = field.substr(1, close - 1);
-  std::size_t quote = rest.find('"');
-  if (quote == std::string_view::npos) return rest;
+  const std::string_view inside = field.substr(1, close - 1);
+  if (inside.find('"') == std::string_view::npos) return inside;
   char* end = scratch;
-  for (; quote != std::string_view::npos; quote = rest.find('"')) {
-    if (!rest.substr(quote).starts_with("\"\"")) return field;
-    end = std::copy_n(rest.data(), quote + 1, end);
-    rest.remove_prefix(quote + 2);
+  const char* at = inside.begin();
+  // The closing quote ends this loop.
+  while (true) {
+    std::memcpy(end, at, 8);
+    const std::uint64_t quotes = quotes_among(at);
+    const int plain = std::countr_zero(quotes) / 8;
+    at += plain;
+    end += plain;
+    if (quotes == 0) continue;
+    if (at == inside.end()) return {scratch, end};
+    if (at + 1 == inside.end() || at[1] != '"') return field;
+    at += 2;
+    ++end;
   }
-  return {scratch, std::copy(rest.begin(), rest.end(), end)};
 }
 
 bool is_blank(std::string_view record, const Dialect& dialect) {

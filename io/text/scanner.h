@@ -52,8 +52,14 @@ std::string_view field_of(std::string_view text, const Dialect& dialect, const M
                           std::size_t field);
 std::string_view without_padding(std::string_view field, const Dialect& dialect);
 
+/// The top bit of each of 8 bytes that is a quote. Those after the first may be set wrongly.
+inline std::uint64_t quotes_among(const char* bytes) {
+  const std::uint64_t others = load_unaligned<std::uint64_t>(bytes) ^ 0x2222222222222222;
+  return (others - 0x0101010101010101) & ~others & 0x8080808080808080;
+}
+
 /// The value of a field that starts with a quote. Where quotes must be undoubled, it is written to `scratch`, which
-/// has room for the field. A field that is not wholly in quotes is its own value.
+/// has room for the field and is padded too. A field that is not wholly in quotes is its own value.
 std::string_view unquote(std::string_view field, char* scratch);
 
 /// Whether a record, without its line end, has nothing but separators and spaces.

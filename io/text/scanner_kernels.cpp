@@ -33,9 +33,21 @@ HWY_INLINE std::uint64_t bits_where(const char* bytes, char wanted) {
 
 /// Bit i becomes the parity of bits 0 to i.
 HWY_INLINE std::uint64_t running_parity(std::uint64_t bits) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
+  const hn::Full128<std::uint64_t> tag;
+  return hn::GetLane(hn::CLMulLower(hn::Set(tag, bits), hn::Set(tag, UINT64_MAX)));
+#else
 #pragma GCC unroll 6
   for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
   return bits;
+#endif
+}
+
+/// Where the first word starts that holds one of the bytes, or else the last word before `end`.
+template <class... Bytes>
+HWY_INLINE std::uint32_t next_word_with(const char* text, std::uint32_t at, std::uint32_t end, Bytes... wanted) {
+  while (at + word_bytes < end && (bits_where(text + at, wanted) | ...) == 0) at += word_bytes;
+  return at;
 }
 
 /// Moves each bit to the next byte's place, from word to word.
@@ -67,6 +79,8 @@ bool scan_words(std::string_view text, const Dialect& dialect, Marks& marks) {
   std::uint64_t in_quotes = 0;
   std::uint32_t separator_count = 0;
   std::size_t records = 0;
+  bool has_long_fields = false;
+
   for (std::size_t first = 0; first < text.size(); first += stride) {
     marks.line_ends.resize(records + stride + word_bytes);
     marks.separators_before.resize(records + stride + word_bytes);
@@ -75,8 +89,13 @@ bool scan_words(std::string_view text, const Dialect& dialect, Marks& marks) {
     std::uint32_t* HWY_RESTRICT separators_before = marks.separators_before.data();
     std::uint32_t* HWY_RESTRICT positions = marks.separators.data();
     std::uint64_t irregular = 0;
+    const std::size_t fields_before = records + separator_count;
     const auto last = static_cast<std::uint32_t>(std::min(first + stride, text.size()));
     for (auto at = static_cast<std::uint32_t>(first); at < last; at += word_bytes) {
+      if (has_long_fields && (boundary.last | closing.last) == 0) {
+        at = in_quotes != 0 ? next_word_with(text.data(), at, last, '"')
+                            : next_word_with(text.data(), at, last, '"', '\r', '\n', separator);
+      }
       const char* bytes = text.data() + at;
       const std::uint64_t real = last - at >= word_bytes ? ~std::uint64_t{0} : (std::uint64_t{1} << (last - at)) - 1;
       const std::uint64_t quotes = bits_where(bytes, '"') & quotes_count & real;
@@ -108,6 +127,7 @@ bool scan_words(std::string_view text, const Dialect& dialect, Marks& marks) {
       separator_count += std::popcount(separators);
     }
     if (irregular != 0) return false;
+    has_long_fields = records + separator_count - fields_before <= stride / 512;
   }
   marks.line_ends.resize(records);
   marks.separators_before.resize(records);

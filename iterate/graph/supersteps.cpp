@@ -133,7 +133,7 @@ class Driver {
     Schema schema{{"vertex", {shards_.text_ids ? Type::text : Type::integer}}};
     const WriteVertices task{shards_, add_outputs(program_->outputs(), schema), job_.new_set()};
     const FrameInfo vertices = frame_of_items(task.set, schema, core::run(job_, task, shards_.homes), shards_.homes);
-    return {sorted_by_first(job_, vertices), progress_.fields, progress_.step.number, progress_.step.edges};
+    return {sorted_by_first(job_, vertices), progress_.fields, progress_.step.number};
   }
 
  private:
@@ -159,11 +159,7 @@ class Driver {
 
   bool master_stops() {
     Master master(progress_.step);
-    try {
-      program_->master(master);
-    } catch (...) {
-      Outcome::of(std::current_exception()).value();
-    }
+    program_->master(master);
     IterateAccess::add_given(master, progress_.step.aggregates);
     progress_.fields = program_->fields();
     return IterateAccess::is_stopped(master);

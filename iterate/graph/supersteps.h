@@ -20,7 +20,6 @@ struct SuperstepsResult {
   FrameInfo vertices;
   std::string fields;
   std::uint64_t supersteps = 0;
-  std::uint64_t edges = 0;
 };
 
 /// Runs a vertex program until all vertices have halted and no message is left, or its master stops it.

@@ -4,6 +4,7 @@
 #include <cereal/types/array.hpp>
 #include <cmath>
 #include <cstring>
+#include <nlohmann/json.hpp>
 #include <span>
 #include <string_view>
 #include <tuple>

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 from cleave import _native
-from cleave._errors import UsageError
+from cleave._errors import Error, UsageError
 from cleave._options import options_of
 from cleave._tables import table_of
 
@@ -44,6 +44,11 @@ class Frame:
         """Each column's type, as `describe` names it."""
         return dict(self._handle.columns)
 
+    def _current_name(self) -> str:
+        if self._session.open(self.name).id != self._handle.id:
+            raise Error(f"another frame has taken the name {self.name!r}; get it with cluster.frame")
+        return self.name
+
     def __len__(self) -> int:
         return self._handle.rows
 
@@ -68,8 +73,8 @@ class Cluster:
 
     def run(self, verb: str, *operands: Path | Frame, **options: Any) -> dict[str, Any]:
         """Runs any command of the shell, and returns what it prints with --json."""
-        words = [operand.name if isinstance(operand, Frame) else os.fspath(operand) for operand in operands]
-        options = {key: value.name if isinstance(value, Frame) else value for key, value in options.items()}
+        words = [operand._current_name() if isinstance(operand, Frame) else os.fspath(operand) for operand in operands]
+        options = {key: value._current_name() if isinstance(value, Frame) else value for key, value in options.items()}
         result: dict[str, Any] = json.loads(self._session.run(verb, words, options_of(options)))
         return result
 

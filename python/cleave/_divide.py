@@ -20,18 +20,7 @@ from cleave._tables import Rows, Table, arrow_table, table_of, take
 
 Ratios = float | str | Fraction | Sequence[float | str | Fraction] | None
 
-_SESSION_KEYWORDS = [
-    "threads",
-    "memory",
-    "temp_dir",
-    "cluster",
-    "rendezvous",
-    "wait_nodes",
-    "wait_seconds",
-    "secret_file",
-    "local_nodes",
-    "copies",
-]
+_SESSION_KEYWORDS = [name.replace("-", "_") for name in _native.session_options()]
 
 
 def start_session(keywords: dict[str, Any], has_frames: bool = True) -> _native.Session:
@@ -145,7 +134,7 @@ def partition[Kind](table: Kind, **options: Any) -> Parts[Kind]:
 
 def assign(table: Any, ratios: Ratios = None, **options: Any) -> NDArray[np.int32]:
     """Each row's place among the parts that `split` would return, without copying any row."""
-    for keyword in ["pairs", "repeats", "tag", "only", "dry_run"]:
+    for keyword in ["pairs", "repeats", "tag", "only", "dry_run", "columns"]:
         if options.get(keyword):
             raise UsageError(f"assign gives each row one part, so it has no {keyword}=; use split")
     table = table_of(table)
@@ -190,11 +179,12 @@ def audit(parts: Path | Sequence[Any] | Mapping[str, Any], **options: Any) -> di
         if parts.manifest.get("options", {}).keys() & {"pairs", "repeats"}:
             raise UsageError("pairs and repeats share rows by design; audit one at a time, such as parts[:2]")
         if "time" in parts.manifest.get("options", {}):
-            named.pop("unused", None)  # Its gaps lie between the other parts, so it would overlap them.
+            # Their times lie between and within those of the other parts.
+            named = {name: part for name, part in named.items() if name not in ("unused", "holdout")}
     if isinstance(parts[0], Frame) and all(
         isinstance(part, Frame) and part._session is parts[0]._session for part in parts
     ):
-        session, names = parts[0]._session, [part.name for part in named.values()]
+        session, names = parts[0]._session, [part._current_name() for part in named.values()]
     else:
         # Always in this process: on a cluster, the frames would stay behind under their names.
         session = start_session({key: options.pop(key, None) for key in ["threads", "memory", "temp_dir"]})

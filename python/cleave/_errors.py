@@ -20,9 +20,6 @@ class SplitWarning(UserWarning):
 # Tracebacks and pickles should not name a private module.
 Error.__module__ = UsageError.__module__ = SplitWarning.__module__ = "cleave"
 
-# The native half looks this name up.
-NodeLostError = Error
-
 
 def note(text: str) -> None:
     logging.getLogger("cleave").warning(text)

@@ -17,6 +17,8 @@ Options = list[tuple[str, str]]
 _RATIOS = {"ratios", "test", "valid", "max-width"}
 # These take one list with commas. Other options are repeated.
 _LISTS = {"ratios", "sizes", "names", "cuts", "last"}
+# To leave one of these out would silently give another split.
+_KEYS = {"stratify", "bins", "group", "linked", "hash", "time", "per", "by", "range"}
 
 
 def simplest_fraction(number: Any) -> Fraction:
@@ -64,6 +66,8 @@ def options_of(keywords: Mapping[str, Any]) -> Options:
     options: Options = []
     for keyword, value in keywords.items():
         name = keyword.removesuffix("_").replace("_", "-")
+        if name in _KEYS and isinstance(value, list | tuple | Mapping) and not value:
+            raise UsageError(f"{keyword}= needs at least one column")
         if isinstance(value, bool | np.bool_):
             if value or name == "header":
                 options.append((name if value else "no-header", ""))

@@ -4,6 +4,7 @@
 // chance of any false report is below one in 10^11.
 
 #include <cstdint>
+#include <nlohmann/json.hpp>
 #include <optional>
 
 #include "base/json.h"

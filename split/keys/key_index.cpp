@@ -41,6 +41,17 @@ std::optional<IntegerSpan> span_of(Job& job, const KeyFrame& keys) {
   return IntegerSpan{least, width + 1};
 }
 
+void count_each(std::span<const std::uint32_t> ids, std::span<std::uint64_t> counts) {
+  constexpr std::size_t lookahead = 32;
+  constexpr std::size_t cached_counts = 4096;
+  std::size_t row = 0;
+  for (; counts.size() > cached_counts && row + lookahead < ids.size(); ++row) {
+    __builtin_prefetch(&counts[ids[row + lookahead]]);
+    ++counts[ids[row]];
+  }
+  for (; row < ids.size(); ++row) ++counts[ids[row]];
+}
+
 struct RunSummary {
   std::vector<Block> keys;
   Buffer counts;
@@ -63,7 +74,7 @@ struct NumberKeys {
       work.throw_if_cancelled();
       const Array<std::uint32_t> ids = numbering.number(work.read(keys.needs(chunk)));
       counts.resize(numbering.size(), 0);
-      for (const std::uint32_t id : ids) ++counts[id];
+      count_each(ids, counts);
       held.grow_to(numbering.memory() + counts.capacity_bytes());
       work.put(set, chunk, {encode_ids(ids, static_cast<std::uint32_t>(counts.size()))}, keys.keep);
     }

@@ -68,7 +68,9 @@ Array<std::uint32_t> KeyNumbering::intern(std::span<const Values> columns) {
   }
   std::uint32_t* __restrict table = direct_.get();
   auto size = static_cast<std::uint32_t>(size_);
+  constexpr std::size_t lookahead = 32;
   for (std::uint32_t& id : ids) {
+    __builtin_prefetch(&table[*std::min(&id + lookahead, &ids.back())]);
     std::uint32_t& place = table[id];
     const std::uint32_t is_new = place == 0 ? 1 : 0;
     size += is_new;

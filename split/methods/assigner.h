@@ -8,6 +8,7 @@
 // An assigner looks at the key columns once, and can then draw a split for any seed.
 
 #include <cstdint>
+#include <nlohmann/json.hpp>
 #include "base/json.h"
 #include "split/assignment.h"
 #include "split/keys/keys.h"

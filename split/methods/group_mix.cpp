@@ -18,6 +18,9 @@ constexpr std::uint64_t most_cells = std::uint64_t{1} << 26;
 constexpr std::size_t most_parts_tried = 16;
 constexpr int most_passes = 16;
 constexpr std::uint64_t most_starts = 12;
+/// Among this many groups, a search ends once each share is within a row, or a millionth, of its ratio.
+constexpr std::size_t many_groups = 10'000;
+constexpr std::int64_t negligible_share = whole_share >> 20;
 
 class MixSearch {
  public:
@@ -34,7 +37,7 @@ class MixSearch {
   Array<std::uint32_t> run(std::uint64_t key) {
     Array<std::uint32_t> best;
     Wide least_error = 0;
-    for (std::uint64_t start = 0; start < most_starts && (start == 0 || steps_ < most_steps); ++start) {
+    for (std::uint64_t start = 0; start < most_starts && !is_settled_ && (start == 0 || steps_ < most_steps); ++start) {
       random_ = Random(draw(key, start));
       const Array<std::uint32_t> order = shuffled_groups(goal_.groups.size(), random_.next());
       part_of_ = start == 1 ? largest_first(order) : cut_circle(goal_, order, random_.next());
@@ -119,6 +122,7 @@ class MixSearch {
         std::clamp<std::size_t>(most_steps / 16 / (labels_.entries.size() + order.size()), 1, order.size());
     bool improved = false;
     for (std::size_t i = 0; i < order.size() && steps_ < limit; ++i) {
+      if (order.size() >= many_groups && i % (256 + excess_.size()) == 0 && settle()) return false;
       const std::uint32_t group = order[i];
       if (const auto [cost, to] = best_move(group, part_of_[group]); cost < 0 && groups_in_[part_of_[group]] > 1) {
         move(group, to);
@@ -129,6 +133,14 @@ class MixSearch {
       }
     }
     return improved;
+  }
+
+  bool settle() {
+    for (std::size_t cell = 0; cell < excess_.size(); ++cell) {
+      if (std::abs(excess_[cell]) > std::max(row_shares_[cell % width_], negligible_share)) return false;
+    }
+    is_settled_ = true;
+    return true;
   }
 
   bool try_swap(std::uint32_t a, std::uint32_t b) {
@@ -157,6 +169,7 @@ class MixSearch {
   std::vector<std::int64_t> row_shares_;
   Random random_{0};
   std::uint64_t steps_ = 0;
+  bool is_settled_ = false;
   Array<std::uint32_t> part_of_;
   std::vector<std::int64_t> groups_in_;
   /// For each part and label, its share less its ratio.

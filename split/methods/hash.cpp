@@ -110,7 +110,7 @@ void warn_of_skew(Observer& observer, const HashCounts& counts, const Shares& ra
   }
   if (outweighed)
     observer.warn(cat("one hash key has about ", count_of(std::llround(heaviest), "row"), ", which outweighs a part"));
-  if (skewed)
+  if (skewed && !outweighed)
     observer.warn(
         "the parts are implausibly far from their ratios; if this table came from a hash split, give another --seed");
 }

@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -33,6 +34,16 @@ TEST_CASE("parts know their names, and the audit finds a shared group") {
   const Audit report = audit(by_time, Grouped{{"user"}}, Timed{{"day"}});
   CHECK(report.findings == 1);
   CHECK(report.json.find(R"("values":{"user":7})") != std::string::npos);
+}
+
+TEST_CASE("a method without columns is refused") {
+  const Frame frame = frame_of_text(Cluster::embedded(), table);
+  CHECK(error_of([&] { split(frame, Ratios{"0.5"}, Grouped{}); }) == "--group needs at least one column");
+}
+
+TEST_CASE("a column tells the unit of its timestamps") {
+  const Frame frame = frame_of_text(Cluster::embedded(), "a,b\n2024-03-01 00:00:00.123456789,2024-03-01 00:00:00\n");
+  CHECK(std::vector{frame.columns()[0].time_digits, frame.columns()[1].time_digits} == std::vector{9, 6});
 }
 
 TEST_CASE("key ranges give each key the part that partition gives it") {

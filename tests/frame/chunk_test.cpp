@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "frame/join.h"
 #include "tests/support/frames.h"
 
 namespace cleave::core {
@@ -47,6 +48,22 @@ TEST_CASE("chunks with and without nulls are appended") {
       for (const auto& value : spell(values)) expected.push_back(value);
     }
     REQUIRE(spell(joined) == expected);
+  }
+}
+
+TEST_CASE("rows are taken from several chunks as if they were one") {
+  Random random(3);
+  for (int trial = 0; trial < 1500; ++trial) {
+    Block owner;
+    Block chunks;
+    for (std::size_t left = 1 + random.next_below(3); left > 0; --left)
+      chunks.push_back(encode(random_values(random, trial % 4 == 0 ? Storage::integers : Storage::bytes,
+                                            1 + random.next_below(400), owner)));
+    Values joined;
+    for (const Buffer& chunk : chunks) decode_onto(chunk, joined);
+    std::vector<std::uint32_t> rows(1 + random.next_below(joined.size()));
+    for (std::uint32_t& row : rows) row = random.next_below(joined.size());
+    REQUIRE(spell(decode(take_from_all(chunks, rows))) == spell(joined.gather(rows)));
   }
 }
 

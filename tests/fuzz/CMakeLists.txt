@@ -10,4 +10,4 @@ endfunction()
 
 add_fuzzer(message net/link.cpp net/wire.cpp mrtask/frame_info.cpp mrtask/protocol.cpp)
 add_fuzzer(scanner io/text/scanner.cpp io/text/scanner_kernels.cpp)
-add_fuzzer(cell io/text/cell.cpp io/text/time_parser.cpp frame/schema.cpp)
+add_fuzzer(cell io/text/cell.cpp io/text/number_kernels.cpp io/text/time_parser.cpp frame/schema.cpp frame/values.cpp)

@@ -7,7 +7,9 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace cleave::core;
   if (size == 0) return 0;
   const Buffer text = Buffer::copy_of(std::string_view(data, size));
-  if (compare_cell_parsers(text.view()) == Verdict::differs) std::abort();
+  if (compare_cell_parsers(text.view()) == Verdict::differs ||
+      compare_number_kernels(text.view(), '.') == Verdict::differs)
+    std::abort();
   for (const auto type :
        {cleave::Type::integer, cleave::Type::floating, cleave::Type::decimal, cleave::Type::timestamp}) {
     const Cell cell = Cell::of(text.view(), {.forced = type});

@@ -17,7 +17,13 @@ std::string random_text(Random& random, char separator, bool with_stray_quotes) 
     return text;
   };
   std::string text;
+  const bool has_long_fields = random.next_below(10) == 0;
   for (std::size_t fields = random.next_below(random.next_below(20) == 0 ? 2000 : 60); fields > 0; --fields) {
+    if (has_long_fields && fields < 30) {
+      const std::string filler(random.next_below(3000), 'x');
+      text += random.next_below(2) == 0 ? cat('"', filler, letters("a,\nQ", 3), filler, '"') : filler;
+      text += random.next_below(2) == 0 ? separator : '\n';
+    }
     text += random.next_below(3) == 0 ? cat('"', letters("ab, \r\nQQ", 70), '"')
                                       : "c" + letters(with_stray_quotes ? "abababab \"" : "ab", 9);
     text +=
@@ -43,6 +49,25 @@ TEST_CASE("the vector scanner agrees with the state machine, or declines") {
     }
     CHECK(verdicts[static_cast<int>(Verdict::agrees)] > 1200);
     CHECK(verdicts[static_cast<int>(Verdict::declined)] > 300);
+  });
+}
+
+TEST_CASE("the vector code for short numbers agrees with the full parser, or declines") {
+  on_every_target([] {
+    Random random(5);
+    int agreed = 0;
+    for (int trial = 0; trial < 40'000; ++trial) {
+      std::string text = random.next_below(3) == 0 ? "-" : "";
+      for (std::size_t left = 1 + random.next_below(10); left > 0; --left) {
+        const std::string_view alphabet = random.next_below(6) == 0 ? "....,,-+e /:\x8A\xFF" : "001234567899";
+        text += alphabet[random.next_below(alphabet.size())];
+      }
+      const Buffer padded = Buffer::copy_of(text + (trial % 3 == 0 ? ".5555555555" : "77777777"));
+      const Verdict verdict = compare_number_kernels(padded.view().substr(0, text.size()), trial % 4 == 0 ? ',' : '.');
+      if (verdict == Verdict::differs) FAIL(text);
+      agreed += verdict == Verdict::agrees ? 1 : 0;
+    }
+    CHECK(agreed > 12'000);
   });
 }
 

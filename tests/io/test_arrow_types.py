@@ -7,8 +7,8 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
-from formats import need_arrow, read_arrow, write_arrow
 
+from formats import need_arrow, read_arrow, write_arrow
 from harness import cleave, error, loaded, result, shell, write
 
 pa = need_arrow()

@@ -8,8 +8,8 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from formats import PACK, UNPACK, need_arrow, write_arrow, zstd
 
+from formats import PACK, UNPACK, need_arrow, write_arrow, zstd
 from harness import CLEAVE, FLOWERS, cleave, error, files_in, loaded, result, shared, write
 
 TEXT = FLOWERS.read_bytes()

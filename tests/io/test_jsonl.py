@@ -6,8 +6,8 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from formats import read_rows
 
+from formats import read_rows
 from harness import CLEAVE, cleave, error, files_in, loaded, result, shared, write
 
 HALVES = ["--ratios", "0.5", "--in-order", "-o", "out"]

@@ -10,8 +10,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from formats import FORMATS, need_arrow, need_format
 
+from formats import FORMATS, need_arrow, need_format
 from harness import BIN, CLEAVE, FLOWERS, SANITIZED, cleave, error, result, write
 
 MIB = 1 << 20

@@ -6,8 +6,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from formats import FORMATS, PACK, as_text, need_format, read_rows, rows_of_parts, write_rows
 
+from formats import FORMATS, PACK, as_text, need_format, read_rows, rows_of_parts, write_rows
 from harness import CLEAVE, cleave, error, files_in, loaded, read_csv, result, shared, write
 
 HALVES = ["--ratios", "0.5", "--in-order", "-o", "out"]

@@ -8,8 +8,8 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
-from formats import need_arrow, read_arrow, write_arrow
 
+from formats import need_arrow, read_arrow, write_arrow
 from harness import FLOWERS, cleave, error, loaded, read_csv, result, shared, write
 
 pa = need_arrow()

@@ -7,8 +7,8 @@ import threading
 from pathlib import Path
 
 import pytest
-from formats import FORMATS, as_text, read_rows, write_rows
 
+from formats import FORMATS, as_text, read_rows, write_rows
 from harness import CLEAVE, FLOWERS, cleave, error, files_in, result, wait_until, write
 
 SPLIT = ["--ratios", "0.8", "--stratify", "species", "--shuffle"]

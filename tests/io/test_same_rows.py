@@ -5,8 +5,8 @@ import random
 from pathlib import Path
 
 import pytest
-from formats import FORMATS, as_text, kind_of, need_format, read_rows, rows_of_parts, write_rows
 
+from formats import FORMATS, as_text, kind_of, need_format, read_rows, rows_of_parts, write_rows
 from harness import cleave, files_in, fresh_name, result, write
 
 rng = random.Random(5)

@@ -63,6 +63,12 @@ struct Chains {
   void open(auto& worker) {
     ++made;
     worker.pull(-1);
+    static_cast<void>(dropped(worker));
+  }
+  /// It must not go on when its answer comes.
+  Routine dropped(JournalWorker& worker) {
+    co_await worker.pull_future(-1);
+    ++answered;
   }
   Routine on_record(const Record& record, JournalWorker& worker) {
     most_waiting = std::max(most_waiting, made - answered);

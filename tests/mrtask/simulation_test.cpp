@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include "api/access.h"
+#include "base/serialize.h"
 #include "base/text.h"
 #include "mrtask/node.h"
 #include "tests/support/frames.h"
@@ -67,6 +68,13 @@ TEST_CASE("under any schedule of faults, a job ends in the right result or a cle
     ++endings[error.empty() ? (victim < 3 ? "survived" : "right") : "error"];
   }
   for (const char* ending : {"right", "survived", "error"}) CHECK(endings[ending] >= 20);
+}
+
+TEST_CASE("of two members that cannot reach each other, one goes, and jobs work again") {
+  Simulation simulation(2);
+  simulation.network.begin({.severed = {Simulation::address(1), Simulation::address(2)}});
+  CHECK(load_and_split(simulation.client()) == load_and_split(Cluster::embedded()));
+  CHECK(unpack<ClusterStatus>(simulation.nodes[3]->ask_coordinator(Method::list_nodes)).nodes.size() == 2);
 }
 
 }  // namespace cleave::core

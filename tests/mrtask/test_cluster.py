@@ -118,6 +118,8 @@ def namespaces():
 
 def test_nodes_in_separate_network_namespaces(namespaces, cluster):
     first = cluster.spawn("--listen", "10.0.0.1:0", prefix=namespaces[0]).ready()
+    hidden = cluster.spawn("--join", first.address, prefix=namespaces[1])
+    assert hidden.process.wait(10) == 2 and "listens on loopback" in hidden.log()
     cluster.spawn(
         "--listen", "0.0.0.0:0", "--advertise", "10.0.0.2", "--join", first.address, prefix=namespaces[1]
     ).ready()
@@ -135,6 +137,18 @@ def test_a_rendezvous_file_even_one_that_a_dead_cluster_left(cluster):
         for node in nodes:
             node.kill()
     assert (Path.home() / ".config/cleave/secret").stat().st_mode & 0o777 == 0o600
+
+
+def test_another_file_is_not_taken_for_a_rendezvous_file(cluster):
+    node = cluster.spawn("--rendezvous", write("notes", "keep me\n"))
+    assert node.process.wait(10) == 1 and "not a rendezvous file" in node.log()
+    assert Path("notes").read_text() == "keep me\n"
+
+
+def test_a_result_of_uploaded_rows_becomes_a_frame():
+    write("t.csv", "x,y\n" + "".join(f"{row},{row // 50}\n" for row in range(100)))
+    script = "learn linear t.csv --label y -o model.json; learn predict model.json t.csv --upload --as p; describe p"
+    assert shell(script, "--local-nodes", 2)[-1]["rows"] == 100
 
 
 def test_cluster_stop(cluster):

@@ -76,6 +76,15 @@ def test_a_failing_stream_leaves_no_frame(client):
     assert client.frames() == []
 
 
+def test_a_frame_whose_name_was_taken_is_not_confused_with_the_new_one(client):
+    frame = client.load("t", write_events())
+    old = cleave.split(frame, 0.8, seed=1)
+    cleave.split(frame, 0.8, seed=2, force=True)
+    for call in (lambda: client.run("save", old[0], "old.csv"), lambda: cleave.audit(old)):
+        with pytest.raises(cleave.Error, match="another frame has taken the name 't.train'"):
+            call()
+
+
 def test_any_verb_runs_on_frames(client):
     frame = client.load("t", write_events())
     assert client.run("describe", frame)["rows"] == ROWS

@@ -268,7 +268,21 @@ def test_files_with_values_held_out_get_the_same_manifest_each_time():
     assert harness.row_numbers("a/holdout.csv") == rows_of_the_command(METHODS["holdout"][1])["holdout"]
 
 
+def test_options_that_would_silently_give_other_rows(table):
+    with pytest.raises(cleave.UsageError, match="at least one column"):
+        cleave.split(table, 0.8, group=[])
+    with pytest.raises(cleave.UsageError, match="no columns="):
+        cleave.assign(table, folds=5, group="user", columns="user")
+
+
+def test_parts_can_be_pickled():
+    parts = pickle.loads(pickle.dumps(cleave.split(pa.table({"a": range(10)}), 0.8)))
+    assert (len(parts["test"]), parts.manifest["rows"]) == (2, 10)
+
+
 def test_audit_of_tables(table):
+    held = cleave.split(table, 0.8, time="at", holdout=table["user"][:3].tolist(), on="user")
+    assert cleave.audit(held, time="at")["findings"] == []
     assert cleave.audit(cleave.split(table, 0.8, group="user"), group="user")["findings"] == []
     timed = cleave.split(table, [0.5, 0.25], time="at", gap=timedelta(days=1))
     assert timed.names[-1] == "unused" and cleave.audit(timed, time="at")["findings"] == []

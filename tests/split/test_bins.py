@@ -2,8 +2,8 @@ import random
 from collections import Counter
 
 import pytest
-from everywhere import everywhere, warnings_of
 
+from everywhere import everywhere, warnings_of
 from harness import error, result, split, write_table
 
 

@@ -4,8 +4,8 @@ import random
 from collections import Counter
 
 import pytest
-from everywhere import everywhere, warnings_of
 
+from everywhere import everywhere, warnings_of
 from harness import error, result, split, write, write_table
 
 

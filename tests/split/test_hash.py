@@ -8,8 +8,8 @@ from fractions import Fraction
 from pathlib import Path
 
 import pytest
-from everywhere import everywhere, rows_by_part, warnings_of
 
+from everywhere import everywhere, rows_by_part, warnings_of
 from harness import FLOWERS, ROOT, cleave, divide_frame, read_csv, split, write, write_table
 
 

@@ -4,9 +4,9 @@ import random
 from pathlib import Path
 
 import pytest
-from everywhere import everywhere, rows_by_part
 
 import model
+from everywhere import everywhere, rows_by_part
 from harness import cleave, divide_frame, error, files_in, read_csv, result, split, write, write_table
 
 TIMELESS = [

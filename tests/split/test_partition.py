@@ -5,9 +5,9 @@ from pathlib import Path
 from urllib.parse import unquote
 
 import pytest
-from everywhere import everywhere, rows_by_part
 
 import model
+from everywhere import everywhere, rows_by_part
 from harness import SANITIZED, cleave, divide, error, files_in, result, row_numbers, write, write_table
 
 NULL = "__HIVE_DEFAULT_PARTITION__"

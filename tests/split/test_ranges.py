@@ -6,8 +6,8 @@ from collections import Counter
 from fractions import Fraction
 
 import pytest
-from everywhere import everywhere
 
+from everywhere import everywhere
 from harness import cleave, error, fresh_name, result, row_numbers, write_table
 
 

@@ -1,11 +1,11 @@
 import itertools
 import random
-from datetime import date, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, timedelta, timezone
 from fractions import Fraction
 
 import pytest
-from everywhere import everywhere, rows_by_part
 
+from everywhere import everywhere, rows_by_part
 from harness import error, result, split, write_table
 
 NAMES = {2: ["train", "test"], 3: ["train", "valid", "test"], 4: [f"part-{i}" for i in range(4)]}
@@ -16,7 +16,7 @@ def day(tick):
 
 
 def zoned(tick, rng):
-    moment = datetime(2024, 2, 28, tzinfo=timezone.utc) + timedelta(hours=tick)
+    moment = datetime(2024, 2, 28, tzinfo=UTC) + timedelta(hours=tick)
     return moment.astimezone(timezone(timedelta(minutes=rng.choice([0, -480, 330])))).isoformat()
 
 

@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "io/text/cell.h"
+#include "io/text/number_kernels.h"
 #include "io/text/quick_cells.h"
 #include "io/text/scanner.h"
 
@@ -24,6 +25,33 @@ inline Verdict compare_scanners(std::string_view text, const Dialect& dialect) {
                     std::ranges::equal(fast.separators_before, plain.separators_before) &&
                     std::equal(plain.separators.begin(), plain.separators.begin() + used, fast.separators.begin()) &&
                     fast.open_quote == plain.open_quote && !plain.broken;
+  return same ? Verdict::agrees : Verdict::differs;
+}
+
+/// `text` lies in padded memory, and is not empty. It stands in every lane of a vector, and in the tail after them.
+inline Verdict compare_number_kernels(std::string_view text, char mark) {
+  constexpr std::size_t count = 67;
+  std::array<std::string_view, count> cells;
+  cells.fill(text);
+  std::array<std::int64_t, count> integers{};
+  std::array<double, count> floats{};
+  std::array<std::uint8_t, count> declined{};
+  std::uint64_t signs = 0;
+  std::uint64_t plain_signs = 0;
+  std::int64_t integer = 0;
+  const std::size_t no_integers = parse_short_integers(cells, integers.data(), declined.data(), signs);
+  if (no_integers != count && !(no_integers == 0 && quick_integer(text, integer, plain_signs) &&
+                                std::ranges::count(integers, integer) == count))
+    return Verdict::differs;
+  if (signs != plain_signs) return Verdict::differs;
+  const std::size_t no_floats = parse_short_floats(cells, mark, floats.data(), declined.data());
+  if (no_floats == count) return Verdict::declined;
+  const Cell cell = Cell::of(text, {.decimal_comma = true});
+  const bool same = no_floats == 0 && cell.evidence.has(Evidence::integer | Evidence::fraction) &&
+                    !cell.evidence.has(mark == '.' ? Evidence::decimal_comma : Evidence::decimal_point) &&
+                    std::ranges::all_of(floats, [&](double each) {
+                      return std::bit_cast<std::uint64_t>(each) == std::bit_cast<std::uint64_t>(cell.number);
+                    });
   return same ? Verdict::agrees : Verdict::differs;
 }
 

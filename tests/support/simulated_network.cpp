@@ -63,6 +63,7 @@ void SimulatedNetwork::send(const std::string& from, const Route& to, std::strin
   if (is_dead(from) || is_dead(to.name) || !mailboxes_.contains(to.name)) return;
   const Faults none;
   const Faults& faults = faults_ ? *faults_ : none;
+  if (faults.severed.contains(from) && faults.severed.contains(to.name)) return;
   if (faults_ && PacketHeader::of(bytes)->kind == PacketKind::data) ++data_packets_;
   Random random(draw(faults.seed ^ hash_bytes(from), mailboxes_.at(from).sent++));
   const int copies = random.next_below(100) < faults.drop_percent     ? 0

@@ -20,6 +20,8 @@ class SimulatedNetwork {
     std::uint64_t longest_delay_ms = 0;
     /// Each of these addresses dies, without a word, after so many data packets of anyone.
     std::map<std::string, std::uint64_t> deaths{};
+    /// No packet passes between these two addresses.
+    std::set<std::string> severed{};
   };
 
   std::unique_ptr<Transport> attach(const std::string& address);

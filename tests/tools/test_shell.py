@@ -5,7 +5,9 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import BIN, CLEAVE, FLOWERS, cleave, error, files_in, shell, write
+import pytest
+
+from harness import BIN, CLEAVE, FLOWERS, ROOT, cleave, error, files_in, shell, write
 
 
 def test_a_round_of_work():
@@ -83,6 +85,30 @@ def test_the_prompt_completes_remembers_and_survives():
     again = Terminal()
     again.type("\x1b[A\n", "no frames", "cleave> ")
     again.leave()
+
+
+def test_work_that_takes_a_while_shows_a_progress_bar():
+    os.mkfifo("slow.csv")
+    terminal = Terminal()
+    terminal.type("load t slow.csv\n", "░", "0% opening")
+    write("slow.csv", FLOWERS.read_bytes())
+    terminal.expect("t: 150 rows")
+    terminal.expect("cleave> ")
+    terminal.leave()
+
+
+def test_verbose_logs_each_stage():
+    log = cleave("split", FLOWERS, "--ratios", "0.8", "-o", "out", "--verbose").stderr
+    assert [line.split()[-1] for line in log.splitlines()] == ["opening", "reading", "writing"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"), [("spl", "split"), ("split --strat", "--stratify"), ("graph pa", "pagerank")]
+)
+def test_completion_in_bash(typed, offered):
+    script = f"""source {ROOT}/tools/completion.bash; COMP_WORDS=(cleave {typed}); COMP_CWORD={len(typed.split())}
+        _cleave {CLEAVE}; echo "${{COMPREPLY[@]}}" """
+    assert subprocess.run(["bash", "-c", script], capture_output=True, text=True).stdout.split() == [offered]
 
 
 def test_help_and_version():

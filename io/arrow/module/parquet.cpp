@@ -161,7 +161,8 @@ Buffer write_parquet(const ArrowType& type, const ColumnarNotes& notes, ArrowArr
   if (batch == nullptr && notes.stores_arrow_schema) arrow_properties.store_schema();
 
   const auto schema = schema_of_type(type);
-  const auto sink = checked(arrow::io::BufferOutputStream::Create(4096, heap_pool()));
+  const auto sink = checked(arrow::io::BufferOutputStream::Create(
+      4096 + (batch == nullptr ? 0 : 4 * batch->length * batch->n_children), heap_pool()));
   const auto writer = checked(
       parquet::arrow::FileWriter::Open(*schema, heap_pool(), sink, properties.build(), arrow_properties.build()));
   if (batch != nullptr) {
