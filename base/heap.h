@@ -11,7 +11,7 @@ namespace cleave::core {
 #ifdef __SANITIZE_ADDRESS__
 inline constexpr std::size_t heap_pooled_from = SIZE_MAX;  // The sanitizer checks only what its own allocator served.
 #else
-inline constexpr std::size_t heap_pooled_from = 1024;
+inline constexpr std::size_t heap_pooled_from = 8192;  // For less, threads would queue for the pool's lock.
 #endif
 
 /// Aligned to 16 bytes, and to 128 if it is pooled. Throws std::bad_alloc.

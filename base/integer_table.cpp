@@ -7,6 +7,12 @@
 
 namespace cleave::core {
 
+namespace {
+
+constexpr std::size_t lookahead = 16;
+
+}  // namespace
+
 void IntegerTable::intern(std::span<const std::int64_t> keys, std::uint32_t* ids) {
   if (size() + keys.size() >= absent) fail("there are more than ", with_commas(absent - 1), " distinct keys");
   std::size_t count = size();
@@ -23,10 +29,12 @@ void IntegerTable::intern(std::span<const std::int64_t> keys, std::uint32_t* ids
     }
     return keys_.resize(count);
   }
-  constexpr std::size_t lookahead = 16;
   for (std::size_t i = 0; i < keys.size(); ++i) {
     if (3 * size() >= slots_.size()) reserve(size() + 16);
-    if (i + lookahead < keys.size()) __builtin_prefetch(&slots_[home_of(keys[i + lookahead])]);
+    if (i + 2 * lookahead < keys.size()) {
+      __builtin_prefetch(&slots_[home_of(keys[i + 2 * lookahead])]);
+      __builtin_prefetch(keys_.data() + slots_[home_of(keys[i + lookahead])]);
+    }
     std::uint32_t& place = is_direct(keys[i]) ? direct_[keys[i]] : slots_[locate(keys[i])];
     if (place == 0) {
       keys_.push_back(keys[i]);
@@ -41,7 +49,11 @@ void IntegerTable::reserve(std::size_t keys) {
   keys_.reserve(keys);
   slots_ = Array<std::uint32_t>(std::bit_ceil(3 * keys), 0);
   for (std::uint32_t id = 0; id < size(); ++id) {
-    if (!is_direct(keys_[id])) slots_[locate(keys_[id])] = id + 1;
+    if (id + lookahead < size()) __builtin_prefetch(&slots_[home_of(keys_[id + lookahead])]);
+    if (is_direct(keys_[id])) continue;
+    std::size_t at = home_of(keys_[id]);
+    while (slots_[at] != 0) at = (at + 1) & (slots_.size() - 1);
+    slots_[at] = id + 1;
   }
 }
 

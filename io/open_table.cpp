@@ -200,7 +200,7 @@ void cut_into_pieces(Job& job, Table& table, std::uint64_t usual_size) {
   if (table.format.is_columnar()) return cut_columnar(job, table);
   // A piece reads on to the end of its last record, so long records call for long pieces.
   const std::uint64_t size = table.options.chunk_size > 0 ? table.options.chunk_size
-                                                          : std::clamp(32 * table.head.record_size, usual_size,
+                                                          : std::clamp(16 * table.head.record_size, usual_size,
                                                                        std::max(usual_size, frame_chunk_size));
   for (std::uint32_t index = 0; index < table.files.size(); ++index) {
     const TableFile& file = table.files[index];

@@ -20,11 +20,12 @@ OutputFile::OutputFile(Destination destination, std::size_t peers)
       stays_open_(peers <= most_open_files) {}
 
 void OutputFile::write(std::string_view bytes) {
-  if (buffer_.size() + bytes.size() > buffer_size_ && !buffer_.empty()) {
+  const bool is_large = bytes.size() >= std::min(buffer_size_, largest_buffer / 2);
+  if ((is_large || buffer_.size() + bytes.size() > buffer_size_) && !buffer_.empty()) {
     write_through(view_of(buffer_));
     buffer_.clear();
   }
-  if (bytes.size() >= buffer_size_) return write_through(bytes);
+  if (is_large) return write_through(bytes);
   buffer_.reserve(buffer_size_);
   buffer_.append(bytes);
 }

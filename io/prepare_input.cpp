@@ -65,13 +65,16 @@ class RecordWatch {
       const auto is_boundary = [](char letter) {
         return std::string_view(",;\t|\r\n").find(letter) != std::string_view::npos;
       };
-      in_quotes_ = is_boundary(bytes[bytes.find_last_not_of('"', quote - bytes.begin())]) && !is_boundary(quote[1]) &&
-                   quote[1] != ' ';
+      // Between two boundaries it may open or close, and the quotes so far tell which.
+      const bool is_odd = (quotes_seen_ + std::count(bytes.begin(), quote + 1, '"')) % 2 == 1;
+      in_quotes_ = is_boundary(bytes[bytes.find_last_not_of('"', quote - bytes.begin())]) &&
+                   (is_odd || (!is_boundary(quote[1]) && quote[1] != ' '));
       since_quote_ = 0;
     } else {
       since_quote_ += bytes.size();
     }
 
+    if (quotes_) quotes_seen_ += std::ranges::count(bytes, '"');
     return since_line_end_ > longest_record || (in_quotes_ && since_quote_ > longest_record);
   }
 
@@ -81,6 +84,7 @@ class RecordWatch {
 
   std::uint64_t since_line_end_ = 0;
   std::uint64_t since_quote_ = 0;
+  std::uint64_t quotes_seen_ = 0;
 };
 
 class Preparer {

@@ -27,9 +27,13 @@ class Threads {
     return *threads;
   }
 
-  void enter() {
-    const std::lock_guard lock(mutex_);
+  void refuse_orphan() const {
     if (orphaned_) fail("this process was forked while cleave was at work in its parent; start it by spawn or exec");
+  }
+
+  void enter() {
+    refuse_orphan();
+    const std::lock_guard lock(mutex_);
     ++users_;
     if (limit_) return;
     handle_ = tbb::task_scheduler_handle(tbb::attach{});
@@ -105,6 +109,7 @@ void Executor::drain() {
 }
 
 void Executor::refuse_to_wait_on_worker() {
+  Threads::get().refuse_orphan();
   if (running_work) fail("a task must not start or wait for another job; do that from the caller");
 }
 

@@ -8,6 +8,8 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <cxxabi.h>
+#include <unistd.h>
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
@@ -39,6 +41,32 @@ using Names = std::vector<std::string>;
 
 constexpr const char* capsule_name = "arrow_array_stream";
 
+/// Lets go of the GIL for as long as it lives.
+class WithoutGil {
+ public:
+  WithoutGil() = default;
+  WithoutGil(const WithoutGil&) = delete;
+  WithoutGil& operator=(const WithoutGil&) = delete;
+  ~WithoutGil() { take(); }
+
+  /// Runs Python's signal handlers, and returns what they raise.
+  std::optional<nb::python_error> check_signals() {
+    take();
+    std::optional<nb::python_error> raised;
+    if (PyErr_CheckSignals() != 0) raised.emplace();
+    state_ = PyEval_SaveThread();
+    return raised;
+  }
+
+ private:
+  void take() try { PyEval_RestoreThread(state_); } catch (const abi::__forced_unwind&) {
+    // Python is exiting, and ends its daemon threads like this. Unwinding through a job would abort the process.
+    while (true) pause();
+  }
+
+  PyThreadState* state_ = PyEval_SaveThread();
+};
+
 /// Hands notes and warnings to Python, and lets a signal's exception stop the job.
 class PythonObserver final : public Observer {
  public:
@@ -49,14 +77,14 @@ class PythonObserver final : public Observer {
     // Taking the GIL can mean waiting for another thread.
     if (const auto now = std::chrono::steady_clock::now(); !raised_ && now >= next_check_) {
       next_check_ = now + std::chrono::milliseconds(40);
-      const nb::gil_scoped_acquire held;
-      if (PyErr_CheckSignals() != 0) raised_.emplace();
+      if (auto raised = released_->check_signals()) raised_.emplace(std::move(*raised));
     }
     return raised_.has_value();
   }
 
-  /// With the GIL.
+  /// Takes the GIL back.
   void finish() {
+    released_.reset();
     if (raised_) throw std::move(*raised_);  // NOLINT(misc-throw-by-value-catch-by-reference)
     for (const auto& [function, text] : told_) nb::module_::import_("cleave._errors").attr(function)(printable(text));
   }
@@ -70,6 +98,7 @@ class PythonObserver final : public Observer {
   std::vector<std::pair<const char*, std::string>> told_;
   std::optional<nb::python_error> raised_;
   std::chrono::steady_clock::time_point next_check_{};
+  std::optional<WithoutGil> released_{std::in_place};
 };
 
 struct Session {
@@ -82,10 +111,7 @@ struct Session {
   auto work(Body body) const {
     PythonObserver observer;
     try {
-      auto result = [&] {
-        const nb::gil_scoped_release released;
-        return body(Context{[this] { return node; }, observer, has_frames});
-      }();
+      auto result = body(Context{[this] { return node; }, observer, has_frames});
       observer.finish();
       return result;
     } catch (const Error&) {

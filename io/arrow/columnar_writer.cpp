@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frame/chunk.h"
+#include "frame/chunk_format.h"
 #include "frame/values.h"
 #include "io/arrow/arrow_module.h"
 #include "io/arrow/arrow_type.h"
@@ -13,7 +14,7 @@
 namespace cleave::core {
 namespace {
 
-/// A parcel of this size is a row group of its own. Smaller ones are gathered, up to four times as much.
+/// A parcel of this size is a row group of its own. Smaller ones are gathered, up to a few times as much.
 constexpr std::uint64_t group_rows = 65536;
 constexpr std::uint64_t group_bytes = std::uint64_t{4} << 20;
 constexpr std::uint64_t all_gathered_bytes = std::uint64_t{64} << 20;
@@ -23,6 +24,26 @@ struct Target {
   ColumnarNotes notes;
   std::size_t files;
 };
+
+/// Texts that are in a dictionary stay there on their way to Parquet, whose column is the same for both types.
+ArrowType with_dictionaries(const Target& target, const Block& columns) {
+  ArrowType type = target.type;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    ArrowType& column = type.children[i];
+    const auto leaf = target.notes.leaves.find(column.name);
+    const bool is_text = column.format == "u" || column.format == "U" || column.format == "vu";
+    if (!is_text || !column.metadata.empty() || ChunkView(columns[i]).header.meaning != Meaning::dictionary ||
+        (leaf != target.notes.leaves.end() && !leaf->second.has_dictionary))
+      continue;
+    column = {"i",
+              column.name,
+              {},
+              column.flags,
+              {{.format = "u", .shape = {ArrowShape::bytes, 4}}},
+              {ArrowShape::dictionary, 4}};
+  }
+  return type;
+}
 
 /// Gathers small parcels into batches.
 class GatheringSink : public Sink {
@@ -35,7 +56,7 @@ class GatheringSink : public Sink {
     gathered_.push_back(parcel.content);
     rows_ += rows_of(parcel.content.front());
     bytes_ += bytes_of(parcel.content) + 256 * parcel.content.size();
-    if (rows_ >= 4 * group_rows || bytes_ >= std::min(4 * group_bytes, all_gathered_bytes / target_.files)) flush();
+    if (rows_ >= 4 * group_rows || bytes_ >= std::min(2 * group_bytes, all_gathered_bytes / target_.files)) flush();
   }
 
   void flush() {
@@ -135,11 +156,9 @@ class ColumnarWriter final : public FormatWriter {
     for (std::size_t i = 0; i < parcels.size() && empty_file_; ++i) {
       const Block& columns = parcels[i].content;
       if (selections[i].size() < group_rows && bytes_of(columns) < group_bytes) continue;
-      Released<ArrowArray> batch = ArrayBuilder(target_.type).build(selections[i].size(), [&](std::size_t column) {
-        return decode(columns[column]);
-      });
-      parcels[i] = {.content = {ArrowModule::get().parquet_file(target_.type, target_.notes, &batch)},
-                    .is_encoded = true};
+      const ArrowType type = with_dictionaries(target_, columns);
+      Released<ArrowArray> batch = ArrayBuilder(type).build(columns);
+      parcels[i] = {.content = {ArrowModule::get().parquet_file(type, target_.notes, &batch)}, .is_encoded = true};
     }
     return parcels;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 
 #include "base/text.h"
 #include "frame/calendar.h"
@@ -92,6 +93,36 @@ Released<ArrowArray> ArrayBuilder::build(std::size_t rows, const std::function<V
   return finish();
 }
 
+Released<ArrowArray> ArrayBuilder::build(std::span<const Buffer> columns) {
+  for (std::size_t column = 0; column < children_.size(); ++column) {
+    ArrayBuilder& child = children_[column];
+    child.entries_ ? child.append(factor(columns[column])) : child.append(decode(columns[column]));
+  }
+  length_ = rows_of(columns.front());
+  return finish();
+}
+
+void ArrayBuilder::append(const Factors& factors) {
+  const auto& [values, choices] = factors;
+  if (choices.empty()) return append(values);
+  Array<std::uint32_t> places(values.size(), KeyTable::absent);
+  Array<std::uint32_t> chosen;
+  for (const std::uint32_t choice : choices) {
+    if (places[choice] != KeyTable::absent) continue;
+    places[choice] = static_cast<std::uint32_t>(chosen.size());
+    chosen.push_back(choice);
+  }
+  append(values.gather(chosen));
+  const Array<char> indices = std::exchange(slots_, Array<char>(choices.size() * type_.shape.width));
+  const Array<std::uint8_t> nulls = std::exchange(nulls_, Array<std::uint8_t>(length_ = choices.size()));
+  std::ranges::transform(choices, nulls_.begin(), [&](std::uint32_t choice) { return nulls[places[choice]]; });
+  with_code_type(static_cast<int>(type_.shape.width * 8), [&]<class Code>(Code) {
+    std::ranges::transform(choices, reinterpret_cast<Code*>(slots_.data()), [&](std::uint32_t choice) {
+      return reinterpret_cast<const Code*>(indices.data())[places[choice]];
+    });
+  });
+}
+
 void ArrayBuilder::append(const Values& values) {
   const ArrowShape::Kind kind = type_.shape.kind;
   if (type_.data_type().kind == Type::opaque) {
@@ -110,6 +141,9 @@ void ArrayBuilder::append(const Values& values) {
     length_ = values.size();
     nulls_.append(values.nulls);
     if (values.storage != Storage::bytes) return append_numbers(values);
+    if (kind != fixed)
+      data_.reserve(std::transform_reduce(values.texts.begin(), values.texts.end(), std::size_t{0}, std::plus(),
+                                          std::ranges::size));
     for (const std::string_view text : std::span(values.texts).first(kind == null ? 0 : length_)) append_bytes(text);
   }
 }

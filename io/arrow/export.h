@@ -8,6 +8,7 @@
 
 #include "base/array.h"
 #include "base/key_table.h"
+#include "frame/chunk.h"
 #include "frame/values.h"
 #include "io/arrow/arrow_type.h"
 #include "io/arrow/c_data.h"
@@ -25,8 +26,13 @@ class ArrayBuilder {
   /// For a struct: a batch of rows, given each column's values in turn.
   Released<ArrowArray> build(std::size_t rows, const std::function<Values(std::size_t column)>& column_at);
 
+  /// The same from one chunk of each column.
+  Released<ArrowArray> build(std::span<const Buffer> columns);
+
  private:
   void append(const Values& values);
+  /// For a dictionary. It looks each value up once, and only if some row has it.
+  void append(const Factors& factors);
   void append_numbers(const Values& values);
   void append_validity(bool valid);
   void append_number(std::uint64_t number);

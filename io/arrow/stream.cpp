@@ -83,8 +83,7 @@ struct Exported {
     if (waiting.empty()) return;
     const Block columns = std::move(waiting.front());
     waiting.pop_front();
-    Released<ArrowArray> batch =
-        builder.build(rows_of(columns.front()), [&](std::size_t column) { return decode(columns[column]); });
+    Released<ArrowArray> batch = builder.build(columns);
     std::swap(out, static_cast<ArrowArray&>(batch));
   }
 

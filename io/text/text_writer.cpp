@@ -16,7 +16,9 @@ class TextSink final : public Sink {
     file_.write(header);
   }
 
-  void append(const Parcel& parcel) override { file_.write(parcel.content.front().view()); }
+  void append(const Parcel& parcel) override {
+    for (const Buffer& run : parcel.content) file_.write(run.view());
+  }
   Written finish() override { return file_.finish(); }
 
  private:
@@ -89,11 +91,39 @@ std::vector<Parcel> copy_records(const Buffer& chunk, std::span<const Selection>
   return slice(std::move(bytes), ends);
 }
 
+/// Whether the selections are runs of neighbouring records that are long enough to be written from where they lie.
+bool are_long_runs(const Buffer& chunk, std::span<const Selection> selections) {
+  const std::size_t most_runs = ChunkView(chunk).header.text_bytes / (std::size_t{32} << 10);
+  std::size_t runs = 0;
+  for (const Selection rows : selections) {
+    for (std::size_t i = 0; i < rows.size() && runs <= most_runs; ++i)
+      runs += i == 0 || rows[i] != rows[i - 1] + 1 ? 1 : 0;
+  }
+  return runs <= most_runs;
+}
+
+std::vector<Parcel> share_records(const Buffer& chunk, std::span<const Selection> selections) {
+  const ChunkView records(chunk);
+  std::vector<Parcel> parcels;
+  for (const Selection rows : selections) {
+    Block& runs = parcels.emplace_back().content;
+    for (std::size_t begin = 0, end = 1; begin < rows.size(); begin = end++) {
+      while (end < rows.size() && rows[end] == rows[end - 1] + 1) ++end;
+      const std::uint32_t start = records.offsets[rows[begin]];
+      runs.push_back(chunk.slice(sizeof(ChunkHeader) + start, records.offsets[rows[end - 1] + 1] - start));
+    }
+  }
+  return parcels;
+}
+
 class TextWriter final : public FormatWriter {
  public:
   TextWriter(WritePlan plan, std::size_t files) : plan_(std::move(plan)), files_(files) {}
 
   std::vector<Parcel> pack(const Block& rows, std::span<const Selection> selections) const override {
+    if (plan_.copies_records && plan_.format.compression == Compression::none &&
+        are_long_runs(rows.front(), selections))
+      return share_records(rows.front(), selections);
     std::vector<Parcel> parcels =
         plan_.copies_records ? copy_records(rows.front(), selections) : print_rows(rows, selections);
     for (Parcel& parcel : parcels) {

@@ -37,8 +37,8 @@ std::optional<IntegerSpan> span_of(Job& job, const KeyFrame& keys) {
   constexpr std::uint64_t widest = std::uint64_t{1} << 25;
   const auto [least, greatest] = run(job, FindExtremes{keys}, keys.frame.homes);
   const std::uint64_t width = static_cast<std::uint64_t>(greatest) - static_cast<std::uint64_t>(least);
-  if (least > greatest || width >= std::min(widest, 4 * keys.frame.layout.rows())) return std::nullopt;
-  return IntegerSpan{least, width + 1};
+  if (least > greatest || width == UINT64_MAX) return std::nullopt;
+  return IntegerSpan{least, width + 1, width < std::min(widest, 4 * keys.frame.layout.rows())};
 }
 
 void count_each(std::span<const std::uint32_t> ids, std::span<std::uint64_t> counts) {
@@ -90,7 +90,10 @@ KeyIndex KeyIndex::build(Job& job, const KeyFrame& keys) {
   KeyIndex index{{keys.keep, keys.numbers(job.new_set()), runs_of(job, keys.frame)}, keys.schema()};
   const auto span = span_of(job, keys);
   KeyNumbering numbering(span);
-  for (RunSummary& summary : run(job, NumberKeys{keys, span, index.runs, index.run_ids.set}, nodes_of(index.runs))) {
+  std::vector<RunSummary> summaries =
+      run(job, NumberKeys{keys, span, index.runs, index.run_ids.set}, nodes_of(index.runs));
+  for (const RunSummary& summary : summaries) numbering.expect(summary.counts.as<std::uint64_t>().size());
+  for (RunSummary& summary : summaries) {
     Array<std::uint32_t> ids;
     ids.reserve(summary.counts.as<std::uint64_t>().size());
     for (Block& batch : summary.keys) {

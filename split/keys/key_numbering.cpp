@@ -6,10 +6,14 @@
 
 namespace cleave::core {
 
-KeyNumbering::KeyNumbering(const std::optional<IntegerSpan>& span)
-    : span_(span.value_or(IntegerSpan{})),
-      direct_(span ? static_cast<std::uint32_t*>(std::calloc(span->count + 1, 4)) : nullptr, std::free) {
-  if (span && !direct_) throw std::bad_alloc();
+KeyNumbering::KeyNumbering(const std::optional<IntegerSpan>& span) : span_(span), direct_(nullptr, std::free) {
+  if (!span || !span->is_dense) return;
+  direct_.reset(static_cast<std::uint32_t*>(std::calloc(span->count + 1, 4)));
+  if (!direct_) throw std::bad_alloc();
+}
+
+void KeyNumbering::expect(std::size_t keys) {
+  if (span_ && !direct_) integers_.reserve(keys);
 }
 
 Array<std::uint32_t> KeyNumbering::number(std::span<const Buffer> chunks) {
@@ -48,29 +52,43 @@ Array<std::uint32_t> KeyNumbering::number_rows(std::span<const Buffer> chunks) {
     chosen.push_back(choice);
     if (chosen.size() == id_of.size()) break;
   }
-  const Values values = factors.values.gather(chosen);
+  Values values = factors.values.gather(chosen);
   const Array<std::uint32_t> ids = intern({&values, 1});
   for (std::size_t i = 0; i < chosen.size(); ++i) id_of[chosen[i]] = ids[i];
   for (std::uint32_t& choice : factors.choices) choice = id_of[choice];
   return std::move(factors.choices);
 }
 
-Array<std::uint32_t> KeyNumbering::intern(std::span<const Values> columns) {
-  const Values& values = columns.front();
+Array<std::uint32_t> KeyNumbering::intern(std::span<Values> columns) {
+  Values& values = columns.front();
   Array<std::uint32_t> ids(values.size());
-  if (!direct_) {
+  if (!span_) {
     table_.intern(row_keys(columns).keys, ids.data());
     size_ = table_.size();
     return ids;
   }
-  for (std::size_t row = 0; row < ids.size(); ++row) {
-    ids[row] = static_cast<std::uint32_t>(values.is_null(row) ? span_.count : values.integers[row] - span_.least);
+  const auto null = static_cast<std::int64_t>(span_->least + span_->count);
+  for (std::size_t row = 0; row < values.nulls.size(); ++row)
+    values.integers[row] = values.nulls[row] != 0 ? null : values.integers[row];
+  if (direct_) {
+    std::ranges::transform(values.integers, ids.begin(), [least = span_->least](std::uint64_t value) {
+      return static_cast<std::uint32_t>(value - least);
+    });
+    intern_directly(ids);
+  } else {
+    integers_.intern(values.integers, ids.data());
+    size_ = integers_.size();
   }
+  return ids;
+}
+
+void KeyNumbering::intern_directly(Array<std::uint32_t>& offsets) {
   std::uint32_t* __restrict table = direct_.get();
   auto size = static_cast<std::uint32_t>(size_);
   constexpr std::size_t lookahead = 32;
-  for (std::uint32_t& id : ids) {
-    __builtin_prefetch(&table[*std::min(&id + lookahead, &ids.back())]);
+  const std::uint32_t* last = offsets.end() - 1;
+  for (std::uint32_t& id : offsets) {
+    __builtin_prefetch(&table[*std::min<const std::uint32_t*>(&id + lookahead, last)]);
     std::uint32_t& place = table[id];
     const std::uint32_t is_new = place == 0 ? 1 : 0;
     size += is_new;
@@ -78,7 +96,6 @@ Array<std::uint32_t> KeyNumbering::intern(std::span<const Values> columns) {
     id = place - 1;
   }
   size_ = size;
-  return ids;
 }
 
 }  // namespace cleave::core

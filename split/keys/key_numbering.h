@@ -7,17 +7,20 @@
 #include <vector>
 
 #include "base/buffer.h"
+#include "base/integer_table.h"
 #include "base/key_table.h"
 #include "frame/values.h"
 
 namespace cleave::core {
 
-/// The integers from `least` on that a column holds, where they are few enough for a table with a place for each.
+/// The integers from `least` on that a column holds. The one after them stands for null.
 struct IntegerSpan {
   std::int64_t least = 0;
   std::uint64_t count = 0;
+  /// They are few enough for a table with a place for each.
+  bool is_dense = false;
 
-  void serialize(auto& archive) { archive(least, count); }
+  void serialize(auto& archive) { archive(least, count, is_dense); }
 };
 
 /// Numbers the distinct keys of chunks, in the order of their first rows. Belongs to one thread.
@@ -27,17 +30,22 @@ class KeyNumbering {
 
   /// The number of each row's key, given one chunk of each key column.
   Array<std::uint32_t> number(std::span<const Buffer> chunks);
+  /// Spares the growing where about so many keys are to come.
+  void expect(std::size_t keys);
   std::size_t size() const { return size_; }
-  std::uint64_t memory() const { return table_.memory() + key_bytes_ + (direct_ ? 4 * size_ : 0); }
+  std::uint64_t memory() const { return table_.memory() + integers_.memory() + key_bytes_ + (direct_ ? 4 * size_ : 0); }
   /// The keys in the order of their numbers: batches with one chunk of each column.
   std::vector<Block> keys() && { return std::move(keys_); }
 
  private:
   Array<std::uint32_t> number_rows(std::span<const Buffer> chunks);
-  Array<std::uint32_t> intern(std::span<const Values> columns);
+  Array<std::uint32_t> intern(std::span<Values> columns);
+  /// Replaces offsets into a dense span by their numbers.
+  void intern_directly(Array<std::uint32_t>& offsets);
 
   KeyTable table_;
-  IntegerSpan span_;
+  IntegerTable integers_;
+  std::optional<IntegerSpan> span_;
   /// Each integer's number plus 1, and then that of null. Pages that no key touches take no memory.
   std::unique_ptr<std::uint32_t, void (*)(void*)> direct_;
   std::size_t size_ = 0;

@@ -45,12 +45,12 @@ struct LinkRun {
     const Reservation held(work.budget(), std::uint64_t{16} * keys.starts.back());
     UnionFind sets(keys.starts.back());
     const Range chunks = runs[run].chunks;
-    for (std::size_t chunk = chunks.begin; chunk < chunks.end; ++chunk) first_keys(work, keys, chunk, sets);
+    for (std::size_t chunk = chunks.begin; chunk < chunks.end; ++chunk) first_keys(work, keys, chunk, &sets);
 
     Array<std::uint32_t> classes(keys.starts.back(), none);
     Array<std::uint64_t> counts;
     for (std::size_t chunk = chunks.begin; chunk < chunks.end; ++chunk) {
-      Array<std::uint32_t> numbers = first_keys(work, keys, chunk, sets);
+      Array<std::uint32_t> numbers = first_keys(work, keys, chunk, nullptr);
       for (std::uint32_t& number : numbers) {
         std::uint32_t alone = none;
         std::uint32_t& known = number == none ? alone : classes[sets.find(number)];
@@ -66,16 +66,18 @@ struct LinkRun {
     return {Buffer(std::move(classes)), Buffer(std::move(counts))};
   }
 
-  /// Each row's first key that is not null, with which it unites its others.
-  Array<std::uint32_t> first_keys(Work& work, const RunKeys& keys, std::size_t chunk, UnionFind& sets) const {
+  /// Each row's first key that is not null, with which `sets`, if there are any, unite its others.
+  Array<std::uint32_t> first_keys(Work& work, const RunKeys& keys, std::size_t chunk, UnionFind* sets) const {
     work.throw_if_cancelled();
     Array<std::uint32_t> firsts(ids.front().layout.rows_in(chunk), none);
-    for (std::size_t column = 0; column < ids.size(); ++column) {
+    for (std::size_t column = 0; column < ids.size() && (sets != nullptr || std::ranges::count(firsts, none) > 0);
+         ++column) {
       const Array<std::uint32_t> own = decode_ids(work.read(std::array{ids[column].need(chunk)}).front());
       for (std::size_t row = 0; row < own.size(); ++row) {
         if (own[row] == keys.nulls[column]) continue;
         const std::uint32_t key = keys.starts[column] + own[row];
-        firsts[row] == none ? static_cast<void>(firsts[row] = key) : sets.unite(firsts[row], key);
+        if (sets != nullptr && firsts[row] != none) sets->unite(firsts[row], key);
+        firsts[row] = std::min(firsts[row], key);
       }
     }
     return firsts;

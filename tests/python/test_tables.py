@@ -281,7 +281,7 @@ def test_parts_can_be_pickled():
 
 
 def test_audit_of_tables(table):
-    held = cleave.split(table, 0.8, time="at", holdout=table["user"][:3].tolist(), on="user")
+    held = cleave.split(table, 0.8, time="at", holdout=pa.table(table)["user"].to_pylist()[:3], on="user")
     assert cleave.audit(held, time="at")["findings"] == []
     assert cleave.audit(cleave.split(table, 0.8, group="user"), group="user")["findings"] == []
     timed = cleave.split(table, [0.5, 0.25], time="at", gap=timedelta(days=1))

@@ -9,6 +9,7 @@
 #include <parquet/column_reader.h>
 #include <parquet/file_reader.h>
 
+#include <arrow/util/byte_size.h>
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -145,6 +146,8 @@ Buffer write_parquet(const ArrowType& type, const ColumnarNotes& notes, ArrowArr
       ->enable_page_checksum();
   properties.memory_pool(heap_pool())
       ->write_batch_size(8192)
+      ->data_pagesize(128 << 10)  // A page is copied several times, so it should fit the cache.
+
       ->max_rows_per_page(INT32_MAX)
       ->dictionary_pagesize_limit(256 << 10);
   for (const auto& [path, leaf] : notes.leaves) {
@@ -152,8 +155,8 @@ Buffer write_parquet(const ArrowType& type, const ColumnarNotes& notes, ArrowArr
     if (!leaf.has_dictionary) properties.disable_dictionary(path);
   }
   for (const ArrowType& column : type.children) {
-    if (column.shape.kind == ArrowShape::dictionary)
-      properties.enable_dictionary(column.name)->dictionary_pagesize_limit(64 << 20);
+    if (column.shape.kind == ArrowShape::dictionary) properties.enable_dictionary(column.name);
+    if (!column.categories.empty()) properties.dictionary_pagesize_limit(64 << 20);
   }
   parquet::ArrowWriterProperties::Builder arrow_properties;
   // The items of lists keep their names.
@@ -161,12 +164,13 @@ Buffer write_parquet(const ArrowType& type, const ColumnarNotes& notes, ArrowArr
   if (batch == nullptr && notes.stores_arrow_schema) arrow_properties.store_schema();
 
   const auto schema = schema_of_type(type);
-  const auto sink = checked(arrow::io::BufferOutputStream::Create(
-      4096 + (batch == nullptr ? 0 : 4 * batch->length * batch->n_children), heap_pool()));
+  const auto rows = batch == nullptr ? nullptr : checked(arrow::ImportRecordBatch(batch, schema));
+  const std::int64_t expected_bytes = rows ? arrow::util::TotalBufferSize(*rows) : 0;
+  const auto sink =
+      checked(arrow::io::BufferOutputStream::Create(expected_bytes + expected_bytes / 16 + 4096, heap_pool()));
   const auto writer = checked(
       parquet::arrow::FileWriter::Open(*schema, heap_pool(), sink, properties.build(), arrow_properties.build()));
-  if (batch != nullptr) {
-    const auto rows = checked(arrow::ImportRecordBatch(batch, schema));
+  if (rows) {
     check(writer->NewRowGroup());
     for (const auto& column : rows->columns()) check(writer->WriteColumnChunk(*column));
   } else if (!notes.stores_arrow_schema && schema->HasMetadata()) {
