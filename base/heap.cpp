@@ -22,15 +22,15 @@ constexpr std::size_t granule = 128;
 
 std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
 
-char* next_huge_page(char* address) {
+char* next_page(char* address, std::size_t page) {
   const auto number = reinterpret_cast<std::uintptr_t>(address);
-  return address + (round_up(number, huge_page) - number);
+  return address + (round_up(number, page) - number);
 }
 
 char* map_huge_pages(std::size_t size) {
   void* mapped = mmap(nullptr, size + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) throw std::bad_alloc();
-  char* start = next_huge_page(static_cast<char*>(mapped));
+  char* start = next_page(static_cast<char*>(mapped), huge_page);
   const std::size_t slack = start - static_cast<char*>(mapped);
   if (slack > 0) munmap(mapped, slack);
   munmap(start + size, huge_page - slack);
@@ -74,13 +74,13 @@ class Pool {
     add(start, size);
   }
 
-  void trim() {
+  void trim(std::size_t page) {
     const std::lock_guard lock(mutex_);
     if (peak_ - used_ < worth_trimming) return;
     peak_ = used_;
     for (const auto& [start, size] : by_start_) {
-      char* first = next_huge_page(start);
-      if (start + size > first) madvise(first, (start + size - first) / huge_page * huge_page, MADV_DONTNEED);
+      char* first = next_page(start, page);
+      if (start + size > first) madvise(first, (start + size - first) / page * page, MADV_DONTNEED);
     }
     malloc_trim(0);
   }
@@ -125,6 +125,8 @@ void heap_free(void* data, std::size_t bytes) noexcept {
   }
 }
 
-void heap_trim() noexcept { pool().trim(); }
+void heap_trim() noexcept { pool().trim(huge_page); }
+
+void heap_trim_holes() noexcept { pool().trim(huge_page / 32); }
 
 }  // namespace cleave::core

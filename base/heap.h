@@ -19,5 +19,7 @@ void* heap_allocate(std::size_t bytes);
 void heap_free(void* data, std::size_t bytes) noexcept;
 /// Gives free pages back to the system, if enough have gathered to be worth it.
 void heap_trim() noexcept;
+/// Likewise, and breaks huge pages up for it. For holes that are too small for what is allocated next.
+void heap_trim_holes() noexcept;
 
 }  // namespace cleave::core

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/hash.h"
+#include "base/heap.h"
 #include "frame/chunk.h"
 #include "frame/kernels.h"
 #include "frame/value_order.h"
@@ -127,6 +128,7 @@ struct Build {
         dealt == &edges ? load_edges(shard, number, columns, rows) : shard.load_vertices(decode(columns.front()), rows);
       }
     }
+    heap_trim_holes();
     shard.finish_loading();
     work.put(parcels, number, shard.send(), Keep::while_room);
     return checksum.value();

@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from typing import Any
 
@@ -16,7 +15,7 @@ from cleave._cluster import Frame, Path, paths_of
 from cleave._errors import UsageError
 from cleave._options import Options, options_of
 from cleave._parts import Parts
-from cleave._tables import Rows, Table, arrow_table, table_of, take
+from cleave._tables import Rows, Table, arrow_table, table_of, take, two_at_a_time
 
 Ratios = float | str | Fraction | Sequence[float | str | Fraction] | None
 
@@ -111,10 +110,8 @@ def _divide(verb: str, data: Any, keywords: dict[str, Any]) -> Parts[Any]:
     if tag is not None:
         tags = [pa.table(frame)[tag].combine_chunks() for frame in numbers]
         return Parts([kept.with_column(tag, values) for values in tags], numbers.names, numbers.manifest)
-    rows = list(map(_rows_in, numbers))
-    # The libraries let go of the GIL while they copy.
-    with ThreadPoolExecutor(2) as pool:
-        return Parts(pool.map(lambda members: take(kept.data, members), rows), numbers.names, numbers.manifest)
+    parts = two_at_a_time(lambda rows: take(kept.data, rows), list(map(_rows_in, numbers)))
+    return Parts(parts, numbers.names, numbers.manifest)
 
 
 def split[Kind](table: Kind, ratios: Ratios = None, **options: Any) -> Parts[Kind]:

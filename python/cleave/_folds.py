@@ -1,5 +1,6 @@
 """A cross-validator for scikit-learn."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,7 +11,7 @@ from sklearn.utils.metadata_routing import MetadataRequest
 
 from cleave._divide import split_rows
 from cleave._errors import UsageError
-from cleave._tables import Rows, key_table, length_of
+from cleave._tables import Rows, key_table, length_of, two_at_a_time
 
 
 class Folds(BaseCrossValidator):  # type: ignore[misc]
@@ -54,7 +55,8 @@ class Folds(BaseCrossValidator):  # type: ignore[misc]
             options[option] = table.column_names
             columns.update(zip(table.column_names, table.columns))
         tests = split_rows(pa.table(columns) if columns else None, rows, options)
-        return ((_others(test, rows), test) for test in tests)
+        batches = (two_at_a_time(lambda test: (_others(test, rows), test), two) for two in itertools.batched(tests, 2))
+        return itertools.chain.from_iterable(batches)
 
 
 def _others(members: Rows, rows: int) -> Rows:

@@ -3,7 +3,8 @@
 import contextlib
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -171,3 +172,9 @@ def take(data: Any, rows: Rows) -> Any:
     if hasattr(data, "tocsr"):
         return data.tocsr()[rows]
     return data[rows] if hasattr(data, "shape") else [data[row] for row in rows.tolist()]
+
+
+def two_at_a_time[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """For copying, during which the libraries let go of the GIL."""
+    with ThreadPoolExecutor(2) as pool:
+        return list(pool.map(work, items))

@@ -1,5 +1,6 @@
 """scikit-learn's function of that name."""
 
+import itertools
 import math
 from numbers import Integral
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from cleave._divide import split_rows
 from cleave._errors import UsageError
 from cleave._options import simplest_fraction
-from cleave._tables import key_table, length_of, take
+from cleave._tables import key_table, length_of, take, two_at_a_time
 
 
 def _seed_of(random_state: Any) -> int:
@@ -59,4 +60,4 @@ def train_test_split(
         "stratify": None if keys is None else keys.column_names,
     }
     parts = split_rows(keys, rows, options)
-    return [None if array is None else take(array, members) for array in arrays for members in parts[:2]]
+    return two_at_a_time(lambda pair: None if pair[0] is None else take(*pair), itertools.product(arrays, parts[:2]))

@@ -43,3 +43,13 @@ def test_a_checkpoint_of_version_1():
     assert "resuming from the checkpoint before superstep 3" in done.stderr
     ranks = [float(line.split(b",")[1]) for line in done.stdout.splitlines()[1:]]
     assert ranks == pytest.approx([0.2224179188275, 0.27449716829, 0.265948512165, 0.1731678482525, 0.063968552465])
+
+
+@pytest.mark.parametrize("algorithm", ["labels --iterations 5", "sssp --source ash"])
+def test_a_checkpoint_of_version_1_with_text_ids(algorithm):
+    """The same command made it, with --checkpoint-every 2."""
+    name, *options = algorithm.split()
+    shutil.copytree(STORED / f"checkpoint-1-{name}", "saved")
+    words = ["graph", name, STORED / "roads.csv", *options, "-o", "-"]
+    done = cleave(*words, "--checkpoint", "saved")
+    assert "resuming from the checkpoint" in done.stderr and done.stdout == cleave(*words).stdout
