@@ -14,7 +14,6 @@
 #include "api/partition.h"
 #include "api/split.h"
 #include "base/text.h"
-#include "io/arrow/module/bridge.h"
 
 namespace cleave::core {
 

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "base/text.h"
-#include "io/arrow/module/bridge.h"
 #include "io/output_folder.h"
 #include "mrtask/task.h"
 

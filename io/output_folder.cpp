@@ -17,7 +17,6 @@
 #include "base/hash.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "io/arrow/module/bridge.h"
 
 namespace cleave::core {
 namespace {

@@ -9,7 +9,6 @@
 #include <span>
 #include <utility>
 
-#include "io/arrow/module/bridge.h"
 #include "split/audit/drift.h"
 #include "split/audit/overlap.h"
 #include "split/audit/time_ranges.h"

@@ -13,7 +13,6 @@
 #include <utility>
 
 #include "base/text.h"
-#include "io/arrow/module/bridge.h"
 #include "io/compress/archive_module.h"
 
 namespace cleave::core {
