@@ -24,13 +24,20 @@ bool is_scalar(std::string_view token) {
   return token == "null" || token == "true" || token == "false" || token == "NaN" || token == "Infinity";
 }
 
+template <class Nested>
+simdjson::error_code take_whole(simdjson::simdjson_result<Nested> opened, std::string_view& spelled) {
+  Nested nested;
+  const simdjson::error_code error = std::move(opened).get(nested);
+  return error != simdjson::SUCCESS ? error : nested.raw_json().get(spelled);
+}
+
 simdjson::error_code take_value(lazy::value value, std::string_view& spelled) {
   spelled = value.raw_json_token();
   simdjson::error_code error = simdjson::SUCCESS;
   if (spelled.starts_with('{')) {
-    error = value.get_object().raw_json().get(spelled);
+    error = take_whole(value.get_object(), spelled);
   } else if (spelled.starts_with('[')) {
-    error = value.get_array().raw_json().get(spelled);
+    error = take_whole(value.get_array(), spelled);
   }
   while (!spelled.empty() && (spelled.back() == ' ' || spelled.back() == '\t')) spelled.remove_suffix(1);
   const bool plausible =

@@ -68,7 +68,7 @@ TEST_CASE("a frame comes back whole through the Arrow C stream interface") {
     Released<ArrowArrayStream> stream;
     to_arrow(frame_of_text(cluster, text, Option{"chunk-size", "8"}), &stream);
     CHECK(join(lines_of(from_arrow(cluster, &stream)), "\n") + "\n" == text);
-    CHECK(stream.release == nullptr);
+    CHECK((stream.release == nullptr));
   }
   CHECK(usage_of(cluster).memory_used == 0);
 }

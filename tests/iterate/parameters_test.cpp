@@ -35,7 +35,7 @@ struct Journal {
 using JournalWorker = cleave::Worker<Journal>;
 
 struct Rounds {
-  Journal server;
+  Journal server{};
   std::deque<std::int64_t> rows{};
 
   void on_record(const Record& record, JournalWorker& worker) {
@@ -54,7 +54,7 @@ CLEAVE_WORKER_LOGIC(Rounds, "test.rounds");
 
 /// Each record pulls in all three ways, and so do open() and close().
 struct Chains {
-  Journal server;
+  Journal server{};
   std::int64_t culprit = -1;
   std::int64_t made = 0;
   std::int64_t answered = 0;
