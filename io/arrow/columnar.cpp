@@ -31,7 +31,7 @@ ArrowType joined_dictionaries(ArrowType first, const ArrowType& second) {
                        [&](const std::string& entry) { return known.insert(entry).second; });
   const std::size_t width = first.shape.width;
   if (width < 4 && (second.shape.width > width || known.size() >> (8 * width - 1) != 0))
-    std::tie(first.format, first.shape.width) = std::pair("i", 4);
+    std::tie(first.format, first.shape.width) = std::pair(std::string("i"), 4);
   return first;
 }
 
