@@ -1,6 +1,6 @@
 # What `cmake --install`, CPack and the wheel hold. A wheel has the programs and libraries inside its package.
 file(RELATIVE_PATH library_from_programs ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_target_properties(cleave_command cleaved PROPERTIES INSTALL_RPATH $ORIGIN/${library_from_programs})
+set_property(TARGET cleave_command cleaved APPEND PROPERTY INSTALL_RPATH $ORIGIN/${library_from_programs})
 install(TARGETS cleave_command cleaved)
 install(TARGETS cleave EXPORT cleave)
 if(SKBUILD)

@@ -3,7 +3,8 @@ set(package ${PROJECT_BINARY_DIR}/python/cleave)
 
 nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS module.cpp)
 target_link_libraries(_native PRIVATE cleave cleave_internal nlohmann_json::nlohmann_json)
-set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN/lib)
+set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+set_property(TARGET _native APPEND PROPERTY INSTALL_RPATH $ORIGIN/lib)
 target_compile_options(nanobind-static-abi3 PRIVATE -w)
 add_dependencies(programs _native)
 
