@@ -12,3 +12,4 @@ dependencies:
   - pip
   - pyarrow
   - scikit-build-core
+  - wheel
