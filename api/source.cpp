@@ -170,7 +170,9 @@ FrameInfo Source::load(Keep keep, bool shown) {
   return scan_table(job_, *rows_.table, selected_reads(*rows_.table, true, shown), keep).frame;
 }
 
-FrameInfo Source::load_with_ids(std::span<const std::uint32_t> ids) {
+FrameInfo Source::load_with_ids(std::span<const std::uint32_t> given) {
+  // They may be the table's own selection, which loading replaces.
+  const std::vector<std::uint32_t> ids(given.begin(), given.end());
   FrameInfo frame = load(Keep::while_room);
   if (!rows_.table) return frame;
   Table& table = *rows_.table;

@@ -61,19 +61,22 @@ bool Sample::follows_blank(std::size_t line) const { return line > 0 && records_
 
 bool Sample::is_spaced() const {
   std::size_t spaced = 0;
+  std::size_t quoted = 0;
   for (std::size_t line = 0; line < lines(); ++line) {
     if (fields(line) != width_) continue;
     for (std::size_t i = marks_.first_separator(records_[line]); i < marks_.separators_before[records_[line]]; ++i) {
       const std::size_t after = marks_.separators[i] + dialect_.separator.size();
       if (text_[after] == ' ') {
         ++spaced;
+      } else if (text_[after] == '"' && !text_.substr(after).starts_with("\" ")) {
+        ++quoted;
       } else if (after != marks_.line_ends[records_[line]] && text_[after] != dialect_.separator[0] &&
-                 !text_.substr(after).starts_with("\" ")) {
+                 text_[after] != '"') {
         return false;
       }
     }
   }
-  return spaced > 0;
+  return spaced > quoted;
 }
 
 Cell Sample::typed(std::size_t line, std::size_t field) const {

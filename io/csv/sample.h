@@ -34,7 +34,7 @@ class Sample {
   double typed_share() const;
   bool is_comment(std::size_t line) const;
   bool follows_blank(std::size_t line) const;
-  /// Every separator has a space after it.
+  /// Every separator has a space after it, but for a few before a quote.
   bool is_spaced() const;
 
   enum class Role : std::uint8_t { header, data, unknown };

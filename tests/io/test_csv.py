@@ -27,6 +27,7 @@ CLEAN = "id,name,price\n1,ash,1.5\n2,elm,2\n3,oak,\n"
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", "|"),
         CLEAN.replace(",", ", "),
+        CLEAN.replace(",", ", ").replace(" elm", '"elm"'),
         CLEAN.replace(",", ";").replace(".", ","),
         "sep=;\r\n" + CLEAN.replace(",", ";"),
         " id  name price \n1 ash   1.5\n2 elm 2\n3 oak NA\n",
