@@ -115,7 +115,8 @@ def large(tmp_path_factory):
 def test_a_file_larger_than_memory(large, more):
     os.mkdir("temp")
     peak, _ = measured("split", large, *SPLIT, *more.split(), "--memory", "48MiB", "--temp-dir", "temp")
-    assert peak < 120 and os.listdir("temp") == []
+    # Printed rows wait for their turn to be written, and how many do depends on the threads' timing.
+    assert peak < (200 if "jsonl" in more else 120) and os.listdir("temp") == []
     rows = result("describe", "out", "--columns", "row")["columns"][0]
     assert (rows["distinct"], rows["mean"]) == (pytest.approx(800_000, rel=0.02), pytest.approx(399_999.5, abs=1e-6))
     if more == "--shuffle":
