@@ -31,6 +31,9 @@ target_precompile_headers(cleave_cold PRIVATE cmake/precompiled.h)
 # Highway compiles these once for each vector target, and the loops in them rely on the vectoriser.
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS frame/*kernels.cpp io/*kernels.cpp split/*kernels.cpp)
 set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set_source_files_properties(base/checksum_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2 SKIP_PRECOMPILE_HEADERS ON)
+endif()
 
 add_library(cleave SHARED ${sources} $<TARGET_OBJECTS:cleave_cold>)
 add_library(cleave::cleave ALIAS cleave)

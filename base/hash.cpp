@@ -1,10 +1,14 @@
 #include "base/hash.h"
 
+// The state's layout may change with the library's version, so all who touch it take it from one header.
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <charconv>
 #include <new>
 #include <random>
+
+#include "base/checksum_avx2.h"
 
 namespace cleave::core {
 
@@ -26,13 +30,19 @@ std::uint64_t unique_number() {
   return std::uniform_int_distribution<std::uint64_t>(1)(entropy);
 }
 
-Checksum::Checksum() : state_(XXH3_createState(), [](XXH3_state_t* state) { XXH3_freeState(state); }) {
-  if (!state_) throw std::bad_alloc();
-  XXH3_64bits_reset(state_.get());
+struct Checksum::State {
+  XXH3_state_t xxh3;
+};
+
+Checksum::Checksum() : state_(new State{}, [](State* state) { delete state; }) { XXH3_64bits_reset(&state_->xxh3); }
+
+void Checksum::add(std::string_view bytes) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) return add_to_checksum_in_avx2(&state_->xxh3, bytes.data(), bytes.size());
+#endif
+  XXH3_64bits_update(&state_->xxh3, bytes.data(), bytes.size());
 }
 
-void Checksum::add(std::string_view bytes) { XXH3_64bits_update(state_.get(), bytes.data(), bytes.size()); }
-
-std::uint64_t Checksum::value() const { return XXH3_64bits_digest(state_.get()); }
+std::uint64_t Checksum::value() const { return XXH3_64bits_digest(&state_->xxh3); }
 
 }  // namespace cleave::core

@@ -6,8 +6,6 @@
 #include <string>
 #include <string_view>
 
-struct XXH3_state_s;
-
 namespace cleave::core {
 
 /// XXH3, 64 bits.
@@ -27,7 +25,8 @@ class Checksum {
   std::uint64_t value() const;
 
  private:
-  std::unique_ptr<XXH3_state_s, void (*)(XXH3_state_s*)> state_;
+  struct State;
+  std::unique_ptr<State, void (*)(State*)> state_;
 };
 
 }  // namespace cleave::core

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <map>
 #include <mutex>
 #include <new>
@@ -113,6 +114,10 @@ void* heap_allocate(std::size_t bytes) {
   if (bytes < heap_pooled_from) return ::operator new(bytes);
   if (bytes >= own_mapping_from) return map_huge_pages(round_up(bytes, huge_page));
   return pool().take(round_up(bytes, granule));
+}
+
+void heap_zero(void* data, std::size_t bytes) noexcept {
+  if (bytes < std::max(own_mapping_from, heap_pooled_from)) std::memset(data, 0, bytes);
 }
 
 void heap_free(void* data, std::size_t bytes) noexcept {

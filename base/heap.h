@@ -16,6 +16,9 @@ inline constexpr std::size_t heap_pooled_from = 8192;  // For less, threads woul
 
 /// Aligned to 16 bytes, and to 128 if it is pooled. Throws std::bad_alloc.
 void* heap_allocate(std::size_t bytes);
+/// Zeroes what heap_allocate() has just returned. A large allocation is zero already, and takes no memory until it is
+/// used.
+void heap_zero(void* data, std::size_t bytes) noexcept;
 void heap_free(void* data, std::size_t bytes) noexcept;
 /// Gives free pages back to the system, if enough have gathered to be worth it.
 void heap_trim() noexcept;

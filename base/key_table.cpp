@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::size_t inline_length = 16;
 constexpr std::size_t first_slots = 64;
+constexpr std::size_t keys_in_a_batch = 32;
 constexpr std::size_t slots_that_fit_in_cache = 8192;
 
 /// Loading 16 bytes from `inline_length - n` gives a mask for the first n bytes.
@@ -52,17 +53,36 @@ inline std::size_t KeyTable::home_of(const Slot& slot) const {
   }
 }
 
+/// A long key is compared with its bytes, which are two more misses of the cache away from its slot.
+void KeyTable::prefetch_long_keys(std::span<const Slot> wanted) const {
+  std::array<std::uint32_t, keys_in_a_batch> ids;
+  std::size_t count = 0;
+  for (const Slot& key : wanted) {
+    if (key.length <= inline_length) continue;
+    std::size_t at = home_of(key);
+    while (slots_[at].id != absent && slots_[at].low != key.low) at = (at + 1) & (slots_.size() - 1);
+    if (slots_[at].id != absent) __builtin_prefetch(&offsets_[ids[count++] = slots_[at].id]);
+  }
+  for (std::size_t i = 0; i < count; ++i) {
+    __builtin_prefetch(&bytes_[offsets_[ids[i]]]);
+    __builtin_prefetch(&bytes_[offsets_[ids[i] + 1] - 1]);
+  }
+}
+
 template <class Visit>
 void KeyTable::for_each_slot(std::span<const std::string_view> keys, Visit visit) const {
   std::size_t row = 0;
   for (; row < keys.size() && slots_.size() <= slots_that_fit_in_cache; ++row) visit(row, slot_for(keys[row]));
-  std::array<Slot, 32> batch{};
+  std::array<Slot, keys_in_a_batch> batch{};
   for (; row < keys.size(); row += batch.size()) {
     const std::size_t count = std::min(batch.size(), keys.size() - row);
     for (std::size_t i = 0; i < count; ++i) {
       batch[i] = slot_for(keys[row + i]);
-      __builtin_prefetch(&slots_[home_of(batch[i])]);
+      const Slot* home = &slots_[home_of(batch[i])];
+      __builtin_prefetch(home);
+      __builtin_prefetch(&home[1].id);
     }
+    prefetch_long_keys({batch.data(), count});
     for (std::size_t i = 0; i < count; ++i) visit(row + i, batch[i]);
   }
 }
@@ -81,7 +101,7 @@ std::uint32_t KeyTable::add(Slot& slot, Slot wanted, std::string_view key) {
   bytes_.append(key);
   offsets_.push_back(bytes_.size());
   // A small table stays nearly empty, since there a collision costs more than the memory.
-  if (size() * (slots_.size() < 1024 ? 16 : 2) > slots_.size()) grow();
+  if (size() * (slots_.size() < 1024 ? 16 : 2) > slots_.size()) grow(2 * slots_.size());
   return wanted.id;
 }
 
@@ -89,9 +109,14 @@ void KeyTable::find(std::span<const std::string_view> keys, std::uint32_t* ids) 
   for_each_slot(keys, [&](std::size_t row, const Slot& wanted) { ids[row] = slots_[locate(wanted, keys[row])].id; });
 }
 
-void KeyTable::grow() {
-  const Array<Slot> old = std::exchange(slots_, Array<Slot>(slots_.size() * 2, Slot{0, 0, 0, absent}));
-  --shift_;
+void KeyTable::reserve(std::size_t keys) {
+  if (2 * keys > slots_.size()) grow(std::bit_ceil(2 * keys));
+  offsets_.reserve(keys + 1);
+}
+
+void KeyTable::grow(std::size_t slots) {
+  const Array<Slot> old = std::exchange(slots_, Array<Slot>(slots, Slot{0, 0, 0, absent}));
+  shift_ = 64 - std::countr_zero(slots);
   for (const Slot& slot : old) {
     if (slot.id == absent) continue;
     std::size_t at = home_of(slot);

@@ -20,6 +20,9 @@ class KeyTable {
   /// Writes each key's number, or `absent`.
   void find(std::span<const std::string_view> keys, std::uint32_t* ids) const;
 
+  /// Spares the growing where so many keys are to come.
+  void reserve(std::size_t keys);
+
   std::size_t size() const { return offsets_.size() - 1; }
   std::string_view key(std::size_t id) const { return {bytes_.data() + offsets_[id], offsets_[id + 1] - offsets_[id]}; }
   /// All keys, end to end.
@@ -42,7 +45,8 @@ class KeyTable {
   template <class Visit>
   void for_each_slot(std::span<const std::string_view> keys, Visit visit) const;
   [[gnu::noinline]] std::uint32_t add(Slot& slot, Slot wanted, std::string_view key);
-  void grow();
+  void prefetch_long_keys(std::span<const Slot> wanted) const;
+  void grow(std::size_t slots);
 
   Array<Slot> slots_;
   int shift_ = 0;

@@ -3,8 +3,11 @@
 import subprocess
 from contextlib import ExitStack
 
-from measure import BIN, DATA, ROOT, Run, best, native, ratio, reference, shell, show
-from reference import METHODS
+from measure import BIN, DATA, ROOT, Run, native, race, ratio, reference, repeated, shell, show
+from reference import COMMANDS
+
+ONE_NODE = ("--threads", 2)
+TWO_NODES = ("--local-nodes", 2, "--threads", 1)
 
 
 def start_node(stack: ExitStack, *options: str) -> str:
@@ -28,28 +31,37 @@ def seconds_per_byte_rebalanced() -> Run:
 
 def cluster() -> None:
     table = reference() / "events.csv"
-
-    def seconds(command: str, *options: object) -> Run:
-        return best(lambda: Run(shell(f"load t {table}; {command}", *options)[-1]["seconds"]))
-
-    rows = []
-    for name, command in [
-        ("load", ""),
-        *((f"mem-{name}", f"split t --ratios 0.8 {method}") for name, method in METHODS.items()),
-    ]:
-        speed = seconds(command, "--threads", 2).seconds / seconds(command, "--local-nodes", 2, "--threads", 1).seconds
-        rows.append([f"Speed of two nodes of one thread, against one of two: {name}", f"{speed:.0%}"])
-    network = native("network", ROOT / "examples/flowers.csv")
-    rows.append(
-        [
-            "An empty task on three nodes, in bare encrypted ZeroMQ round trips",
-            ratio(network["task"], network["round_trip"]),
-        ]
+    times = {
+        name: race(*(repeated(table, command, *nodes) for nodes in (ONE_NODE, TWO_NODES)))
+        for name, command in COMMANDS.items()
+    }
+    load_on_one, load_on_two = times["load"]
+    show(
+        ["Speed of two nodes of one thread, against one of two", "Load and split", "Alone"],
+        (
+            [
+                name,
+                f"{(load_on_one.seconds + one.seconds) / (load_on_two.seconds + two.seconds):.0%}"
+                if name != "load"
+                else "",
+                f"{one.seconds / two.seconds:.0%}",
+            ]
+            for name, (one, two) in times.items()
+        ),
     )
-    rows.append(
+
+    networks = []
+
+    def seconds_per_byte_streamed() -> Run:
+        networks.append(native("network", ROOT / "examples/flowers.csv"))
+        return Run(1 / networks[-1]["bytes_per_second"])
+
+    streamed, rebalanced = race(seconds_per_byte_streamed, seconds_per_byte_rebalanced)
+    task, round_trip = (min(network[name] for network in networks) for name in ("task", "round_trip"))
+    show(
+        ["Messages", "Measured"],
         [
-            "Speed of `rebalance`, against a bare encrypted stream",
-            f"{1 / best(seconds_per_byte_rebalanced).seconds / network['bytes_per_second']:.0%}",
-        ]
+            ["An empty task on three nodes, in bare encrypted ZeroMQ round trips", ratio(task, round_trip)],
+            ["Speed of `rebalance`, against a bare encrypted stream", f"{streamed.seconds / rebalanced.seconds:.0%}"],
+        ],
     )
-    show(["Cluster", "Measured"], rows)

@@ -27,6 +27,12 @@ def best(run: Callable[[], Run], runs: int = RUNS) -> Run:
     return min(run() for _ in range(runs))
 
 
+def race(*runs: Callable[[], Run]) -> list[Run]:
+    """The best of each, for ratios near 1. They take turns, so that a slow spell of the machine hits all alike."""
+    rounds = [[run() for run in runs] for _ in range(2 * RUNS)]
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
 def output_of(*words: object) -> str:
     return subprocess.run(list(map(str, words)), check=True, stdout=subprocess.PIPE, text=True).stdout
 
@@ -61,13 +67,20 @@ def shell(script: str, *options: object) -> list[dict[str, Any]]:
     ]
 
 
-def in_memory(source: Path, command: str, *options: object) -> Run:
+def in_memory(source: Path, command: str) -> Run:
     """The shell's own seconds for a command on the loaded frame `t`, the first time that it runs."""
-    return best(lambda: Run(shell(f"load t {source}; {command}", *options)[-1]["seconds"]))
+    return best(lambda: Run(shell(f"load t {source}; {command}")[-1]["seconds"]))
 
 
-def load(source: Path, *options: object) -> Run:
-    return best(lambda: process(BIN / "cleave", "shell", "-c", f"load t {source}", *options))
+def repeated(source: Path, command: str, *options: object) -> Callable[[], Run]:
+    """The best of four runs in one shell, of a command or else of the load. The later ones get pages that were just
+    freed, which a virtual machine need not fetch from its host first."""
+    script = f"load t {source}" + f"; {command or f'load t {source}'} --force" * 4
+    return lambda: min(Run(result["seconds"]) for result in shell(script, *options)[1:])
+
+
+def load(source: Path) -> Run:
+    return best(lambda: process(BIN / "cleave", "shell", "-c", f"load t {source}"))
 
 
 def peer(name: str, job: str, folder: Path, runs: int = RUNS) -> Run:

@@ -18,8 +18,10 @@ from measure import (
     output_of,
     peer,
     process,
+    race,
     ratio,
     reference,
+    repeated,
     shell,
     show,
     snippet,
@@ -27,15 +29,16 @@ from measure import (
 
 METHODS = {"random": "", "stratify": "--stratify label", "group": "--group user", "shuffle": "--shuffle"}
 JOBS = [*(f"csv-{method}" for method in METHODS), "parquet-random", "load", *(f"mem-{method}" for method in METHODS)]
+COMMANDS = {"load": "", **{f"mem-{name}": f"split t --ratios 0.8 {method}" for name, method in METHODS.items()}}
 POLARS_LOAD = "t = pl.read_csv('{}').with_columns(pl.col('ts').str.to_datetime('%Y-%m-%d %H:%M:%S'))"
 
 
-def ours(job: str, folder: Path, *options: object) -> Run:
+def ours(job: str, folder: Path) -> Run:
     source, _, method = job.partition("-")
     if source == "load":
-        return load(folder / "events.csv", *options)
+        return load(folder / "events.csv")
     if source == "mem":
-        return in_memory(folder / "events.csv", f"split t --ratios 0.8 {METHODS[method]}", *options)
+        return in_memory(folder / "events.csv", COMMANDS[job])
     return cleave("split", folder / f"events.{source}", f"--ratios 0.8 {METHODS[method]}")
 
 
@@ -101,13 +104,9 @@ def costs() -> None:
         ["`describe` is faster than Polars'", ratio(described, in_memory(table, "describe t"))],
         ["A split of 150 rows is faster than importing Polars", ratio(importing, tiny)],
     ]
-    for job in JOBS[5:]:
-        rows.append(
-            [
-                f"Two threads against one: {job}",
-                ratio(ours(job, folder, "--threads", 1), ours(job, folder, "--threads", 2)),
-            ]
-        )
+    for job, command in COMMANDS.items():
+        one, two = race(*(repeated(table, command, "--threads", threads) for threads in (1, 2)))
+        rows.append([f"Two threads against one: {job}", ratio(one, two)])
     (best_name, fastest), *others = native("targets", table).items()
     for name, seconds in others:
         rows += [

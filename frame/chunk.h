@@ -32,6 +32,10 @@ Buffer take(const Buffer& chunk, std::span<const std::uint32_t> rows);
 /// One take() for each selection, in time that grows with their total size.
 std::vector<Buffer> take_each(const Buffer& chunk, std::span<const std::span<const std::uint32_t>> selections);
 
+/// For each selection, its chunks of all columns in one buffer, each on a multiple of 8. The buffers share their
+/// memory.
+Block take_end_to_end(const Block& columns, std::span<const std::span<const std::uint32_t>> selections);
+
 std::size_t rows_of(const Buffer& chunk);
 /// Such as "packed 16", for people.
 std::string encoding_of(const Buffer& chunk);
@@ -41,6 +45,9 @@ std::string encoding_of(const Buffer& chunk);
 struct Factors {
   Values values;
   Array<std::uint32_t> choices;
+
+  /// The values that rows choose, in the order in which they first do.
+  Array<std::uint32_t> chosen() const;
 };
 Factors factor(const Buffer& chunk);
 /// The reverse, for texts.

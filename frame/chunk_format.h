@@ -13,6 +13,7 @@
 #include <string_view>
 
 #include "base/buffer.h"
+#include "frame/chunk.h"
 
 namespace cleave::core {
 
@@ -58,12 +59,13 @@ inline constexpr std::array<std::uint64_t, 19> powers_of_ten = [] {
 
 /// The sections of a finished chunk, which must outlive the view.
 struct ChunkView {
-  explicit ChunkView(const Buffer& chunk)
-      : header(load_unaligned<ChunkHeader>(chunk.data())),
-        text_bytes(chunk.data() + sizeof(ChunkHeader)),
-        offsets(reinterpret_cast<const std::uint32_t*>(chunk.data() + header.offsets_at())),
-        exceptions(reinterpret_cast<const std::uint32_t*>(chunk.data() + header.exceptions_at())),
-        codes(chunk.data() + header.codes_at()) {}
+  explicit ChunkView(const Buffer& chunk) : ChunkView(chunk.data()) {}
+  explicit ChunkView(const char* chunk)
+      : header(load_unaligned<ChunkHeader>(chunk)),
+        text_bytes(chunk + sizeof(ChunkHeader)),
+        offsets(reinterpret_cast<const std::uint32_t*>(chunk + header.offsets_at())),
+        exceptions(reinterpret_cast<const std::uint32_t*>(chunk + header.exceptions_at())),
+        codes(chunk + header.codes_at()) {}
 
   std::string_view text(std::size_t index) const {
     return {text_bytes + offsets[index], offsets[index + 1] - offsets[index]};
@@ -95,6 +97,11 @@ class ChunkDraft {
   ChunkHeader header_;
   Array<char> bytes_;
 };
+
+void decode_onto(const ChunkView& view, Values& out);
+Factors factor(const ChunkView& view);
+/// A chunk of numbers with the meaning and the exponent of `like`, given each row's base + code as an integer.
+Buffer encode_like(const ChunkHeader& like, const Values& sums);
 
 /// The header of `rows` plain texts without nulls. Throws if they are too long for one chunk.
 ChunkHeader plain_header(std::size_t rows, std::uint64_t text_bytes);

@@ -105,8 +105,9 @@ Array<std::uint32_t> widen(const char* codes, int width, std::size_t count) {
 
 }  // namespace
 
-void decode_onto(const Buffer& chunk, Values& out) {
-  const ChunkView view(chunk);
+void decode_onto(const Buffer& chunk, Values& out) { decode_onto(ChunkView(chunk), out); }
+
+void decode_onto(const ChunkView& view, Values& out) {
   if (view.header.meaning == Meaning::plain && !view.header.has_nulls) {
     return decode_codes(view, nullptr, 0, view.header.rows, out);
   }
@@ -130,11 +131,29 @@ Array<std::uint32_t> decode_ids(const Buffer& chunk) {
   return ids;
 }
 
-Factors factor(const Buffer& chunk) {
-  const ChunkView view(chunk);
+Array<std::uint32_t> Factors::chosen() const {
+  Array<bool> seen(values.size(), false);
+  Array<std::uint32_t> found;
+  for (const std::uint32_t choice : choices) {
+    if (seen[choice]) [[likely]]
+      continue;
+    seen[choice] = true;
+    found.push_back(choice);
+    if (found.size() == seen.size()) break;
+  }
+  return found;
+}
+
+Factors factor(const Buffer& chunk) { return factor(ChunkView(chunk)); }
+
+Factors factor(const ChunkView& view) {
   const ChunkHeader& header = view.header;
   const bool few = header.meaning == Meaning::dictionary || (header.meaning != Meaning::plain && header.width <= 8);
-  if (!few || header.rows == 0) return {decode(chunk), {}};
+  if (!few || header.rows == 0) {
+    Factors all;
+    decode_onto(view, all.values);
+    return all;
+  }
   const DenseCodes codes(view);
   Factors factors{{}, widen(codes.data(), codes.width(), header.rows)};
   std::uint32_t largest = 0;

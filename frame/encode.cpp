@@ -233,6 +233,11 @@ Buffer encode(const Values& values) {
   return values.storage == Storage::floats ? encode_floats(values) : encode_texts(values);
 }
 
+Buffer encode_like(const ChunkHeader& like, const Values& sums) {
+  const Numbers numbers(sums.integers, sums.nulls);
+  return encode_numbers(choose_packing({.meaning = like.meaning, .exponent = like.exponent}, numbers), numbers);
+}
+
 Buffer encode(const Factors& factors) {
   const Values& values = factors.values;
   const auto texts = std::span(values.texts).first(values.size() - (values.is_null(values.size() - 1) ? 1 : 0));

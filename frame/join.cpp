@@ -9,27 +9,28 @@
 namespace cleave::core {
 namespace {
 
-std::size_t rows_in(std::span<const Buffer> chunks) {
+std::size_t rows_in(std::span<const ChunkView> chunks) {
   std::size_t rows = 0;
-  for (const Buffer& chunk : chunks) rows += rows_of(chunk);
+  for (const ChunkView& chunk : chunks) rows += chunk.header.rows;
   return rows;
 }
 
-bool have_small_dictionaries(std::span<const Buffer> chunks) {
+bool have_small_dictionaries(std::span<const ChunkView> chunks) {
   std::size_t texts = 0;
-  for (const Buffer& chunk : chunks) {
-    const auto header = load_unaligned<ChunkHeader>(chunk.data());
+  for (const ChunkView& chunk : chunks) {
+    const ChunkHeader& header = chunk.header;
     if (!header.has_texts() || (header.sparse && header.meaning == Meaning::dictionary)) return false;
     texts += header.texts;
   }
   return texts < rows_in(chunks) / 2;
 }
 
-Buffer take_from_dictionaries(std::span<const Buffer> chunks, std::span<const std::uint32_t> rows) {
+Buffer join_dictionaries(std::span<const ChunkView> chunks) {
   KeyTable table;
-  Array<std::uint32_t> numbers;
+  Factors joined{{Storage::bytes}, {}};
+  Array<std::uint32_t>& numbers = joined.choices;
   numbers.reserve(rows_in(chunks));
-  for (const Buffer& chunk : chunks) {
+  for (const ChunkView& chunk : chunks) {
     const auto [values, choices] = factor(chunk);
     Array<std::uint32_t> own(values.size());
     table.intern(values.texts, own.data());
@@ -38,28 +39,48 @@ Buffer take_from_dictionaries(std::span<const Buffer> chunks, std::span<const st
     std::ranges::transform(choices, numbers.extend(choices.size()), [&](std::uint32_t choice) { return own[choice]; });
   }
   const auto null = static_cast<std::uint32_t>(table.size());
-  Factors taken{{Storage::bytes}, Array<std::uint32_t>(rows.size())};
-  std::ranges::transform(rows, taken.choices.begin(), [&](std::uint32_t row) { return std::min(numbers[row], null); });
-  taken.values.resize(null + 1);
-  for (std::uint32_t i = 0; i < null; ++i) taken.values.texts[i] = table.key(i);
-  taken.values.set_null(null);
-  return encode(taken);
+  for (std::uint32_t& number : numbers) number = std::min(number, null);
+  joined.values.resize(null + 1);
+  for (std::uint32_t i = 0; i < null; ++i) joined.values.texts[i] = table.key(i);
+  joined.values.set_null(null);
+  return encode(joined);
+}
+
+bool have_one_scale(std::span<const ChunkView> chunks) {
+  return std::ranges::all_of(chunks, [&first = chunks.front().header](const ChunkView& chunk) {
+    return !first.has_texts() && chunk.header.meaning == first.meaning && chunk.header.exponent == first.exponent;
+  });
+}
+
+Buffer join_codes(std::span<const ChunkView> chunks) {
+  std::vector<ChunkView> as_integers(chunks.begin(), chunks.end());
+  for (ChunkView& chunk : as_integers) {
+    chunk.header.meaning = Meaning::offset;
+    chunk.header.exponent = 0;
+  }
+  return encode_like(chunks.front().header, decode_all(as_integers));
 }
 
 }  // namespace
 
-Values decode_all(std::span<const Buffer> chunks) {
-  Values values = decode(chunks.front());
-  const std::size_t first_rows = values.size();
+Values decode_column(std::span<const Block> blocks, std::size_t column, Storage storage) {
+  std::vector<ChunkView> chunks;
+  for (const Block& block : blocks) chunks.emplace_back(block[column]);
+  return chunks.empty() ? Values{storage} : decode_all(chunks);
+}
+
+Values decode_all(std::span<const ChunkView> chunks) {
+  Values values;
+  decode_onto(chunks.front(), values);
   values.resize(rows_in(chunks));  // Makes room for all at once.
-  values.resize(first_rows);
-  for (const Buffer& chunk : chunks.subspan(1)) decode_onto(chunk, values);
+  values.resize(chunks.front().header.rows);
+  for (const ChunkView& chunk : chunks.subspan(1)) decode_onto(chunk, values);
   return values;
 }
 
-Buffer take_from_all(std::span<const Buffer> chunks, std::span<const std::uint32_t> rows) {
-  return have_small_dictionaries(chunks) ? take_from_dictionaries(chunks, rows)
-                                         : encode(decode_all(chunks).gather(rows));
+Buffer join_chunks(std::span<const ChunkView> chunks) {
+  if (have_one_scale(chunks)) return join_codes(chunks);
+  return have_small_dictionaries(chunks) ? join_dictionaries(chunks) : encode(decode_all(chunks));
 }
 
 }  // namespace cleave::core

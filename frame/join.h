@@ -1,8 +1,8 @@
 #pragma once
 
-// Several chunks of one column, seen as one. There must be at least one.
+// Several chunks of one column, seen as one. Decoded texts point into the chunks.
 
-#include <cstdint>
+#include <cstddef>
 #include <span>
 
 #include "base/buffer.h"
@@ -10,9 +10,14 @@
 
 namespace cleave::core {
 
-/// Texts point into the chunks.
-Values decode_all(std::span<const Buffer> chunks);
-/// The given rows, in the given order. Small dictionaries are merged, and their texts not looked up for each row.
-Buffer take_from_all(std::span<const Buffer> chunks, std::span<const std::uint32_t> rows);
+struct ChunkView;
+
+/// One column of any number of blocks.
+Values decode_column(std::span<const Block> blocks, std::size_t column, Storage storage);
+
+/// Both need at least one chunk.
+Values decode_all(std::span<const ChunkView> chunks);
+/// Numbers of one scale are joined as codes. Small dictionaries are merged, and their texts not looked up for each row.
+Buffer join_chunks(std::span<const ChunkView> chunks);
 
 }  // namespace cleave::core

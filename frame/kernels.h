@@ -27,6 +27,10 @@ void unpack_codes(const char* codes, int width, std::size_t count, std::uint64_t
 /// Writes (base + code) / scale, which must be below 2^51 before the division.
 void unpack_decimals(const char* codes, int width, std::size_t count, std::uint64_t base, double scale, double* values);
 
+/// Writes the codes of the given rows, and nothing past them. There are `total` codes, of 8 bits or more.
+void gather_codes(const char* codes, int width, std::size_t total, const std::uint32_t* rows, std::size_t count,
+                  char* out);
+
 /// Marks the rows whose code is `null_code`.
 void find_nulls(const char* codes, int width, std::size_t count, std::uint64_t null_code, std::uint8_t* nulls);
 

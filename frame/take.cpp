@@ -1,20 +1,14 @@
 #include <algorithm>
+#include <optional>
 
 #include "frame/chunk.h"
 #include "frame/chunk_format.h"
+#include "frame/kernels.h"
 
 namespace cleave::core {
 namespace {
 
-template <class Code>
-void gather_codes(const char* from, std::span<const std::uint32_t> rows, char* to) {
-  const Code* __restrict codes = reinterpret_cast<const Code*>(from);
-  const std::uint32_t* __restrict wanted = rows.data();
-  Code* __restrict out = reinterpret_cast<Code*>(to);
-  const std::size_t count = rows.size();
-#pragma GCC unroll 8
-  for (std::size_t i = 0; i < count; ++i) out[i] = codes[wanted[i]];
-}
+using Selection = std::span<const std::uint32_t>;
 
 void gather_bits(const char* from, std::span<const std::uint32_t> rows, char* to) {
   for (std::size_t first = 0; first < rows.size(); first += 8) {
@@ -37,38 +31,47 @@ ChunkHeader header_for(ChunkHeader header, std::size_t count) {
 void take_codes(const ChunkView& chunk, std::span<const std::uint32_t> rows, char* out) {
   if (chunk.header.sparse) return;
   if (chunk.header.width == 1) return gather_bits(chunk.codes, rows, out);
-  with_code_type(chunk.header.width, [&]<class Code>(Code) { gather_codes<Code>(chunk.codes, rows, out); });
+  gather_codes(chunk.codes, chunk.header.width, chunk.header.rows, rows.data(), rows.size(), out);
 }
 
-Buffer take_plain(const ChunkView& chunk, std::span<const std::uint32_t> rows) {
+/// The header of some rows, if their texts and codes can be copied as they are.
+std::optional<ChunkHeader> header_of_copy(const ChunkView& chunk, Selection rows) {
+  if (chunk.header.exceptions > 0) return std::nullopt;
+  ChunkHeader header = header_for(chunk.header, rows.size());
+  if (header.meaning != Meaning::plain)
+    return header.texts <= rows.size() / 2 + 1 ? std::optional(header) : std::nullopt;
   std::uint64_t text_bytes = 0;
   for (const std::uint32_t row : rows) text_bytes += chunk.text(row).size();
-  ChunkHeader header = header_for(chunk.header, rows.size());
   header.texts = header.rows;
   header.text_bytes = plain_header(rows.size(), text_bytes).text_bytes;
-  ChunkDraft draft(header);
-  char* end = draft.text_bytes();
-  for (const std::uint32_t row : rows) {
-    const std::string_view text = chunk.text(row);
-    copy_padded(end, text.data(), text.size());
-    end += text.size();
-  }
-  std::uint32_t* offsets = draft.offsets();
-  offsets[0] = 0;
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    offsets[i + 1] = offsets[i] + static_cast<std::uint32_t>(chunk.text(rows[i]).size());
-  }
-  take_codes(chunk, rows, draft.codes());
-  return std::move(draft).finish();
+  return header;
 }
 
-/// Copies the codes and the dictionary as they are.
-Buffer take_coded(const ChunkView& chunk, std::span<const std::uint32_t> rows) {
-  const ChunkHeader header = header_for(chunk.header, rows.size());
-  ChunkDraft draft(header);
-  std::memcpy(draft.text_bytes(), chunk.text_bytes, header.exceptions_at() - sizeof header);
-  take_codes(chunk, rows, draft.codes());
-  return std::move(draft).finish();
+/// Writes the chunk that has this header. Plain texts may spill into the padding after it.
+void write_copy(const ChunkView& chunk, Selection rows, const ChunkHeader& header, char* out) {
+  std::memcpy(out, &header, sizeof header);
+  char* texts = out + sizeof header;
+  if (header.meaning == Meaning::plain) {
+    for (const std::uint32_t row : rows) {
+      const std::string_view text = chunk.text(row);
+      copy_padded(texts, text.data(), text.size());
+      texts += text.size();
+    }
+    auto* offsets = reinterpret_cast<std::uint32_t*>(out + header.offsets_at());
+    offsets[0] = 0;
+    for (std::size_t i = 0; i < rows.size(); ++i)
+      offsets[i + 1] = offsets[i] + static_cast<std::uint32_t>(chunk.text(rows[i]).size());
+  } else {
+    std::memcpy(texts, chunk.text_bytes, header.exceptions_at() - sizeof header);
+  }
+  take_codes(chunk, rows, out + header.codes_at());
+}
+
+/// Many small selections would each wait for memory, since the processor sees no order in their rows.
+void prefetch_codes(const ChunkView& chunk) {
+  constexpr std::size_t cache_line = 64;
+  for (std::size_t at = 0; at < chunk.header.stored_codes() * chunk.header.width / 8; at += cache_line)
+    __builtin_prefetch(chunk.codes + at, 0, 2);
 }
 
 /// Spreads a sparse chunk's codes out, so that they can be gathered.
@@ -90,8 +93,11 @@ Buffer densify(const ChunkView& chunk) {
 
 Buffer take_dense(const Buffer& chunk, std::span<const std::uint32_t> rows) {
   const ChunkView view(chunk);
-  if (view.header.meaning == Meaning::plain) return take_plain(view, rows);
-  if (view.header.texts <= rows.size() / 2 + 1) return take_coded(view, rows);
+  if (const auto header = header_of_copy(view, rows)) {
+    Array<char> bytes(header->size());
+    write_copy(view, rows, *header, bytes.data());
+    return Buffer(std::move(bytes));
+  }
   // Most of the dictionary would be dead weight. Only the codes are taken, and then looked up.
   ChunkHeader header = header_for(view.header, rows.size());
   header.meaning = Meaning::offset;
@@ -119,6 +125,48 @@ std::vector<Buffer> take_each(const Buffer& chunk, std::span<const std::span<con
     if (sparse) pieces.back() = encode(decode(pieces.back()));
   }
   return pieces;
+}
+
+Block take_end_to_end(const Block& columns, std::span<const Selection> selections) {
+  const std::size_t count = selections.size();
+  std::vector<ChunkHeader> headers;
+  headers.reserve(columns.size() * count);
+  // For the columns that cannot be copied straight into place.
+  std::vector<Block> taken(columns.size());
+  std::vector<std::size_t> sizes(count);
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    const ChunkView view(columns[column]);
+    for (const Selection rows : selections) {
+      const auto header = taken[column].empty() ? header_of_copy(view, rows) : std::nullopt;
+      if (!header && taken[column].empty()) taken[column] = take_each(columns[column], selections);
+      headers.push_back(header.value_or(ChunkHeader{}));
+    }
+    for (std::size_t i = 0; i < count; ++i)
+      sizes[i] +=
+          ChunkHeader::aligned(taken[column].empty() ? headers[column * count + i].size() : taken[column][i].size());
+  }
+
+  std::vector<std::size_t> ends;
+  std::size_t total = 0;
+  for (const std::size_t size : sizes) ends.push_back(std::exchange(total, total + size + padding));
+  Array<char> bytes(total);
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    const ChunkView view(columns[column]);
+    prefetch_codes(view);
+    for (std::size_t i = 0; i < count; ++i) {
+      const ChunkHeader& header = headers[column * count + i];
+      if (taken[column].empty()) {
+        write_copy(view, selections[i], header, &bytes[ends[i]]);
+      } else {
+        std::ranges::copy(taken[column][i].view(), &bytes[ends[i]]);
+      }
+      ends[i] += ChunkHeader::aligned(taken[column].empty() ? header.size() : taken[column][i].size());
+    }
+  }
+  const Buffer all(std::move(bytes));
+  Block slices;
+  for (std::size_t i = 0; i < count; ++i) slices.push_back(all.slice(ends[i] - sizes[i], sizes[i]));
+  return slices;
 }
 
 Buffer take(const Buffer& chunk, std::span<const std::uint32_t> rows) { return take_each(chunk, {&rows, 1}).front(); }

@@ -155,9 +155,10 @@ Buffer read_records(const Work& work, const Table& table, const Piece& piece, co
   const TableFile& file = table.files[piece.file];
   if (table.format.is_delimited() && must_rewrite(table, file))
     return rewrite_records(Records::read(work, table, piece, true), table, file, style);
+  if (table.format.format != Format::jsonl) return Records::read_chunk(work, table, piece, style);
+  if (table.options.columns.empty())
+    return with_folder_members(table, file, Records::read_chunk(work, table, piece, style));
   Records records = Records::read(work, table, piece, false);
-  if (table.format.format != Format::jsonl) return std::move(records).into_chunk(style);
-  if (table.options.columns.empty()) return with_folder_members(table, file, std::move(records).into_chunk(style));
   Buffer rewritten = rewrite_jsonl_records(records, table, file, style);
   if (records.report.fault) fail_at(InputBytes(work, file.input), *records.report.fault);
   return rewritten;

@@ -7,6 +7,7 @@
 
 #include "base/radix_sort.h"
 #include "frame/chunk.h"
+#include "frame/join.h"
 #include "frame/value_order.h"
 #include "frame/value_text.h"
 #include "mrtask/exchange.h"
@@ -95,7 +96,7 @@ struct SortRange {
     const Values keys = reader.next_column();
     const Array<std::uint32_t> order = order_of(keys);
     Block columns{encode(keys.gather(order))};
-    while (!reader.at_end()) columns.push_back(reader.next_chunk(order));
+    while (!reader.at_end()) columns.push_back(take(reader.next_chunk(), order));
     work.put(set, range, std::move(columns), Keep::in_memory);
     return order.size();
   }
@@ -107,11 +108,7 @@ struct SortRange {
 Gathered::Gathered(Job& job, const KeyFrame& frame)
     : schema(frame.schema()), blocks(run(job, Fetch{frame}, frame.frame.homes)) {}
 
-Values Gathered::column(std::size_t index) const {
-  Values all{schema[index].type.storage()};
-  for (const Block& block : blocks) decode_onto(block[index], all);
-  return all;
-}
+Values Gathered::column(std::size_t index) const { return decode_column(blocks, index, schema[index].type.storage()); }
 
 double Gathered::sum(std::size_t index) const {
   const Values values = column(index);
@@ -128,8 +125,7 @@ FrameInfo sorted_by_first(Job& job, const FrameInfo& frame) {
   constexpr std::uint32_t stride = 2048;
   constexpr std::uint32_t samples_in_a_range = 32;
   const std::vector<Block> blocks = run(job, Fetch{{frame, {0}}, stride}, frame.homes);
-  Values samples{frame.schema.front().type.storage()};
-  for (const Block& block : blocks) decode_onto(block.front(), samples);
+  const Values samples = decode_column(blocks, 0, frame.schema.front().type.storage());
   const Array<std::uint32_t> order = order_of(samples);
   Array<std::uint32_t> bounds;
   for (std::size_t at = samples_in_a_range; at < order.size(); at += samples_in_a_range) bounds.push_back(order[at]);

@@ -1,5 +1,7 @@
 #include "mrtask/executor.h"
 
+#define TBB_PREVIEW_PARALLEL_PHASE 1
+
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
@@ -80,7 +82,14 @@ struct Executor::State {
 
 Executor::Executor(unsigned threads) : threads_(threads), state_(std::make_shared<State>()) {
   Threads::get().enter();
+
+#ifdef __TBB_PREVIEW_PARALLEL_PHASE
+  // By default an idle worker spins for a millisecond, on a core that the network's threads need.
+  state_->arena.initialize(static_cast<int>(threads), 0, tbb::task_arena::priority::normal,
+                           tbb::task_arena::leave_policy::fast);
+#else
   state_->arena.initialize(static_cast<int>(threads), 0);
+#endif
 }
 
 Executor::~Executor() {

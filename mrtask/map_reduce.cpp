@@ -20,8 +20,8 @@ class MapReduce : public std::enable_shared_from_this<MapReduce> {
       for (const Partial& result : self->results_) self->saved_.push_back(self->run_->task->save(result));
     });
     for (std::size_t i = 0; i < ranges.size(); ++i) divide(node, ranges[i], results_[i]);
-    // Twice as many items as threads are under way, so that fetching overlaps with work.
-    for (unsigned slot = 0; slot < 2 * run_->executor.threads(); ++slot) start_next();
+    // More items than threads are under way, so that fetching overlaps with work.
+    for (unsigned slot = 0; slot < 2 * run_->executor.threads() + 4; ++slot) start_next();
     node->arrive();
   }
 

@@ -70,16 +70,12 @@ std::optional<std::uint32_t> Assignment::sole_cell(std::size_t chunk) const {
 Grouping::Grouping(std::span<const std::uint32_t> numbers, std::size_t count) : order_(numbers.size()) {
   const auto size = static_cast<std::uint32_t>(numbers.size());
   std::uint32_t* __restrict order = order_.data();
-  if (count <= 4) {
-    // A few passes without branches beat one whose counters wait on each other.
+  if (count <= 8) {
+    // A few passes in vector code beat one whose counters wait on each other.
     std::size_t end = 0;
     for (std::uint32_t number = 0; number < count && end < size; ++number) {
       const std::size_t begin = end;
-#pragma GCC unroll 4
-      for (std::uint32_t row = 0; row < size; ++row) {
-        order[end] = row;
-        end += numbers[row] == number ? 1 : 0;
-      }
+      end += find_rows_with(numbers, number, order + begin);
       add(number, begin, end);
     }
   } else if (count <= 16 * numbers.size()) {
@@ -106,6 +102,11 @@ void Grouping::drop(std::uint32_t number) {
   if (present.empty() || present.back() != number) return;
   present.pop_back();
   rows.pop_back();
+}
+
+void Grouping::look_up(std::span<const std::uint32_t> order) {
+  if (order.empty()) return;
+  for (std::uint32_t& row : order_) row = order[row];
 }
 
 void Grouping::add(std::uint32_t number, std::size_t begin, std::size_t end) {

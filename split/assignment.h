@@ -38,12 +38,17 @@ struct Assignment {
   void serialize(auto& archive) { archive(sizes, layout, ends, key, column); }
 };
 
+/// Writes the rows that have this number, and returns their count. `rows` lies in padded memory.
+std::size_t find_rows_with(std::span<const std::uint32_t> numbers, std::uint32_t number, std::uint32_t* rows);
+
 /// A chunk's rows, sorted by a number such as their part, and otherwise in their order.
 struct Grouping {
   Grouping(std::span<const std::uint32_t> numbers, std::size_t count);
 
   /// Leaves out the rows of the last number, if it is this one.
   void drop(std::uint32_t number);
+  /// Puts order[row] for each row, unless `order` is empty.
+  void look_up(std::span<const std::uint32_t> order);
 
   /// The numbers that occur, ascending, and the rows of each.
   std::vector<std::uint32_t> present;

@@ -55,6 +55,7 @@ struct Regroup {
   /// The bytes for each bucket.
   std::vector<std::uint32_t> map(Work& work, std::size_t item, Block inputs) const {
     Feed::Batch batch = dispatch.read(work, item, std::move(inputs));
+    for (Buffer& column : batch.rows) column = batch.order.empty() ? column : take(column, batch.order);
     batch.rows.insert(batch.rows.begin(), encode_ids(batch.cells, dispatch.files));
     const std::uint32_t buckets = (dispatch.files + bucket_files - 1) / bucket_files;
     for (std::uint32_t& file : batch.cells) file = file == dispatch.files ? buckets : file / bucket_files;
@@ -138,11 +139,8 @@ Feed::Batch Dispatch::read(const Work& work, std::size_t item, Block fetched) co
   }
   FragmentReader reader(fetched);
   const Values numbers = reader.next_column();
-  Feed::Batch batch{{}, Array<std::uint32_t>(numbers.size())};
+  Feed::Batch batch{reader.rest(feed.source.has_records()), Array<std::uint32_t>(numbers.size())};
   std::ranges::copy(numbers.integers, batch.cells.begin());
-  while (!reader.at_end())
-    batch.rows.push_back(feed.source.has_records() ? encode_plainly(reader.next_column().texts)
-                                                   : encode(reader.next_column()));
   return batch;
 }
 

@@ -45,6 +45,8 @@ struct Feed {
   struct Batch {
     Block rows;
     Array<std::uint32_t> cells;
+    /// Which of the rows belongs to each of the cells; empty where they are in order.
+    Array<std::uint32_t> order{};
   };
 
   /// Shuffles the rows first if the pass says so.

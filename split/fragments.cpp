@@ -8,43 +8,46 @@
 
 namespace cleave::core {
 
+namespace {
+
+constexpr std::size_t cache_line = 64;
+constexpr std::size_t prefetched_bytes = 8 * cache_line;
+
+}  // namespace
+
 Block make_fragments(const Block& columns, const Grouping& grouping, std::size_t buckets) {
-  std::vector<Block> pieces;
-  std::size_t size = 0;
-  for (const Buffer& column : columns)
-    size += bytes_of(pieces.emplace_back(take_each(column, grouping.rows))) + 8 * grouping.rows.size();
-  Array<char> bytes;
-  bytes.reserve(size);
-  std::vector<std::size_t> ends{0};
-  for (std::size_t i = 0; i < grouping.present.size(); ++i) {
-    for (const Block& column : pieces) {
-      copy_padded(bytes.extend(column[i].size()), column[i].data(), column[i].size());
-      bytes.resize(ChunkHeader::aligned(bytes.size()), 0);
-    }
-    ends.push_back(bytes.size());
-  }
-  const Buffer all(std::move(bytes));
+  Block taken = take_end_to_end(columns, grouping.rows);
   Block fragments(buckets);
-  for (std::size_t i = 0; i < grouping.present.size(); ++i)
-    fragments[grouping.present[i]] = all.slice(ends[i], ends[i + 1] - ends[i]);
+  for (std::size_t i = 0; i < taken.size(); ++i) fragments[grouping.present[i]] = std::move(taken[i]);
   return fragments;
 }
 
 FragmentReader::FragmentReader(const Block& fragments) {
-  std::ranges::remove_copy_if(fragments, std::back_inserter(rests_), &Buffer::empty);
+  for (const Buffer& fragment : fragments) {
+    if (!fragment.empty()) rests_.push_back(fragment.view());
+  }
 }
 
-Block FragmentReader::next_pieces() {
-  Block pieces = rests_;
-  for (Buffer& rest : rests_) {
-    const std::size_t size = ChunkHeader::aligned(load_unaligned<ChunkHeader>(rest.data()).size());
-    rest = rest.slice(size, rest.size() - size);
+std::vector<ChunkView> FragmentReader::next_pieces() {
+  std::vector<ChunkView> pieces;
+  pieces.reserve(rests_.size());
+  for (std::string_view& rest : rests_) {
+    rest.remove_prefix(ChunkHeader::aligned(pieces.emplace_back(rest.data()).header.size()));
+    // The fragments lie far apart, so the processor would fetch each one's next column only when it is read.
+    for (std::size_t at = 0; at < std::min(rest.size(), prefetched_bytes); at += cache_line)
+      __builtin_prefetch(rest.data() + at, 0, 2);
   }
   return pieces;
 }
 
 Values FragmentReader::next_column() { return decode_all(next_pieces()); }
 
-Buffer FragmentReader::next_chunk(std::span<const std::uint32_t> order) { return take_from_all(next_pieces(), order); }
+Buffer FragmentReader::next_chunk() { return join_chunks(next_pieces()); }
+
+Block FragmentReader::rest(bool records) {
+  Block chunks;
+  while (!at_end()) chunks.push_back(records ? encode_plainly(next_column().texts) : next_chunk());
+  return chunks;
+}
 
 }  // namespace cleave::core

@@ -4,6 +4,7 @@
 // one.
 
 #include "base/buffer.h"
+#include "frame/chunk_format.h"
 #include "frame/values.h"
 #include "split/assignment.h"
 
@@ -12,7 +13,7 @@ namespace cleave::core {
 /// A sender's block for an Exchange: the rows that `grouping` gives each of the buckets.
 Block make_fragments(const Block& columns, const Grouping& grouping, std::size_t buckets);
 
-/// Reads fragments column by column, as if they were one.
+/// Reads fragments column by column, as if they were one. They must outlive it.
 class FragmentReader {
  public:
   explicit FragmentReader(const Block& fragments);
@@ -20,13 +21,14 @@ class FragmentReader {
   bool at_end() const { return rests_.empty() || rests_.front().empty(); }
   /// Texts point into the fragments.
   Values next_column();
-  /// The same as one chunk, with its rows in this order.
-  Buffer next_chunk(std::span<const std::uint32_t> order);
+  Buffer next_chunk();
+  /// All columns that are left. With `records`, the one column stays a chunk of plain texts.
+  Block rest(bool records);
 
  private:
-  Block next_pieces();
+  std::vector<ChunkView> next_pieces();
 
-  Block rests_;
+  std::vector<std::string_view> rests_;
 };
 
 }  // namespace cleave::core

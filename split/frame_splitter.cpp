@@ -1,6 +1,8 @@
 #include "split/frame_splitter.h"
 
 #include "frame/chunk.h"
+#include "frame/chunk_format.h"
+#include "frame/join.h"
 #include "mrtask/task.h"
 
 namespace cleave::core {
@@ -23,15 +25,16 @@ struct Cut {
     }
     Feed::Batch batch = feed.read(work, item, std::move(inputs));
     const std::size_t rows = batch.cells.size();
-    const Grouping grouping = route(std::move(batch.cells), part_of_cell, parts);
+    Grouping grouping = route(std::move(batch.cells), part_of_cell, parts);
+    grouping.look_up(batch.order);
     std::vector<Cutting> cuttings;
     for (std::uint32_t i = 0; i < grouping.rows.size(); ++i)
       cuttings.push_back({item, i, grouping.present[i], grouping.rows[i].size()});
     const std::size_t columns = batch.rows.size();
     Block block(cuttings.size() * columns);
     for (std::size_t column = 0; column < columns && !cuttings.empty(); ++column) {
-      Block taken =
-          cuttings.front().rows == rows ? Block{batch.rows[column]} : take_each(batch.rows[column], grouping.rows);
+      Block taken = cuttings.front().rows == rows && batch.order.empty() ? Block{batch.rows[column]}
+                                                                         : take_each(batch.rows[column], grouping.rows);
       for (std::size_t i = 0; i < taken.size(); ++i) block[i * columns + column] = std::move(taken[i]);
     }
     work.put(set, item, std::move(block), Keep::in_memory);
@@ -60,9 +63,9 @@ struct Fill {
     const NewChunk& chunk = chunks[item];
     const std::size_t columns = chunk.cuttings.front().count;
     for (std::size_t column = 0; column < columns && chunk.cuttings.size() > 1; ++column) {
-      Values values;
-      for (std::size_t i = column; i < inputs.size(); i += columns) decode_onto(inputs[i], values);
-      inputs[column] = encode(values);
+      std::vector<ChunkView> cuttings;
+      for (std::size_t i = column; i < inputs.size(); i += columns) cuttings.emplace_back(inputs[i]);
+      inputs[column] = join_chunks(cuttings);
     }
     work.put(chunk.set, chunk.block, Block(inputs.begin(), inputs.begin() + static_cast<std::ptrdiff_t>(columns)),
              Keep::in_memory);

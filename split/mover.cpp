@@ -58,7 +58,8 @@ struct WriteFiles {
   Packed map(Work& work, std::size_t item, Block inputs) const {
     if (is_for_others(item)) return {};
     const Feed::Batch batch = dispatch.read(work, item, std::move(inputs));
-    const Grouping grouping(batch.cells, own_files.size());
+    Grouping grouping(batch.cells, own_files.size());
+    grouping.look_up(batch.order);
     Packed packed;
     std::vector<Selection> selections;
     for (std::size_t i = 0; i < grouping.present.size(); ++i) {

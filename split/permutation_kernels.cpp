@@ -9,49 +9,73 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-// Plain loops without branches, which the compiler turns into each target's vector code.
+// Mostly plain loops without branches, which the compiler turns into each target's vector code.
 HWY_BEFORE_NAMESPACE();
 namespace cleave::core::HWY_NAMESPACE {
 
-constexpr std::size_t batch = 1024;
+namespace hn = hwy::HWY_NAMESPACE;
 
-void encipher(const Permutation::Network network, std::uint64_t* HWY_RESTRICT numbers, std::size_t count) {
-  std::array<std::uint32_t, batch> low;
-  std::array<std::uint32_t, batch> high;
-  for (std::size_t i = 0; i < count; ++i) {
-    low[i] = static_cast<std::uint32_t>(numbers[i]) & UINT32_MAX >> (32 - network.low_bits);
-    high[i] = static_cast<std::uint32_t>(numbers[i] >> network.low_bits);
-  }
+constexpr std::size_t batch = 2048;
+constexpr std::size_t most_lanes = 16;
+
+/// Numbers on their way through the network, in halves, and whose places they will be.
+struct Walkers {
+  using Lanes = std::array<std::uint32_t, batch + most_lanes>;
+  alignas(64) Lanes low;
+  alignas(64) Lanes high;
+  alignas(64) Lanes owners;
+
+  std::uint64_t number(std::size_t i, int low_bits) const { return std::uint64_t{high[i]} << low_bits | low[i]; }
+};
+
+/// It does whole vectors, so that the few numbers of a late pass need no scalar code.
+void encipher(const Permutation::Network network, Walkers& walkers, std::size_t count) {
+  const std::size_t rounded = (count + most_lanes - 1) / most_lanes * most_lanes;
+  std::fill(&walkers.low[count], &walkers.low[rounded], 0);
+  std::fill(&walkers.high[count], &walkers.high[rounded], 0);
   for (int round = 0; round < Permutation::rounds; round += 2) {
-    for (std::size_t i = 0; i < count; ++i) {
-      high[i] = feistel_round(high[i], low[i], network.keys[round], network.high_bits);
-      low[i] = feistel_round(low[i], high[i], network.keys[round + 1], network.low_bits);
+    for (std::size_t i = 0; i < rounded; ++i) {
+      walkers.high[i] = feistel_round(walkers.high[i], walkers.low[i], network.keys[round], network.high_bits);
+      walkers.low[i] = feistel_round(walkers.low[i], walkers.high[i], network.keys[round + 1], network.low_bits);
     }
   }
-  for (std::size_t i = 0; i < count; ++i) numbers[i] = std::uint64_t{high[i]} << network.low_bits | low[i];
 }
 
-void permute(const Permutation::Network& network, std::uint64_t size, std::uint64_t first, std::uint64_t* places,
-             std::size_t count) {
-  std::array<std::uint64_t, batch> walking;
-  std::array<std::uint64_t*, batch> owners;
-  std::size_t waiting = 0;
-  // Numbers that came out too large stay for another pass, and fresh ones fill the batch up.
-  for (std::size_t next = 0; next < count || waiting > 0;) {
-    const std::size_t fresh = std::min(batch - waiting, count - next);
-    for (std::size_t i = 0; i < fresh; ++i) {
-      walking[waiting + i] = first + next + i;
-      owners[waiting + i] = places + next + i;
+/// Moves the numbers above `last` to the front, and returns their count.
+std::size_t keep_too_large(std::uint64_t last, int low_bits, Walkers& walkers, std::size_t count) {
+  const hn::CappedTag<std::uint32_t, most_lanes> tag;
+  const auto last_low = hn::Set(tag, static_cast<std::uint32_t>(last) & UINT32_MAX >> (32 - low_bits));
+  const auto last_high = hn::Set(tag, static_cast<std::uint32_t>(last >> low_bits));
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < count; i += hn::Lanes(tag)) {
+    const auto low = hn::Load(tag, &walkers.low[i]);
+    const auto high = hn::Load(tag, &walkers.high[i]);
+    const auto above = hn::Or(hn::Gt(high, last_high), hn::And(hn::Eq(high, last_high), hn::Gt(low, last_low)));
+    const auto stays = hn::And(above, hn::FirstN(tag, std::min(count - i, most_lanes)));
+    hn::StoreU(hn::Compress(hn::Load(tag, &walkers.owners[i]), stays), tag, &walkers.owners[kept]);
+    hn::StoreU(hn::Compress(low, stays), tag, &walkers.low[kept]);
+    hn::StoreU(hn::Compress(high, stays), tag, &walkers.high[kept]);
+    kept += hn::CountTrue(tag, stays);
+  }
+  return kept;
+}
+
+void permute(const Permutation::Network& network, std::uint64_t size, std::uint64_t first,
+             std::uint64_t* HWY_RESTRICT places, std::size_t count) {
+  const int low_bits = network.low_bits;
+  Walkers walkers;
+  for (std::size_t begin = 0; begin < count; begin += batch) {
+    std::size_t walking = std::min(batch, count - begin);
+    for (std::size_t i = 0; i < walking; ++i) {
+      walkers.low[i] = static_cast<std::uint32_t>(first + begin + i) & UINT32_MAX >> (32 - low_bits);
+      walkers.high[i] = static_cast<std::uint32_t>((first + begin + i) >> low_bits);
+      walkers.owners[i] = static_cast<std::uint32_t>(i);
     }
-    next += fresh;
-    const std::size_t filled = std::exchange(waiting, 0) + fresh;
-    encipher(network, walking.data(), filled);
-    for (std::size_t i = 0; i < filled; ++i) {
-      const std::uint64_t number = walking[i];
-      std::uint64_t* owner = owners[i];
-      *owner = walking[waiting] = number;
-      owners[waiting] = owner;
-      waiting += number >= size ? 1 : 0;
+    encipher(network, walkers, walking);
+    for (std::size_t i = 0; i < walking; ++i) places[begin + i] = walkers.number(i, low_bits);
+    while ((walking = keep_too_large(size - 1, low_bits, walkers, walking)) > 0) {
+      encipher(network, walkers, walking);
+      for (std::size_t i = 0; i < walking; ++i) places[begin + walkers.owners[i]] = walkers.number(i, low_bits);
     }
   }
 }

@@ -83,15 +83,11 @@ Feed::Batch gather_bucket(const Block& fragments, bool records) {
   FragmentReader reader(fragments);
   // Every place of the bucket has exactly one row.
   const Values places = reader.next_column();
-  Array<std::uint32_t> order(places.size());
-  for (std::uint32_t row = 0; row < order.size(); ++row) order[places.integers[row]] = row;
-
-  Feed::Batch batch{{}, Array<std::uint32_t>(order.size())};
   const Values cells = reader.next_column();
-  for (std::size_t row = 0; row < order.size(); ++row)
-    batch.cells[row] = static_cast<std::uint32_t>(cells.integers[order[row]]);
-  while (!reader.at_end()) {
-    batch.rows.push_back(records ? encode_plainly(reader.next_column().gather(order).texts) : reader.next_chunk(order));
+  Feed::Batch batch{reader.rest(records), Array<std::uint32_t>(places.size()), Array<std::uint32_t>(places.size())};
+  for (std::uint32_t row = 0; row < batch.order.size(); ++row) {
+    batch.order[places.integers[row]] = row;
+    batch.cells[places.integers[row]] = static_cast<std::uint32_t>(cells.integers[row]);
   }
   return batch;
 }

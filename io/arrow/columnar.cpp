@@ -13,6 +13,7 @@
 
 #include "base/text.h"
 #include "frame/chunk.h"
+#include "frame/join.h"
 #include "frame/values.h"
 #include "frame/widen.h"
 #include "io/arrow/arrow_module.h"
@@ -186,11 +187,8 @@ Block read_columnar(const Work& work, const Table& table, const Piece& piece, st
   if (group.rows && report.rows != *group.rows)
     fail(printable(file.input.name), " is damaged: a row group has other rows than its metadata says");
   if (batches.size() == 1) return batches.front();
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    Values values{table.head.schema[columns[i]].type.storage()};
-    for (const Block& batch : batches) decode_onto(batch[i], values);
-    chunks.push_back(encode(values));
-  }
+  for (std::size_t i = 0; i < columns.size(); ++i)
+    chunks.push_back(encode(decode_column(batches, i, table.head.schema[columns[i]].type.storage())));
   return chunks;
 }
 

@@ -4,6 +4,7 @@
 
 #include "frame/chunk.h"
 #include "frame/chunk_format.h"
+#include "frame/join.h"
 #include "frame/values.h"
 #include "io/arrow/arrow_module.h"
 #include "io/arrow/arrow_type.h"
@@ -62,9 +63,7 @@ class GatheringSink : public Sink {
   void flush() {
     if (gathered_.empty()) return;
     Released<ArrowArray> batch = builder().build(rows_, [this](std::size_t column) {
-      Values values;
-      for (const Block& block : gathered_) decode_onto(block[column], values);
-      return values;
+      return decode_column(gathered_, column, target_.type.children[column].data_type().storage());
     });
     gathered_.clear();
     rows_ = bytes_ = 0;

@@ -105,13 +105,9 @@ Released<ArrowArray> ArrayBuilder::build(std::span<const Buffer> columns) {
 void ArrayBuilder::append(const Factors& factors) {
   const auto& [values, choices] = factors;
   if (choices.empty()) return append(values);
-  Array<std::uint32_t> places(values.size(), KeyTable::absent);
-  Array<std::uint32_t> chosen;
-  for (const std::uint32_t choice : choices) {
-    if (places[choice] != KeyTable::absent) continue;
-    places[choice] = static_cast<std::uint32_t>(chosen.size());
-    chosen.push_back(choice);
-  }
+  const Array<std::uint32_t> chosen = factors.chosen();
+  Array<std::uint32_t> places(values.size());
+  for (std::uint32_t place = 0; place < chosen.size(); ++place) places[chosen[place]] = place;
   append(values.gather(chosen));
   const Array<char> indices = std::exchange(slots_, Array<char>(choices.size() * type_.shape.width));
   const Array<std::uint8_t> nulls = std::exchange(nulls_, Array<std::uint8_t>(length_ = choices.size()));

@@ -10,17 +10,12 @@ namespace {
 /// Room for the values of fields whose quotes are doubled. They stay where they are as it grows.
 class Scratch {
  public:
-  /// The value of a field that starts with a quote.
-  std::string_view value_of(std::string_view field) {
-    constexpr std::size_t block_size = std::size_t{64} << 10;
-    // Most fields hold no other quote, and a short one shows that in one word.
-    if (const std::size_t length = field.size() - 2;
-        length - 1 < 8 && field.back() == '"' && quotes_among(field.data() + 1) << (64 - 8 * length) == 0)
-      return {field.data() + 1, length};
-    if (room_.size() < field.size()) room_ = blocks_.emplace_back(std::max(field.size(), block_size));
-    const std::string_view value = unquote(field, room_.data());
-    if (value.data() == room_.data()) room_ = room_.subspan(value.size());
-    return value;
+  void unquote(std::span<std::string_view> fields) {
+    constexpr std::size_t block_size = std::size_t{256} << 10;
+    std::size_t size = 0;
+    for (const std::string_view field : fields) size += field.size();
+    if (room_.size() < size) room_ = blocks_.emplace_back(std::max(size, block_size));
+    room_ = room_.subspan(unquote_all(fields, room_.data()));
   }
 
  private:
@@ -70,10 +65,8 @@ Block parse_csv_columns(Records& records, const Table& table, const TableFile& f
                         std::span<const ColumnRead> reads) {
   Scratch scratch;
   const auto cells_of = [&](std::size_t read, std::size_t first, std::span<std::string_view> cells) {
-    if (!find_fields(records, file, file.field_of(reads[read].column), first, cells) || !file.dialect.quotes) return;
-    for (std::string_view& cell : cells) {
-      if (cell.starts_with('"')) cell = scratch.value_of(cell);
-    }
+    if (find_fields(records, file, file.field_of(reads[read].column), first, cells) && file.dialect.quotes)
+      scratch.unquote(cells);
   };
   return parse_columns(records, table, file, reads, cells_of);
 }

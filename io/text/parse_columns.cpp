@@ -74,7 +74,8 @@ Block parse_columns(Records& records, const Table& table, const TableFile& file,
     const ColumnParser parser = std::move(parsers[i]);
     records.report.evidence.push_back(parser.evidence());
     if (reads[i].shown && parser.type().kind == Type::text) {
-      if (!all_utf8) all_utf8 = is_utf8(records.text.substr(0, records.report.end - records.report.begin));
+      if (!all_utf8)
+        all_utf8 = records.marks.is_ascii || is_utf8(records.text.substr(0, records.report.end - records.report.begin));
       if (const auto row = *all_utf8 ? std::nullopt : first_row_not_utf8(parser.values());
           row &&
           !(records.report.fault && records.report.fault->offset <= records.report.begin + records.starts[*row])) {

@@ -18,10 +18,15 @@ namespace {
 constexpr std::uint64_t longest_guessed_overrun = std::uint64_t{4} << 20;
 
 std::size_t after_line_end(std::string_view text, std::size_t from) {
-  const auto* found =
-      std::find_if(text.begin() + from, text.end(), [](char letter) { return letter == '\n' || letter == '\r'; });
-  const auto at = static_cast<std::size_t>(found - text.begin());
-  return at == text.size() ? std::string_view::npos : at + (text.substr(at).starts_with("\r\n") ? 2 : 1);
+  // In steps, so that a file with one kind of line end is not searched to its end for the other.
+  constexpr std::size_t step = 1024;
+  for (; from < text.size(); from += step) {
+    const std::string_view some = text.substr(from, step);
+    const std::size_t feed = some.find('\n');
+    const std::size_t at = std::min(feed, some.substr(0, feed).find('\r'));
+    if (at != std::string_view::npos) return from + at + (text.substr(from + at).starts_with("\r\n") ? 2 : 1);
+  }
+  return std::string_view::npos;
 }
 
 bool looks_like_records(std::string_view text, const TableFile& file) {
@@ -41,10 +46,11 @@ bool looks_like_records(std::string_view text, const TableFile& file) {
 }
 
 /// The first line start from which well-formed records follow, or else simply the first.
-std::size_t guess_start(std::string_view text, const TableFile& file) {
+std::size_t guess_start(std::string_view text, const TableFile& file, std::uint64_t record_size) {
   constexpr int most_tries = 4096;
   const std::size_t first = after_line_end(text, 0);
-  if (!file.dialect.quotes || text.find('"') == std::string_view::npos) return first;
+  // A field in quotes that the text starts in would close within a record's length.
+  if (!file.dialect.quotes || text.substr(0, 2 * record_size + 65536).find('"') == std::string_view::npos) return first;
   std::size_t start = first;
   for (int tries = 0; tries < most_tries && start < text.size(); ++tries, start = after_line_end(text, start)) {
     if (looks_like_records(text.substr(start), file)) return start;
@@ -65,11 +71,8 @@ class PieceReader {
   }
 
   Records read() && {
-    const std::uint64_t slack = piece_.rows ? 0 : 2 * table_.head.record_size + 512;
-    out_.bytes.reserve(sizeof(ChunkHeader) + piece_.end - first_byte_ + slack + 4 * piece_.rows.value_or(0) + padding);
-    out_.bytes.resize(sizeof(ChunkHeader));
-    read_more(piece_.end - first_byte_ + slack);
-    const std::size_t start = piece_.exact ? 0 : guess_start(bytes(), file_);
+    read_bytes();
+    const std::size_t start = piece_.exact ? 0 : guess_start(bytes(), file_, table_.head.record_size);
     if (start >= piece_.end - first_byte_) {
       // If a record does start here after all, the piece before this one will tell.
       out_.report.begin = PieceReport::unsure;
@@ -80,7 +83,26 @@ class PieceReader {
     return std::move(out_);
   }
 
+  /// A piece whose rows are lines needs no second look at its quotes and fields.
+  Buffer read_lines() && {
+    read_bytes();
+    const std::size_t size = bytes().size();
+    ChunkDraft draft(plain_header(*piece_.rows, size), std::move(out_.bytes));
+    draft.offsets()[0] = 0;
+    if (!find_line_ends({draft.text_bytes(), size}, {draft.offsets() + 1, *piece_.rows}) ||
+        draft.offsets()[*piece_.rows] != size)
+      fail_changed(file_.input);
+    return std::move(draft).finish();
+  }
+
  private:
+  void read_bytes() {
+    const std::uint64_t slack = piece_.rows ? 0 : table_.head.record_size * 5 / 4 + 512;
+    out_.bytes.reserve(sizeof(ChunkHeader) + piece_.end - first_byte_ + slack + 4 * piece_.rows.value_or(0) + padding);
+    out_.bytes.resize(sizeof(ChunkHeader));
+    read_more(piece_.end - first_byte_ + slack);
+  }
+
   std::string_view bytes() const { return view_of(out_.bytes).substr(sizeof(ChunkHeader)); }
 
   void read_more(std::uint64_t count) {
@@ -149,6 +171,7 @@ class PieceReader {
     }
     out_.starts.resize(rows);
     out_.report.rows = rows;
+    out_.report.is_lines = marks.are_lines && rows == count;
     if (!rejected_.empty()) out_.report.rejected = Buffer(std::move(rejected_));
   }
 
@@ -240,6 +263,12 @@ Records Records::read(const Work& work, const Table& table, const Piece& piece, 
 std::string_view Records::line_end(std::size_t row, const RecordStyle& style) const {
   return style.plain_line_ends ? "\n"
                                : text.substr(marks.line_ends[row], marks.end_of(text, row) - marks.line_ends[row]);
+}
+
+Buffer Records::read_chunk(const Work& work, const Table& table, const Piece& piece, const RecordStyle& style) {
+  PieceReader reader(work, table, piece, false);
+  return piece.is_lines && !style.plain_line_ends ? std::move(reader).read_lines()
+                                                  : std::move(reader).read().into_chunk(style);
 }
 
 Buffer Records::into_chunk(const RecordStyle& style) && {

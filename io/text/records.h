@@ -14,6 +14,8 @@ namespace cleave::core {
 struct Records {
   /// Bad input ends up in `report.fault`. A piece that was scanned before must come out the same, or this throws.
   static Records read(const Work& work, const Table& table, const Piece& piece, bool with_fields);
+  /// A scanned piece as a chunk of plain texts. Where nothing is left out, its bytes are not copied again.
+  static Buffer read_chunk(const Work& work, const Table& table, const Piece& piece, const RecordStyle& style);
 
   std::size_t rows() const { return starts.size(); }
   std::string_view without_line_end(std::size_t row) const {
@@ -24,9 +26,6 @@ struct Records {
     report.fault = {report.begin + starts[row], std::move(problem)};
   }
 
-  /// A chunk of plain texts. Where nothing was left out, it takes over the bytes without a copy.
-  Buffer into_chunk(const RecordStyle& style) &&;
-
   PieceReport report;
   /// Room for a chunk's header, then the bytes that were read.
   Array<char> bytes;
@@ -36,6 +35,9 @@ struct Records {
   Array<std::uint32_t> starts;
   Marks marks;
   std::shared_ptr<Budget> budget;
+
+ private:
+  Buffer into_chunk(const RecordStyle& style) &&;
 };
 
 std::string open_quote_problem();

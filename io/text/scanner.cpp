@@ -121,20 +121,11 @@ std::string_view unquote(std::string_view field, char* scratch) {
   const std::string_view inside = field.substr(1, close - 1);
   if (inside.find('"') == std::string_view::npos) return inside;
   char* end = scratch;
-  const char* at = inside.begin();
-  // The closing quote ends this loop.
-  while (true) {
-    std::memcpy(end, at, 8);
-    const std::uint64_t quotes = quotes_among(at);
-    const int plain = std::countr_zero(quotes) / 8;
-    at += plain;
-    end += plain;
-    if (quotes == 0) continue;
-    if (at == inside.end()) return {scratch, end};
-    if (at + 1 == inside.end() || at[1] != '"') return field;
-    at += 2;
-    ++end;
+  for (std::size_t at = 0; at < inside.size(); ++at) {
+    *end++ = inside[at];
+    if (inside[at] == '"' && (++at == inside.size() || inside[at] != '"')) return field;
   }
+  return {scratch, end};
 }
 
 bool is_blank(std::string_view record, const Dialect& dialect) {

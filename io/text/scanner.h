@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "base/array.h"
@@ -24,6 +25,9 @@ struct Marks {
   std::optional<std::uint32_t> open_quote;
   /// More text could not close it either.
   bool broken = false;
+  /// Either may be false where it holds. Records are lines if each LF ends one, and nothing else does.
+  bool is_ascii = false;
+  bool are_lines = false;
 
   std::size_t records() const { return line_ends.size(); }
   std::size_t fields_in(std::size_t record) const { return separators_before[record] - first_separator(record) + 1; }
@@ -52,15 +56,14 @@ std::string_view field_of(std::string_view text, const Dialect& dialect, const M
                           std::size_t field);
 std::string_view without_padding(std::string_view field, const Dialect& dialect);
 
-/// The top bit of each of 8 bytes that is a quote. Those after the first may be set wrongly.
-inline std::uint64_t quotes_among(const char* bytes) {
-  const std::uint64_t others = load_unaligned<std::uint64_t>(bytes) ^ 0x2222222222222222;
-  return (others - 0x0101010101010101) & ~others & 0x8080808080808080;
-}
+/// For records that are lines: writes where each ends, in padded memory. False if there are not exactly that many.
+bool find_line_ends(std::string_view text, std::span<std::uint32_t> ends);
 
 /// The value of a field that starts with a quote. Where quotes must be undoubled, it is written to `scratch`, which
 /// has room for the field and is padded too. A field that is not wholly in quotes is its own value.
 std::string_view unquote(std::string_view field, char* scratch);
+/// The vector code, for all fields that start with a quote. Returns how much of `scratch` it has used.
+std::size_t unquote_all(std::span<std::string_view> fields, char* scratch);
 
 /// Whether a record, without its line end, has nothing but separators and spaces.
 bool is_blank(std::string_view record, const Dialect& dialect);

@@ -8,28 +8,13 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "io/text/words_inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace cleave::core::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr std::size_t word_bytes = 64;
 /// Room in the output is made once for this many bytes.
 constexpr std::size_t stride = 4096;
-
-/// One bit for each of 64 bytes.
-HWY_INLINE std::uint64_t bits_where(const char* bytes, char wanted) {
-  const hn::CappedTag<std::uint8_t, word_bytes> tag;
-  std::uint64_t bits = 0;
-#pragma GCC unroll 4
-  for (std::size_t at = 0; at < word_bytes; at += hn::Lanes(tag)) {
-    const auto vector = hn::LoadU(tag, reinterpret_cast<const std::uint8_t*>(bytes + at));
-    std::uint64_t some = 0;
-    hn::StoreMaskBits(tag, hn::Eq(vector, hn::Set(tag, static_cast<std::uint8_t>(wanted))),
-                      reinterpret_cast<std::uint8_t*>(&some));
-    bits |= some << at;
-  }
-  return bits;
-}
 
 /// Bit i becomes the parity of bits 0 to i.
 HWY_INLINE std::uint64_t running_parity(std::uint64_t bits) {
@@ -45,8 +30,10 @@ HWY_INLINE std::uint64_t running_parity(std::uint64_t bits) {
 
 /// Where the first word starts that holds one of the bytes, or else the last word before `end`.
 template <class... Bytes>
-HWY_INLINE std::uint32_t next_word_with(const char* text, std::uint32_t at, std::uint32_t end, Bytes... wanted) {
-  while (at + word_bytes < end && (bits_where(text + at, wanted) | ...) == 0) at += word_bytes;
+HWY_INLINE std::uint32_t next_word_with(const char* text, std::uint32_t at, std::uint32_t end,
+                                        std::uint64_t& beyond_ascii, Bytes... wanted) {
+  for (; at + word_bytes < end && (bits_where(text + at, wanted) | ...) == 0; at += word_bytes)
+    beyond_ascii |= bits_where<true>(text + at, 0);
   return at;
 }
 
@@ -55,17 +42,6 @@ struct Carry {
   HWY_INLINE std::uint64_t after(std::uint64_t bits) { return bits << 1 | std::exchange(last, bits >> 63); }
   std::uint64_t last = 0;
 };
-
-/// Writes in groups, past the real count, so that the count decides few branches.
-template <int Group, class Write>
-HWY_INLINE void for_each_bit(std::uint64_t bits, Write write) {
-  int index = 0;
-  do {
-#pragma GCC unroll 12
-    for (int i = 0; i < Group; ++i, bits &= bits - 1) write(index + i, bits);
-    index += Group;
-  } while (bits != 0);
-}
 
 template <bool WithSeparators>
 bool scan_words(std::string_view text, const Dialect& dialect, Marks& marks) {
@@ -79,7 +55,9 @@ bool scan_words(std::string_view text, const Dialect& dialect, Marks& marks) {
   std::uint64_t in_quotes = 0;
   std::uint32_t separator_count = 0;
   std::size_t records = 0;
-  bool has_long_fields = false;
+  std::uint64_t beyond_ascii = 0;
+  std::uint64_t odd_line_ends = 0;
+  std::size_t fields_in_stride = stride;
 
   for (std::size_t first = 0; first < text.size(); first += stride) {
     marks.line_ends.resize(records + stride + word_bytes);
@@ -89,21 +67,25 @@ bool scan_words(std::string_view text, const Dialect& dialect, Marks& marks) {
     std::uint32_t* HWY_RESTRICT separators_before = marks.separators_before.data();
     std::uint32_t* HWY_RESTRICT positions = marks.separators.data();
     std::uint64_t irregular = 0;
+    const bool has_long_fields = fields_in_stride <= stride / 512;
+    const bool has_few_fields = fields_in_stride <= stride / 16;
     const std::size_t fields_before = records + separator_count;
     const auto last = static_cast<std::uint32_t>(std::min(first + stride, text.size()));
     for (auto at = static_cast<std::uint32_t>(first); at < last; at += word_bytes) {
       if (has_long_fields && (boundary.last | closing.last) == 0) {
-        at = in_quotes != 0 ? next_word_with(text.data(), at, last, '"')
-                            : next_word_with(text.data(), at, last, '"', '\r', '\n', separator);
+        at = in_quotes != 0 ? next_word_with(text.data(), at, last, beyond_ascii, '"', '\n')
+                            : next_word_with(text.data(), at, last, beyond_ascii, '"', '\r', '\n', separator);
       }
       const char* bytes = text.data() + at;
-      const std::uint64_t real = last - at >= word_bytes ? ~std::uint64_t{0} : (std::uint64_t{1} << (last - at)) - 1;
+      const std::uint64_t real = bits_within(last - at);
+      if (WithSeparators) beyond_ascii |= bits_where<true>(bytes, 0) & real;
       const std::uint64_t quotes = bits_where(bytes, '"') & quotes_count & real;
       const std::uint64_t quoted = running_parity(quotes) ^ in_quotes;
       in_quotes = -(quoted >> 63);
       const std::uint64_t outside = ~quoted & real;
       const std::uint64_t returns = bits_where(bytes, '\r') & outside;
-      const std::uint64_t feeds = bits_where(bytes, '\n') & outside;
+      const std::uint64_t all_feeds = bits_where(bytes, '\n');
+      const std::uint64_t feeds = all_feeds & outside;
       const std::uint64_t separators = bits_where(bytes, separator) & outside & ~feeds;
       const std::uint64_t boundaries = separators | returns | feeds;
 
@@ -114,7 +96,9 @@ bool scan_words(std::string_view text, const Dialect& dialect, Marks& marks) {
       irregular |= after_closing & real & ~(boundaries | quotes);
       if (by_spaces) irregular |= (separators & field_starts) | (space.after(separators) & boundaries);
 
-      const std::uint64_t ends = returns | (feeds & ~carriage_return.after(returns));
+      const std::uint64_t after_returns = carriage_return.after(returns);
+      odd_line_ends |= ((all_feeds & quoted) | (after_returns & ~feeds)) & real;
+      const std::uint64_t ends = returns | (feeds & ~after_returns);
       for_each_bit<2>(ends, [&](int i, std::uint64_t rest) HWY_ATTR {
         line_ends[records + i] = at + std::countr_zero(rest);
         separators_before[records + i] = separator_count + std::popcount(separators & (rest ^ (rest - 1)));
@@ -122,13 +106,16 @@ bool scan_words(std::string_view text, const Dialect& dialect, Marks& marks) {
       records += std::popcount(ends);
       if (WithSeparators && separators != 0) {
         std::uint32_t* out = positions + separator_count;
-        for_each_bit<12>(separators, [&](int i, std::uint64_t rest) HWY_ATTR { out[i] = at + std::countr_zero(rest); });
+        const auto write = [&](int i, std::uint64_t rest) HWY_ATTR { out[i] = at + std::countr_zero(rest); };
+        has_few_fields ? for_each_bit<4>(separators, write) : for_each_bit<12>(separators, write);
       }
       separator_count += std::popcount(separators);
     }
     if (irregular != 0) return false;
-    has_long_fields = records + separator_count - fields_before <= stride / 512;
+    fields_in_stride = records + separator_count - fields_before;
   }
+  marks.is_ascii = WithSeparators && beyond_ascii == 0;
+  marks.are_lines = odd_line_ends == 0 && !text.ends_with('\r');
   marks.line_ends.resize(records);
   marks.separators_before.resize(records);
   marks.separators.resize(WithSeparators ? separator_count : 0);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "frame/chunk.h"
+#include "frame/join.h"
 #include "frame/kernels.h"
 #include "frame/value_order.h"
 #include "mrtask/task.h"
@@ -41,7 +42,7 @@ std::optional<IntegerSpan> span_of(Job& job, const KeyFrame& keys) {
   return IntegerSpan{least, width + 1, width < std::min(widest, 4 * keys.frame.layout.rows())};
 }
 
-void count_each(std::span<const std::uint32_t> ids, std::span<std::uint64_t> counts) {
+void count_each(std::span<const std::uint32_t> ids, std::span<std::int64_t> counts) {
   constexpr std::size_t lookahead = 32;
   constexpr std::size_t cached_counts = 4096;
   std::size_t row = 0;
@@ -54,6 +55,7 @@ void count_each(std::span<const std::uint32_t> ids, std::span<std::uint64_t> cou
 
 struct RunSummary {
   std::vector<Block> keys;
+  /// A chunk, since most counts are small and they may cross the network.
   Buffer counts;
 
   void serialize(auto& archive) { archive(keys, counts); }
@@ -68,7 +70,7 @@ struct NumberKeys {
 
   RunSummary map(Work& work, std::size_t run, const Block& /*inputs*/) const {
     KeyNumbering numbering(span);
-    Array<std::uint64_t> counts;
+    Array<std::int64_t> counts;
     Reservation held(work.budget(), 0);
     for (std::size_t chunk = runs[run].chunks.begin; chunk < runs[run].chunks.end; ++chunk) {
       work.throw_if_cancelled();
@@ -78,7 +80,7 @@ struct NumberKeys {
       held.grow_to(numbering.memory() + counts.capacity_bytes());
       work.put(set, chunk, {encode_ids(ids, static_cast<std::uint32_t>(counts.size()))}, keys.keep);
     }
-    return {std::move(numbering).keys(), Buffer(std::move(counts))};
+    return {std::move(numbering).keys(), encode(Values{.integers = std::move(counts)})};
   }
   void serialize(auto& archive) { archive(keys, span, runs, set); }
 };
@@ -92,25 +94,21 @@ KeyIndex KeyIndex::build(Job& job, const KeyFrame& keys) {
   KeyNumbering numbering(span);
   std::vector<RunSummary> summaries =
       run(job, NumberKeys{keys, span, index.runs, index.run_ids.set}, nodes_of(index.runs));
-  for (const RunSummary& summary : summaries) numbering.expect(summary.counts.as<std::uint64_t>().size());
+  for (const RunSummary& summary : summaries) numbering.expect(rows_of(summary.counts));
   for (RunSummary& summary : summaries) {
     Array<std::uint32_t> ids;
-    ids.reserve(summary.counts.as<std::uint64_t>().size());
+    ids.reserve(rows_of(summary.counts));
     for (Block& batch : summary.keys) {
       job.throw_if_stopped();
       ids.append(numbering.number(std::exchange(batch, {})));
     }
-    index.add_run(std::move(ids), std::move(summary.counts), numbering.size());
+    index.add_run(std::move(ids), Buffer(decode(summary.counts).integers), numbering.size());
   }
   index.keys = std::move(numbering).keys();
   return index;
 }
 
-Values KeyIndex::values(std::size_t column) const {
-  Values all{schema[column].type.storage()};
-  for (const Block& batch : keys) decode_onto(batch[column], all);
-  return all;
-}
+Values KeyIndex::values(std::size_t column) const { return decode_column(keys, column, schema[column].type.storage()); }
 
 Array<std::uint32_t> KeyIndex::sorted() const {
   Array<std::uint32_t> order(size());

@@ -6,20 +6,48 @@
 
 namespace cleave::core {
 
-KeyNumbering::KeyNumbering(const std::optional<IntegerSpan>& span) : span_(span), direct_(nullptr, std::free) {
+namespace {
+
+/// A text is its own key. Null is a byte that UTF-8 never has, and a text that starts with that byte gets another.
+RowKeys keys_of_texts(const Values& values) {
+  static constexpr std::array<char, padding> null{'\xFF'};
+  RowKeys out{Array<std::string_view>(std::span<const std::string_view>(values.texts)), {}};
+  std::size_t size = 0;
+  for (const std::string_view text : out.keys) size += text.starts_with(null[0]) ? text.size() + 1 : 0;
+  out.bytes.reserve(size);
+  for (std::size_t row = 0; row < out.keys.size() && (size > 0 || !values.nulls.empty()); ++row) {
+    std::string_view& key = out.keys[row];
+    if (values.is_null(row)) {
+      key = {null.data(), 1};
+    } else if (key.starts_with(null[0])) {
+      out.bytes.push_back(null[0]);
+      out.bytes.append(key);
+      key = {out.bytes.end() - key.size() - 1, out.bytes.end()};
+    }
+  }
+  return out;
+}
+
+}  // namespace
+
+KeyNumbering::KeyNumbering(const std::optional<IntegerSpan>& span) : span_(span) {
   if (!span || !span->is_dense) return;
-  direct_.reset(static_cast<std::uint32_t*>(std::calloc(span->count + 1, 4)));
-  if (!direct_) throw std::bad_alloc();
+  direct_ = Array<std::uint32_t>(span->count + 1);
+  heap_zero(direct_.data(), direct_.capacity_bytes());
 }
 
 void KeyNumbering::expect(std::size_t keys) {
-  if (span_ && !direct_) integers_.reserve(keys);
+  if (direct_.empty()) span_ ? integers_.reserve(keys) : table_.reserve(keys);
 }
 
 Array<std::uint32_t> KeyNumbering::number(std::span<const Buffer> chunks) {
   std::size_t next = size_;
   Array<std::uint32_t> ids = number_rows(chunks);
   if (next == size_) return ids;
+  if (size_ - next == ids.size()) {
+    key_bytes_ += bytes_of(keys_.emplace_back(chunks.begin(), chunks.end()));
+    return ids;
+  }
   Array<std::uint32_t> first_rows(size_ - next);
   for (std::uint32_t row = 0, found = 0; next < size_; ++row) {
     first_rows[found] = row;
@@ -28,7 +56,7 @@ Array<std::uint32_t> KeyNumbering::number(std::span<const Buffer> chunks) {
     next += is_new;
   }
   Block& batch = keys_.emplace_back();
-  for (const Buffer& chunk : chunks) batch.push_back(first_rows.size() == ids.size() ? chunk : take(chunk, first_rows));
+  for (const Buffer& chunk : chunks) batch.push_back(take(chunk, first_rows));
   key_bytes_ += bytes_of(batch);
   return ids;
 }
@@ -42,18 +70,10 @@ Array<std::uint32_t> KeyNumbering::number_rows(std::span<const Buffer> chunks) {
   Factors factors = factor(chunks.front());
   if (factors.choices.empty()) return intern({&factors.values, 1});
 
-  // Only the values that rows choose are looked up, in the order in which they first do.
-  Array<std::uint32_t> id_of(factors.values.size(), KeyTable::absent);
-  Array<std::uint32_t> chosen;
-  for (const std::uint32_t choice : factors.choices) {
-    if (id_of[choice] != KeyTable::absent) [[likely]]
-      continue;
-    id_of[choice] = 0;
-    chosen.push_back(choice);
-    if (chosen.size() == id_of.size()) break;
-  }
+  const Array<std::uint32_t> chosen = factors.chosen();
   Values values = factors.values.gather(chosen);
   const Array<std::uint32_t> ids = intern({&values, 1});
+  Array<std::uint32_t> id_of(factors.values.size());
   for (std::size_t i = 0; i < chosen.size(); ++i) id_of[chosen[i]] = ids[i];
   for (std::uint32_t& choice : factors.choices) choice = id_of[choice];
   return std::move(factors.choices);
@@ -63,14 +83,15 @@ Array<std::uint32_t> KeyNumbering::intern(std::span<Values> columns) {
   Values& values = columns.front();
   Array<std::uint32_t> ids(values.size());
   if (!span_) {
-    table_.intern(row_keys(columns).keys, ids.data());
+    const bool is_text = columns.size() == 1 && values.storage == Storage::bytes;
+    table_.intern((is_text ? keys_of_texts(values) : row_keys(columns)).keys, ids.data());
     size_ = table_.size();
     return ids;
   }
   const auto null = static_cast<std::int64_t>(span_->least + span_->count);
   for (std::size_t row = 0; row < values.nulls.size(); ++row)
     values.integers[row] = values.nulls[row] != 0 ? null : values.integers[row];
-  if (direct_) {
+  if (!direct_.empty()) {
     std::ranges::transform(values.integers, ids.begin(), [least = span_->least](std::uint64_t value) {
       return static_cast<std::uint32_t>(value - least);
     });
@@ -83,7 +104,7 @@ Array<std::uint32_t> KeyNumbering::intern(std::span<Values> columns) {
 }
 
 void KeyNumbering::intern_directly(Array<std::uint32_t>& offsets) {
-  std::uint32_t* __restrict table = direct_.get();
+  std::uint32_t* __restrict table = direct_.data();
   auto size = static_cast<std::uint32_t>(size_);
   constexpr std::size_t lookahead = 32;
   const std::uint32_t* last = offsets.end() - 1;

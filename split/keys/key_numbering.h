@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
+
 #include <optional>
 #include <span>
 #include <vector>
@@ -33,7 +33,9 @@ class KeyNumbering {
   /// Spares the growing where about so many keys are to come.
   void expect(std::size_t keys);
   std::size_t size() const { return size_; }
-  std::uint64_t memory() const { return table_.memory() + integers_.memory() + key_bytes_ + (direct_ ? 4 * size_ : 0); }
+  std::uint64_t memory() const {
+    return table_.memory() + integers_.memory() + key_bytes_ + (direct_.empty() ? 0 : 4 * size_);
+  }
   /// The keys in the order of their numbers: batches with one chunk of each column.
   std::vector<Block> keys() && { return std::move(keys_); }
 
@@ -47,7 +49,7 @@ class KeyNumbering {
   IntegerTable integers_;
   std::optional<IntegerSpan> span_;
   /// Each integer's number plus 1, and then that of null. Pages that no key touches take no memory.
-  std::unique_ptr<std::uint32_t, void (*)(void*)> direct_;
+  Array<std::uint32_t> direct_;
   std::size_t size_ = 0;
   std::vector<Block> keys_;
   std::uint64_t key_bytes_ = 0;

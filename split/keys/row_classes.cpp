@@ -16,21 +16,18 @@ struct Translate {
   static constexpr std::string_view name = "split.translate";
   FrameInfo ids;
   std::vector<Run> runs;
-  /// For each run, the new number of each of its own.
+  /// For each run, a chunk with the new number of each of its own.
   Block tables;
-  std::uint32_t largest = 0;
+
   SetId set = 0;
   Keep keep = Keep::while_room;
 
   std::vector<Need> needs(std::size_t chunk) const { return {ids.need(chunk)}; }
   void map(Work& work, std::size_t chunk, const Block& inputs) const {
     const auto run = std::ranges::upper_bound(runs, chunk, {}, [](const Run& each) { return each.chunks.end; });
-    const auto table = tables[run - runs.begin()].as<std::uint32_t>();
-    Array<std::uint32_t> numbers = decode_ids(inputs.front());
-    for (std::uint32_t& number : numbers) number = table[number];
-    work.put(set, chunk, {encode_ids(numbers, largest)}, keep);
+    work.put(set, chunk, {take(tables[run - runs.begin()], decode_ids(inputs.front()))}, keep);
   }
-  void serialize(auto& archive) { archive(ids, runs, tables, largest, set, keep); }
+  void serialize(auto& archive) { archive(ids, runs, tables, set, keep); }
 };
 
 }  // namespace
@@ -56,11 +53,12 @@ std::vector<NodeId> nodes_of(std::span<const Run> runs) {
 }
 
 FrameInfo RowClasses::translate(Job& job, std::span<const std::uint32_t> by_class) const {
-  Translate task{run_ids, runs, {}, by_class.empty() ? 0 : std::ranges::max(by_class), job.new_set(), keep};
+  Translate task{run_ids, runs, {}, job.new_set(), keep};
+  const std::uint32_t largest = by_class.empty() ? 0 : std::ranges::max(by_class);
   for (const RunClasses& own : run_classes) {
     Array<std::uint32_t> table(own.ids.size());
     std::ranges::transform(own.ids, table.begin(), [&](std::uint32_t id) { return by_class[id]; });
-    task.tables.emplace_back(std::move(table));
+    task.tables.push_back(encode_ids(table, largest));
   }
   FrameInfo translated = run_ids.beside(task.set, run_ids.schema);
   run(job, std::move(task), run_ids.homes);

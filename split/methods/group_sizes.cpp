@@ -5,6 +5,7 @@
 #include <set>
 #include <vector>
 
+#include "base/integer_table.h"
 #include "base/radix_sort.h"
 #include "base/random.h"
 #include "split/permutation.h"
@@ -18,24 +19,38 @@ namespace {
 class SizeSearch {
  public:
   SizeSearch(const GroupGoal& goal, std::span<const std::uint32_t> order, Array<std::uint32_t>& part_of)
-      : part_of_(part_of), parts_(goal.parts.size()) {
-    struct Member {
-      std::uint64_t size;
-      std::uint32_t group;
+      : order_(order), part_of_(part_of), below_(order.size()), parts_(goal.parts.size()) {
+    // A stack is known by size × parts + part.
+    const auto parts = static_cast<std::int64_t>(parts_.size());
+    IntegerTable numbers(std::min<std::size_t>(order.size(), 65536));
+    struct Pile {
+      std::int64_t key = 0;
+      std::uint32_t top = bottom;
+      std::uint32_t groups = 0;
     };
-    Array<Member> members(order.size());
-    std::ranges::transform(order, members.begin(),
-                           [&](std::uint32_t group) { return Member{goal.groups[group], group}; });
-    radix_sort(members, [](const Member& member) { return member.size; });
+    std::vector<Pile> piles;
+    std::array<std::int64_t, 1024> keys;
+    std::array<std::uint32_t, keys.size()> ids;
+    for (std::size_t first = 0; first < order.size(); first += keys.size()) {
+      const auto some = order.subspan(first, std::min(keys.size(), order.size() - first));
+      std::ranges::transform(some, keys.begin(), [&](std::uint32_t group) {
+        return static_cast<std::int64_t>(goal.groups[group]) * parts + part_of[group];
+      });
+      numbers.intern(std::span(keys).first(some.size()), ids.data());
+      while (piles.size() < numbers.size()) piles.push_back({numbers.keys()[piles.size()]});
+      for (std::size_t i = 0; i < some.size(); ++i) {
+        below_[first + i] = std::exchange(piles[ids[i]].top, first + i);
+        ++piles[ids[i]].groups;
+      }
+    }
+    std::ranges::sort(piles, {}, &Pile::key);
     for (std::size_t part = 0; part < parts_.size(); ++part)
-      parts_[part] = {{{0, {}}}, -static_cast<std::int64_t>(goal.parts[part])};
-    for (const auto& [size, group] : members) {
-      Holdings& part = parts_[part_of[group]];
-      const auto rows = static_cast<std::int64_t>(size);
-      if (part.stacks.back().size != rows) part.stacks.push_back({rows, {}});
-      part.stacks.back().groups.push_back(group);
-      part.error += rows;
-      ++part.groups;
+      parts_[part] = {{{0, bottom}}, -static_cast<std::int64_t>(goal.parts[part])};
+    for (const auto& [key, top, groups] : piles) {
+      Holdings& part = parts_[key % parts];
+      part.stacks.push_back({key / parts, top});
+      part.error += key / parts * groups;
+      part.groups += groups;
     }
   }
 
@@ -45,9 +60,12 @@ class SizeSearch {
   }
 
  private:
+  static constexpr std::uint32_t bottom = UINT32_MAX;
+
+  /// The groups of one size in one part, as places in the order: the top one, and then each one's `below_`.
   struct Stack {
     std::int64_t size;
-    std::vector<std::uint32_t> groups;
+    std::uint32_t top;
   };
   struct Holdings {
     /// Ascending. The first has size 0, and stands for giving nothing back.
@@ -121,17 +139,20 @@ class SizeSearch {
     const auto source = std::ranges::lower_bound(parts_[from].stacks, size, {}, &Stack::size);
     auto target = std::ranges::lower_bound(parts_[to].stacks, size, {}, &Stack::size);
     if (target == parts_[to].stacks.end() || target->size != size)
-      target = parts_[to].stacks.insert(target, {size, {}});
-    part_of_[target->groups.emplace_back(source->groups.back())] = to;
-    source->groups.pop_back();
-    if (source->groups.empty()) parts_[from].stacks.erase(source);
+      target = parts_[to].stacks.insert(target, {size, bottom});
+    const std::uint32_t place = source->top;
+    part_of_[order_[place]] = to;
+    source->top = std::exchange(below_[place], std::exchange(target->top, place));
+    if (source->top == bottom) parts_[from].stacks.erase(source);
     parts_[from].error -= size;
     parts_[to].error += size;
     --parts_[from].groups;
     ++parts_[to].groups;
   }
 
+  std::span<const std::uint32_t> order_;
   Array<std::uint32_t>& part_of_;
+  Array<std::uint32_t> below_;
   std::vector<Holdings> parts_;
 };
 
@@ -155,7 +176,11 @@ Array<std::uint32_t> cut_circle(const GroupGoal& goal, std::span<const std::uint
   Array<std::uint32_t> part_of(order.size());
   std::uint64_t start = below(mix(key), rows);
   std::uint32_t part = 0;
-  for (const std::uint32_t group : order) {
+  constexpr std::size_t lookahead = 32;
+  for (const std::uint32_t& group : order) {
+    const std::uint32_t later = *std::min(&group + lookahead, &order.back());
+    __builtin_prefetch(&goal.groups[later]);
+    __builtin_prefetch(&part_of[later]);
     const std::uint64_t middle = start + goal.groups[group] / 2;
     const std::uint64_t place = middle < rows ? middle : middle - rows;
     if (part > 0 && place < ends[part - 1]) part = 0;
@@ -168,8 +193,10 @@ Array<std::uint32_t> cut_circle(const GroupGoal& goal, std::span<const std::uint
 
 void fill_empty_parts(const GroupGoal& goal, std::span<const std::uint32_t> order, Array<std::uint32_t>& part_of) {
   std::vector<std::uint64_t> groups_in(goal.parts.size());
-  for (const std::uint32_t part : part_of) ++groups_in[part];
-  if (std::ranges::count(groups_in, 0) == 0) return;
+  std::size_t empty = groups_in.size();
+  for (const std::uint32_t part : part_of) {
+    if (groups_in[part]++ == 0 && --empty == 0) return;
+  }
   Array<std::uint32_t> by_size(order);
   radix_sort(by_size, [&](std::uint32_t group) { return goal.groups[group]; });
   const std::uint32_t* spare = by_size.begin();

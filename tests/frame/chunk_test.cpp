@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "frame/chunk_format.h"
 #include "frame/join.h"
 #include "tests/support/frames.h"
 
@@ -23,6 +24,12 @@ TEST_CASE("every encoding decodes, takes and factors to exactly what went in") {
 
       std::vector<std::uint32_t> rows(1 + random.next_below(values.size()));
       for (std::uint32_t& row : rows) row = random.next_below(values.size());
+      REQUIRE(spell(decode(take(chunk, rows))) == spell(values.gather(rows)));
+
+      rows.clear();
+      for (std::uint32_t row = 0; row < values.size(); ++row) {
+        if (row == 0 || random.next_below(10) < (row % 300 < 200 ? 8 : 4)) rows.push_back(row);
+      }
       REQUIRE(spell(decode(take(chunk, rows))) == spell(values.gather(rows)));
 
       const Factors factors = factor(chunk);
@@ -51,19 +58,45 @@ TEST_CASE("chunks with and without nulls are appended") {
   }
 }
 
-TEST_CASE("rows are taken from several chunks as if they were one") {
+TEST_CASE("chunks are joined into one with the same values") {
   Random random(3);
-  for (int trial = 0; trial < 1500; ++trial) {
+  for (int trial = 0; trial < 3000; ++trial) {
     Block owner;
     Block chunks;
     for (std::size_t left = 1 + random.next_below(3); left > 0; --left)
-      chunks.push_back(encode(random_values(random, trial % 4 == 0 ? Storage::integers : Storage::bytes,
-                                            1 + random.next_below(400), owner)));
+      chunks.push_back(
+          encode(random_values(random, static_cast<Storage>(trial % 3), 1 + random.next_below(400), owner)));
     Values joined;
     for (const Buffer& chunk : chunks) decode_onto(chunk, joined);
-    std::vector<std::uint32_t> rows(1 + random.next_below(joined.size()));
-    for (std::uint32_t& row : rows) row = random.next_below(joined.size());
-    REQUIRE(spell(decode(take_from_all(chunks, rows))) == spell(joined.gather(rows)));
+    REQUIRE(spell(decode(join_chunks(std::vector<ChunkView>(chunks.begin(), chunks.end())))) == spell(joined));
+  }
+}
+
+TEST_CASE("chunks that are taken end to end are those taken one by one") {
+  Random random(4);
+  for (int trial = 0; trial < 500; ++trial) {
+    const std::size_t rows = 1 + random.next_below(400);
+    Block owner;
+    Block columns;
+    for (int column = 0; column < 4; ++column)
+      columns.push_back(encode(random_values(random, static_cast<Storage>(random.next_below(3)), rows, owner)));
+    std::vector<std::vector<std::uint32_t>> lists(random.next_below(5));
+    for (std::vector<std::uint32_t>& list : lists) {
+      list.resize(1 + random.next_below(rows));
+      for (std::uint32_t& row : list) row = random.next_below(rows);
+    }
+    const Block taken =
+        take_end_to_end(columns, std::vector<std::span<const std::uint32_t>>(lists.begin(), lists.end()));
+    REQUIRE(taken.size() == lists.size());
+    for (std::size_t i = 0; i < lists.size(); ++i) {
+      std::size_t at = 0;
+      for (const Buffer& column : columns) {
+        const Buffer chunk = taken[i].slice(at, taken[i].size() - at);
+        REQUIRE(spell(decode(chunk)) == spell(decode(column).gather(lists[i])));
+        at += ChunkHeader::aligned(ChunkView(chunk).header.size());
+      }
+      REQUIRE(at == taken[i].size());
+    }
   }
 }
 

@@ -10,5 +10,6 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   const Buffer text = Buffer::copy_of(std::string_view(data + 1, size - 1));
   if (compare_scanners(text.view(), dialects[static_cast<std::uint8_t>(data[0]) % dialects.size()]) == Verdict::differs)
     std::abort();
+  if (!agrees_on_unquoting(std::array{text.view(), text.view().substr(size / 2)})) std::abort();
   return 0;
 }

@@ -52,6 +52,49 @@ TEST_CASE("the vector scanner agrees with the state machine, or declines") {
   });
 }
 
+TEST_CASE("the scanner tells when records are lines, and when text is ASCII") {
+  on_every_target([] {
+    Random random(6);
+    for (int trial = 0; trial < 2000; ++trial) {
+      const std::size_t longest = std::array{4, 50, 200, 9000}[trial % 4];
+      const int odd_row = static_cast<int>(random.next_below(12));
+      const std::string_view oddity = std::array{"", "\n", "\r", "\xC3\xA9"}[random.next_below(4)];
+      std::string lines;
+      for (int row = 0; row < 12; ++row) {
+        const std::string_view quote = oddity == "\n" || (oddity != "\r" && trial % 3 == 0) ? "\"" : "";
+        lines += cat(quote, std::string(random.next_below(longest), 'x'), row == odd_row ? oddity : "",
+                     std::string(random.next_below(longest), 'y'), quote, ",1", trial % 5 == 0 ? "\r\n" : "\n");
+      }
+      const Buffer text = Buffer::copy_of(lines);
+      REQUIRE(compare_scanners(text.view(), {}) == Verdict::agrees);
+      REQUIRE(scan(text.view(), {}, false).are_lines == (oddity.size() != 1));
+    }
+  });
+}
+
+TEST_CASE("the vector code for quoted fields agrees with the plain version") {
+  const Buffer spelled = Buffer::copy_of(std::string_view(R"("say ""hi""")"));
+  CHECK(std::string(unquote(spelled.view(), Array<char>(spelled.size()).data())) == R"(say "hi")");
+  on_every_target([] {
+    Random random(7);
+    for (int trial = 0; trial < 3000; ++trial) {
+      Block owner;
+      std::vector<std::string_view> fields;
+      for (int field = 0; field < 5; ++field) {
+        std::string text = random.next_below(8) == 0 ? "" : "\"";
+        const std::uint64_t rarity = std::array{2, 10, 500}[random.next_below(3)];
+        for (std::size_t left = random.next_below(trial % 2 == 0 ? 8 : 200); left > 0; --left)
+          text += random.next_below(rarity) > 0 ? std::string(1, "abc"[left % 3])
+                  : random.next_below(40) > 0   ? "\"\""
+                                                : "\"";
+        text += std::array{"\"", "\"", "\"", "\"", "\" ", ""}[random.next_below(6)];
+        fields.push_back(owner.emplace_back(Buffer::copy_of(text + "\"\"\"")).view().substr(0, text.size()));
+      }
+      REQUIRE(agrees_on_unquoting(fields));
+    }
+  });
+}
+
 TEST_CASE("the vector code for short numbers agrees with the full parser, or declines") {
   on_every_target([] {
     Random random(5);

@@ -14,6 +14,31 @@ namespace cleave::core {
 
 enum class Verdict : std::uint8_t { declined, agrees, differs };
 
+/// Whether the records are lines, and find_line_ends() agrees about them and about their count.
+inline bool agrees_on_lines(std::string_view text, const Marks& plain) {
+  Array<std::uint32_t> ends(plain.records() + 1);
+  const std::span exact(ends.data(), plain.records());
+  if (find_line_ends(text, ends) || (!exact.empty() && find_line_ends(text, exact.subspan(1))) ||
+      !find_line_ends(text, exact))
+    return false;
+  for (std::size_t record = 0; record < plain.records(); ++record) {
+    if (ends[record] != plain.end_of(text, record)) return false;
+  }
+  return true;
+}
+
+inline bool agrees_on_unquoting(std::span<const std::string_view> fields) {
+  std::size_t size = 0;
+  for (const std::string_view field : fields) size += field.size();
+  Array<char> scratch(size);
+  Array<char> plain_scratch(size);
+  Array<std::string_view> values(fields);
+  return unquote_all(values, scratch.data()) <= size &&
+         std::ranges::equal(values, fields, {}, {}, [&](std::string_view field) {
+           return field.starts_with('"') ? unquote(field, plain_scratch.data()) : field;
+         });
+}
+
 /// `text` lies in padded memory.
 inline Verdict compare_scanners(std::string_view text, const Dialect& dialect) {
   Marks fast;
@@ -25,7 +50,9 @@ inline Verdict compare_scanners(std::string_view text, const Dialect& dialect) {
                     std::ranges::equal(fast.separators_before, plain.separators_before) &&
                     std::equal(plain.separators.begin(), plain.separators.begin() + used, fast.separators.begin()) &&
                     fast.open_quote == plain.open_quote && !plain.broken;
-  return same ? Verdict::agrees : Verdict::differs;
+  const bool is_ascii = std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
+  return same && fast.is_ascii == is_ascii && (!fast.are_lines || agrees_on_lines(text, plain)) ? Verdict::agrees
+                                                                                                : Verdict::differs;
 }
 
 /// `text` lies in padded memory, and is not empty. It stands in every lane of a vector, and in the tail after them.

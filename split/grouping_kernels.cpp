@@ -1,0 +1,42 @@
+#include "split/assignment.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "split/grouping_kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace cleave::core::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+std::size_t find_rows_with(std::span<const std::uint32_t> numbers, std::uint32_t number, std::uint32_t* rows) {
+  const hn::CappedTag<std::uint32_t, padding / 4> tag;
+  const auto lanes = static_cast<std::uint32_t>(hn::Lanes(tag));
+  std::size_t found = 0;
+  std::uint32_t row = 0;
+  for (; row + lanes <= numbers.size(); row += lanes) {
+    const auto matches = hn::Eq(hn::LoadU(tag, &numbers[row]), hn::Set(tag, number));
+    hn::StoreU(hn::Compress(hn::Add(hn::Iota(tag, 0), hn::Set(tag, row)), matches), tag, rows + found);
+    found += hn::CountTrue(tag, matches);
+  }
+  for (; row < numbers.size(); ++row) {
+    rows[found] = row;
+    found += numbers[row] == number ? 1 : 0;
+  }
+  return found;
+}
+
+}  // namespace cleave::core::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cleave::core {
+
+HWY_EXPORT(find_rows_with);
+
+std::size_t find_rows_with(std::span<const std::uint32_t> numbers, std::uint32_t number, std::uint32_t* rows) {
+  return HWY_DYNAMIC_DISPATCH(find_rows_with)(numbers, number, rows);
+}
+
+}  // namespace cleave::core
+#endif

@@ -1,0 +1,54 @@
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <map>
+#include <vector>
+
+#include "frame/chunk.h"
+#include "split/assignment.h"
+#include "split/keys/key_numbering.h"
+#include "tests/support/frames.h"
+
+namespace cleave::core {
+
+TEST_CASE("a grouping lists the rows of each number in their order") {
+  on_every_target([] {
+    Random random(1);
+    for (int trial = 0; trial < 400; ++trial) {
+      const std::size_t count = std::array{1, 2, 8, 9, 100, 100'000}[trial % 6];
+      std::vector<std::uint32_t> numbers(random.next_below(300));
+      std::map<std::uint32_t, std::vector<std::uint32_t>> expected;
+      for (std::uint32_t row = 0; row < numbers.size(); ++row)
+        expected[numbers[row] = random.next_below(count)].push_back(row);
+      const Grouping grouping(numbers, count);
+      REQUIRE(std::ranges::equal(grouping.present, expected, {}, {}, [](const auto& entry) { return entry.first; }));
+      for (std::size_t i = 0; i < grouping.present.size(); ++i)
+        REQUIRE(std::ranges::equal(grouping.rows[i], expected[grouping.present[i]]));
+    }
+  });
+}
+
+TEST_CASE("texts are numbered as they first come, apart from null and whatever their bytes") {
+  Random random(2);
+  KeyNumbering numbering;
+  std::map<std::optional<std::string>, std::size_t> expected;
+  for (int chunk = 0; chunk < 12; ++chunk) {
+    Block owner;
+    Values texts{Storage::bytes};
+    texts.resize(3000);
+    for (std::size_t row = 0; row < texts.size(); ++row) {
+      std::string text(std::array{0, 1, 2, 14, 40}[random.next_below(5)], '\xFF');
+      if (random.next_below(10) > 0)
+        text.insert(random.next_below(2) * text.size(), std::to_string(random.next_below(3000)));
+      texts.texts[row] = owner.emplace_back(Buffer::copy_of(text)).view();
+      if (chunk % 2 == 1 && random.next_below(50) == 0) texts.set_null(row);
+    }
+    if (chunk == 6) numbering.expect(100'000);
+    const Array<std::uint32_t> ids = numbering.number(std::array{encode(texts)});
+    const auto spelled = spell(texts);
+    for (std::size_t row = 0; row < ids.size(); ++row)
+      REQUIRE(ids[row] == expected.try_emplace(spelled[row], expected.size()).first->second);
+  }
+}
+
+}  // namespace cleave::core
