@@ -1,6 +1,7 @@
 #include "base/heap.h"
 
 #include <malloc.h>
+#include <sched.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -10,6 +11,7 @@
 #include <mutex>
 #include <new>
 #include <set>
+#include <span>
 #include <utility>
 
 namespace cleave::core {
@@ -40,18 +42,16 @@ char* map_huge_pages(std::size_t size) {
 }
 
 /// Best fit over free extents, which merge with their neighbours.
+///
+/// Threads that touch one fresh huge page at the same time would each have the kernel clear one. So a small piece of a
+/// large extent takes whole pages, and their rest is set aside for that core.
 class Pool {
  public:
   char* take(std::size_t size) {
     const std::lock_guard lock(mutex_);
-    auto fit = by_size_.lower_bound({size, nullptr});
-    if (fit == by_size_.end()) {
-      add(map_huge_pages(region_size), region_size);
-      fit = by_size_.lower_bound({size, nullptr});
-    }
-    const auto [extent, start] = *fit;
-    remove(start, extent);
-    if (extent > size) add(start + size, extent - size);
+    const auto fit = by_size_.lower_bound({size, nullptr});
+    const bool fills_hole = fit != by_size_.end() && fit->first < huge_page;
+    char* start = fills_hole || size >= huge_page / 2 ? cut(best_fit(size), size) : take_own(size);
     used_ += size;
     peak_ = std::max(peak_, used_);
     return start;
@@ -60,6 +60,50 @@ class Pool {
   void give_back(char* start, std::size_t size) {
     const std::lock_guard lock(mutex_);
     used_ -= size;
+    release({start, size});
+  }
+
+  void trim(std::size_t page) {
+    const std::lock_guard lock(mutex_);
+    if (peak_ - used_ < worth_trimming) return;
+    peak_ = used_;
+    for (auto& [core, rest] : rests_) release(std::exchange(rest, {}));
+    for (const auto& [start, size] : by_start_) {
+      char* first = next_page(start, page);
+      if (start + size > first) madvise(first, (start + size - first) / page * page, MADV_DONTNEED);
+    }
+    malloc_trim(0);
+  }
+
+ private:
+  char* take_own(std::size_t size) {
+    std::span<char>& rest = rests_[sched_getcpu()];
+    if (rest.size() < size) {
+      release(std::exchange(rest, {}));
+      const auto [extent, start] = best_fit(size);
+      // With room for several of its size, little is left over.
+      const std::size_t pages = std::min<std::size_t>(extent, next_page(start + 8 * size, huge_page) - start);
+      rest = {cut({extent, start}, pages), pages};
+    }
+    return std::exchange(rest, rest.subspan(size)).data();
+  }
+
+  std::pair<std::size_t, char*> best_fit(std::size_t size) {
+    if (by_size_.empty() || by_size_.rbegin()->first < size) add(map_huge_pages(region_size), region_size);
+    return *by_size_.lower_bound({size, nullptr});
+  }
+
+  char* cut(std::pair<std::size_t, char*> free, std::size_t size) {
+    const auto [extent, start] = free;
+    remove(start, extent);
+    if (extent > size) add(start + size, extent - size);
+    return start;
+  }
+
+  void release(std::span<char> bytes) {
+    if (bytes.empty()) return;
+    char* start = bytes.data();
+    std::size_t size = bytes.size();
     if (const auto after = by_start_.find(start + size); after != by_start_.end()) {
       size += after->second;
       remove(after->first, after->second);
@@ -75,18 +119,6 @@ class Pool {
     add(start, size);
   }
 
-  void trim(std::size_t page) {
-    const std::lock_guard lock(mutex_);
-    if (peak_ - used_ < worth_trimming) return;
-    peak_ = used_;
-    for (const auto& [start, size] : by_start_) {
-      char* first = next_page(start, page);
-      if (start + size > first) madvise(first, (start + size - first) / page * page, MADV_DONTNEED);
-    }
-    malloc_trim(0);
-  }
-
- private:
   void add(char* start, std::size_t size) {
     by_start_.emplace(start, size);
     by_size_.emplace(size, start);
@@ -99,6 +131,7 @@ class Pool {
   std::mutex mutex_;
   std::map<char*, std::size_t> by_start_;
   std::set<std::pair<std::size_t, char*>> by_size_;
+  std::map<int, std::span<char>> rests_;
   std::size_t used_ = 0;
   std::size_t peak_ = 0;
 };

@@ -1,9 +1,10 @@
 """What nodes and their messages cost."""
 
+import statistics
 import subprocess
 from contextlib import ExitStack
 
-from measure import BIN, DATA, ROOT, Run, native, race, ratio, reference, repeated, shell, show
+from measure import BIN, DATA, ROOT, Run, best, native, race, ratio, reference, repeated, shell, show
 from reference import COMMANDS
 
 ONE_NODE = ("--threads", 2)
@@ -56,12 +57,12 @@ def cluster() -> None:
         networks.append(native("network", ROOT / "examples/flowers.csv"))
         return Run(1 / networks[-1]["bytes_per_second"])
 
-    streamed, rebalanced = race(seconds_per_byte_streamed, seconds_per_byte_rebalanced)
-    task, round_trip = (min(network[name] for network in networks) for name in ("task", "round_trip"))
+    streamed, rebalanced = race(seconds_per_byte_streamed, lambda: best(seconds_per_byte_rebalanced, 2))
+    round_trips = statistics.median(network["task"] / network["round_trip"] for network in networks)
     show(
         ["Messages", "Measured"],
         [
-            ["An empty task on three nodes, in bare encrypted ZeroMQ round trips", ratio(task, round_trip)],
+            ["An empty task on three nodes, in bare encrypted ZeroMQ round trips", ratio(round_trips, 1)],
             ["Speed of `rebalance`, against a bare encrypted stream", f"{streamed.seconds / rebalanced.seconds:.0%}"],
         ],
     )

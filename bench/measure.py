@@ -27,10 +27,10 @@ def best(run: Callable[[], Run], runs: int = RUNS) -> Run:
     return min(run() for _ in range(runs))
 
 
-def race(*runs: Callable[[], Run]) -> list[Run]:
-    """The best of each, for ratios near 1. They take turns, so that a slow spell of the machine hits all alike."""
-    rounds = [[run() for run in runs] for _ in range(2 * RUNS)]
-    return [min(times) for times in zip(*rounds, strict=True)]
+def race(first: Callable[[], Run], second: Callable[[], Run]) -> tuple[Run, Run]:
+    """The best of each, for ratios near 1. They take turns, so that a slow spell of the machine hits both."""
+    firsts, seconds = zip(*((first(), second()) for _ in range(RUNS)), strict=True)
+    return min(firsts), min(seconds)
 
 
 def output_of(*words: object) -> str:
@@ -73,10 +73,12 @@ def in_memory(source: Path, command: str) -> Run:
 
 
 def repeated(source: Path, command: str, *options: object) -> Callable[[], Run]:
-    """The best of four runs in one shell, of a command or else of the load. The later ones get pages that were just
+    """The best of several runs in one shell, of a split or else of the load. The later ones get pages that were just
     freed, which a virtual machine need not fetch from its host first."""
-    script = f"load t {source}" + f"; {command or f'load t {source}'} --force" * 4
-    return lambda: min(Run(result["seconds"]) for result in shell(script, *options)[1:])
+    if not command:
+        return lambda: min(Run(load["seconds"]) for load in shell(f"load t {source}; drop t;" * 3, *options)[::2])
+    script = f"load t {source};" + f"{command}; drop t.train t.test;" * 12
+    return lambda: min(Run(split["seconds"]) for split in shell(script, *options)[1::2])
 
 
 def load(source: Path) -> Run:

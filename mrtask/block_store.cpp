@@ -11,16 +11,22 @@ void BlockStore::put(SetId set, std::uint64_t number, Block block, const std::sh
   sets_[set][number].swap(entry);
 }
 
+std::shared_ptr<const BlockStore::Entry> BlockStore::find(const Need& need) const {
+  const std::lock_guard lock(mutex_);
+  const auto set = sets_.find(need.set);
+  if (set == sets_.end()) return nullptr;
+  const auto found = set->second.find(need.block);
+  return found == set->second.end() ? nullptr : found->second;
+}
+
+bool BlockStore::is_spilled(const Need& need) const {
+  const auto entry = find(need);
+  return entry && entry->spill;
+}
+
 bool BlockStore::read(const Need& need, Block& out) const {
-  std::shared_ptr<const Entry> entry;
-  {
-    const std::lock_guard lock(mutex_);
-    const auto set = sets_.find(need.set);
-    if (set == sets_.end()) return false;
-    const auto found = set->second.find(need.block);
-    if (found == set->second.end()) return false;
-    entry = found->second;
-  }
+  const auto entry = find(need);
+  if (!entry) return false;
   const std::size_t sections = entry->spill ? entry->stored.sizes.size() : entry->block.size();
   if (std::size_t{need.first} + need.count > sections) fail("a task asked for a column that a chunk does not have");
   if (entry->spill) {

@@ -32,6 +32,8 @@ class BlockStore {
   void put(SetId set, std::uint64_t number, Block block, const std::shared_ptr<Spill>& spill = nullptr);
   /// Appends the sections to `out`, or returns false if the block is not here.
   bool read(const Need& need, Block& out) const;
+  /// Whether reading it would wait for the disk.
+  bool is_spilled(const Need& need) const;
   void erase(SetId set);
   std::uint64_t blocks() const;
 
@@ -41,6 +43,8 @@ class BlockStore {
     std::shared_ptr<Spill> spill;
     Spill::Stored stored;
   };
+
+  std::shared_ptr<const Entry> find(const Need& need) const;
 
   mutable std::mutex mutex_;
   std::unordered_map<SetId, std::unordered_map<std::uint64_t, std::shared_ptr<const Entry>>> sets_;

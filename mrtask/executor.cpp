@@ -110,7 +110,8 @@ void Executor::spawn(std::function<void()> work) {
 }
 
 void Executor::parallel_for(std::size_t count, const std::function<void(std::size_t)>& body) {
-  tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, count, body); });
+  state_->arena.execute(
+      [&] { tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, count, body); }); });
 }
 
 void Executor::drain() {

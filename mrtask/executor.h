@@ -15,8 +15,9 @@ class Executor {
   unsigned threads() const { return threads_; }
   /// Runs `work` soon, roughly first come, first served. It must not throw, nor wait for the network.
   void spawn(std::function<void()> work);
-  /// From a worker thread: calls `body` for each index, with the help of idle workers. Rethrows the first failure.
-  static void parallel_for(std::size_t count, const std::function<void(std::size_t)>& body);
+  /// Calls `body` for each index, with the help of idle workers, and returns when all are done. Rethrows the first
+  /// failure.
+  void parallel_for(std::size_t count, const std::function<void(std::size_t)>& body);
   /// Waits until all that was spawned has ended.
   void drain();
   /// Throws on a worker thread, where waiting for a job could starve that job.

@@ -117,6 +117,13 @@ void Job::throw_if_stopped() {
   if (inbox_->error) throw Error(*inbox_->error);
 }
 
+void Job::in_slices(std::size_t count, std::size_t slice, const std::function<void(Range)>& body) const {
+  if (count == 0) return;
+  if (count <= slice) return body({0, count});
+  node_->executor().parallel_for((count + slice - 1) / slice,
+                                 [&](std::size_t i) { body({i * slice, std::min(count, (i + 1) * slice)}); });
+}
+
 void Job::conclude(const std::function<void()>& step) {
   throw_if_stopped();
   forbid_restart();

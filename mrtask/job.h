@@ -58,6 +58,10 @@ class Job {
   Observer& observer() const { return observer_; }
   /// For long steps of the driver's own.
   void throw_if_stopped();
+  /// For the driver's own loops: calls `body` for slices of up to `slice` items, on this process's threads.
+  void in_slices(std::size_t count, std::size_t slice, const std::function<void(Range)>& body) const;
+  /// A slice that is worth a thread, where an item takes a few nanoseconds.
+  static constexpr std::size_t cheap_items = 16384;
 
   /// The job has done something that cannot be done twice, such as reading a pipe.
   void forbid_restart() { restartable_ = false; }

@@ -17,7 +17,7 @@ class MapReduce : public std::enable_shared_from_this<MapReduce> {
       done(std::move(self->saved_), failure);
     });
     const auto node = Completer::child(root, ranges.size() + 1, [self] {
-      for (const Partial& result : self->results_) self->saved_.push_back(self->run_->task->save(result));
+      for (Partial& result : self->results_) self->saved_.push_back(self->run_->task->save(std::exchange(result, {})));
     });
     for (std::size_t i = 0; i < ranges.size(); ++i) divide(node, ranges[i], results_[i]);
     // More items than threads are under way, so that fetching overlaps with work.

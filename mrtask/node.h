@@ -40,6 +40,7 @@ class Node {
   NodeId coordinator() const { return coordinator_id_; }
   Messenger& messenger() { return messenger_; }
   unsigned threads() const { return worker_.threads(); }
+  Executor& executor() { return worker_.executor(); }
   std::optional<Ending> ending();
 
   /// Makes a call and waits for it. Throws its error, and throws at once on a worker thread.

@@ -111,11 +111,22 @@ void Worker::run(NodeId driver, const Message& request, const Reply& reply) {
 
 void Worker::fetch(const Message& request, const Reply& reply) {
   const auto needs = unpack<std::vector<Need>>(request);
-  std::vector<Block> blocks(needs.size());
-  for (std::size_t i = 0; i < needs.size(); ++i) {
-    if (!resources_.store.read(needs[i], blocks[i])) fail("a chunk is not on the node that should hold it");
-  }
-  reply({pack(blocks)});
+  const auto answer = [this, needs, reply] {
+    Outcome outcome;
+    try {
+      std::vector<Block> blocks(needs.size());
+      for (std::size_t i = 0; i < needs.size(); ++i) {
+        if (!resources_.store.read(needs[i], blocks[i])) fail("a chunk is not on the node that should hold it");
+      }
+      outcome.message = pack(blocks);
+    } catch (...) {
+      outcome = Outcome::of(std::current_exception());
+    }
+    reply(std::move(outcome));
+  };
+  // A slow disk must not hold up the network's thread, or this node would count as lost.
+  const bool waits = std::ranges::any_of(needs, [this](const Need& need) { return resources_.store.is_spilled(need); });
+  waits ? executor_.spawn(answer) : answer();
 }
 
 void Worker::hand_over(const JobSets& sets) {

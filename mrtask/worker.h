@@ -25,6 +25,8 @@ class Worker {
   Worker(Messenger& messenger, const WorkerOptions& options);
 
   unsigned threads() const { return resources_.threads; }
+  Executor& executor() { return executor_; }
+
   void serve(NodeId caller, Method method, const Message& request, const Reply& reply);
   /// Cancels and forgets the jobs of a driver that is gone, or of all drivers.
   void end_jobs(std::optional<NodeId> driver);

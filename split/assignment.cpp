@@ -8,6 +8,11 @@
 
 namespace cleave::core {
 
+Buffer Renumbering::of(std::size_t chunk, const Buffer& numbers) const {
+  return tables.empty() ? numbers
+                        : take(tables[std::ranges::upper_bound(ends, chunk) - ends.begin()], decode_ids(numbers));
+}
+
 Assignment Assignment::in_order(Layout layout, std::vector<std::uint64_t> sizes) {
   std::vector<std::uint64_t> ends = ends_of(sizes);
   if (!ends.empty()) ends.pop_back();
@@ -20,9 +25,10 @@ Assignment Assignment::at_random(Layout layout, std::vector<std::uint64_t> sizes
   return assignment;
 }
 
-Assignment Assignment::stored(FrameInfo column, std::vector<std::uint64_t> sizes) {
+Assignment Assignment::stored(FrameInfo column, std::vector<std::uint64_t> sizes, Renumbering renumbering) {
   Assignment assignment{std::move(sizes), column.layout};
   assignment.column = std::move(column);
+  assignment.renumbering = std::move(renumbering);
   return assignment;
 }
 
@@ -32,7 +38,7 @@ std::vector<Need> Assignment::needs(std::size_t chunk) const {
 
 Array<std::uint32_t> Assignment::cells_of(std::size_t chunk, Block& inputs) const {
   if (column) {
-    Array<std::uint32_t> cells = decode_ids(inputs.back());
+    Array<std::uint32_t> cells = decode_ids(renumbering.of(chunk, inputs.back()));
     inputs.pop_back();
     return cells;
   }

@@ -11,6 +11,18 @@
 
 namespace cleave::core {
 
+/// New numbers for a column of numbers, with a table for each run of chunks.
+struct Renumbering {
+  Buffer of(std::size_t chunk, const Buffer& numbers) const;
+
+  /// For each run: the chunk after its last, and a chunk with the new number of each old one. None leaves all as they
+  /// are.
+  std::vector<std::uint64_t> ends{};
+  Block tables{};
+
+  void serialize(auto& archive) { archive(ends, tables); }
+};
+
 /// What an assigner leaves behind: a cell for each row, which any node can tell for any chunk. In a plain split, cell
 /// i is part i. Whatever moves the rows uses this, so a row gets the same part in a frame and in a file.
 struct Assignment {
@@ -18,8 +30,8 @@ struct Assignment {
   static Assignment in_order(Layout layout, std::vector<std::uint64_t> sizes);
   /// The same after a seeded permutation of the rows.
   static Assignment at_random(Layout layout, std::vector<std::uint64_t> sizes, std::uint64_t seed);
-  /// A frame of one column that holds the cells.
-  static Assignment stored(FrameInfo column, std::vector<std::uint64_t> sizes);
+  /// A frame of one column that holds the cells, once it is renumbered.
+  static Assignment stored(FrameInfo column, std::vector<std::uint64_t> sizes, Renumbering renumbering = {});
 
   bool is_in_order() const { return !key && !column; }
   /// What cells_of() needs, which it takes from the end of `inputs`.
@@ -34,8 +46,9 @@ struct Assignment {
   std::vector<std::uint64_t> ends{};
   std::optional<std::uint64_t> key{};
   std::optional<FrameInfo> column{};
+  Renumbering renumbering{};
 
-  void serialize(auto& archive) { archive(sizes, layout, ends, key, column); }
+  void serialize(auto& archive) { archive(sizes, layout, ends, key, column, renumbering); }
 };
 
 /// Writes the rows that have this number, and returns their count. `rows` lies in padded memory.

@@ -1,6 +1,8 @@
 #include "split/keys/key_index.h"
 
 #include <algorithm>
+#include <functional>
+#include <memory>
 #include <numeric>
 #include <optional>
 #include <utility>
@@ -53,12 +55,53 @@ void count_each(std::span<const std::uint32_t> ids, std::span<std::int64_t> coun
   for (; row < ids.size(); ++row) ++counts[ids[row]];
 }
 
-struct RunSummary {
-  std::vector<Block> keys;
-  /// A chunk, since most counts are small and they may cross the network.
-  Buffer counts;
+std::size_t rows_in(std::span<const Block> batches) {
+  std::size_t rows = 0;
+  for (const Block& batch : batches) rows += rows_of(batch.front());
+  return rows;
+}
 
-  void serialize(auto& archive) { archive(keys, counts); }
+Array<std::uint32_t> first_numbers(std::size_t count) {
+  Array<std::uint32_t> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
+/// The keys of some neighbouring runs.
+struct KeyBatch {
+  struct RunKeys {
+    /// Chunks, since they may cross the network: each of the run's keys' number in the batch, and its rows. The first
+    /// run needs no numbers.
+    Buffer ids;
+    Buffer counts;
+    void serialize(auto& archive) { archive(ids, counts); }
+  };
+  /// What numbered the keys, while they are still on their node.
+  struct Numbering {
+    KeyNumbering numbers;
+    Reservation held;
+    const Work& work;
+  };
+
+  std::vector<Block> keys;
+  std::vector<RunKeys> runs;
+  std::shared_ptr<Numbering> numbering;
+
+  /// Takes in the batch that follows it. `numbers` has numbered this one's keys.
+  void merge(KeyBatch next, KeyNumbering& numbers, const std::function<void()>& throw_if_stopped) {
+    next.numbering = nullptr;
+    Array<std::uint32_t> ids;
+    for (Block& batch : next.keys) {
+      throw_if_stopped();
+      ids.append(numbers.number(std::exchange(batch, {})));
+    }
+    const Buffer renumbered = encode_ids(ids, static_cast<std::uint32_t>(numbers.size()));
+    for (const RunKeys& run : next.runs)
+      runs.push_back({run.ids.empty() ? renumbered : take(renumbered, decode_ids(run.ids)), run.counts});
+    keys = numbers.keys();
+  }
+
+  void serialize(auto& archive) { archive(keys, runs); }
 };
 
 struct NumberKeys {
@@ -68,19 +111,28 @@ struct NumberKeys {
   std::vector<Run> runs;
   SetId set = 0;
 
-  RunSummary map(Work& work, std::size_t run, const Block& /*inputs*/) const {
-    KeyNumbering numbering(span);
+  std::vector<KeyBatch> map(Work& work, std::size_t run, const Block& /*inputs*/) const {
+    const auto numbering =
+        std::make_shared<KeyBatch::Numbering>(KeyBatch::Numbering{KeyNumbering(span), {work.budget(), 0}, work});
+    KeyNumbering& numbers = numbering->numbers;
     Array<std::int64_t> counts;
-    Reservation held(work.budget(), 0);
     for (std::size_t chunk = runs[run].chunks.begin; chunk < runs[run].chunks.end; ++chunk) {
       work.throw_if_cancelled();
-      const Array<std::uint32_t> ids = numbering.number(work.read(keys.needs(chunk)));
-      counts.resize(numbering.size(), 0);
+      const Array<std::uint32_t> ids = numbers.number(work.read(keys.needs(chunk)));
+      counts.resize(numbers.size(), 0);
       count_each(ids, counts);
-      held.grow_to(numbering.memory() + counts.capacity_bytes());
+      numbering->held.grow_to(numbers.memory() + counts.capacity_bytes());
       work.put(set, chunk, {encode_ids(ids, static_cast<std::uint32_t>(counts.size()))}, keys.keep);
     }
-    return {std::move(numbering).keys(), encode(Values{.integers = std::move(counts)})};
+    return {{numbers.keys(), {{{}, encode(Values{.integers = std::move(counts)})}}, numbering}};
+  }
+  /// A node merges its own runs, into the table that it has. The driver merges the rest.
+  static void reduce(std::vector<KeyBatch>& left, std::vector<KeyBatch> right) {
+    const auto own = left.back().numbering;
+    for (KeyBatch& next : right) {
+      own ? left.back().merge(std::move(next), own->numbers, [&] { own->work.throw_if_cancelled(); })
+          : left.push_back(std::move(next));
+    }
   }
   void serialize(auto& archive) { archive(keys, span, runs, set); }
 };
@@ -91,28 +143,41 @@ KeyIndex KeyIndex::build(Job& job, const KeyFrame& keys) {
   job.stage("counting keys");
   KeyIndex index{{keys.keep, keys.numbers(job.new_set()), runs_of(job, keys.frame)}, keys.schema()};
   const auto span = span_of(job, keys);
-  KeyNumbering numbering(span);
-  std::vector<RunSummary> summaries =
-      run(job, NumberKeys{keys, span, index.runs, index.run_ids.set}, nodes_of(index.runs));
-  for (const RunSummary& summary : summaries) numbering.expect(rows_of(summary.counts));
-  for (RunSummary& summary : summaries) {
-    Array<std::uint32_t> ids;
-    ids.reserve(rows_of(summary.counts));
-    for (Block& batch : summary.keys) {
+  std::vector<KeyBatch> batches = run(job, NumberKeys{keys, span, index.runs, index.run_ids.set}, nodes_of(index.runs));
+  if (batches.empty()) return index;
+  KeyBatch& all = batches.front();
+  if (batches.size() > 1) {
+    KeyNumbering numbers(span);
+    numbers.expect(rows_in(all.keys));
+    for (const Block& batch : all.keys) {
       job.throw_if_stopped();
-      ids.append(numbering.number(std::exchange(batch, {})));
+      numbers.number(batch);
     }
-    index.add_run(std::move(ids), Buffer(decode(summary.counts).integers), numbering.size());
+    for (KeyBatch& next : std::span(batches).subspan(1))
+      all.merge(std::move(next), numbers, [&] { job.throw_if_stopped(); });
   }
-  index.keys = std::move(numbering).keys();
+  index.keys = std::move(all.keys);
+  index.run_classes.resize(all.runs.size());
+  job.in_slices(all.runs.size(), 1, [&](Range run) {
+    const auto [ids, counts] = std::move(all.runs[run.begin]);
+    index.run_classes[run.begin] = {ids.empty() ? first_numbers(rows_of(counts)) : decode_ids(ids),
+                                    Buffer(decode(counts).integers)};
+  });
+  index.sizes.resize(rows_in(index.keys), 0);
+  for (const RunClasses& run : index.run_classes) {
+    // No two keys of a run have one number.
+    job.in_slices(run.ids.size(), Job::cheap_items, [&](Range slice) {
+      for (std::size_t i = slice.begin; i < slice.end; ++i)
+        index.sizes[run.ids[i]] += run.counts.as<std::uint64_t>()[i];
+    });
+  }
   return index;
 }
 
 Values KeyIndex::values(std::size_t column) const { return decode_column(keys, column, schema[column].type.storage()); }
 
 Array<std::uint32_t> KeyIndex::sorted() const {
-  Array<std::uint32_t> order(size());
-  std::iota(order.begin(), order.end(), 0);
+  Array<std::uint32_t> order = first_numbers(size());
   for (std::size_t column = schema.size(); column-- > 0;) {
     const Values all = values(column);
     std::ranges::stable_sort(order, [&](std::uint32_t a, std::uint32_t b) {

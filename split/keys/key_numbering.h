@@ -37,7 +37,7 @@ class KeyNumbering {
     return table_.memory() + integers_.memory() + key_bytes_ + (direct_.empty() ? 0 : 4 * size_);
   }
   /// The keys in the order of their numbers: batches with one chunk of each column.
-  std::vector<Block> keys() && { return std::move(keys_); }
+  const std::vector<Block>& keys() const { return keys_; }
 
  private:
   Array<std::uint32_t> number_rows(std::span<const Buffer> chunks);

@@ -9,25 +9,21 @@
 namespace cleave::core {
 namespace {
 
-/// The driver merges the runs' keys alone, so more runs would only move work to it.
+/// Each run has a table of its keys, and the tables must be merged. More runs would only add to that.
 constexpr std::size_t most_runs_on_a_node = 8;
 
 struct Translate {
   static constexpr std::string_view name = "split.translate";
   FrameInfo ids;
-  std::vector<Run> runs;
-  /// For each run, a chunk with the new number of each of its own.
-  Block tables;
-
+  Renumbering renumbering;
   SetId set = 0;
   Keep keep = Keep::while_room;
 
   std::vector<Need> needs(std::size_t chunk) const { return {ids.need(chunk)}; }
   void map(Work& work, std::size_t chunk, const Block& inputs) const {
-    const auto run = std::ranges::upper_bound(runs, chunk, {}, [](const Run& each) { return each.chunks.end; });
-    work.put(set, chunk, {take(tables[run - runs.begin()], decode_ids(inputs.front()))}, keep);
+    work.put(set, chunk, {renumbering.of(chunk, inputs.front())}, keep);
   }
-  void serialize(auto& archive) { archive(ids, runs, tables, set, keep); }
+  void serialize(auto& archive) { archive(ids, renumbering, set, keep); }
 };
 
 }  // namespace
@@ -52,14 +48,22 @@ std::vector<NodeId> nodes_of(std::span<const Run> runs) {
   return nodes;
 }
 
-FrameInfo RowClasses::translate(Job& job, std::span<const std::uint32_t> by_class) const {
-  Translate task{run_ids, runs, {}, job.new_set(), keep};
+Renumbering RowClasses::renumbering(const Job& job, std::span<const std::uint32_t> by_class) const {
+  Renumbering tables;
+  for (const Run& run : runs) tables.ends.push_back(run.chunks.end);
   const std::uint32_t largest = by_class.empty() ? 0 : std::ranges::max(by_class);
   for (const RunClasses& own : run_classes) {
     Array<std::uint32_t> table(own.ids.size());
-    std::ranges::transform(own.ids, table.begin(), [&](std::uint32_t id) { return by_class[id]; });
-    task.tables.push_back(encode_ids(table, largest));
+    job.in_slices(table.size(), Job::cheap_items, [&](Range slice) {
+      for (std::size_t i = slice.begin; i < slice.end; ++i) table[i] = by_class[own.ids[i]];
+    });
+    tables.tables.push_back(encode_ids(table, largest));
   }
+  return tables;
+}
+
+FrameInfo RowClasses::translate(Job& job, std::span<const std::uint32_t> by_class) const {
+  Translate task{run_ids, renumbering(job, by_class), job.new_set(), keep};
   FrameInfo translated = run_ids.beside(task.set, run_ids.schema);
   run(job, std::move(task), run_ids.homes);
   return translated;
@@ -69,12 +73,6 @@ FrameInfo RowClasses::numbers(Job& job) const {
   Array<std::uint32_t> same(size());
   std::iota(same.begin(), same.end(), 0);
   return translate(job, same);
-}
-
-void RowClasses::add_run(Array<std::uint32_t> ids, Buffer counts, std::size_t classes) {
-  sizes.resize(classes, 0);
-  for (std::size_t i = 0; i < ids.size(); ++i) sizes[ids[i]] += counts.as<std::uint64_t>()[i];
-  run_classes.push_back({std::move(ids), std::move(counts)});
 }
 
 }  // namespace cleave::core

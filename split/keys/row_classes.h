@@ -6,6 +6,7 @@
 
 #include "mrtask/frame_info.h"
 #include "mrtask/job.h"
+#include "split/assignment.h"
 
 namespace cleave::core {
 
@@ -25,13 +26,13 @@ std::vector<NodeId> nodes_of(std::span<const Run> runs);
 /// changes that. The driver holds their sizes. The nodes hold, for each row, its class's number within its run.
 struct RowClasses {
   std::size_t size() const { return sizes.size(); }
-  /// A frame in which each row has the number that `by_class` gives its class.
+  /// What turns `run_ids` into the number that `by_class` gives each row's class.
+  Renumbering renumbering(const Job& job, std::span<const std::uint32_t> by_class) const;
+  /// A frame of those numbers.
   FrameInfo translate(Job& job, std::span<const std::uint32_t> by_class) const;
   /// A frame in which each row has its class's number.
   FrameInfo numbers(Job& job) const;
-  /// Adds the next run, given each of its own numbers' number among all, and its rows as 64-bit counts.
-  void add_run(Array<std::uint32_t> ids, Buffer counts, std::size_t classes);
-
+  /// For each of a run's own numbers: its number among all, and its rows as a 64-bit count.
   struct RunClasses {
     Array<std::uint32_t> ids;
     Buffer counts;

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <numeric>
 #include <set>
+#include <unordered_map>
 #include <vector>
 
-#include "base/integer_table.h"
 #include "base/radix_sort.h"
 #include "base/random.h"
+#include "mrtask/job.h"
 #include "split/permutation.h"
 #include "split/sizes.h"
 
@@ -18,39 +19,35 @@ namespace {
 /// below the difference of their errors. Only sizes matter for that, so a part is a short list of them.
 class SizeSearch {
  public:
-  SizeSearch(const GroupGoal& goal, std::span<const std::uint32_t> order, Array<std::uint32_t>& part_of)
-      : order_(order), part_of_(part_of), below_(order.size()), parts_(goal.parts.size()) {
-    // A stack is known by size × parts + part.
-    const auto parts = static_cast<std::int64_t>(parts_.size());
-    IntegerTable numbers(std::min<std::size_t>(order.size(), 65536));
+  SizeSearch(const GroupGoal& goal, Array<std::uint32_t>& part_of)
+      : part_of_(part_of), below_(part_of.size()), parts_(goal.parts.size()) {
+    // A stack is known by size × parts + part. Few can be large, so most are found without a search.
+    const std::uint64_t parts = parts_.size();
     struct Pile {
-      std::int64_t key = 0;
       std::uint32_t top = bottom;
       std::uint32_t groups = 0;
     };
-    std::vector<Pile> piles;
-    std::array<std::int64_t, 1024> keys;
-    std::array<std::uint32_t, keys.size()> ids;
-    for (std::size_t first = 0; first < order.size(); first += keys.size()) {
-      const auto some = order.subspan(first, std::min(keys.size(), order.size() - first));
-      std::ranges::transform(some, keys.begin(), [&](std::uint32_t group) {
-        return static_cast<std::int64_t>(goal.groups[group]) * parts + part_of[group];
-      });
-      numbers.intern(std::span(keys).first(some.size()), ids.data());
-      while (piles.size() < numbers.size()) piles.push_back({numbers.keys()[piles.size()]});
-      for (std::size_t i = 0; i < some.size(); ++i) {
-        below_[first + i] = std::exchange(piles[ids[i]].top, first + i);
-        ++piles[ids[i]].groups;
-      }
+    std::vector<Pile> small(std::min<std::size_t>(part_of.size(), 32768 + 64 * parts));
+    std::unordered_map<std::uint64_t, Pile> large;
+    for (std::uint32_t group = 0; group < part_of.size(); ++group) {
+      const std::uint64_t key = goal.groups[group] * parts + part_of[group];
+      Pile& pile = key < small.size() ? small[key] : large[key];
+      below_[group] = std::exchange(pile.top, group);
+      ++pile.groups;
     }
-    std::ranges::sort(piles, {}, &Pile::key);
+    std::vector<std::pair<std::uint64_t, Pile>> piles(large.begin(), large.end());
+    for (std::size_t key = 0; key < small.size(); ++key) {
+      if (small[key].groups > 0) piles.emplace_back(key, small[key]);
+    }
+    std::ranges::sort(piles, {}, &std::pair<std::uint64_t, Pile>::first);
     for (std::size_t part = 0; part < parts_.size(); ++part)
       parts_[part] = {{{0, bottom}}, -static_cast<std::int64_t>(goal.parts[part])};
-    for (const auto& [key, top, groups] : piles) {
+    for (const auto& [key, pile] : piles) {
       Holdings& part = parts_[key % parts];
-      part.stacks.push_back({key / parts, top});
-      part.error += key / parts * groups;
-      part.groups += groups;
+      const auto size = static_cast<std::int64_t>(key / parts);
+      part.stacks.push_back({size, pile.top});
+      part.error += size * pile.groups;
+      part.groups += pile.groups;
     }
   }
 
@@ -62,7 +59,7 @@ class SizeSearch {
  private:
   static constexpr std::uint32_t bottom = UINT32_MAX;
 
-  /// The groups of one size in one part, as places in the order: the top one, and then each one's `below_`.
+  /// The groups of one size in one part: the top one, and then each one's `below_`.
   struct Stack {
     std::int64_t size;
     std::uint32_t top;
@@ -140,9 +137,9 @@ class SizeSearch {
     auto target = std::ranges::lower_bound(parts_[to].stacks, size, {}, &Stack::size);
     if (target == parts_[to].stacks.end() || target->size != size)
       target = parts_[to].stacks.insert(target, {size, bottom});
-    const std::uint32_t place = source->top;
-    part_of_[order_[place]] = to;
-    source->top = std::exchange(below_[place], std::exchange(target->top, place));
+    const std::uint32_t group = source->top;
+    part_of_[group] = to;
+    source->top = std::exchange(below_[group], std::exchange(target->top, group));
     if (source->top == bottom) parts_[from].stacks.erase(source);
     parts_[from].error -= size;
     parts_[to].error += size;
@@ -150,7 +147,6 @@ class SizeSearch {
     ++parts_[to].groups;
   }
 
-  std::span<const std::uint32_t> order_;
   Array<std::uint32_t>& part_of_;
   Array<std::uint32_t> below_;
   std::vector<Holdings> parts_;
@@ -176,11 +172,7 @@ Array<std::uint32_t> cut_circle(const GroupGoal& goal, std::span<const std::uint
   Array<std::uint32_t> part_of(order.size());
   std::uint64_t start = below(mix(key), rows);
   std::uint32_t part = 0;
-  constexpr std::size_t lookahead = 32;
-  for (const std::uint32_t& group : order) {
-    const std::uint32_t later = *std::min(&group + lookahead, &order.back());
-    __builtin_prefetch(&goal.groups[later]);
-    __builtin_prefetch(&part_of[later]);
+  for (const std::uint32_t group : order) {
     const std::uint64_t middle = start + goal.groups[group] / 2;
     const std::uint64_t place = middle < rows ? middle : middle - rows;
     if (part > 0 && place < ends[part - 1]) part = 0;
@@ -208,14 +200,29 @@ void fill_empty_parts(const GroupGoal& goal, std::span<const std::uint32_t> orde
   }
 }
 
-Array<std::uint32_t> split_groups(const GroupGoal& goal, std::uint64_t seed) {
+Array<std::uint32_t> split_groups(const Job& job, const GroupGoal& goal, std::uint64_t seed) {
   const std::uint64_t key = key_for(seed, Purpose::groups);
-  const Array<std::uint32_t> order = shuffled_groups(goal.groups.size(), key);
-  Array<std::uint32_t> part_of = cut_circle(goal, order, key);
-  fill_empty_parts(goal, order, part_of);
-  std::vector<std::uint64_t> rows(goal.parts.size());
-  for (std::size_t group = 0; group < part_of.size(); ++group) rows[part_of[group]] += goal.groups[group];
-  if (!std::ranges::equal(rows, goal.parts)) SizeSearch(goal, order, part_of).run();
+  const Permutation permutation(goal.groups.size(), key);
+  // Numbered by their places in the drawn order, the groups are read from memory one after another.
+  Array<std::uint32_t> order(goal.groups.size());
+  Array<std::uint32_t> places(order.size());
+  Array<std::uint64_t> sizes(order.size());
+  job.in_slices(order.size(), Job::cheap_items, [&](Range slice) {
+    permutation.fill(slice.begin, {&sizes[slice.begin], slice.size()});
+    std::copy_n(&sizes[slice.begin], slice.size(), &order[slice.begin]);
+    std::iota(&places[slice.begin], &places[slice.end], slice.begin);
+    for (std::size_t place = slice.begin; place < slice.end; ++place) sizes[place] = goal.groups[order[place]];
+  });
+  const GroupGoal placed{sizes, goal.parts, goal.allow_empty};
+
+  Array<std::uint32_t> part_at = cut_circle(placed, places, key);
+  fill_empty_parts(placed, places, part_at);
+  SizeSearch(placed, part_at).run();
+
+  Array<std::uint32_t> part_of = std::move(places);
+  job.in_slices(order.size(), Job::cheap_items, [&](Range slice) {
+    for (std::size_t place = slice.begin; place < slice.end; ++place) part_of[order[place]] = part_at[place];
+  });
   return part_of;
 }
 

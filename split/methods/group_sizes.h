@@ -7,6 +7,8 @@
 
 namespace cleave::core {
 
+class Job;
+
 /// What the search for a split of groups aims at.
 struct GroupGoal {
   /// The rows of each group, and those that each part should have.
@@ -24,6 +26,6 @@ Array<std::uint32_t> cut_circle(const GroupGoal& goal, std::span<const std::uint
 void fill_empty_parts(const GroupGoal& goal, std::span<const std::uint32_t> order, Array<std::uint32_t>& part_of);
 /// Each group's part, such that no move or swap lowers the sum of the squared errors of the sizes and leaves no part
 /// empty.
-Array<std::uint32_t> split_groups(const GroupGoal& goal, std::uint64_t seed);
+Array<std::uint32_t> split_groups(const Job& job, const GroupGoal& goal, std::uint64_t seed);
 
 }  // namespace cleave::core

@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "cleave/type.h"
 #include "frame/chunk.h"
+#include "frame/chunk_format.h"
 #include "frame/value_order.h"
 #include "frame/values.h"
 #include "io/text/cell.h"
@@ -41,12 +42,16 @@ void warn_of_null_keys(Job& job, const KeyIndex& index, bool nulls_count) {
   for (std::size_t column = 0; column < index.schema.size(); ++column) {
     const bool is_text = index.schema[column].type.kind == Type::text;
     std::uint64_t rows = 0;
-    std::size_t id = 0;
+    std::size_t first = 0;
     for (const Block& batch : index.keys) {
-      const Values values = decode(batch[column]);
-      for (std::size_t i = 0; i < values.size(); ++i, ++id) {
-        if (is_missing(values, i) ? nulls_count : is_text && is_null_word(values.texts[i])) rows += index.sizes[id];
+      const bool may_have_null =
+          index.schema[column].type.storage() != Storage::integers || ChunkView(batch[column]).header.has_nulls;
+      const Values values = may_have_null ? decode(batch[column]) : Values{};
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        if (is_missing(values, i) ? nulls_count : is_text && is_null_word(values.texts[i]))
+          rows += index.sizes[first + i];
       }
+      first += rows_of(batch[column]);
     }
     if (rows == 0) continue;
     job.observer().warn(cat(quote(index.schema[column].name),
@@ -76,8 +81,10 @@ struct GroupSplitter {
     job.stage("balancing groups");
     const GroupGoal goal{groups.sizes, sizes, spec.allow_empty};
     const Shares ratios = spec.sizes.shares().value_or(Shares{sizes, groups.run_ids.layout.rows()});
-    const Array<std::uint32_t> part_of = strata ? mix_groups(goal, labels, ratios, seed) : split_groups(goal, seed);
-    Drawn drawn(Assignment::stored(groups.translate(job, part_of), std::vector<std::uint64_t>(sizes.size())));
+    const Array<std::uint32_t> part_of =
+        strata ? mix_groups(goal, labels, ratios, seed) : split_groups(job, goal, seed);
+    Drawn drawn(
+        Assignment::stored(groups.run_ids, std::vector<std::uint64_t>(sizes.size()), groups.renumbering(job, part_of)));
     const std::size_t listed = strata ? strata->listed.size() : 0;
     for (Lot& lot : drawn.lots) lot = {lot.block, 0, std::vector<std::uint64_t>(listed), 0};
     for (std::size_t group = 0; group < part_of.size(); ++group) {

@@ -135,9 +135,10 @@ RowClasses link_rows(Job& job, std::span<const KeyIndex> columns) {
   for (std::size_t run = 0; run < links.size(); ++run) {
     for (std::uint32_t own = starts[run]; own < starts[run + 1]; ++own)
       numbers[own] = sets.find(own) == own ? classes++ : numbers[sets.find(own)];
-    linked.add_run(Array<std::uint32_t>(
-                       std::span<const std::uint32_t>(numbers).subspan(starts[run], starts[run + 1] - starts[run])),
-                   links[run].counts, classes);
+    const auto ids = std::span<const std::uint32_t>(numbers).subspan(starts[run], starts[run + 1] - starts[run]);
+    linked.sizes.resize(classes, 0);
+    for (std::size_t i = 0; i < ids.size(); ++i) linked.sizes[ids[i]] += links[run].counts.as<std::uint64_t>()[i];
+    linked.run_classes.push_back({Array<std::uint32_t>(ids), links[run].counts});
   }
   return linked;
 }

@@ -50,7 +50,8 @@ Plan partition_by_value(Job& job, const Keys& keys, const PartitionSpec& spec) {
     if (!folders.cut) named_columns.push_back(field.name);
   }
 
-  Plan plan = Plan::one_pass(Assignment::stored(index.translate(job, part_of), std::move(sizes)), names);
+  Plan plan =
+      Plan::one_pass(Assignment::stored(index.run_ids, std::move(sizes), index.renumbering(job, part_of)), names);
   for (std::size_t part = 0; part < order.size(); ++part) {
     plan.parts[part].is_folder = true;
     plan.parts[part].facts["key"] = std::move(values[part]);

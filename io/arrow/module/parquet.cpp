@@ -61,6 +61,18 @@ bool is_all_dictionary(const parquet::ColumnChunkMetaData& column) {
          });
 }
 
+/// Numbers of which a dictionary saved less than a quarter are smaller without one, once compressed, and much faster to
+/// write.
+bool gains_from_dictionary(const parquet::ColumnChunkMetaData& column) {
+  constexpr std::int64_t enough_to_tell = 10'000;
+  const int width = parquet::GetTypeByteSize(column.type());
+  const bool is_number =
+      column.type() != parquet::Type::BYTE_ARRAY && column.type() != parquet::Type::FIXED_LEN_BYTE_ARRAY;
+  return is_all_dictionary(column) && !(is_number && column.compression() != arrow::Compression::UNCOMPRESSED &&
+                                        column.num_values() >= enough_to_tell &&
+                                        4 * column.total_uncompressed_size() > 3 * width * column.num_values());
+}
+
 void add_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& leaves) {
   if (field.is_leaf()) leaves.push_back(field.column_index);
   for (const auto& child : field.children) add_leaves(child, leaves);
@@ -87,7 +99,7 @@ FileHead read_parquet_head(const InputBytes& bytes) {
       size += std::max(column->total_uncompressed_size(), 8 * column->num_values());
       if (!groups.empty()) continue;
       notes.codec = Codec::GetCodecAsString(column->compression());
-      notes.leaves[column->path_in_schema()->ToDotString()] = {notes.codec, is_all_dictionary(*column)};
+      notes.leaves[column->path_in_schema()->ToDotString()] = {notes.codec, gains_from_dictionary(*column)};
     }
     if (group->num_rows() > 0) groups.push_back({static_cast<std::uint32_t>(number), group->num_rows(), size});
   }
@@ -147,7 +159,6 @@ Buffer write_parquet(const ArrowType& type, const ColumnarNotes& notes, ArrowArr
   properties.memory_pool(heap_pool())
       ->write_batch_size(8192)
       ->data_pagesize(128 << 10)  // A page is copied several times, so it should fit the cache.
-
       ->max_rows_per_page(INT32_MAX)
       ->dictionary_pagesize_limit(256 << 10);
   for (const auto& [path, leaf] : notes.leaves) {
