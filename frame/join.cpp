@@ -15,6 +15,12 @@ std::size_t rows_in(std::span<const ChunkView> chunks) {
   return rows;
 }
 
+std::vector<ChunkView> views_of(std::span<const Block> blocks, std::size_t column) {
+  std::vector<ChunkView> chunks;
+  for (const Block& block : blocks) chunks.emplace_back(block[column]);
+  return chunks;
+}
+
 bool have_small_dictionaries(std::span<const ChunkView> chunks) {
   std::size_t texts = 0;
   for (const ChunkView& chunk : chunks) {
@@ -64,9 +70,7 @@ Buffer join_codes(std::span<const ChunkView> chunks) {
 }  // namespace
 
 Values decode_column(std::span<const Block> blocks, std::size_t column, Storage storage) {
-  std::vector<ChunkView> chunks;
-  for (const Block& block : blocks) chunks.emplace_back(block[column]);
-  return chunks.empty() ? Values{storage} : decode_all(chunks);
+  return blocks.empty() ? Values{storage} : decode_all(views_of(blocks, column));
 }
 
 Values decode_all(std::span<const ChunkView> chunks) {
@@ -81,6 +85,10 @@ Values decode_all(std::span<const ChunkView> chunks) {
 Buffer join_chunks(std::span<const ChunkView> chunks) {
   if (have_one_scale(chunks)) return join_codes(chunks);
   return have_small_dictionaries(chunks) ? join_dictionaries(chunks) : encode(decode_all(chunks));
+}
+
+Buffer join_column(std::span<const Block> blocks, std::size_t column) {
+  return blocks.size() == 1 ? blocks.front()[column] : join_chunks(views_of(blocks, column));
 }
 
 }  // namespace cleave::core

@@ -15,9 +15,10 @@ struct ChunkView;
 /// One column of any number of blocks.
 Values decode_column(std::span<const Block> blocks, std::size_t column, Storage storage);
 
-/// Both need at least one chunk.
+/// The rest need at least one chunk.
 Values decode_all(std::span<const ChunkView> chunks);
 /// Numbers of one scale are joined as codes. Small dictionaries are merged, and their texts not looked up for each row.
 Buffer join_chunks(std::span<const ChunkView> chunks);
+Buffer join_column(std::span<const Block> blocks, std::size_t column);
 
 }  // namespace cleave::core

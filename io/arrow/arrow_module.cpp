@@ -10,6 +10,11 @@ ColumnarNotes ColumnarNotes::of(const std::string& packed) {
   return packed.empty() ? ColumnarNotes{} : unpack<ColumnarNotes>({packed, {}});
 }
 
+ColumnarNotes::Leaf ColumnarNotes::leaf(const std::string& path) const {
+  const auto found = leaves.find(path);
+  return found != leaves.end() ? found->second : Leaf{leaves.empty() ? "zstd" : codec};
+}
+
 std::string ColumnarNotes::packed() const { return pack(*this).head; }
 
 const ArrowModule& ArrowModule::get() {

@@ -26,6 +26,9 @@ struct ColumnarNotes {
     void serialize(auto& archive) { archive(codec, has_dictionary); }
   };
 
+  /// How to write a column of this path, which may be new.
+  Leaf leaf(const std::string& path) const;
+
   /// The schema's, in the encoding of the C interface.
   std::string metadata{};
   /// Parquet's columns by their dotted paths.
@@ -61,6 +64,8 @@ class ArrowModule {
 
   /// A whole Parquet file: with the batch as its one row group, or else with none but with all metadata.
   virtual Buffer parquet_file(const ArrowType& type, const ColumnarNotes& notes, ArrowArray* batch) const = 0;
+  /// Replaces `out` by a page's bytes in one of Parquet's codecs.
+  virtual void compress(const std::string& codec, std::string_view bytes, Array<char>& out) const = 0;
   virtual std::unique_ptr<IpcWriter> open_ipc(const ArrowType& type, OutputFile& file) const = 0;
 
  protected:

@@ -10,6 +10,7 @@
 #include "io/arrow/arrow_type.h"
 #include "io/arrow/c_data.h"
 #include "io/arrow/export.h"
+#include "io/arrow/parquet_column.h"
 #include "io/arrow/parquet_footer.h"
 
 namespace cleave::core {
@@ -26,24 +27,22 @@ struct Target {
   std::size_t files;
 };
 
-/// Texts that are in a dictionary stay there on their way to Parquet, whose column is the same for both types.
-ArrowType with_dictionaries(const Target& target, const Block& columns) {
-  ArrowType type = target.type;
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    ArrowType& column = type.children[i];
-    const auto leaf = target.notes.leaves.find(column.name);
-    const bool is_text = column.format == "u" || column.format == "U" || column.format == "vu";
-    if (!is_text || !column.metadata.empty() || ChunkView(columns[i]).header.meaning != Meaning::dictionary ||
-        (leaf != target.notes.leaves.end() && !leaf->second.has_dictionary))
+/// A row group, for the joiner. Arrow writes the columns that are not flat.
+Buffer parquet_group(const Target& target, const Block& columns) {
+  const std::vector<ArrowType>& types = target.type.children;
+  const auto is_flat = [&](std::size_t i) { return is_flat_column(types[i], target.notes, columns[i]); };
+  ParquetGroup group(bytes_of(columns) * 3 / 2);
+  for (std::size_t first = 0, end = 0; first < columns.size(); first = end) {
+    if (is_flat(end++)) {
+      add_flat_column(types[first], target.notes, columns[first], group);
       continue;
-    column = {"i",
-              column.name,
-              {},
-              column.flags,
-              {{.format = "u", .shape = {ArrowShape::bytes, 4}}},
-              {ArrowShape::dictionary, 4}};
+    }
+    ArrowType others{.format = target.type.format, .children = {types[first]}, .shape = target.type.shape};
+    while (end < columns.size() && !is_flat(end)) others.children.push_back(types[end++]);
+    Released<ArrowArray> batch = ArrayBuilder(others).build(std::span(columns).subspan(first, end - first));
+    group.add_columns_of(ArrowModule::get().parquet_file(others, target.notes, &batch).view());
   }
-  return type;
+  return std::move(group).finish(rows_of(columns.front()));
 }
 
 /// Gathers small parcels into batches.
@@ -62,28 +61,16 @@ class GatheringSink : public Sink {
 
   void flush() {
     if (gathered_.empty()) return;
-    Released<ArrowArray> batch = builder().build(rows_, [this](std::size_t column) {
-      return decode_column(gathered_, column, target_.type.children[column].data_type().storage());
-    });
-    gathered_.clear();
-    rows_ = bytes_ = 0;
-    write(batch);
+    write(std::exchange(gathered_, {}), std::exchange(rows_, 0));
+    bytes_ = 0;
   }
 
   const Target& target_;
   OutputFile file_;
 
  private:
-  virtual void write(ArrowArray& batch) = 0;
+  virtual void write(const std::vector<Block>& parcels, std::uint64_t rows) = 0;
 
-  ArrayBuilder& builder() {
-    // The dictionaries of an Arrow file go on from batch to batch.
-    if (!builder_ || !keeps_dictionaries()) builder_.emplace(target_.type);
-    return *builder_;
-  }
-  virtual bool keeps_dictionaries() const = 0;
-
-  std::optional<ArrayBuilder> builder_;
   std::vector<Block> gathered_;
   std::uint64_t rows_ = 0;
   std::uint64_t bytes_ = 0;
@@ -109,10 +96,12 @@ class ParquetSink final : public GatheringSink {
   }
 
  private:
-  void write(ArrowArray& batch) override {
-    file_.write(joiner_.add(ArrowModule::get().parquet_file(target_.type, target_.notes, &batch).view()));
+  void write(const std::vector<Block>& parcels, std::uint64_t /*rows*/) override {
+    Block columns;
+    for (std::size_t column = 0; column < parcels.front().size(); ++column)
+      columns.push_back(join_column(parcels, column));
+    file_.write(joiner_.add(parquet_group(target_, columns).view()));
   }
-  bool keeps_dictionaries() const override { return false; }
 
   Buffer empty_file_;
   ParquetJoiner joiner_;
@@ -132,9 +121,15 @@ class IpcSink final : public GatheringSink {
   }
 
  private:
-  void write(ArrowArray& batch) override { writer_->write(batch); }
-  bool keeps_dictionaries() const override { return true; }
+  void write(const std::vector<Block>& parcels, std::uint64_t rows) override {
+    Released<ArrowArray> batch = builder_.build(rows, [&](std::size_t column) {
+      return decode_column(parcels, column, target_.type.children[column].data_type().storage());
+    });
+    writer_->write(batch);
+  }
 
+  /// The dictionaries of an Arrow file go on from batch to batch.
+  ArrayBuilder builder_{target_.type};
   std::unique_ptr<IpcWriter> writer_;
 };
 
@@ -155,9 +150,7 @@ class ColumnarWriter final : public FormatWriter {
     for (std::size_t i = 0; i < parcels.size() && empty_file_; ++i) {
       const Block& columns = parcels[i].content;
       if (selections[i].size() < group_rows && bytes_of(columns) < group_bytes) continue;
-      const ArrowType type = with_dictionaries(target_, columns);
-      Released<ArrowArray> batch = ArrayBuilder(type).build(columns);
-      parcels[i] = {.content = {ArrowModule::get().parquet_file(type, target_.notes, &batch)}, .is_encoded = true};
+      parcels[i] = {.content = {parquet_group(target_, columns)}, .is_encoded = true};
     }
     return parcels;
   }

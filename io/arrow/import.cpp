@@ -1,6 +1,7 @@
 #include "io/arrow/import.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -29,6 +30,22 @@ struct ArrayView {
   bool is_null(std::size_t row) const {
     return may_have_nulls() && (type.shape.kind == ArrowShape::null || !bit_at(array.buffers[0], array.offset + row));
   }
+  /// Rows are passed on counted from `first`.
+  template <class Visit>
+  void for_each_null(std::size_t first, std::size_t count, Visit visit) const {
+    for (std::size_t row = 0; row < count && may_have_nulls();) {
+      const std::size_t bit = array.offset + first + row;
+      if (type.shape.kind == ArrowShape::null || bit % 8 != 0 || count - row < 64) {
+        if (is_null(first + row)) visit(row);
+        ++row;
+        continue;
+      }
+      for (std::uint64_t nulls = ~load_unaligned<std::uint64_t>(static_cast<const char*>(array.buffers[0]) + bit / 8);
+           nulls != 0; nulls &= nulls - 1)
+        visit(row + std::countr_zero(nulls));
+      row += 64;
+    }
+  }
   const char* slot(std::size_t row, std::size_t width) const {
     return static_cast<const char*>(array.buffers[1]) + (array.offset + row) * width;
   }
@@ -53,8 +70,9 @@ struct ArrayView {
 
 template <class From, class To>
 void convert(const char* from, Array<To>& to) {
-  for (std::size_t row = 0; row < to.size(); ++row)
-    to[row] = static_cast<To>(+load_unaligned<From>(from + row * sizeof(From)));
+  To* __restrict out = to.data();
+  for (std::size_t row = 0, count = to.size(); row < count; ++row)
+    out[row] = static_cast<To>(+load_unaligned<From>(from + row * sizeof(From)));
 }
 
 void import_numbers(const ArrayView& view, const DataType& type, std::size_t first, Values& out) {
@@ -107,8 +125,7 @@ Array<std::uint32_t> import_indices(const ArrayView& view, std::size_t first, st
   with_code_type(static_cast<int>(view.type.shape.width * 8),
                  [&]<class Code>(Code) { convert<Code>(view.slot(first, sizeof(Code)), indices); });
   for (std::uint32_t& index : indices) index = std::min(index, entries);
-  for (std::size_t row = 0; row < count && view.may_have_nulls(); ++row)
-    indices[row] = view.is_null(first + row) ? entries : indices[row];
+  view.for_each_null(first, count, [&](std::size_t row) { indices[row] = entries; });
   return indices;
 }
 
@@ -148,9 +165,7 @@ Values import_values(const ArrowType& type, const ArrowArray& array, std::size_t
   if (count == 0) return out;
   out.storage == Storage::bytes ? import_bytes(view, own.kind == Type::opaque, first, out, bytes)
                                 : import_numbers(view, own, first, out);
-  for (std::size_t row = 0; row < count && view.may_have_nulls(); ++row) {
-    if (view.is_null(first + row)) out.set_null(row);
-  }
+  view.for_each_null(first, count, [&](std::size_t row) { out.set_null(row); });
   return out;
 }
 

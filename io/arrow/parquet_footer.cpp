@@ -9,24 +9,26 @@
 
 #include "base/array.h"
 #include "base/text.h"
+#include "io/arrow/thrift.h"
 
 namespace cleave::core {
 namespace {
 
-/// The types of Thrift's compact protocol that Parquet's footer uses. A bool is its own type.
-enum Wire : std::uint8_t { stop, yes, no, byte, i16, i32, i64, real, binary, list, record = 12 };
+using enum thrift::Wire;
+using thrift::append_varint;
+using thrift::Wire;
 
 /// The numbers of fields in parquet.thrift.
 constexpr int file_rows = 3;
 constexpr int file_groups = 4;
+constexpr int group_columns = 1;
+constexpr int group_plain_bytes = 2;
+constexpr int group_rows = 3;
+constexpr int group_start = 5;
+constexpr int group_bytes = 6;
 constexpr int group_ordinal = 7;
 
-void append_varint(std::uint64_t number, std::string& out) {
-  for (; number >= 0x80; number >>= 7) out += static_cast<char>(number | 0x80);
-  out += static_cast<char>(number);
-}
-
-/// Copies a footer that Arrow has just written, value by value, and lets a visitor replace some.
+/// Copies a footer that this process has just written, value by value, and lets a visitor replace some.
 class Copier {
  public:
   /// Given the field numbers that lead to a value, it takes that value and returns true, or leaves it.
@@ -96,7 +98,56 @@ bool is_offset(std::span<const int> path) {
   return std::ranges::any_of(offsets, [&](const std::vector<int>& offset) { return std::ranges::equal(offset, path); });
 }
 
+void shift_offset(Copier& footer, std::uint64_t shift) {
+  const std::uint64_t offset = footer.take_varint();
+  append_varint(offset == 0 ? 0 : offset + 2 * shift, footer.out());
+}
+
+std::string with_ending(std::string_view footer) {
+  const auto size = static_cast<std::uint32_t>(footer.size());
+  return cat(footer, std::string_view(reinterpret_cast<const char*>(&size), sizeof size), ParquetJoiner::magic);
+}
+
 }  // namespace
+
+ParquetGroup::ParquetGroup(std::size_t expected_bytes) {
+  bytes.reserve(expected_bytes);
+  bytes.append(ParquetJoiner::magic);
+}
+
+void ParquetGroup::add_columns_of(std::string_view file) {
+  const Copier copier(file, [this](Copier& footer, std::span<const int> path) {
+    const int group_field = path.size() == 2 && path[0] == file_groups ? path[1] : 0;
+    if (group_field == group_columns) {
+      footer.out().clear();
+      for (std::uint64_t count = footer.take_list_head().first; count > 0; --count, ++column_count) footer.copy(record);
+      columns += footer.out();
+    } else if (group_field == group_plain_bytes) {
+      plain_bytes += footer.take_varint() / 2;
+    } else if (is_offset(path)) {
+      shift_offset(footer, bytes.size() - ParquetJoiner::magic.size());
+    } else {
+      return false;
+    }
+    return true;
+  });
+  bytes.append(copier.data());
+}
+
+Buffer ParquetGroup::finish(std::uint64_t rows) && {
+  thrift::Record group;
+  group.add(group_columns, list, thrift::list_of(record, column_count, columns))
+      .add_number(group_plain_bytes, i64, plain_bytes)
+      .add_number(group_rows, i64, rows)
+      .add_number(group_start, i64, ParquetJoiner::magic.size())
+      .add_number(group_bytes, i64, bytes.size() - ParquetJoiner::magic.size())
+      .add_number(group_ordinal, i16, 0);
+  bytes.append(with_ending(thrift::Record()
+                               .add_number(file_rows, i64, rows)
+                               .add(file_groups, list, thrift::list_of(record, 1, group.finish()))
+                               .finish()));
+  return Buffer(std::move(bytes));
+}
 
 std::string_view ParquetJoiner::add(std::string_view file) {
   // Signed numbers are stored doubled.
@@ -111,8 +162,7 @@ std::string_view ParquetJoiner::add(std::string_view file) {
       footer.take_varint();
       append_varint(2 * (group_count_ & INT16_MAX), footer.out());
     } else if (is_offset(path)) {
-      const std::uint64_t offset = footer.take_varint();
-      append_varint(offset == 0 ? 0 : offset + 2 * shift_, footer.out());
+      shift_offset(footer, shift_);
     } else {
       return false;
     }
@@ -131,13 +181,10 @@ std::string ParquetJoiner::footer(std::string_view empty_file) const {
       return true;
     }
     footer.take_list_head();
-    footer.out() += static_cast<char>(std::min<std::uint64_t>(group_count_, 15) << 4 | record);
-    if (group_count_ >= 15) append_varint(group_count_, footer.out());
-    footer.out() += groups_;
+    footer.out() += thrift::list_of(record, group_count_, groups_);
     return true;
   });
-  const auto size = static_cast<std::uint32_t>(copier.out().size());
-  return cat(copier.out(), std::string_view(reinterpret_cast<const char*>(&size), sizeof size), magic);
+  return with_ending(copier.out());
 }
 
 }  // namespace cleave::core

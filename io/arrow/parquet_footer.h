@@ -7,7 +7,26 @@
 #include <string>
 #include <string_view>
 
+#include "base/buffer.h"
+
 namespace cleave::core {
+
+/// A row group, column by column.
+struct ParquetGroup {
+  explicit ParquetGroup(std::size_t expected_bytes);
+
+  /// Takes the columns of a file that has one row group.
+  void add_columns_of(std::string_view file);
+  /// A file with just enough of a footer for the joiner.
+  Buffer finish(std::uint64_t rows) &&;
+
+  /// The file so far.
+  Array<char> bytes;
+  /// Thrift's ColumnChunks, end to end, and the bytes of their pages before compression.
+  std::string columns;
+  std::uint64_t column_count = 0;
+  std::uint64_t plain_bytes = 0;
+};
 
 class ParquetJoiner {
  public:

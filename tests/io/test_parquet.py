@@ -234,3 +234,67 @@ def test_a_name_that_misleads():
     pointer = write("t.parquet", "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n")
     assert "t.parquet" in error("describe", pointer)
     assert "--format parquet" in error("split", Path("000000_0").rename("t.csv"), *HALVES)
+
+
+def flat_column(generator, kind, rows):
+    """Values that are all alike, few, in runs or many, with no nulls, some, or long runs of them."""
+    if pa.types.is_boolean(kind):
+        pool = [False, True]
+    elif pa.types.is_floating(kind):
+        pool = [0.0, -0.0, math.nan, math.inf, *(generator.randrange(-(2**20), 2**20) / 8 for _ in range(rows))]
+    elif pa.types.is_integer(kind):
+        least = 0 if pa.types.is_unsigned_integer(kind) else -(2 ** (kind.bit_width - 1))
+        pool = [least + generator.getrandbits(generator.choice([3, kind.bit_width])) for _ in range(rows)]
+    elif pa.types.is_temporal(kind):
+        pool = [generator.randrange(-20_000, 20_000) * (1 if kind == pa.date32() else 10**6) for _ in range(rows)]
+    else:
+        pool = ["", *(f"{'aéz'[n % 3] * (n % 40)}{generator.getrandbits(30)}" for n in range(rows))]
+    pool = generator.sample(pool, min(len(pool), generator.choice([1, 3, 300, 5000, rows])))
+    run = generator.choice([1, 1, 100])
+    nulls = generator.choice([0, 0, 0.1, 0.9, 1])
+    values = []
+    while len(values) < rows:
+        values += [None if generator.random() < nulls else generator.choice(pool)] * run
+    return pa.array(values[:rows], kind)
+
+
+@pytest.mark.parametrize(("seed", "rows"), [(0, 140_000), (1, 70_000), (2, 9), (3, 1000), (4, 20_000), (5, 1)])
+def test_flat_columns_have_the_values_and_statistics_that_arrow_would_write(seed, rows):
+    generator = random.Random(seed)
+    names = "bool int8 uint8 int16 uint16 int32 uint32 int64 uint64 float32 float64 date32 string large_string binary"
+    kinds = [*map(pa.type_for_alias, names.split()), pa.timestamp("ms"), pa.timestamp("ns", "UTC")] * 2
+    columns = [flat_column(generator, kind, rows) for kind in kinds]
+    columns.insert(5, pa.array([{"a": n, "b": [n]} for n in range(rows)]))
+    columns.insert(9, pa.array([Decimal(n) for n in range(rows)], pa.decimal128(9, 2)))
+    fields = [pa.field(f"c.{i}", each.type, each.null_count > 0 or i % 3 > 0) for i, each in enumerate(columns)]
+    codec = ["zstd", "snappy", "gzip", "brotli", "lz4", "none"][seed]
+    table = pa.table(columns, pa.schema(fields))
+    pq.write_table(table, "t.parquet", compression=codec, use_dictionary=seed != 1)
+    cleave("convert", "t.parquet", "-o", "ours.parquet", "--chunk-size", "200MiB")
+
+    def spelled(part):
+        floats = [pa.types.is_floating(column.type) for column in part.columns]
+        return [column.cast(pa.string()) if is_float else column for column, is_float in zip(part.columns, floats)]
+
+    ours = pq.ParquetFile("ours.parquet", page_checksum_verification=True)
+    assert spelled(ours.read()) == spelled(table)
+    assert codecs("ours.parquet") == codecs("t.parquet")
+    for number in range(ours.num_row_groups):
+        pq.write_table(ours.read_row_group(number), "theirs.parquet")
+        groups = ours.metadata.row_group(number), pq.read_metadata("theirs.parquet").row_group(0)
+        for leaf in range(groups[0].num_columns):
+            found, expected = (group.column(leaf).to_dict() for group in groups)
+            for key in ("path_in_schema", "physical_type", "num_values", "statistics"):
+                assert str(found[key]) == str(expected[key])
+
+    polars, duckdb = pytest.importorskip("polars"), pytest.importorskip("duckdb")
+    assert polars.read_parquet("ours.parquet").equals(polars.read_parquet("t.parquet"))
+    assert not duckdb.sql("FROM 'ours.parquet' EXCEPT ALL FROM 't.parquet'").fetchall()
+
+
+def test_a_part_holds_no_text_of_another():
+    texts = ["common"] * 5000 + ["held out"] * 5000
+    pq.write_table(pa.table({"text": texts}), "t.parquet", compression="none", store_schema=False)
+    cleave("split", "t.parquet", *HALVES)
+    assert b"common" in Path("out/train.parquet").read_bytes()
+    assert b"held out" not in Path("out/train.parquet").read_bytes()

@@ -99,6 +99,10 @@ class Module final : public ArrowModule {
     return guarded("cannot write this table as Parquet", [&] { return write_parquet(type, notes, batch); });
   }
 
+  void compress(const std::string& codec, std::string_view bytes, Array<char>& out) const override {
+    guarded("cannot write this table as Parquet", [&] { compress_page(codec, bytes, out); });
+  }
+
   std::unique_ptr<IpcWriter> open_ipc(const ArrowType& type, OutputFile& file) const override {
     return guarded("cannot write this table as Arrow", [&] { return write_ipc(type, file); });
   }

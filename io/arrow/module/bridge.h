@@ -57,6 +57,7 @@ FileHead read_parquet_head(const InputBytes& bytes);
 void read_parquet(const InputBytes& bytes, bool far_times, std::size_t group, const std::vector<int>& fields,
                   std::size_t rows, const ArrowModule::Visit& visit);
 Buffer write_parquet(const ArrowType& type, const ColumnarNotes& notes, ArrowArray* batch);
+void compress_page(const std::string& codec, std::string_view bytes, Array<char>& out);
 
 FileHead read_ipc_head(const InputBytes& bytes);
 void read_ipc(const InputBytes& bytes, std::size_t group, const std::vector<int>& fields, std::size_t rows,

@@ -150,9 +150,20 @@ void read_parquet(const InputBytes& bytes, bool far_times, std::size_t group, co
   }
 }
 
+void compress_page(const std::string& codec, std::string_view bytes, Array<char>& out) {
+  thread_local std::map<std::string, std::unique_ptr<Codec>> made;
+  std::unique_ptr<Codec>& own = made[codec];
+  if (!own) own = checked(Codec::Create(codec_named(codec)));
+  const auto* from = reinterpret_cast<const std::uint8_t*>(bytes.data());
+  out.clear();
+  out.resize(own->MaxCompressedLen(std::ssize(bytes), from));
+  out.resize(
+      checked(own->Compress(std::ssize(bytes), from, std::ssize(out), reinterpret_cast<std::uint8_t*>(out.data()))));
+}
+
 Buffer write_parquet(const ArrowType& type, const ColumnarNotes& notes, ArrowArray* batch) {
   parquet::WriterProperties::Builder properties;
-  properties.compression(codec_named(notes.leaves.empty() ? "zstd" : notes.codec))
+  properties.compression(codec_named(notes.leaf({}).codec))
       ->max_row_group_length(INT64_MAX)
       ->disable_write_page_index()
       ->enable_page_checksum();
@@ -161,9 +172,13 @@ Buffer write_parquet(const ArrowType& type, const ColumnarNotes& notes, ArrowArr
       ->data_pagesize(128 << 10)  // A page is copied several times, so it should fit the cache.
       ->max_rows_per_page(INT32_MAX)
       ->dictionary_pagesize_limit(256 << 10);
-  for (const auto& [path, leaf] : notes.leaves) {
-    properties.compression(path, codec_named(leaf.codec));
-    if (!leaf.has_dictionary) properties.disable_dictionary(path);
+  for (const ArrowType& column : type.children) {
+    for (auto entry = notes.leaves.lower_bound(column.name);
+         entry != notes.leaves.end() && entry->first.starts_with(column.name); ++entry) {
+      const auto& [path, leaf] = *entry;
+      properties.compression(path, codec_named(leaf.codec));
+      if (!leaf.has_dictionary) properties.disable_dictionary(path);
+    }
   }
   for (const ArrowType& column : type.children) {
     if (column.shape.kind == ArrowShape::dictionary) properties.enable_dictionary(column.name);
