@@ -74,6 +74,8 @@ struct KeyBatch {
     /// run needs no numbers.
     Buffer ids;
     Buffer counts;
+
+    Array<std::uint32_t> numbers() const { return ids.empty() ? first_numbers(rows_of(counts)) : decode_ids(ids); }
     void serialize(auto& archive) { archive(ids, counts); }
   };
   /// What numbered the keys, while they are still on their node.
@@ -97,7 +99,7 @@ struct KeyBatch {
     }
     const Buffer renumbered = encode_ids(ids, static_cast<std::uint32_t>(numbers.size()));
     for (const RunKeys& run : next.runs)
-      runs.push_back({run.ids.empty() ? renumbered : take(renumbered, decode_ids(run.ids)), run.counts});
+      runs.push_back({next.runs.size() == 1 ? renumbered : take(renumbered, run.numbers()), run.counts});
     keys = numbers.keys();
   }
 
@@ -130,8 +132,12 @@ struct NumberKeys {
   static void reduce(std::vector<KeyBatch>& left, std::vector<KeyBatch> right) {
     const auto own = left.back().numbering;
     for (KeyBatch& next : right) {
-      own ? left.back().merge(std::move(next), own->numbers, [&] { own->work.throw_if_cancelled(); })
-          : left.push_back(std::move(next));
+      if (!own) {
+        left.push_back(std::move(next));
+        continue;
+      }
+      left.back().merge(std::move(next), own->numbers, [&] { own->work.throw_if_cancelled(); });
+      own->held.grow_to(own->numbers.memory());
     }
   }
   void serialize(auto& archive) { archive(keys, span, runs, set); }
@@ -159,9 +165,8 @@ KeyIndex KeyIndex::build(Job& job, const KeyFrame& keys) {
   index.keys = std::move(all.keys);
   index.run_classes.resize(all.runs.size());
   job.in_slices(all.runs.size(), 1, [&](Range run) {
-    const auto [ids, counts] = std::move(all.runs[run.begin]);
-    index.run_classes[run.begin] = {ids.empty() ? first_numbers(rows_of(counts)) : decode_ids(ids),
-                                    Buffer(decode(counts).integers)};
+    const KeyBatch::RunKeys own = std::move(all.runs[run.begin]);
+    index.run_classes[run.begin] = {own.numbers(), Buffer(decode(own.counts).integers)};
   });
   index.sizes.resize(rows_in(index.keys), 0);
   for (const RunClasses& run : index.run_classes) {

@@ -77,3 +77,7 @@ def test_the_same_rows_forever_and_everywhere(command):
     small = ["--chunk-size", 5000, "--threads", 1]
     assert digest(divide(verb, table, *options.split(), *small, "--local-nodes", 3)) == GOLDEN[command]
     assert digest(divide_frame(verb, table, options, *small, "--local-nodes", 2)) == GOLDEN[command]
+    # More threads than the machine may have, so that each node merges the keys of several.
+    many = ["--chunk-size", 2000, "--threads", 7]
+    assert digest(divide(verb, table, *options.split(), *many)) == GOLDEN[command]
+    assert digest(divide_frame(verb, table, options, *many, "--local-nodes", 2)) == GOLDEN[command]
