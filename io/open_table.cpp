@@ -82,13 +82,15 @@ struct FindJsonNames {
   void serialize(auto& archive) { archive(table); }
 };
 
-/// Reads heads one by one until a delimited file shows its own, and then all others at once.
+/// Reads heads one by one until a delimited file shows its own, and then all others at once. Pipes wait their turn,
+/// since one program may fill them one after another.
 ReadHeads::Opened read_heads(Job& job, NodeId reader, std::span<const Input> inputs, const ReadOptions& options) {
   ReadHeads::Opened all;
   std::optional<FileHead> first;
   while (!inputs.empty()) {
     const auto named = options.format ? options.format : FileFormat::of_path(inputs.front().label);
-    const std::size_t count = first || (named && !named->is_delimited()) ? inputs.size() : 1;
+    const std::size_t up_to_pipe = std::ranges::find_if(inputs, &Input::is_stream) - inputs.begin();
+    const std::size_t count = first || (named && !named->is_delimited()) ? std::max<std::size_t>(up_to_pipe, 1) : 1;
     ReadHeads::Opened opened =
         run(job, ReadHeads{{inputs.begin(), inputs.begin() + static_cast<std::ptrdiff_t>(count)}, options, first},
             std::vector(count, reader));

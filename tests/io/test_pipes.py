@@ -36,10 +36,11 @@ def test_process_substitution_beside_other_inputs(more):
 
 def test_pipes_that_one_program_fills_in_turn():
     text = b"a,b\n" + b"1,2\n" * 50_000
-    for name in "abcd":
+    names = [f"pipe{number}" for number in range(40)]
+    for name in names:
         os.mkfifo(name)
-    threading.Thread(target=lambda: [write(name, text) for name in "abcd"], daemon=True).start()
-    assert result("describe", *"abcd", "--threads", 2)["rows"] == 200_000
+    threading.Thread(target=lambda: [write(name, text) for name in names], daemon=True).start()
+    assert result("describe", *names, "--threads", 2)["rows"] == 2_000_000
 
 
 def test_head_of_an_endless_pipe():
