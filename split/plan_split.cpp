@@ -50,6 +50,7 @@ class Planner {
 
   Plan plan() && {
     for (std::uint64_t repeat = 0; repeat < spec_.repeats.value_or(1); ++repeat) {
+      job_.throw_if_stopped();
       const std::uint64_t seed = spec_.seed + repeat;
       const Drawn drawn = assigner_.draw(seed);
       Pass blank = holdout_ ? holdout_->widen(job_, drawn.assignment) : Pass{drawn.assignment};
