@@ -3,7 +3,8 @@ find_package(doctest REQUIRED)
 set(CLEAVE_TEST_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH "Public data sets; tests skip without them")
 set(CLEAVE_TEST_ENVIRONMENT /usr CACHE PATH "Where the Python of the tests is installed")
 set(test_environment CLEAVE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} CLEAVE_TEST_DATA=${CLEAVE_TEST_DATA}
-                     CLEAVE_SANITIZED=$<BOOL:${CLEAVE_SANITIZE}> PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+                     CLEAVE_SANITIZED=$<BOOL:${CLEAVE_SANITIZE}> PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=${PROJECT_BINARY_DIR}/python
+                     CXX=${CMAKE_CXX_COMPILER} CPATH=$<TARGET_PROPERTY:cereal::cereal,INTERFACE_INCLUDE_DIRECTORIES>)
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 add_executable(unit_tests support/main.cpp support/frames.cpp support/simulated_network.cpp ${unit_sources})

@@ -3,7 +3,7 @@
 The `sh`, `console` and `python` blocks of a page run in order, in one scratch folder that has `examples/`. In a
 `console` block, lines after `$ ` are commands and the rest is their output. A block that follows the comment
 `<!-- run by: WHAT -->` is left to that test or script, and one that follows `<!-- needs: NAME... -->` is left out
-where such a Python module or program is missing.
+where such a Python module or program is missing. A `cpp` block is compiled.
 """
 
 import importlib.util
@@ -21,6 +21,14 @@ from harness import BIN, ROOT, SANITIZED
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"(?:<!-- (run by|needs): (.*?) -->\n)?```(\w*)\n((?s:.*?))```")
 
+CPP_AROUND = """
+#include <numeric>
+#include "item_bias.h"
+#include "largest_reachable.h"
+{}
+void shown(cleave::Frame edges, cleave::Frame ratings) {{ {} }}
+"""
+
 
 def is_there(name):
     return shutil.which(name) or importlib.util.find_spec(name)
@@ -30,6 +38,12 @@ def run(words):
     done = subprocess.run(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=300)
     assert done.returncode == 0, f"{words[-1]}\n{done.stdout}"
     return done.stdout
+
+
+def compile_cpp(text):
+    """What stands up to the registration of a task is declarations, and the rest statements."""
+    Path("shown.cpp").write_text(CPP_AROUND.format(*re.fullmatch(r"(?s)(.*CLEAVE_TASK.*?\n|)(.*)", text).groups()))
+    run([os.environ.get("CXX", "c++"), "-std=c++20", "-fsyntax-only", f"-I{ROOT}/include", "-Iexamples", "shown.cpp"])
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -47,6 +61,8 @@ def test_the_commands_of_a_page(page, monkeypatch):
             run(["bash", "-euo", "pipefail", "-c", text])
         elif kind == "python" and not SANITIZED:
             run([sys.executable, "-c", text])
+        elif kind == "cpp":
+            compile_cpp(text)
         elif kind == "console":
             for command, output in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):
                 assert run(["bash", "-c", f"{command}\ntrue"]) == output
