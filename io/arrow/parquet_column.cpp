@@ -266,7 +266,9 @@ class ColumnWriter {
 }  // namespace
 
 bool is_flat_column(const ArrowType& type, const ColumnarNotes& notes, const Buffer& chunk) {
-  return physical_type_of(type) && number_of_codec(notes.leaf(type.name).codec) &&
+  // A dictionary is one page, whose size must fit 31 bits.
+  constexpr std::size_t largest_chunk = std::size_t{1} << 30;
+  return physical_type_of(type) && number_of_codec(notes.leaf(type.name).codec) && chunk.size() <= largest_chunk &&
          (type.is_nullable() || !ChunkView(chunk).header.has_nulls);
 }
 

@@ -123,7 +123,8 @@ std::string_view unquote(std::string_view field, char* scratch) {
   char* end = scratch;
   for (std::size_t at = 0; at < inside.size(); ++at) {
     *end++ = inside[at];
-    if (inside[at] == '"' && (++at == inside.size() || inside[at] != '"')) return field;
+    if (inside[at] != '"') continue;
+    if (!inside.substr(++at).starts_with('"')) return field;
   }
   return {scratch, end};
 }
