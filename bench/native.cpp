@@ -68,8 +68,13 @@ Json time_task(const std::string& path) {
       });
     }
   };
-  return {{"task", median_seconds(51, [&] { sum += cluster.submit(Sum{}, frame).get(); })},
-          {"loop", median_seconds(51, plain_loop)}};
+  // They take turns, so that a slow spell of the machine hits both.
+  Json turns;
+  for (int turn = 0; turn < 7; ++turn) {
+    turns["task"].push_back(median_seconds(21, [&] { sum += cluster.submit(Sum{}, frame).get(); }));
+    turns["loop"].push_back(median_seconds(21, plain_loop));
+  }
+  return turns;
 }
 
 Json time_targets(const std::string& path) {

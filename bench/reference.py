@@ -1,5 +1,6 @@
 """The ten jobs on the reference table, and what the runtime itself costs."""
 
+import statistics
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -87,7 +88,7 @@ def costs() -> None:
     table = folder / "events.csv"
     before, _, after = shell(f"load t {table}; nodes; split t --ratios 0.8 --in-order; nodes")[1:]
     used = [status["nodes"][0]["memory_used"] for status in (before, after)]
-    summed = native("task", table)
+    summed = {name: statistics.median(turns) for name, turns in native("task", table).items()}
     described = snippet(POLARS_LOAD.format(table), "t.describe()")
     tiny = best(
         lambda: process(BIN / "cleave", "split", ROOT / "examples/flowers.csv", "--ratios", "0.8", "-o", OUT), 20

@@ -76,7 +76,15 @@ void pack_codes(const std::int64_t* values, const std::uint8_t* nulls, std::size
 template <class Code, class Out, class Convert>
 void convert_as(const char* bytes, std::size_t count, Out* HWY_RESTRICT out, Convert convert) {
   const Code* HWY_RESTRICT codes = reinterpret_cast<const Code*>(bytes);
-  for (std::size_t i = 0; i < count; ++i) out[i] = convert(codes[i]);
+  // The CPU's own prefetching falls behind a loop that writes more than it reads.
+  constexpr std::size_t line = 64 / sizeof(Code);
+  constexpr std::size_t lookahead = 32 * line;
+  std::size_t row = 0;
+  for (; row + lookahead < count; row += line) {
+    __builtin_prefetch(codes + row + lookahead);
+    for (std::size_t i = 0; i < line; ++i) out[row + i] = convert(codes[row + i]);
+  }
+  for (; row < count; ++row) out[row] = convert(codes[row]);
 }
 
 template <class Out, class Convert>
@@ -95,10 +103,22 @@ void unpack_codes(const char* codes, int width, std::size_t count, std::uint64_t
   convert_codes(codes, width, count, values, [base](auto code) { return static_cast<std::int64_t>(base + code); });
 }
 
+/// Dividing is slow. A product with the inverse, corrected by its exact remainder, has the same bits (Brisebarre,
+/// Muller and Raina, 2004).
+HWY_INLINE double quotient(double integer, double scale, [[maybe_unused]] double inverse) {
+#if HWY_NATIVE_FMA
+  const double near = integer * inverse;
+  return __builtin_fma(__builtin_fma(-near, scale, integer), inverse, near);
+#else
+  return integer / scale;
+#endif
+}
+
 void unpack_decimals(const char* codes, int width, std::size_t count, std::uint64_t base, double scale,
                      double* values) {
-  convert_codes(codes, width, count, values,
-                [=](auto code) { return (std::bit_cast<double>(base + rounder_bits + code) - rounder) / scale; });
+  convert_codes(codes, width, count, values, [=, inverse = 1 / scale](auto code) {
+    return quotient(std::bit_cast<double>(base + rounder_bits + code) - rounder, scale, inverse);
+  });
 }
 
 void find_nulls(const char* codes, int width, std::size_t count, std::uint64_t null_code, std::uint8_t* nulls) {
@@ -110,12 +130,13 @@ void find_nulls(const char* codes, int width, std::size_t count, std::uint64_t n
 template <class Nulls>
 bool scale_with(const double* HWY_RESTRICT values, Nulls nulls, std::size_t count, double scale,
                 std::int64_t* HWY_RESTRICT scaled) {
+  const double inverse = 1 / scale;
   std::uint64_t wrong = 0;
   for (std::size_t i = 0; i < count; ++i) {
     const double shifted = values[i] * scale + rounder;
     const std::uint64_t integer = std::bit_cast<std::uint64_t>(shifted) - rounder_bits;
-    const std::uint64_t changed =
-        std::bit_cast<std::uint64_t>((shifted - rounder) / scale) ^ std::bit_cast<std::uint64_t>(values[i]);
+    const std::uint64_t changed = std::bit_cast<std::uint64_t>(quotient(shifted - rounder, scale, inverse)) ^
+                                  std::bit_cast<std::uint64_t>(values[i]);
     const std::uint64_t too_large = (integer + (std::uint64_t{1} << 50)) >> 51;
     wrong |= (changed | too_large) & (static_cast<std::uint64_t>(nulls[i]) - 1);
     scaled[i] = static_cast<std::int64_t>(integer);

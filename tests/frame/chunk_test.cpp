@@ -2,10 +2,12 @@
 
 #include <doctest/doctest.h>
 
+#include <bit>
 #include <set>
 
 #include "frame/chunk_format.h"
 #include "frame/join.h"
+#include "frame/kernels.h"
 #include "tests/support/frames.h"
 
 namespace cleave::core {
@@ -38,6 +40,25 @@ TEST_CASE("every encoding decodes, takes and factors to exactly what went in") {
     for (const char* encoding : {"constant", "sparse", "bits", "packed 8", "packed 16", "packed 32", "packed 64",
                                  "scaled 8", "scaled 32", "double", "dictionary 8", "plain"}) {
       CHECK_MESSAGE(encodings.contains(encoding), encoding);
+    }
+  });
+}
+
+TEST_CASE("decimals unpack to the bits that a division gives") {
+  on_every_target([] {
+    Random random(2);
+    std::vector<std::int64_t> integers(100'000);
+    std::vector<double> found(integers.size());
+    for (int places = 0; places <= 15; ++places) {
+      CAPTURE(places);
+      for (std::int64_t& integer : integers)
+        integer = static_cast<std::int64_t>(random.next()) >> (13 + random.next_below(51));
+      const auto scale = static_cast<double>(powers_of_ten[places]);
+      unpack_decimals(reinterpret_cast<const char*>(integers.data()), 64, integers.size(), 0, scale, found.data());
+      REQUIRE(std::ranges::equal(integers, found, [scale](std::int64_t integer, double value) {
+        return std::bit_cast<std::uint64_t>(static_cast<double>(integer) / scale) ==
+               std::bit_cast<std::uint64_t>(value);
+      }));
     }
   });
 }
