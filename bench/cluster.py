@@ -20,12 +20,15 @@ def start_node(stack: ExitStack, *options: str) -> str:
     return daemon.stdout.readline().split()[1]
 
 
-def seconds_per_byte_rebalanced() -> Run:
+def seconds_per_byte_rebalanced(warm: bool) -> Run:
+    """The bare stream touches no fresh memory. With `warm`, the new node gets pages that were just freed."""
     with ExitStack() as stack:
         address = start_node(stack)
         options = ["--cluster", address, "--secret-file", DATA / "secret"]
         shell(f"load t {reference()}/events.csv", *options)
         start_node(stack, "--join", address)
+        if warm:
+            shell(f"load t {reference()}/events.csv")
         moved, status = shell("rebalance t; nodes", *options)
     return Run(moved["seconds"] / status["nodes"][1]["memory_used"])
 
@@ -57,12 +60,14 @@ def cluster() -> None:
         networks.append(native("network", ROOT / "examples/flowers.csv"))
         return Run(1 / networks[-1]["bytes_per_second"])
 
-    streamed, rebalanced = race(seconds_per_byte_streamed, lambda: best(seconds_per_byte_rebalanced, 2))
+    streamed, warm = race(seconds_per_byte_streamed, lambda: seconds_per_byte_rebalanced(warm=True))
+    cold = best(lambda: seconds_per_byte_rebalanced(warm=False))
     round_trips = statistics.median(network["task"] / network["round_trip"] for network in networks)
     show(
         ["Messages", "Measured"],
         [
             ["An empty task on three nodes, in bare encrypted ZeroMQ round trips", ratio(round_trips, 1)],
-            ["Speed of `rebalance`, against a bare encrypted stream", f"{streamed.seconds / rebalanced.seconds:.0%}"],
+            ["Speed of `rebalance`, against a bare encrypted stream", f"{streamed.seconds / warm.seconds:.0%}"],
+            ["The same, with no pages freed for it beforehand", f"{streamed.seconds / cold.seconds:.0%}"],
         ],
     )

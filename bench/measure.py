@@ -60,6 +60,10 @@ def cleave(verb: str, source: Path, options: str) -> Run:
     return best(lambda: process(BIN / "cleave", verb, source, *options.split(), "-o", OUT))
 
 
+def cat(source: Path) -> Run:
+    return best(lambda: process("sh", "-c", f"cat {source} > {OUT}/copy"))
+
+
 def shell(script: str, *options: object) -> list[dict[str, Any]]:
     return [
         json.loads(line)

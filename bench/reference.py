@@ -12,6 +12,7 @@ from measure import (
     ROOT,
     Run,
     best,
+    cat,
     cleave,
     in_memory,
     load,
@@ -46,7 +47,7 @@ def ours(job: str, folder: Path) -> Run:
 def against_peers() -> None:
     folder = reference()
     offered = output_of(sys.executable, PEERS / "peers.py").splitlines()
-    copy = best(lambda: process("sh", "-c", f"cat {folder}/events.csv > {OUT}/copy"))
+    copy = cat(folder / "events.csv")
     pairs = {}
 
     def rows() -> Iterator[list[object]]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import polars as pl
 
-from measure import DATA, OUT, best, cleave, load, output_of, peer, process, ratio, reference, show, snippet
+from measure import DATA, OUT, best, cat, cleave, load, output_of, peer, process, ratio, reference, show, snippet
 
 RANDOM = np.random.default_rng(1)
 WORDS = pl.Series([f"word{number}" for number in range(5000)])
@@ -50,21 +50,24 @@ def shapes() -> None:
         folder.mkdir(exist_ok=True)
         for name, make in SHAPES.items():
             make().write_csv(table, quote_style="always" if name.startswith("Quoted") else "necessary")
-            splits = [
-                ratio(peer("polars", f"csv-{job}", folder), cleave("split", table, f"--ratios 0.8 {options}"))
-                for job, options in [("random", ""), ("stratify", "--stratify label")]
+            copy = cat(table)
+            splits = [cleave("split", table, f"--ratios 0.8 {options}") for options in ("", "--stratify label")]
+            yield [
+                name,
+                *(ratio(peer("polars", f"csv-{job}", folder), own) for job, own in zip(("random", "stratify"), splits)),
+                ratio(snippet("", f"pl.read_csv('{table}')"), load(table)),
+                ratio(copy, splits[0]),
             ]
-            yield [name, *splits, ratio(snippet("", f"pl.read_csv('{table}')"), load(table))]
         shutil.rmtree(folder)
         table = reference() / "events.csv"
-        splits = []
+        gains = []
         for over, options in [("", ""), (".over('label')", "--stratify label")]:
             parts = f"pl.read_csv('{table}').with_columns(part=(pl.int_range(pl.len()).shuffle(1) % 1000){over}).partition_by('part', include_key=False)"
             polars = snippet("", f"for i, part in enumerate({parts}): part.write_csv(f'{OUT}/{{i}}.csv')")
-            splits.append(ratio(polars, cleave("split", table, f"--folds 1000 {options}")))
-        yield ["1,000 parts", *splits, ""]
+            gains.append(ratio(polars, cleave("split", table, f"--folds 1000 {options}")))
+        yield ["1,000 parts", *gains, "", ""]
 
-    show(["Times as fast as Polars", "Random", "Stratified", "Load"], rows())
+    show(["Times as fast as Polars", "Random", "Stratified", "Load", "Random, against `cat`"], rows())
 
 
 def formats() -> None:

@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -193,6 +194,9 @@ int run(const std::vector<std::string>& words) {
 }  // namespace cleave::tools
 
 int main(int count, char** words) {
+  // ZeroMQ allocates each packet anew. By default, malloc would give those pages back and fault them in again.
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 16 << 20);
   cleave::tools::catch_signals();
   try {
     return cleave::tools::run({words + 1, words + count});
