@@ -157,7 +157,7 @@ class Scanner {
       const PieceReport& report = reports_[i];
       if (!report.rejected.empty()) out_.rejected.push_back(report.rejected);
       if (report.rows == 0) continue;
-      pieces.push_back({table_.pieces[i].file, report.begin, report.end, true, report.rows, report.is_lines});
+      pieces.push_back({table_.pieces[i].file, report.begin, report.end, true, report.rows, report.record_ends});
       table_.files[pieces.back().file].rows += report.rows;
       out_.frame.add_chunk(report.rows, i, homes_[i]);
       for (std::size_t read = 0; read < out_.reads.size(); ++read) out_.reads[read].evidence.add(report.evidence[read]);

@@ -41,7 +41,8 @@ CLEAVE_SERIALIZE(RowGroup, number, rows, bytes, stored)
 CLEAVE_SERIALIZE(FileHead, names, dialect, preamble, header, header_is_certain, header_begin, data_begin, record_size,
                  notes, paths, schema, format_notes, groups, has_far_times)
 
-CLEAVE_SERIALIZE(PieceReport, begin, end, rows, empty_lines, bare_rows, bad_rows, is_lines, rejected, fault, evidence)
+CLEAVE_SERIALIZE(PieceReport, begin, end, rows, empty_lines, bare_rows, bad_rows, record_ends, rejected, fault,
+                 evidence)
 
 CLEAVE_SERIALIZE(ColumnRead, column, as_spelled, shown, kept, evidence)
 

@@ -87,10 +87,10 @@ struct Piece {
   bool exact = false;
   /// Known once it has been scanned, when `end` is exact too.
   std::optional<std::uint64_t> rows{};
-  /// The scan found that each LF in it ends a row, and nothing else does.
-  bool is_lines = false;
+  /// Unknown unless the scan found that every record in it is a row.
+  RecordEnds record_ends = RecordEnds::unknown;
 
-  void serialize(auto& archive) { archive(file, begin, end, exact, rows, is_lines); }
+  void serialize(auto& archive) { archive(file, begin, end, exact, rows, record_ends); }
 };
 
 /// A column is one of the files' own, the value of folders such as `year=2024`, or a dotted path into JSON.
@@ -159,7 +159,7 @@ struct PieceReport {
   std::uint64_t empty_lines = 0;
   std::uint64_t bare_rows = 0;
   std::uint64_t bad_rows = 0;
-  bool is_lines = false;
+  RecordEnds record_ends = RecordEnds::unknown;
   /// The records that `--skip-bad-rows` left out.
   Buffer rejected{};
   std::optional<Fault> fault{};

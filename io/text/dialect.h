@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace cleave::core {
@@ -19,5 +20,8 @@ struct Dialect {
   bool has_decimal_comma() const { return separator == ";"; }
   void serialize(auto& archive) { archive(separator, quotes, spaced, line_end); }
 };
+
+/// Which line feeds end the records of some text, if nothing else ends one.
+enum class RecordEnds : std::uint8_t { unknown, all_feeds, unquoted_feeds };
 
 }  // namespace cleave::core

@@ -83,13 +83,13 @@ class PieceReader {
     return std::move(out_);
   }
 
-  /// A piece whose rows are lines needs no second look at its quotes and fields.
-  Buffer read_lines() && {
+  /// A piece whose rows end in line feeds needs no second look at its fields.
+  Buffer read_by_feeds() && {
     read_bytes();
     const std::size_t size = bytes().size();
     ChunkDraft draft(plain_header(*piece_.rows, size), std::move(out_.bytes));
     draft.offsets()[0] = 0;
-    if (!find_line_ends({draft.text_bytes(), size}, {draft.offsets() + 1, *piece_.rows}) ||
+    if (!find_record_ends({draft.text_bytes(), size}, piece_.record_ends, {draft.offsets() + 1, *piece_.rows}) ||
         draft.offsets()[*piece_.rows] != size)
       fail_changed(file_.input);
     return std::move(draft).finish();
@@ -171,7 +171,7 @@ class PieceReader {
     }
     out_.starts.resize(rows);
     out_.report.rows = rows;
-    out_.report.is_lines = marks.are_lines && rows == count;
+    out_.report.record_ends = rows == count ? marks.record_ends : RecordEnds::unknown;
     if (!rejected_.empty()) out_.report.rejected = Buffer(std::move(rejected_));
   }
 
@@ -267,8 +267,9 @@ std::string_view Records::line_end(std::size_t row, const RecordStyle& style) co
 
 Buffer Records::read_chunk(const Work& work, const Table& table, const Piece& piece, const RecordStyle& style) {
   PieceReader reader(work, table, piece, false);
-  return piece.is_lines && !style.plain_line_ends ? std::move(reader).read_lines()
-                                                  : std::move(reader).read().into_chunk(style);
+  return piece.record_ends != RecordEnds::unknown && !style.plain_line_ends
+             ? std::move(reader).read_by_feeds()
+             : std::move(reader).read().into_chunk(style);
 }
 
 Buffer Records::into_chunk(const RecordStyle& style) && {

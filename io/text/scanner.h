@@ -25,9 +25,9 @@ struct Marks {
   std::optional<std::uint32_t> open_quote;
   /// More text could not close it either.
   bool broken = false;
-  /// Either may be false where it holds. Records are lines if each LF ends one, and nothing else does.
+  /// Only the vector code finds these out.
   bool is_ascii = false;
-  bool are_lines = false;
+  RecordEnds record_ends = RecordEnds::unknown;
 
   std::size_t records() const { return line_ends.size(); }
   std::size_t fields_in(std::size_t record) const { return separators_before[record] - first_separator(record) + 1; }
@@ -56,8 +56,9 @@ std::string_view field_of(std::string_view text, const Dialect& dialect, const M
                           std::size_t field);
 std::string_view without_padding(std::string_view field, const Dialect& dialect);
 
-/// For records that are lines: writes where each ends, in padded memory. False if there are not exactly that many.
-bool find_line_ends(std::string_view text, std::span<std::uint32_t> ends);
+/// For text that was scanned before: writes where each record ends, in padded memory. False if there are not exactly
+/// that many.
+bool find_record_ends(std::string_view text, RecordEnds kind, std::span<std::uint32_t> ends);
 
 /// The value of a field that starts with a quote. Where quotes must be undoubled, it is written to `scratch`, which
 /// has room for the field and is padded too. A field that is not wholly in quotes is its own value.

@@ -16,18 +16,6 @@ namespace cleave::core::HWY_NAMESPACE {
 /// Room in the output is made once for this many bytes.
 constexpr std::size_t stride = 4096;
 
-/// Bit i becomes the parity of bits 0 to i.
-HWY_INLINE std::uint64_t running_parity(std::uint64_t bits) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
-  const hn::Full128<std::uint64_t> tag;
-  return hn::GetLane(hn::CLMulLower(hn::Set(tag, bits), hn::Set(tag, UINT64_MAX)));
-#else
-#pragma GCC unroll 6
-  for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
-  return bits;
-#endif
-}
-
 /// Where the first word starts that holds one of the bytes, or else the last word before `end`.
 template <class... Bytes>
 HWY_INLINE std::uint32_t next_word_with(const char* text, std::uint32_t at, std::uint32_t end,
@@ -56,7 +44,8 @@ bool scan_words(std::string_view text, const Dialect& dialect, Marks& marks) {
   std::uint32_t separator_count = 0;
   std::size_t records = 0;
   std::uint64_t beyond_ascii = 0;
-  std::uint64_t odd_line_ends = 0;
+  std::uint64_t quoted_feeds = 0;
+  std::uint64_t lone_returns = 0;
   std::size_t fields_in_stride = stride;
 
   for (std::size_t first = 0; first < text.size(); first += stride) {
@@ -97,7 +86,8 @@ bool scan_words(std::string_view text, const Dialect& dialect, Marks& marks) {
       if (by_spaces) irregular |= (separators & field_starts) | (space.after(separators) & boundaries);
 
       const std::uint64_t after_returns = carriage_return.after(returns);
-      odd_line_ends |= ((all_feeds & quoted) | (after_returns & ~feeds)) & real;
+      quoted_feeds |= all_feeds & quoted & real;
+      lone_returns |= after_returns & ~feeds & real;
       const std::uint64_t ends = returns | (feeds & ~after_returns);
       for_each_bit<2>(ends, [&](int i, std::uint64_t rest) HWY_ATTR {
         line_ends[records + i] = at + std::countr_zero(rest);
@@ -115,7 +105,8 @@ bool scan_words(std::string_view text, const Dialect& dialect, Marks& marks) {
     fields_in_stride = records + separator_count - fields_before;
   }
   marks.is_ascii = WithSeparators && beyond_ascii == 0;
-  marks.are_lines = odd_line_ends == 0 && !text.ends_with('\r');
+  if (lone_returns == 0 && !text.ends_with('\r'))
+    marks.record_ends = quoted_feeds == 0 ? RecordEnds::all_feeds : RecordEnds::unquoted_feeds;
   marks.line_ends.resize(records);
   marks.separators_before.resize(records);
   marks.separators.resize(WithSeparators ? separator_count : 0);

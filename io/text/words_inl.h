@@ -40,6 +40,18 @@ HWY_INLINE std::uint64_t bits_within(std::size_t size) {
   return size >= word_bytes ? ~std::uint64_t{0} : (std::uint64_t{1} << size) - 1;
 }
 
+/// Bit i becomes the parity of bits 0 to i.
+HWY_INLINE std::uint64_t running_parity(std::uint64_t bits) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
+  const hn::Full128<std::uint64_t> tag;
+  return hn::GetLane(hn::CLMulLower(hn::Set(tag, bits), hn::Set(tag, UINT64_MAX)));
+#else
+#pragma GCC unroll 6
+  for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
+  return bits;
+#endif
+}
+
 /// Writes in groups, past the real count, so that the count decides few branches.
 template <int Group, class Write>
 HWY_INLINE void for_each_bit(std::uint64_t bits, Write write) {

@@ -52,7 +52,7 @@ TEST_CASE("the vector scanner agrees with the state machine, or declines") {
   });
 }
 
-TEST_CASE("the scanner tells when records are lines, and when text is ASCII") {
+TEST_CASE("the scanner tells which line feeds end records, and when text is ASCII") {
   on_every_target([] {
     Random random(6);
     for (int trial = 0; trial < 2000; ++trial) {
@@ -67,7 +67,9 @@ TEST_CASE("the scanner tells when records are lines, and when text is ASCII") {
       }
       const Buffer text = Buffer::copy_of(lines);
       REQUIRE(compare_scanners(text.view(), {}) == Verdict::agrees);
-      REQUIRE(scan(text.view(), {}, false).are_lines == (oddity.size() != 1));
+      REQUIRE(scan(text.view(), {}, false).record_ends == (oddity == "\r"   ? RecordEnds::unknown
+                                                           : oddity == "\n" ? RecordEnds::unquoted_feeds
+                                                                            : RecordEnds::all_feeds));
     }
   });
 }

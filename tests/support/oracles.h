@@ -14,12 +14,13 @@ namespace cleave::core {
 
 enum class Verdict : std::uint8_t { declined, agrees, differs };
 
-/// Whether the records are lines, and find_line_ends() agrees about them and about their count.
-inline bool agrees_on_lines(std::string_view text, const Marks& plain) {
+/// Whether find_record_ends() agrees about the records and about their count.
+inline bool agrees_on_record_ends(std::string_view text, RecordEnds kind, const Marks& plain) {
+  if (kind == RecordEnds::unknown) return true;
   Array<std::uint32_t> ends(plain.records() + 1);
   const std::span exact(ends.data(), plain.records());
-  if (find_line_ends(text, ends) || (!exact.empty() && find_line_ends(text, exact.subspan(1))) ||
-      !find_line_ends(text, exact))
+  if (find_record_ends(text, kind, ends) || (!exact.empty() && find_record_ends(text, kind, exact.subspan(1))) ||
+      !find_record_ends(text, kind, exact))
     return false;
   for (std::size_t record = 0; record < plain.records(); ++record) {
     if (ends[record] != plain.end_of(text, record)) return false;
@@ -51,8 +52,8 @@ inline Verdict compare_scanners(std::string_view text, const Dialect& dialect) {
                     std::equal(plain.separators.begin(), plain.separators.begin() + used, fast.separators.begin()) &&
                     fast.open_quote == plain.open_quote && !plain.broken;
   const bool is_ascii = std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
-  return same && fast.is_ascii == is_ascii && (!fast.are_lines || agrees_on_lines(text, plain)) ? Verdict::agrees
-                                                                                                : Verdict::differs;
+  return same && fast.is_ascii == is_ascii && agrees_on_record_ends(text, fast.record_ends, plain) ? Verdict::agrees
+                                                                                                   : Verdict::differs;
 }
 
 /// `text` lies in padded memory, and is not empty. It stands in every lane of a vector, and in the tail after them.
