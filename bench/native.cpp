@@ -10,8 +10,10 @@
 #include <filesystem>
 #include <functional>
 #include <iostream>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <numeric>
+#include <set>
 #include <string>
 #include <thread>
 #include <vector>
@@ -27,6 +29,9 @@
 
 namespace cleave::core {
 namespace {
+
+/// What is compared takes turns, so that a slow spell of the machine hits both sides.
+constexpr int turns = 9;
 
 struct Sum {
   static double map(const Rows& rows) { return std::reduce(rows.floats("price").begin(), rows.floats("price").end()); }
@@ -68,13 +73,12 @@ Json time_task(const std::string& path) {
       });
     }
   };
-  // They take turns, so that a slow spell of the machine hits both.
-  Json turns;
-  for (int turn = 0; turn < 7; ++turn) {
-    turns["task"].push_back(median_seconds(21, [&] { sum += cluster.submit(Sum{}, frame).get(); }));
-    turns["loop"].push_back(median_seconds(21, plain_loop));
+  Json all;
+  for (int turn = 0; turn < turns; ++turn) {
+    all["task"].push_back(median_seconds(21, [&] { sum += cluster.submit(Sum{}, frame).get(); }));
+    all["loop"].push_back(median_seconds(21, plain_loop));
   }
-  return turns;
+  return all;
 }
 
 Json time_targets(const std::string& path) {
@@ -83,19 +87,21 @@ Json time_targets(const std::string& path) {
   const Context context{[&] { return Access::node(cluster); }, nobody};
   const Frame frame = load(cluster, path);
   const std::string out = path + ".parts";
+  const std::map<std::string, std::function<void()>> jobs{
+      {"csv-random",
+       [&] { find_verb("split").run(context, {{path}, {{"ratios", {"0.8"}}, {"output", {out}}, {"force", {""}}}}); }},
+      {"load", [&] { load(cluster, path); }},
+      {"mem-random", [&] { split(frame, Ratios{"0.8"}); }},
+      {"mem-shuffle", [&] { split(frame, Ratios{"0.8"}, Shuffle{}); }}};
+  const std::set<std::int64_t> targets{hwy::SupportedAndGeneratedTargets().front(), HWY_AVX2};
   Json all;
-  for (const auto target : {hwy::SupportedAndGeneratedTargets().front(), std::int64_t{HWY_AVX2}}) {
-    hwy::SetSupportedTargetsForTest(target);
-    all[hwy::TargetName(target)] = {
-        {"csv-random", median_seconds(5,
-                                      [&] {
-                                        find_verb("split").run(
-                                            context,
-                                            {{path}, {{"ratios", {"0.8"}}, {"output", {out}}, {"force", {""}}}});
-                                      })},
-        {"load", median_seconds(5, [&] { load(cluster, path); })},
-        {"mem-random", median_seconds(9, [&] { split(frame, Ratios{"0.8"}); })},
-        {"mem-shuffle", median_seconds(5, [&] { split(frame, Ratios{"0.8"}, Shuffle{}); })}};
+  for (const auto& [name, job] : jobs) {
+    for (int turn = 0; turn < turns; ++turn) {
+      for (const std::int64_t target : targets) {
+        hwy::SetSupportedTargetsForTest(target);
+        all[hwy::TargetName(target)][name].push_back(median_seconds(1, job));
+      }
+    }
   }
   std::filesystem::remove_all(out);
   return all;

@@ -112,6 +112,7 @@ def costs() -> None:
     (best_name, fastest), *others = native("targets", table).items()
     for name, seconds in others:
         rows += [
-            [f"Speed of {name} against {best_name}: {job}", f"{fastest[job] / seconds[job]:.0%}"] for job in fastest
+            [f"Speed of {name} against {best_name}: {job}", f"{min(fastest[job]) / min(seconds[job]):.0%}"]
+            for job in fastest
         ]
     show(["Cost", "Measured"], rows)
