@@ -195,8 +195,8 @@ int run(const std::vector<std::string>& words) {
 
 int main(int count, char** words) {
   // ZeroMQ allocates each packet anew. By default, malloc would give those pages back and fault them in again.
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);
-  mallopt(M_TRIM_THRESHOLD, 16 << 20);
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);   // NOLINT(concurrency-mt-unsafe): no thread has started.
+  mallopt(M_TRIM_THRESHOLD, 16 << 20);  // NOLINT(concurrency-mt-unsafe)
   cleave::tools::catch_signals();
   try {
     return cleave::tools::run({words + 1, words + count});
