@@ -12,15 +12,15 @@ include(GNUInstallDirs)
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 
-set(layers base frame net mrtask io split iterate api)
+set(layers base frame net mrtask io split iterate ops api)
 list(TRANSFORM layers APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
 list(FILTER sources EXCLUDE REGEX /module/)
 
 # Code that runs once for each command is built for a short build, and not for speed.
-file(GLOB cold_sources CONFIGURE_DEPENDS api/*.cpp io/arrow/stream.cpp io/join_files.cpp io/list_inputs.cpp io/open_table.cpp io/output.cpp io/output_folder.cpp
+file(GLOB_RECURSE cold_sources CONFIGURE_DEPENDS api/*.cpp ops/*.cpp io/table/join_files.cpp io/input/list_inputs.cpp io/table/open_table.cpp io/output/output.cpp io/output/output_folder.cpp
      iterate/graph/checkpoint.cpp iterate/graph/supersteps.cpp iterate/parameters/run_workers.cpp
-     mrtask/catalog.cpp mrtask/coordinator.cpp mrtask/describe.cpp mrtask/placement.cpp split/manifest.cpp
+     mrtask/store/catalog.cpp mrtask/cluster/coordinator.cpp mrtask/store/statistics.cpp mrtask/store/placement.cpp split/manifest.cpp
      split/audit/audit.cpp split/audit/checksums.cpp split/audit/parts.cpp split/audit/time_ranges.cpp split/part_files.cpp split/plan_split.cpp)
 list(REMOVE_ITEM sources ${cold_sources})
 add_library(cleave_cold OBJECT ${cold_sources})
@@ -65,7 +65,7 @@ endfunction()
 add_subdirectory(tools)
 add_module(archive io/compress PkgConfig::archive)
 if(Parquet_FOUND)
-  add_module(arrow io/arrow Parquet::parquet_shared Arrow::arrow_shared)
+  add_module(arrow io/formats/arrow Parquet::parquet_shared Arrow::arrow_shared)
 else()
   message(STATUS "Apache Arrow was not found, so this build has no Parquet and Arrow formats")
 endif()

@@ -19,6 +19,7 @@ dependencies:
   - libhwy
   - libiconv
   - libparquet
+  - libutf8proc
   - nanobind
   - nlohmann_json
   - openssl

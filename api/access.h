@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "cleave/cluster.h"
-#include "mrtask/frame_handle.h"
-#include "mrtask/node.h"
+#include "mrtask/cluster/node.h"
+#include "mrtask/store/frame_handle.h"
 
 namespace cleave::core {
 

@@ -4,9 +4,9 @@
 
 #include "base/serialize.h"
 #include "base/text.h"
-#include "mrtask/frame_handle.h"
-#include "mrtask/node.h"
-#include "mrtask/placement.h"
+#include "mrtask/cluster/node.h"
+#include "mrtask/store/frame_handle.h"
+#include "mrtask/store/placement.h"
 
 namespace cleave::core {
 

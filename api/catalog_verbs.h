@@ -5,7 +5,7 @@
 #include "api/arguments.h"
 #include "api/context.h"
 #include "base/json.h"
-#include "mrtask/protocol.h"
+#include "mrtask/cluster/protocol.h"
 
 namespace cleave::core {
 

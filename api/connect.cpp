@@ -14,7 +14,7 @@
 #include "base/machine.h"
 #include "base/serialize.h"
 #include "base/text.h"
-#include "mrtask/node.h"
+#include "mrtask/cluster/node.h"
 #include "net/rendezvous.h"
 #include "net/secret.h"
 
@@ -48,7 +48,7 @@ std::shared_ptr<Node> start_local_nodes(const Arguments& arguments, unsigned cou
 
 std::shared_ptr<Node> connect_to_cluster(const Arguments& arguments, Observer& observer) {
   const auto given = arguments.text("cluster");
-  const std::string fixed_address = given ? Address::parse(*given, "--cluster").text() : "";
+  const std::string fixed_address = given ? Address::parse(*given, core::option("cluster")).text() : "";
   const std::string file = arguments.text("rendezvous").value_or("");
   const std::string secret_file = arguments.text("secret-file").value_or(default_secret_file());
   const WorkerOptions own = worker_options(arguments);

@@ -8,8 +8,8 @@
 
 #include "api/arguments.h"
 #include "cleave/options.h"
-#include "mrtask/observer.h"
-#include "mrtask/worker.h"
+#include "mrtask/cluster/worker.h"
+#include "mrtask/runtime/observer.h"
 
 namespace cleave::core {
 

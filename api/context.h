@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "mrtask/observer.h"
+#include "mrtask/runtime/observer.h"
 
 namespace cleave::core {
 

@@ -10,7 +10,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "frame/schema.h"
-#include "io/stream.h"
+#include "io/input/stream.h"
 
 namespace cleave::core {
 namespace {

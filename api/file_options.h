@@ -7,7 +7,7 @@
 
 #include "api/arguments.h"
 #include "base/file.h"
-#include "io/read_options.h"
+#include "io/table/read_options.h"
 
 namespace cleave::core {
 

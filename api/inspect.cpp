@@ -8,10 +8,10 @@
 
 #include "api/source.h"
 #include "frame/chunk.h"
-#include "io/open_table.h"
-#include "mrtask/describe.h"
-#include "mrtask/task.h"
-#include "split/value_json.h"
+#include "frame/value_json.h"
+#include "io/table/open_table.h"
+#include "mrtask/runtime/task.h"
+#include "mrtask/store/statistics.h"
 
 namespace cleave::core {
 namespace {

@@ -19,10 +19,10 @@
 #include "api/options.h"
 #include "api/result_table.h"
 #include "base/text.h"
+#include "frame/value_json.h"
 #include "iterate/learn/classifier.h"
 #include "iterate/learn/factors.h"
 #include "iterate/learn/lookalike.h"
-#include "split/value_json.h"
 
 namespace cleave::core {
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "api/access.h"
+#include "api/arrow_stream.h"
 #include "api/audit.h"
 #include "api/connect.h"
 #include "api/load.h"
@@ -15,7 +16,6 @@
 #include "api/verbs.h"
 #include "base/text.h"
 #include "cleave/cleave.h"
-#include "io/arrow/stream.h"
 #include "split/partition/partition.h"
 
 namespace cleave {

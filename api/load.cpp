@@ -10,9 +10,9 @@
 #include "api/result_table.h"
 #include "api/source.h"
 #include "base/text.h"
-#include "io/output_folder.h"
-#include "mrtask/catalog.h"
-#include "mrtask/placement.h"
+#include "io/output/output_folder.h"
+#include "mrtask/store/catalog.h"
+#include "mrtask/store/placement.h"
 #include "split/mover.h"
 
 namespace cleave::core {

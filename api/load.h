@@ -8,7 +8,7 @@
 #include "api/arguments.h"
 #include "api/context.h"
 #include "base/json.h"
-#include "mrtask/frame_handle.h"
+#include "mrtask/store/frame_handle.h"
 
 namespace cleave::core {
 

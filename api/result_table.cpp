@@ -6,7 +6,7 @@
 
 #include "api/catalog_verbs.h"
 #include "base/text.h"
-#include "io/arrow/arrow_module.h"
+#include "io/formats/arrow/arrow_module.h"
 #include "split/frame_splitter.h"
 #include "split/manifest.h"
 #include "split/mover.h"

@@ -8,7 +8,7 @@
 #include "api/context.h"
 #include "api/file_options.h"
 #include "base/json.h"
-#include "io/output.h"
+#include "io/output/output.h"
 
 namespace cleave::core {
 

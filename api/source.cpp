@@ -9,8 +9,8 @@
 
 #include "api/options.h"
 #include "base/text.h"
-#include "io/arrow/arrow_module.h"
-#include "io/open_table.h"
+#include "io/formats/arrow/arrow_module.h"
+#include "io/table/open_table.h"
 #include "split/frame_splitter.h"
 
 namespace cleave::core {

@@ -8,8 +8,8 @@
 
 #include "api/access.h"
 #include "base/text.h"
-#include "mrtask/executor.h"
-#include "mrtask/user_task.h"
+#include "mrtask/runtime/executor.h"
+#include "mrtask/user/user_task.h"
 
 namespace cleave::core {
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "cleave/cluster.h"
-#include "mrtask/job.h"
-#include "mrtask/node.h"
+#include "mrtask/cluster/node.h"
+#include "mrtask/runtime/job.h"
 
 namespace cleave::core {
 

@@ -8,16 +8,16 @@
 #include <string_view>
 #include <utility>
 
+#include "api/arrow_stream.h"
 #include "api/catalog_verbs.h"
 #include "api/partition.h"
 #include "api/split.h"
 #include "api/verbs.h"
 #include "base/text.h"
 #include "frame/chunk.h"
-#include "io/arrow/stream.h"
 #include "iterate/frames.h"
-#include "mrtask/placement.h"
-#include "mrtask/task.h"
+#include "mrtask/runtime/task.h"
+#include "mrtask/store/placement.h"
 
 namespace cleave::core {
 

@@ -10,8 +10,8 @@
 #include "api/context.h"
 #include "api/divide.h"
 #include "cleave/options.h"
-#include "io/arrow/c_data.h"
-#include "mrtask/frame_handle.h"
+#include "frame/arrow/c_data.h"
+#include "mrtask/store/frame_handle.h"
 
 namespace cleave::core {
 

@@ -23,8 +23,8 @@ void Reservation::grow_to(std::uint64_t bytes) {
   const std::uint64_t more = bytes - bytes_;
   if (budget_->used_.fetch_add(more) + more > budget_->limit_) {
     budget_->used_ -= more;
-    fail("the data that must be held would pass --memory (", size_text(budget_->limit_),
-         "); raise it, drop frames, or read fewer --columns");
+    fail("the data that must be held would pass ", option("memory"), " (", size_text(budget_->limit_),
+         "); raise it, drop frames, or read fewer ", option("columns"));
   }
   bytes_ = bytes;
 }

@@ -53,7 +53,7 @@ File File::duplicate(int descriptor, std::string name) {
 
 File File::temporary(const std::string& folder) {
   File file;
-  file.name_ = cat("a temporary file in ", folder, " (see --temp-dir)");
+  file.name_ = cat("a temporary file in ", folder, " (see ", option("temp-dir"), ")");
   std::string path = folder + "/cleave-XXXXXX";
   file.descriptor_ = mkostemp(path.data(), O_CLOEXEC);
   if (file.descriptor_ < 0) fail_on_file("write", file.name_);

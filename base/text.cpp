@@ -36,7 +36,43 @@ std::size_t printable_length(std::string_view text) {
   return c1_control ? 0 : length;
 }
 
+constexpr char option_start = '\x02';
+constexpr char option_end = '\x03';
+
+/// `marked` is "name" for an option, "name=value" for one with a value, and "name!" for a flag.
+std::string spelled_option(std::string_view marked, Spelling spelling) {
+  const std::size_t name_end = std::min(marked.find_first_of("=!"), marked.size());
+  std::string name(marked.substr(0, name_end));
+  const std::string value = printable(marked.substr(std::min(name_end + 1, marked.size())));
+  if (spelling == Spelling::command_line)
+    return cat(name == "output" ? "-o" : "--" + name, value.empty() ? "" : " ", value);
+  std::ranges::replace(name, '-', '_');
+  if (name == "as") name += '_';
+  if (marked.substr(name_end) == "!") return name + "=True";
+  const bool is_number = value.find_first_not_of("0123456789.") == std::string::npos;
+  const bool is_placeholder = value.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ") == std::string::npos;
+  return is_number || is_placeholder ? cat(name, "=", value) : cat(name, "=\"", value, "\"");
+}
+
 }  // namespace
+
+std::string option(std::string_view name, std::string_view value) {
+  return cat(option_start, name, value.empty() ? "" : "=", value, option_end);
+}
+
+std::string flag(std::string_view name) { return cat(option_start, name, "!", option_end); }
+
+std::string spelled(std::string_view message, Spelling spelling) {
+  std::string out;
+  while (true) {
+    const std::size_t start = message.find(option_start);
+    const std::size_t end = message.find(option_end, start);
+    if (end == std::string_view::npos) return out + printable(message);
+    out += printable(message.substr(0, start)) +
+           printable(spelled_option(message.substr(start + 1, end - start - 1), spelling));
+    message.remove_prefix(end + 1);
+  }
+}
 
 std::string printable(std::string_view text) {
   constexpr std::string_view named = "\n\r\t";

@@ -38,6 +38,16 @@ template <class... Pieces>
   throw Error(Failure::usage, cat(pieces...));
 }
 
+/// An option inside a message, perhaps with a value, and an option that takes none. Only the name is marked here, by
+/// control characters that printable() keeps users' text from forging. The edge that shows the message spells it.
+std::string option(std::string_view name, std::string_view value = {});
+std::string flag(std::string_view name);
+
+/// `--skip 1` and `--force`, or `skip=1` and `force=True`.
+enum class Spelling : std::uint8_t { command_line, python };
+/// A message as the user reads it: printable, with its options spelled.
+std::string spelled(std::string_view message, Spelling spelling = Spelling::command_line);
+
 /// Escapes control characters and bytes that are not UTF-8, so that data cannot drive a terminal.
 std::string printable(std::string_view text);
 /// Users' text inside a message: printable, shortened and in quotes.
@@ -49,7 +59,7 @@ std::string count_of(std::uint64_t number, std::string_view noun, std::string_vi
 /// "3.5 MiB".
 std::string size_text(std::uint64_t bytes);
 std::string join(std::span<const std::string> items, std::string_view separator);
-/// The candidate that `text` is most likely a misspelling of.
+/// The candidate that `text` is most likely a misspelling of, if any is near.
 std::optional<std::string> nearest(std::string_view text, std::span<const std::string> candidates);
 
 bool is_utf8(std::string_view text);

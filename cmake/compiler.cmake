@@ -32,6 +32,9 @@ add_library(cleave_internal INTERFACE)
 target_include_directories(cleave_internal INTERFACE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
 target_compile_definitions(cleave_internal INTERFACE CEREAL_THREAD_SAFE=1 OPENSSL_SUPPRESS_DEPRECATED
                            CLEAVE_VERSION="${PROJECT_VERSION}")
+if(CLEAVE_TESTS)
+  target_compile_definitions(cleave_internal INTERFACE CLEAVE_ASSERTIONS)
+endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # AVX-512, AVX2, SSE4 and the baseline. The targets between them would only cost build time.
   target_compile_definitions(cleave_internal INTERFACE "HWY_DISABLED_TARGETS=((HWY_AVX3-1)|HWY_SSSE3)")

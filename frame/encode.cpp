@@ -219,7 +219,7 @@ Buffer encode_texts(const Values& values) {
 }  // namespace
 
 ChunkHeader plain_header(std::size_t rows, std::uint64_t text_bytes) {
-  if (text_bytes > INT32_MAX) fail("one chunk holds more than 2 GiB of text; lower --chunk-size");
+  if (text_bytes > INT32_MAX) fail("one chunk holds more than 2 GiB of text; lower ", option("chunk-size"));
   const auto count = static_cast<std::uint32_t>(rows);
   return {.rows = count,
           .meaning = Meaning::plain,

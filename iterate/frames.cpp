@@ -10,8 +10,8 @@
 #include "frame/join.h"
 #include "frame/value_order.h"
 #include "frame/value_text.h"
-#include "mrtask/exchange.h"
-#include "mrtask/task.h"
+#include "mrtask/runtime/exchange.h"
+#include "mrtask/runtime/task.h"
 #include "split/assignment.h"
 #include "split/fragments.h"
 

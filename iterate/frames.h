@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "frame/values.h"
-#include "mrtask/job.h"
+#include "mrtask/runtime/job.h"
 #include "split/keys/keys.h"
 
 namespace cleave::core {

@@ -9,13 +9,13 @@
 
 namespace cleave::core {
 
-Address Address::parse(std::string_view text, std::string_view option) {
+Address Address::parse(std::string_view text, std::string_view given_as) {
   const std::size_t colon = text.rfind(':');
   const auto port = colon == std::string_view::npos ? std::nullopt : parse_count(text.substr(colon + 1));
   std::string_view host = text.substr(0, colon);
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
   if (!port || *port > UINT16_MAX || host.empty()) {
-    fail_usage(option, " takes HOST:PORT, with a port up to 65535, not ", quote(text));
+    fail_usage(given_as, " takes HOST:PORT, with a port up to 65535, not ", quote(text));
   }
   return {host == "*" ? "0.0.0.0" : std::string(host), static_cast<std::uint16_t>(*port)};
 }

@@ -12,7 +12,7 @@ struct Address {
   std::uint16_t port = 0;
 
   /// Reads HOST:PORT. Throws a usage error that names `option`.
-  static Address parse(std::string_view text, std::string_view option);
+  static Address parse(std::string_view text, std::string_view given_as);
 
   std::string text() const;
   /// With the host as a number. Throws if the name is unknown.

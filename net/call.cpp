@@ -10,7 +10,7 @@ Outcome Outcome::of(const std::exception_ptr& exception) {
   } catch (const Error& error) {
     return {.error = error};
   } catch (const std::bad_alloc&) {
-    return {.error = Error(Failure::failed, "the system has no memory left; set a lower --memory")};
+    return {.error = Error(Failure::failed, cat("the system has no memory left; set a lower ", option("memory")))};
   } catch (const std::exception& error) {
     return {.error = Error(Failure::failed, error.what())};
   } catch (...) {

@@ -56,7 +56,7 @@ std::optional<NodeId> Messenger::dial(const std::string& address) {
          protocol_version);
   }
   if (trouble == Transport::Trouble::refused)
-    fail(address, " refused the connection: it has another secret (see --secret-file), or is no cleaved");
+    fail(address, " refused the connection: it has another secret (see ", option("secret-file"), "), or is no cleaved");
   return std::nullopt;
 }
 

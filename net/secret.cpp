@@ -62,8 +62,8 @@ std::string default_secret_file() { return user_folder("XDG_CONFIG_HOME", ".conf
 std::string read_secret(const std::string& path, bool create) {
   if (access(path.c_str(), F_OK) != 0) {
     if (!create)
-      fail("there is no secret file ", printable(path),
-           "; copy the one that the first node made, or give --secret-file");
+      fail("there is no secret file ", printable(path), "; copy the one that the first node made, or give ",
+           option("secret-file"));
     create_secret(path);
   }
   std::string secret = File(path, O_RDONLY, path).read_all();

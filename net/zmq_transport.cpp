@@ -17,7 +17,7 @@
 namespace cleave::core {
 namespace {
 
-namespace option = zmq::sockopt;
+namespace sockopt = zmq::sockopt;
 
 /// Long enough for a goodbye to leave, and no longer.
 constexpr int linger_ms = 200;
@@ -42,7 +42,7 @@ class ZmqTransport final : public Transport {
     std::ranges::copy(payload, std::ranges::copy(header, packet.data<char>()).out);
     if (!to.dialled) socket.send(zmq::buffer(to.name), zmq::send_flags::sndmore | zmq::send_flags::dontwait);
     socket.send(packet, zmq::send_flags::dontwait);
-    if ((socket.get(option::events) & ZMQ_POLLIN) != 0) wake();
+    if ((socket.get(sockopt::events) & ZMQ_POLLIN) != 0) wake();
   } catch (const std::exception&) {
     wake();  // The packet is lost, as any may be, and the link will send it again.
   }
@@ -87,7 +87,7 @@ class ZmqTransport final : public Transport {
   void hang_up(const std::string& address) override {
     const auto found = lines_.find(address);
     if (found == lines_.end()) return;
-    found->second.socket.set(option::linger, 0);
+    found->second.socket.set(sockopt::linger, 0);
     lines_.erase(found);
     list_descriptors();
   }
@@ -107,43 +107,43 @@ class ZmqTransport final : public Transport {
 
   zmq::socket_t open(zmq::socket_type type, const Address& address) {
     zmq::socket_t socket(context_, type);
-    socket.set(option::linger, linger_ms);
-    socket.set(option::sndhwm, 0);  // The links bound what is queued, in bytes.
-    socket.set(option::rcvhwm, 64);
-    socket.set(option::maxmsgsize, static_cast<std::int64_t>(2 * largest_payload));
-    socket.set(option::ipv6, address.host.find(':') != std::string::npos);
+    socket.set(sockopt::linger, linger_ms);
+    socket.set(sockopt::sndhwm, 0);  // The links bound what is queued, in bytes.
+    socket.set(sockopt::rcvhwm, 64);
+    socket.set(sockopt::maxmsgsize, static_cast<std::int64_t>(2 * largest_payload));
+    socket.set(sockopt::ipv6, address.host.find(':') != std::string::npos);
     return socket;
   }
 
   void bind(const Address& address) {
     gate_ = zmq::socket_t(context_, zmq::socket_type::rep);
-    gate_.set(option::linger, 0);
+    gate_.set(sockopt::linger, 0);
     gate_.bind("inproc://zeromq.zap.01");
     router_ = open(zmq::socket_type::router, address);
-    router_.set(option::curve_server, true);
-    router_.set(option::curve_secretkey, keys_.server_secret);
-    router_.set(option::zap_domain, "cleave");
-    router_.set(option::router_mandatory, true);
-    router_.set(option::handshake_ivl, 10'000);
+    router_.set(sockopt::curve_server, true);
+    router_.set(sockopt::curve_secretkey, keys_.server_secret);
+    router_.set(sockopt::zap_domain, "cleave");
+    router_.set(sockopt::router_mandatory, true);
+    router_.set(sockopt::handshake_ivl, 10'000);
     try {
       router_.bind("tcp://" + address.text());
     } catch (const zmq::error_t& error) {
       fail("cannot listen on ", address.text(), ": ", error.what());
     }
-    port_ = Address::parse(router_.get(option::last_endpoint), "the bound address").port;
+    port_ = Address::parse(router_.get(sockopt::last_endpoint), "the bound address").port;
   }
 
   zmq::socket_t& dial(const std::string& name) {
     if (const auto found = lines_.find(name); found != lines_.end()) return found->second.socket;
     const Address address = Address::parse(name, "an address").resolved();
     zmq::socket_t socket = open(zmq::socket_type::dealer, address);
-    socket.set(option::curve_serverkey, keys_.server_public);
-    socket.set(option::curve_publickey, keys_.client_public);
-    socket.set(option::curve_secretkey, keys_.client_secret);
+    socket.set(sockopt::curve_serverkey, keys_.server_public);
+    socket.set(sockopt::curve_publickey, keys_.client_public);
+    socket.set(sockopt::curve_secretkey, keys_.client_secret);
     const std::string monitor = cat("inproc://events-", ++lines_opened_);
     zmq::socket_t events(context_, zmq::socket_type::pair);
-    events.set(option::rcvhwm, 0);
-    events.set(option::linger, 0);
+    events.set(sockopt::rcvhwm, 0);
+    events.set(sockopt::linger, 0);
     zmq_socket_monitor(socket.handle(), monitor.c_str(),
                        ZMQ_EVENT_CONNECT_RETRIED | ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL |
                            ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH);
@@ -185,9 +185,9 @@ class ZmqTransport final : public Transport {
     const std::lock_guard lock(descriptors_mutex_);
     descriptors_ = {{waker_, POLLIN, 0}};
     for (const zmq::socket_t* socket : {&gate_, &router_}) {
-      if (*socket) descriptors_.push_back({socket->get(option::fd), POLLIN, 0});
+      if (*socket) descriptors_.push_back({socket->get(sockopt::fd), POLLIN, 0});
     }
-    for (const auto& [address, line] : lines_) descriptors_.push_back({line.socket.get(option::fd), POLLIN, 0});
+    for (const auto& [address, line] : lines_) descriptors_.push_back({line.socket.get(sockopt::fd), POLLIN, 0});
     wake();
   }
 

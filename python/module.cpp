@@ -20,14 +20,14 @@
 #include <utility>
 #include <vector>
 
+#include "api/arrow_stream.h"
 #include "api/catalog_verbs.h"
 #include "api/connect.h"
 #include "api/options.h"
 #include "api/tables.h"
 #include "api/verbs.h"
 #include "base/text.h"
-#include "io/arrow/stream.h"
-#include "mrtask/node.h"
+#include "mrtask/cluster/node.h"
 #include "net/secret.h"
 
 namespace cleave::core {
@@ -86,7 +86,7 @@ class PythonObserver final : public Observer {
   void finish() {
     released_.reset();
     if (raised_) throw std::move(*raised_);  // NOLINT(misc-throw-by-value-catch-by-reference)
-    for (const auto& [function, text] : told_) nb::module_::import_("cleave._errors").attr(function)(printable(text));
+    for (const auto& [function, text] : told_) nb::module_::import_("cleave._errors").attr(function)(spelled(text));
   }
 
  private:
@@ -215,7 +215,7 @@ void raise_in_python(const std::exception_ptr& failure, void* /*payload*/) {
     std::rethrow_exception(failure);
   } catch (const Error& error) {
     const char* kind = error.failure() == Failure::usage ? "UsageError" : "Error";
-    PyErr_SetString(nb::module_::import_("cleave._errors").attr(kind).ptr(), printable(error.what()).c_str());
+    PyErr_SetString(nb::module_::import_("cleave._errors").attr(kind).ptr(), spelled(error.what()).c_str());
   }
 }
 

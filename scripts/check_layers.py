@@ -7,7 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 # In order: a folder may include itself, the public headers, and the folders before it.
-LAYERS = ["include", "base", "frame", "net", "mrtask", "io", "split", "iterate", "api", "tools", "python"]
+LAYERS = ["include", "base", "frame", "net", "mrtask", "io", "split", "iterate", "ops", "api", "tools", "python"]
 FORBIDDEN = {("net", "frame")}
 
 

@@ -8,6 +8,9 @@ dependencies:
   - clang 22.*
   - clang-format 22.*
   - clang-tools 22.*
+  - datasets
+  - datasketch
+  - deltalake
   - matplotlib-base
   - mypy
   - numpy

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/array.h"
-#include "mrtask/frame_info.h"
+#include "mrtask/store/frame_info.h"
 
 namespace cleave::core {
 

@@ -7,7 +7,7 @@
 #include "base/serialize.h"
 #include "frame/chunk.h"
 #include "frame/values.h"
-#include "mrtask/task.h"
+#include "mrtask/runtime/task.h"
 #include "split/fragments.h"
 
 namespace cleave::core {

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "base/message.h"
-#include "io/table.h"
-#include "mrtask/exchange.h"
-#include "mrtask/job.h"
+#include "io/table/table.h"
+#include "mrtask/runtime/exchange.h"
+#include "mrtask/runtime/job.h"
 #include "split/assignment.h"
 #include "split/plan.h"
 

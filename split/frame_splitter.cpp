@@ -3,7 +3,7 @@
 #include "frame/chunk.h"
 #include "frame/chunk_format.h"
 #include "frame/join.h"
-#include "mrtask/task.h"
+#include "mrtask/runtime/task.h"
 
 namespace cleave::core {
 namespace {

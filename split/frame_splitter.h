@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "mrtask/job.h"
+#include "mrtask/runtime/job.h"
 #include "split/feed.h"
 #include "split/plan.h"
 

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "base/text.h"
-#include "mrtask/task.h"
+#include "mrtask/runtime/task.h"
 #include "split/dispatch.h"
 
 namespace cleave::core {
@@ -38,7 +38,7 @@ struct WriteFiles {
     const auto folder = std::filesystem::path(destinations.front().path).parent_path();
     if (!folder.empty() && !std::filesystem::exists(folder)) {
       fail("not every node sees the folder of ", printable(destinations.front().name),
-           "; write to a file system that they share, or add --download");
+           "; write to a file system that they share, or add ", flag("download"));
     }
     writer = FormatWriter::make(plan, std::min(destinations.size(), dispatch.files_at_once()));
     sinks.resize(destinations.size());
@@ -180,7 +180,7 @@ void move_rows(Job& job, const RowSource& source, const Plan& plan, const WriteP
   }
   if (blank_rows > 0)
     job.observer().note(cat("wrote ", count_of(blank_rows, "row"),
-                            " of nulls as bare separators; reading them back takes --keep-blank-rows"));
+                            " of nulls as bare separators; reading them back takes ", flag("keep-blank-rows")));
 }
 
 }  // namespace cleave::core

@@ -3,9 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "io/output.h"
-#include "io/writer.h"
-#include "mrtask/job.h"
+#include "io/output/output.h"
+#include "io/output/writer.h"
+#include "mrtask/runtime/job.h"
 #include "net/call.h"
 #include "split/feed.h"
 #include "split/part_files.h"

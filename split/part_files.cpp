@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "io/format.h"
-#include "io/input.h"
+#include "io/input/input.h"
 #include "split/sizes.h"
 #include "split/split_spec.h"
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cleave/type.h"
-#include "io/output_file.h"
+#include "io/output/output_file.h"
 #include "split/plan.h"
 
 namespace cleave::core {

@@ -68,7 +68,7 @@ class Planner {
       if (holdout_) {
         plan_.passes[first_pass].part_of_cell.back() = static_cast<std::uint32_t>(plan_.parts.size());
         add_part({cat(folder, holdout_name), blank.assignment.sizes.back()},
-                 "no row has a key that stands in its file; check --on");
+                 cat("no row has a key that stands in its file; check ", option("on")));
       }
       if (spec_.tag) merge_into_tagged(first_part, folder);
     }
@@ -107,7 +107,7 @@ class Planner {
 
   void add_part(Part part, const std::string& why_empty) {
     if (part.rows == 0 && !spec_.allow_empty)
-      fail("part ", quote(part.name), " would be empty: ", why_empty, ", or add --allow-empty");
+      fail("part ", quote(part.name), " would be empty: ", why_empty, ", or add ", flag("allow-empty"));
     if (plan_.parts.size() == most_parts) fail("there are more parts than the limit of ", with_commas(most_parts));
     plan_.parts.push_back(std::move(part));
   }

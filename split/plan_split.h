@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mrtask/job.h"
+#include "mrtask/runtime/job.h"
 #include "split/keys/keys.h"
 #include "split/plan.h"
 #include "split/split_spec.h"

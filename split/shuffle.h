@@ -5,7 +5,7 @@
 // memory or spilled, and whoever reads a bucket fetches its fragments.
 
 #include "base/buffer.h"
-#include "mrtask/job.h"
+#include "mrtask/runtime/job.h"
 #include "split/feed.h"
 #include "split/plan.h"
 

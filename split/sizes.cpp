@@ -10,9 +10,11 @@
 namespace cleave::core {
 namespace {
 
-constexpr std::string_view ratio_forms =
-    "write --ratios 0.8, 80% or 0.7,0.15 (one more part gets the rest), a list that sums to 1 or 100 such as 70,15,15, "
-    "or weights such as 8:1:1";
+std::string ratio_forms() {
+  return cat("write ", option("ratios", "0.8"),
+             ", 80% or 0.7,0.15 (one more part gets the rest), a list that sums to 1 or 100 such as 70,15,15, or "
+             "weights such as 8:1:1");
+}
 
 std::uint64_t narrow(Wide number) {
   if (number > UINT64_MAX) fail_usage("the ratios have too many digits to be held exactly; shorten them");
@@ -84,7 +86,7 @@ Sizes Sizes::ratios(std::string_view text) {
   std::vector<Fraction> fractions;
   for (const std::string& item : split_at(text, weighted ? ':' : ',')) {
     const auto fraction = parse_fraction(item);
-    if (!fraction) fail_usage(quote(item), " is not a ratio above 0; ", ratio_forms);
+    if (!fraction) fail_usage(quote(item), " is not a ratio above 0; ", ratio_forms());
     fractions.push_back(*fraction);
   }
   auto [weights, one] = over_common_denominator(fractions);
@@ -96,8 +98,9 @@ Sizes Sizes::ratios(std::string_view text) {
     weights.push_back(one - sum);
     sizes.tiny_rest_ = weights.back() * Wide{50} < one;
   }
-  if (sum > sizes.total_) fail_usage("the ratios ", quote(text), " sum to more than 1, but not to 100; ", ratio_forms);
-  if (weights.size() < 2) fail_usage("the ratios ", quote(text), " give a single part; ", ratio_forms);
+  if (sum > sizes.total_)
+    fail_usage("the ratios ", quote(text), " sum to more than 1, but not to 100; ", ratio_forms());
+  if (weights.size() < 2) fail_usage("the ratios ", quote(text), " give a single part; ", ratio_forms());
   check_part_count(weights.size());
   for (const std::uint64_t weight : weights) sizes.amounts_.push_back({Rule::floor, weight});
   sizes.amounts_.back().rule = Rule::rest;
@@ -105,7 +108,8 @@ Sizes Sizes::ratios(std::string_view text) {
 }
 
 Sizes Sizes::counts(std::string_view text) {
-  constexpr std::string_view forms = "write --sizes rest,1000,1000 with one rest, or counts that sum to the rows";
+  const std::string forms =
+      cat("write ", option("sizes", "rest,1000,1000"), " with one rest, or counts that sum to the rows");
   Sizes sizes;
   for (const std::string& item : split_at(text, ',')) {
     const auto count = parse_count(trim(item));
@@ -120,7 +124,8 @@ Sizes Sizes::counts(std::string_view text) {
 }
 
 Sizes Sizes::test(std::string_view test, std::optional<std::string_view> valid) {
-  constexpr std::string_view forms = "write --test 0.2, 20% or a count of rows such as 1000, and --valid likewise";
+  const std::string forms =
+      cat("write ", option("test", "0.2"), ", 20% or a count of rows such as 1000, and ", option("valid"), " likewise");
   Sizes sizes;
   sizes.amounts_.emplace_back();
   std::vector<Fraction> fractions;
@@ -135,7 +140,8 @@ Sizes Sizes::test(std::string_view test, std::optional<std::string_view> valid) 
     fractions.push_back(count ? Fraction{} : *fraction);
   }
   const Shares shares = over_common_denominator(fractions);
-  if (sum_of(shares.weights) >= shares.total) fail_usage("--test and --valid leave nothing to train on; ", forms);
+  if (sum_of(shares.weights) >= shares.total)
+    fail_usage(option("test"), " and ", option("valid"), " leave nothing to train on; ", forms);
   sizes.total_ = shares.total;
   sizes.amounts_[0].value = shares.total - sum_of(shares.weights);
   for (std::size_t i = 0; i < fractions.size(); ++i) sizes.amounts_[i + 1].value += shares.weights[i];

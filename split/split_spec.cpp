@@ -14,7 +14,7 @@ std::string numbered_name(std::string_view stem, std::size_t number, std::size_t
 
 void check_names(const std::vector<std::string>& names, std::size_t count) {
   if (names.size() != count)
-    fail_usage("--names gives ", count_of(names.size(), "name"), " for ", count_of(count, "part"));
+    fail_usage(option("names"), " gives ", count_of(names.size(), "name"), " for ", count_of(count, "part"));
   std::set<std::string> seen;
   for (const std::string& name : names) {
     if (name.empty() || name.size() > 200 || name[0] == '.' || name[0] == '_' ||
@@ -24,7 +24,7 @@ void check_names(const std::vector<std::string>& names, std::size_t count) {
           " cannot name a part: a name is 1 to 200 printable bytes, has no slash, and starts with neither . nor _");
     }
     if (!seen.insert(lower(name)).second)
-      fail_usage("--names gives ", quote(name), " twice; letter case does not count");
+      fail_usage(option("names"), " gives ", quote(name), " twice; letter case does not count");
   }
 }
 

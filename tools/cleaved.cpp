@@ -8,8 +8,8 @@
 
 #include "api/connect.h"
 #include "base/text.h"
-#include "mrtask/node.h"
-#include "mrtask/placement.h"
+#include "mrtask/cluster/node.h"
+#include "mrtask/store/placement.h"
 #include "net/rendezvous.h"
 #include "net/secret.h"
 #include "tools/command_line.h"
@@ -56,11 +56,12 @@ class Daemon final : core::Observer {
  public:
   explicit Daemon(core::Arguments arguments)
       : arguments_(std::move(arguments)),
-        listen_(core::Address::parse(arguments_.text("listen").value_or("127.0.0.1:0"), "--listen")),
+        listen_(core::Address::parse(arguments_.text("listen").value_or("127.0.0.1:0"), core::option("listen"))),
         options_(core::worker_options(arguments_)),
         copies_(static_cast<unsigned>(arguments_.count("copies", 1, 100).value_or(1))) {
     arguments_.exclusive({"join", "rendezvous"}, "each says where the cluster is");
-    if (const auto address = arguments_.text("join")) first_node_ = core::Address::parse(*address, "--join").text();
+    if (const auto address = arguments_.text("join"))
+      first_node_ = core::Address::parse(*address, core::option("join")).text();
     if (const auto file = arguments_.text("rendezvous")) rendezvous_.emplace(*file);
     core::load_plugins(arguments_);
   }
@@ -112,7 +113,7 @@ class Daemon final : core::Observer {
     }
     const auto address = rendezvous_ ? rendezvous_->address() : first_node_;
     if (!address) return false;
-    if (const core::Address first = core::Address::parse(*address, "--join").resolved();
+    if (const core::Address first = core::Address::parse(*address, core::option("join")).resolved();
         listen_.resolved().is_loopback() && !first.is_loopback() && !first.is_wildcard() &&
         !arguments_.has("advertise"))
       core::fail_usage("the cluster at ", *address,

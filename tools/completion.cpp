@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/text.h"
-#include "mrtask/frame_handle.h"
+#include "mrtask/store/frame_handle.h"
 #include "tools/words.h"
 
 namespace cleave::tools {

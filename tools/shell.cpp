@@ -11,7 +11,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "mrtask/node.h"
+#include "mrtask/cluster/node.h"
 #include "tools/command.h"
 #include "tools/completion.h"
 #include "tools/prompt.h"

@@ -43,7 +43,7 @@ void Terminal::warn(const std::string& text) { say("warning:", "33", text); }
 void Terminal::say(std::string_view kind, std::string_view colour, const std::string& text) {
   if (!said_.insert(text).second) return;
   clear_bar();
-  print_to_stderr(cat(painted(kind, colour, STDERR_FILENO), " ", core::printable(text), "\n"));
+  print_to_stderr(cat(painted(kind, colour, STDERR_FILENO), " ", core::spelled(text), "\n"));
 }
 
 void Terminal::stage(const std::string& name) {
@@ -76,7 +76,7 @@ void print(std::string_view text) { core::File::duplicate(STDOUT_FILENO, "standa
 
 int report(std::string_view program, const std::exception_ptr& failure) {
   const Error error = core::Outcome::of(failure).error.value_or(Error(Failure::failed, ""));
-  print_to_stderr(cat(painted(cat(program, ":"), "1;31", STDERR_FILENO), " ", core::printable(error.what()), "\n"));
+  print_to_stderr(cat(painted(cat(program, ":"), "1;31", STDERR_FILENO), " ", core::spelled(error.what()), "\n"));
   return error.failure() == Failure::usage ? 2 : error.failure() == Failure::cancelled ? 130 : 1;
 }
 

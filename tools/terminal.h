@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "mrtask/observer.h"
+#include "mrtask/runtime/observer.h"
 
 namespace cleave::tools {
 

@@ -8,8 +8,8 @@
 #include "base/buffer.h"
 #include "io/compress/compression.h"
 #include "io/format.h"
-#include "io/input.h"
-#include "io/stream.h"
+#include "io/input/input.h"
+#include "io/input/stream.h"
 
 namespace cleave::core {
 

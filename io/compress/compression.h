@@ -6,7 +6,7 @@
 
 #include "base/buffer.h"
 #include "io/format.h"
-#include "io/stream.h"
+#include "io/input/stream.h"
 
 namespace cleave::core {
 

@@ -34,10 +34,10 @@ void apply_null_texts(std::span<std::string_view> cells, std::span<const std::st
 
 std::string misfit_problem(const Table& table, std::uint32_t column, std::string_view cell) {
   const Type type = table.forced_types[column].value_or(Type::text);
-  return cat(quote(cell), " in column ", quote(table.names()[column]), " does not fit --type ", name_of(type),
-             "; see --null",
-             DataType{type}.is_time()                          ? " and --date-format"
-             : type == Type::floating || type == Type::decimal ? " and --decimal-comma"
+  return cat(quote(cell), " in column ", quote(table.names()[column]), " does not fit ", option("type"), " ",
+             name_of(type), "; see ", option("null"),
+             DataType{type}.is_time()                          ? cat(" and ", option("date-format"))
+             : type == Type::floating || type == Type::decimal ? cat(" and ", flag("decimal-comma"))
                                                                : "");
 }
 
@@ -81,7 +81,7 @@ Block parse_columns(Records& records, const Table& table, const TableFile& file,
           !(records.report.fault && records.report.fault->offset <= records.report.begin + records.starts[*row])) {
         records.fail_on(*row,
                         cat(quote(parser.values().texts[*row]), " in column ", quote(table.names()[reads[i].column]),
-                            " is not UTF-8; name the file's encoding, such as --encoding windows-1252"));
+                            " is not UTF-8; name the file's encoding, such as ", option("encoding", "windows-1252")));
       }
     }
     if (reads[i].kept) chunks.push_back(encode(parser.values()));

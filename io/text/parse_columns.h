@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "io/table.h"
+#include "io/table/table.h"
 #include "io/text/records.h"
 
 namespace cleave::core {

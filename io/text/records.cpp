@@ -8,8 +8,8 @@
 
 #include "base/text.h"
 #include "frame/chunk_format.h"
-#include "io/json/json_record.h"
-#include "io/json/json_text.h"
+#include "frame/json_text.h"
+#include "io/formats/jsonl/json_record.h"
 
 namespace cleave::core {
 namespace {
@@ -194,9 +194,10 @@ class PieceReader {
       note_fault(start, cat("the row has ", count_of(fields, "field"), ", but the table has ",
                             count_of(file_.fields, "column"),
                             file_.dialect.by_spaces() && record.find(':') != std::string_view::npos
-                                ? "; add --format libsvm if it is that, or"
+                                ? cat("; add ", option("format", "libsvm"), " if it is that, or")
                                 : ";",
-                            " mend it, check --sep and --skip, or set such rows aside with --skip-bad-rows"));
+                            " mend it, check ", option("sep"), " and ", option("skip"),
+                            ", or set such rows aside with ", flag("skip-bad-rows")));
     }
     return fits;
   }
@@ -249,7 +250,8 @@ class PieceReader {
 }  // namespace
 
 std::string open_quote_problem() {
-  return "a quote opens here and never closes; mend it, or add --no-quotes if quotes are plain characters in this file";
+  return cat("a quote opens here and never closes; mend it, or add ", flag("no-quotes"),
+             " if quotes are plain characters in this file");
 }
 
 std::string long_record_problem() {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "io/table.h"
+#include "io/table/table.h"
 #include "io/text/scanner.h"
 
 namespace cleave::core {

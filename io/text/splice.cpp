@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "frame/chunk_format.h"
-#include "io/csv/csv_records.h"
-#include "io/json/json_text.h"
+#include "frame/json_text.h"
+#include "io/formats/csv/csv_records.h"
 #include "io/text/records_draft.h"
 
 namespace cleave::core {

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "base/buffer.h"
-#include "io/table.h"
+#include "io/table/table.h"
 
 namespace cleave::core {
 

@@ -4,8 +4,8 @@
 
 #include "frame/chunk_format.h"
 #include "io/compress/compression.h"
-#include "io/csv/csv_printer.h"
-#include "io/json/jsonl.h"
+#include "io/formats/csv/csv_printer.h"
+#include "io/formats/jsonl/jsonl.h"
 
 namespace cleave::core {
 namespace {

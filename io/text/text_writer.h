@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "io/writer.h"
+#include "io/output/writer.h"
 
 namespace cleave::core {
 

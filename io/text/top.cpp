@@ -60,13 +60,15 @@ bool Top::read_more() {
 void Top::refuse_other_encodings(const ReadOptions& options) const {
   const std::string_view start = text().substr(0, 64);
   const std::string name = printable(bytes_.input().name);
-  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) fail(name, " is UTF-16; add --encoding utf-16");
+  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF"))
+    fail(name, " is UTF-16; add ", option("encoding", "utf-16"));
   if (text().size() > 262 && text().substr(257, 5) == "ustar") fail(name, " is a tar archive; unpack it first");
   if (const auto format = format_of_bytes(start); format && FileFormat{*format}.is_columnar())
-    fail(name, " is not text; add --format ", FileFormat{*format}.name());
+    fail(name, " is not text; add ", option("format"), " ", FileFormat{*format}.name());
   if (std::ranges::count(start, '\0') * 4 > std::ssize(start)) {
     fail(name, " is not UTF-8 text; ",
-         options.encoding.empty() ? "if it is UTF-16, add --encoding utf-16le or utf-16be" : "check --encoding");
+         options.encoding.empty() ? cat("if it is UTF-16, add ", option("encoding", "utf-16le"), " or utf-16be")
+                                  : cat("check ", option("encoding")));
   }
 }
 

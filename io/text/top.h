@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "io/input.h"
-#include "io/read_options.h"
+#include "io/input/input.h"
+#include "io/table/read_options.h"
 
 namespace cleave::core {
 

@@ -8,8 +8,9 @@
 #include <utility>
 #include <vector>
 
+#include "base/text.h"
 #include "io/text/cell.h"
-#include "mrtask/describe.h"
+#include "mrtask/store/statistics.h"
 
 namespace cleave::core {
 
@@ -36,7 +37,7 @@ struct Paths {
   static void combine(Distance& into, Distance other) { into = std::min(into, other); }
   void master(Master& master) const {
     if (master.number() == 0 && master.aggregated(sources) == 0)
-      fail("the --source ", id_text(source), " is no vertex of the graph");
+      fail("the ", option("source"), " ", id_text(source), " is no vertex of the graph");
   }
 };
 
@@ -148,7 +149,7 @@ UserTaskCall program_for(const GraphSpec& spec, const GraphFrames& graph) {
     case GraphAlgorithm::sssp:
       if (columns.size() > 2 && !columns[2].type.is_number()) {
         fail("the third column, ", quote(columns[2].name), ", is the weight, but is of type ",
-             name_of(columns[2].type.kind), "; choose the columns with --columns");
+             name_of(columns[2].type.kind), "; choose the columns with ", option("columns"));
       }
       return call_of(Sssp{{source}, columns.size() > 2 ? std::optional(columns[2].name) : std::nullopt});
     case GraphAlgorithm::pagerank: return call_of(PageRank{spec.damping, spec.iterations});

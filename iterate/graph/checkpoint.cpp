@@ -12,8 +12,9 @@
 #include <vector>
 
 #include "base/hash.h"
+#include "base/text.h"
 #include "frame/chunk.h"
-#include "mrtask/task.h"
+#include "mrtask/runtime/task.h"
 
 namespace cleave::core {
 
@@ -62,7 +63,8 @@ void read_file(const Checkpoints& own, std::string_view name, const std::functio
   require(hash_bytes(content) == load_unaligned<std::uint64_t>(content.end()));
   if (fingerprint != own.fingerprint)
     fail(printable(own.folder),
-         " holds the checkpoint of another graph, program or options; remove it, or name another --checkpoint");
+         " holds the checkpoint of another graph, program or options; remove it, or name another ",
+         option("checkpoint"));
   std::string own_name;
   in(own_name);
   require(own_name == name);

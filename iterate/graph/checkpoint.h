@@ -8,7 +8,7 @@
 #include <string>
 
 #include "iterate/graph/shards.h"
-#include "mrtask/job.h"
+#include "mrtask/runtime/job.h"
 
 namespace cleave::core {
 

@@ -10,12 +10,13 @@
 
 #include "base/hash.h"
 #include "base/heap.h"
+#include "base/text.h"
 #include "frame/chunk.h"
 #include "frame/kernels.h"
 #include "frame/value_order.h"
 #include "iterate/frames.h"
-#include "mrtask/chunk_rows.h"
-#include "mrtask/task.h"
+#include "mrtask/runtime/task.h"
+#include "mrtask/user/chunk_rows.h"
 
 namespace cleave::core {
 
@@ -181,7 +182,7 @@ Dealt plan_deal(Job& job, FrameInfo frame, std::uint32_t id_columns, bool is_rea
 
 bool holds_texts(const FrameInfo& frame, std::size_t column) {
   if (column >= frame.schema.size())
-    fail("edges need two columns, source and target, but there is only one; check --sep");
+    fail("edges need two columns, source and target, but there is only one; check ", option("sep"));
   const auto& [name, type, descriptor] = frame.schema[column];
   if (type.kind == Type::opaque)
     fail("column ", quote(name), " holds lists, structs or maps, which cannot be vertices");

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "iterate/graph/shards.h"
-#include "mrtask/job.h"
+#include "mrtask/runtime/job.h"
 
 namespace cleave::core {
 

@@ -7,10 +7,11 @@
 #include <tuple>
 #include <utility>
 
+#include "base/text.h"
 #include "frame/chunk.h"
 #include "iterate/frames.h"
-#include "mrtask/chunk_rows.h"
-#include "mrtask/user_code.h"
+#include "mrtask/user/chunk_rows.h"
+#include "mrtask/user/user_code.h"
 #include "split/assignment.h"
 
 namespace cleave::core {
@@ -18,7 +19,8 @@ namespace cleave::core {
 namespace {
 
 void check_size(std::size_t count, const char* what) {
-  if (count >= UINT32_MAX) fail("one shard has more than ", with_commas(UINT32_MAX - 1), " ", what, "; raise --shards");
+  if (count >= UINT32_MAX)
+    fail("one shard has more than ", with_commas(UINT32_MAX - 1), " ", what, "; raise ", option("shards"));
 }
 
 /// The places of the flags that are set, which it clears.

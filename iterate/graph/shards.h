@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "iterate/graph/shard.h"
-#include "mrtask/exchange.h"
-#include "mrtask/user_code.h"
+#include "mrtask/runtime/exchange.h"
+#include "mrtask/user/user_code.h"
 
 namespace cleave::core {
 

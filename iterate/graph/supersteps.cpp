@@ -17,8 +17,8 @@
 #include "iterate/access.h"
 #include "iterate/frames.h"
 #include "iterate/graph/checkpoint.h"
-#include "mrtask/chunk_rows.h"
-#include "mrtask/task.h"
+#include "mrtask/runtime/task.h"
+#include "mrtask/user/chunk_rows.h"
 
 namespace cleave::core {
 

@@ -16,7 +16,7 @@
 #include "io/text/cell.h"
 #include "iterate/frames.h"
 #include "iterate/learn/factors.h"
-#include "mrtask/task.h"
+#include "mrtask/runtime/task.h"
 #include "split/keys/key_index.h"
 #include "split/keys/key_text.h"
 
@@ -96,7 +96,7 @@ KeyFrame label_column(const FrameInfo& table, const std::string& label) {
 Classifier Classifier::learn(Job& job, const FrameInfo& table, const std::string& label, bool sparse, Loss loss,
                              const Training& training, Quality* own_quality) {
   const KeyFrame column = label_column(table, label);
-  if (column.columns.size() > 1) fail_usage("--label takes one column");
+  if (column.columns.size() > 1) fail_usage(option("label"), " takes one column");
   const KeyIndex labels = KeyIndex::build(job, column);
   Classifier model{column.field().name, {}, loss, FeatureMap::sparse(), {}};
   const std::vector<std::string> texts = label_texts(labels);
@@ -162,7 +162,7 @@ Json Classifier::json() const {
     std::vector<double> own(source.size());
     for (double& weight : own) weight = weight_of(next++);
     if (!is_utf8(source.column) || !std::ranges::all_of(source.values, is_utf8))
-      fail("column ", quote(source.column), " is not UTF-8; see --encoding");
+      fail("column ", quote(source.column), " is not UTF-8; see ", option("encoding"));
     model["columns"].push_back(source.is_text
                                    ? Json{{"name", source.column}, {"values", source.values}, {"weights", own}}
                                    : Json{{"name", source.column},

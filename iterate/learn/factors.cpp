@@ -12,15 +12,16 @@
 
 #include "base/integer_table.h"
 #include "base/key_table.h"
+#include "base/text.h"
 #include "cleave/worker_logic.h"
 #include "frame/chunk.h"
 #include "frame/value_order.h"
 #include "frame/value_text.h"
 #include "iterate/frames.h"
 #include "iterate/parameters/run_workers.h"
-#include "mrtask/describe.h"
-#include "mrtask/task.h"
-#include "mrtask/user_code.h"
+#include "mrtask/runtime/task.h"
+#include "mrtask/store/statistics.h"
+#include "mrtask/user/user_code.h"
 #include "split/frame_splitter.h"
 #include "split/keys/key_index.h"
 
@@ -194,11 +195,11 @@ struct PredictRatings {
 KeyFrame first_columns(const FrameInfo& table, bool with_ratings) {
   if (table.schema.size() < (with_ratings ? 3 : 2)) {
     fail("ratings have user, item and rating as their first columns, but the table has ",
-         count_of(table.schema.size(), "column"), "; check --sep");
+         count_of(table.schema.size(), "column"), "; check ", option("sep"));
   }
   if (with_ratings && !table.schema[2].type.is_number()) {
     fail("the third column, ", quote(table.schema[2].name), ", is the rating, but is of type ",
-         name_of(table.schema[2].type.kind), "; choose the columns with --columns");
+         name_of(table.schema[2].type.kind), "; choose the columns with ", option("columns"));
   }
   return {table, with_ratings ? std::vector<std::uint32_t>{0, 1, 2} : std::vector<std::uint32_t>{0, 1}};
 }

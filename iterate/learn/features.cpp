@@ -17,8 +17,8 @@
 #include "io/text/cell.h"
 #include "io/text/records_draft.h"
 #include "iterate/frames.h"
-#include "mrtask/describe.h"
-#include "mrtask/task.h"
+#include "mrtask/runtime/task.h"
+#include "mrtask/store/statistics.h"
 #include "split/keys/key_index.h"
 
 namespace cleave::core {
@@ -85,7 +85,7 @@ struct EncodeFeatures {
       const bool is_void = type.kind == Type::text && std::ranges::all_of(decoded.texts, is_null_word);
       if (!is_measurable(type) && !is_void)
         fail("column ", quote(source.column), " is of type ", name_of(type.kind),
-             " here, but the model has numbers for it; see --null and --type");
+             " here, but the model has numbers for it; see ", option("null"), " and ", option("type"));
       for (const double number : is_void ? Array<double>(decoded.size(), NAN) : as_doubles(type, decoded)) {
         if (std::isinf(number))
           fail("row ", with_commas(table.frame.layout.starts[chunk] + cells.size() % decoded.size() + 1),
@@ -155,7 +155,7 @@ FeatureMap FeatureMap::fit(Job& job, const KeyFrame& columns) {
       Source source{.column = name, .is_text = true, .values = repeated_values(job, columns.only(i))};
       if (!source.values.empty()) map.sources.push_back(std::move(source));
     } else if (!std::isfinite(summary.mean + summary.spread)) {
-      fail("column ", quote(name), " has infinite values; mend them, or leave it out with --columns");
+      fail("column ", quote(name), " has infinite values; mend them, or leave it out with ", option("columns"));
     } else if (summary.low < summary.high) {
       const auto [mean, deviation] = moments_of(summary);
       map.sources.push_back({name, false, mean / unit_of(type), deviation / unit_of(type)});
@@ -171,7 +171,7 @@ KeyFrame FeatureMap::encode(Job& job, const FrameInfo& table) const {
   EncodeFeatures task{*this, {table}, job.new_set()};
   const std::vector<std::string> names = names_of(table.schema);
   if (is_sparse && !(names.size() == 2 && names[1] == "features"))
-    fail("the model was learned from LIBSVM rows, but these are not; see --format");
+    fail("the model was learned from LIBSVM rows, but these are not; see ", option("format"));
   if (is_sparse) task.table.columns = {1};
   for (const Source& source : sources) task.table.columns.push_back(find_column(names, source.column));
   const KeyFrame features{table.beside(task.set, {{"features", {Type::binary}}}), {0}};

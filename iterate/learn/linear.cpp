@@ -15,7 +15,7 @@
 #include "frame/value_order.h"
 #include "iterate/frames.h"
 #include "iterate/parameters/run_workers.h"
-#include "mrtask/task.h"
+#include "mrtask/runtime/task.h"
 #include "split/frame_splitter.h"
 
 namespace cleave::core {
@@ -187,7 +187,7 @@ struct Score {
 }  // namespace
 
 void fail_diverged(double rate) {
-  fail("the model diverged: its error grew instead of falling; lower --rate from ", Json(rate).dump());
+  fail("the model diverged: its error grew instead of falling; lower ", option("rate"), " from ", Json(rate).dump());
 }
 
 FrameInfo shuffled_rows(Job& job, const KeyFrame& frame, std::uint64_t seed) {

@@ -9,9 +9,10 @@
 #include <string_view>
 
 #include "base/key_table.h"
+#include "base/text.h"
 #include "frame/chunk.h"
-#include "mrtask/task.h"
-#include "mrtask/user_code.h"
+#include "mrtask/runtime/task.h"
+#include "mrtask/user/user_code.h"
 #include "split/frame_splitter.h"
 #include "split/keys/key_text.h"
 #include "split/keys/ordinals.h"
@@ -168,7 +169,7 @@ KeyFrame score_audience(Job& job, const KeyFrame& ids, const KeyFrame& features,
   const std::uint64_t members = matches.people[member];
   if (members == 0)
     fail("the audience ", quote(audience.name), " matches no one: none of its ", count_of(not_found, "member"),
-         " is among the people; check --id");
+         " is among the people; check ", option("id"));
   if (members == standings.layout.rows())
     fail("the audience ", quote(audience.name), " holds everyone, so there is no one to tell it from");
 
@@ -224,7 +225,7 @@ Audience Audience::of(Job& job, std::string name, const FrameInfo& file, const S
   }
   if (audience.ids.empty())
     fail("the audience ", quote(audience.name), " has no column ", quote(join(names_of(id_columns), "' or '")),
-         "; check its header, and --id");
+         "; check its header, and ", option("id"));
   const auto label = match_column(names, "label");
   if (!label || match_column(names_of(id_columns), "label")) return audience;
   audience.is_member.clear();

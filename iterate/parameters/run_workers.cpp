@@ -12,9 +12,9 @@
 #include "iterate/parameters/parcel.h"
 #include "iterate/parameters/server_shard.h"
 #include "iterate/parameters/worker_shard.h"
-#include "mrtask/exchange.h"
-#include "mrtask/task.h"
-#include "mrtask/user_code.h"
+#include "mrtask/runtime/exchange.h"
+#include "mrtask/runtime/task.h"
+#include "mrtask/user/user_code.h"
 
 namespace cleave::core {
 

@@ -5,7 +5,7 @@
 
 #include "cleave/key_ranges.h"
 #include "cleave/user_code.h"
-#include "mrtask/job.h"
+#include "mrtask/runtime/job.h"
 
 namespace cleave::core {
 

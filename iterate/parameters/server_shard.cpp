@@ -6,8 +6,8 @@
 
 #include "frame/chunk.h"
 #include "iterate/parameters/parcel.h"
-#include "mrtask/chunk_rows.h"
-#include "mrtask/user_code.h"
+#include "mrtask/user/chunk_rows.h"
+#include "mrtask/user/user_code.h"
 
 namespace cleave::core {
 

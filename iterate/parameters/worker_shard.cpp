@@ -5,8 +5,8 @@
 #include "base/random.h"
 #include "iterate/access.h"
 #include "iterate/parameters/parcel.h"
-#include "mrtask/caller.h"
-#include "mrtask/user_code.h"
+#include "mrtask/cluster/caller.h"
+#include "mrtask/user/user_code.h"
 
 namespace cleave::core {
 

@@ -10,7 +10,7 @@
 
 #include "cleave/worker_logic.h"
 #include "iterate/parameters/run_workers.h"
-#include "mrtask/chunk_rows.h"
+#include "mrtask/user/chunk_rows.h"
 #include "split/assignment.h"
 
 namespace cleave::core {

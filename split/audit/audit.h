@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/json.h"
-#include "mrtask/job.h"
+#include "mrtask/runtime/job.h"
 #include "split/audit/parts.h"
 
 namespace cleave::core {

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "mrtask/task.h"
+#include "mrtask/runtime/task.h"
 
 namespace cleave::core {
 namespace {

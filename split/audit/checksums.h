@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "io/output_file.h"
-#include "mrtask/job.h"
+#include "io/output/output_file.h"
+#include "mrtask/runtime/job.h"
 #include "net/call.h"
 
 namespace cleave::core {

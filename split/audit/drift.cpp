@@ -11,7 +11,7 @@
 #include "frame/statistics.h"
 #include "frame/value_order.h"
 #include "frame/values.h"
-#include "mrtask/task.h"
+#include "mrtask/runtime/task.h"
 #include "split/keys/ordinals.h"
 
 namespace cleave::core {

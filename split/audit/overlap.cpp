@@ -17,11 +17,11 @@
 #include "base/radix_sort.h"
 #include "base/random.h"
 #include "frame/chunk.h"
+#include "frame/value_json.h"
 #include "frame/value_order.h"
-#include "mrtask/exchange.h"
-#include "mrtask/task.h"
+#include "mrtask/runtime/exchange.h"
+#include "mrtask/runtime/task.h"
 #include "split/keys/ordinals.h"
-#include "split/value_json.h"
 
 namespace cleave::core {
 namespace {

@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "base/json.h"
-#include "mrtask/job.h"
+#include "mrtask/runtime/job.h"
 #include "split/audit/parts.h"
 #include "split/keys/keys.h"
 

@@ -10,12 +10,12 @@
 #include <utility>
 
 #include "base/text.h"
+#include "frame/arrow/opaque_text.h"
 #include "frame/chunk.h"
 #include "frame/value_text.h"
 #include "frame/values.h"
 #include "frame/widen.h"
-#include "io/arrow/opaque_text.h"
-#include "mrtask/task.h"
+#include "mrtask/runtime/task.h"
 #include "split/keys/key_index.h"
 #include "split/keys/key_text.h"
 

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "frame/schema.h"
-#include "mrtask/frame_info.h"
-#include "mrtask/job.h"
-#include "mrtask/work.h"
+#include "mrtask/runtime/job.h"
+#include "mrtask/runtime/work.h"
+#include "mrtask/store/frame_info.h"
 #include "split/keys/keys.h"
 
 namespace cleave::core {

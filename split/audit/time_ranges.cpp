@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "frame/chunk.h"
-#include "mrtask/task.h"
+#include "mrtask/runtime/task.h"
 #include "split/assignment.h"
 #include "split/keys/ordinals.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "mrtask/job.h"
+#include "mrtask/runtime/job.h"
 #include "split/audit/parts.h"
 #include "split/keys/keys.h"
 

@@ -4,7 +4,7 @@
 
 #include "frame/chunk.h"
 #include "frame/values.h"
-#include "mrtask/task.h"
+#include "mrtask/runtime/task.h"
 #include "split/keys/key_index.h"
 
 namespace cleave::core {

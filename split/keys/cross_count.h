@@ -4,8 +4,8 @@
 #include <span>
 
 #include "base/array.h"
-#include "mrtask/frame_info.h"
-#include "mrtask/job.h"
+#include "mrtask/runtime/job.h"
+#include "mrtask/store/frame_info.h"
 #include "split/keys/keys.h"
 
 namespace cleave::core {

@@ -11,7 +11,7 @@
 #include "frame/join.h"
 #include "frame/kernels.h"
 #include "frame/value_order.h"
-#include "mrtask/task.h"
+#include "mrtask/runtime/task.h"
 #include "split/keys/key_numbering.h"
 
 namespace cleave::core {

@@ -2,7 +2,7 @@
 
 #include "frame/chunk.h"
 #include "frame/value_order.h"
-#include "io/scan.h"
+#include "io/table/scan.h"
 
 namespace cleave::core {
 

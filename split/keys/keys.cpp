@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "mrtask/task.h"
+#include "mrtask/runtime/task.h"
 
 namespace cleave::core {
 

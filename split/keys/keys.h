@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "mrtask/frame_info.h"
-#include "mrtask/job.h"
-#include "mrtask/work.h"
+#include "mrtask/runtime/job.h"
+#include "mrtask/runtime/work.h"
+#include "mrtask/store/frame_info.h"
 
 namespace cleave::core {
 

@@ -7,10 +7,10 @@
 #include "base/radix_sort.h"
 #include "base/text.h"
 #include "frame/chunk.h"
+#include "frame/value_json.h"
 #include "frame/value_order.h"
-#include "mrtask/task.h"
+#include "mrtask/runtime/task.h"
 #include "split/permutation.h"
-#include "split/value_json.h"
 
 namespace cleave::core {
 namespace {
@@ -36,7 +36,8 @@ struct FindHeaviest {
     double heaviest = 0;
     for (const double weight : as_doubles(weights.field().type, decode(inputs.front()))) {
       if (weight < 0 || std::isinf(weight))
-        fail("--weight needs finite numbers from 0 up, but column ", quote(weights.field().name), " has others");
+        fail(option("weight"), " needs finite numbers from 0 up, but column ", quote(weights.field().name),
+             " has others");
       heaviest = std::max(heaviest, weight);
     }
     return heaviest;
@@ -170,7 +171,7 @@ Tally Tally::of_rows(Job& job, const KeyFrame& column) { return tally(job, colum
 Tally Tally::of_weights(Job& job, const KeyFrame& column_and_weight) {
   const Field& field = column_and_weight.field(1);
   if (!field.type.is_number())
-    fail("--weight needs numbers, but column ", quote(field.name), " is of type ", name_of(field.type.kind));
+    fail(option("weight"), " needs numbers, but column ", quote(field.name), " is of type ", name_of(field.type.kind));
   // As fine a unit as leaves the sum within 62 bits. Sums of integers do not depend on their order.
   int exponent = 0;
   std::frexp(run(job, FindHeaviest{column_and_weight.only(1)}, column_and_weight.frame.homes), &exponent);

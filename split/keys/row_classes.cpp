@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "frame/chunk.h"
-#include "mrtask/task.h"
+#include "mrtask/runtime/task.h"
 
 namespace cleave::core {
 namespace {

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "mrtask/frame_info.h"
-#include "mrtask/job.h"
+#include "mrtask/runtime/job.h"
+#include "mrtask/store/frame_info.h"
 #include "split/assignment.h"
 
 namespace cleave::core {

@@ -11,7 +11,7 @@
 #include "frame/chunk_format.h"
 #include "frame/value_order.h"
 #include "io/text/cell.h"
-#include "mrtask/task.h"
+#include "mrtask/runtime/task.h"
 #include "split/keys/ordinals.h"
 
 namespace cleave::core {
@@ -35,9 +35,9 @@ SignedWide billionths_in_a_tick(const DataType& type) {
   return powers_of_ten[9 - type.scale];
 }
 
-void check_fit(const Field& column, const Instant& instant, std::string_view option, std::string_view example) {
-  if (instant.is_time == column.type.is_time() || (option == "gap" && instant.billionths == 0)) return;
-  fail("--", option, " ", quote(instant.text), " does not fit ", quote(column.name), ", which holds ",
+void check_fit(const Field& column, const Instant& instant, std::string_view given_as, std::string_view example) {
+  if (instant.is_time == column.type.is_time() || (given_as == "gap" && instant.billionths == 0)) return;
+  fail(option(given_as), " ", quote(instant.text), " does not fit ", quote(column.name), ", which holds ",
        instant.is_time ? "numbers; write a bare number" : cat("times; write one such as ", example));
 }
 
@@ -67,8 +67,8 @@ struct SpellDates {
       const auto days = days_of(year, month, day);
       if (!days || std::min({hour, minute, second}) < 0 || hour > 24 || minute > 59 || second > 60) {
         fail("row ", with_commas(columns.frame.layout.starts[chunk] + row + 1), " has no valid time in ",
-             printable(join(names_of(columns.schema()), ",")),
-             "; --time reads several columns as year, month, day, hour, minute and second, in that order");
+             printable(join(names_of(columns.schema()), ",")), "; ", option("time"),
+             " reads several columns as year, month, day, hour, minute and second, in that order");
       }
       times.integers[row] = fields.size() <= 3 ? *days : *days * seconds_per_day + hour * 3600 + minute * 60 + second;
     }
@@ -83,7 +83,7 @@ Instant Instant::of_cut(const std::string& text, const std::string& date_format)
   const auto time = date_format.empty() ? parse_time(trim(text)) : parse_time(trim(text), date_format);
   if (!time) {
     if (const auto number = number_instant(text)) return *number;
-    fail_usage("--cuts takes dates, times or numbers, such as 2024-03-01,2024-04-01, and not ", quote(text));
+    fail_usage(option("cuts"), " takes dates, times or numbers, such as 2024-03-01,2024-04-01, and not ", quote(text));
   }
   if (time->day_first && time->month_first && time->day_first != time->month_first) {
     fail_usage("the cut ", quote(text), " does not tell day from month; write it as year-month-day");
@@ -98,7 +98,8 @@ Instant Instant::of_gap(const std::string& text) {
   const bool is_time = unit != std::string::npos;
   const auto number = number_instant(text.substr(0, text.size() - (is_time ? 1 : 0)));
   if (!number || number->number < 0 || (is_time && number->number > 1e18)) {
-    fail_usage("--gap takes a length such as 7d (with s, m, h, d or w), or a bare number for numbers, and not ",
+    fail_usage(option("gap"),
+               " takes a length such as 7d (with s, m, h, d or w), or a bare number for numbers, and not ",
                quote(text));
   }
   return {text, is_time, number->billionths * (is_time ? seconds[unit] : 1), number->number};
@@ -112,13 +113,13 @@ KeyFrame time_key(Job& job, const KeyFrame& columns) {
   const Schema schema = columns.schema();
   for (const auto& [name, type, descriptor] : schema) {
     if (schema.size() > 1 && (type.kind != Type::integer || schema.size() > 6)) {
-      fail("--time reads up to 6 integer columns as year, month, day and so on, but ",
+      fail(option("time"), " reads up to 6 integer columns as year, month, day and so on, but ",
            schema.size() > 6 ? "there are more" : cat(quote(name), " is of type ", name_of(type.kind)));
     }
     if (type.is_time() || type.is_number() || columns.frame.layout.rows() == 0) continue;
-    fail("--time needs dates, timestamps or numbers, but column ", quote(name), " is of type ", name_of(type.kind),
-         "; for dates such as 01/02/2024 add --date-format %d/%m/%Y or %m/%d/%Y, and --type ", printable(name),
-         "=timestamp names the first cell that is no time");
+    fail(option("time"), " needs dates, timestamps or numbers, but column ", quote(name), " is of type ",
+         name_of(type.kind), "; for dates such as 01/02/2024 add ", option("date-format", "%d/%m/%Y"),
+         " or %m/%d/%Y, and ", option("type"), " ", printable(name), "=timestamp names the first cell that is no time");
   }
   if (schema.size() == 1) return columns;
   const Field field{join(names_of(schema), ","), {schema.size() <= 3 ? Type::date : Type::timestamp}};

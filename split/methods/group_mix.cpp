@@ -28,7 +28,7 @@ class MixSearch {
       : goal_(goal), labels_(labels), ratios_(ratios), parts_(goal.parts.size()), width_(labels.totals.size() + 1) {
     if (parts_ * width_ > most_cells) {
       fail(count_of(parts_, "part"), " and ", count_of(width_ - 1, "stratum", "strata"),
-           " are too many to balance groups by; see --bins");
+           " are too many to balance groups by; see ", option("bins"));
     }
     for (const std::uint64_t rows : labels.totals) row_shares_.push_back(static_cast<std::int64_t>(whole_share / rows));
     row_shares_.push_back(static_cast<std::int64_t>(whole_share / std::reduce(goal.parts.begin(), goal.parts.end())));

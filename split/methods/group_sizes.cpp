@@ -8,7 +8,7 @@
 
 #include "base/radix_sort.h"
 #include "base/random.h"
-#include "mrtask/job.h"
+#include "mrtask/runtime/job.h"
 #include "split/permutation.h"
 #include "split/sizes.h"
 

@@ -18,11 +18,11 @@
 #include "frame/value_order.h"
 #include "frame/values.h"
 #include "io/text/cell.h"
-#include "mrtask/block_store.h"
-#include "mrtask/frame_info.h"
-#include "mrtask/job.h"
-#include "mrtask/task.h"
-#include "mrtask/work.h"
+#include "mrtask/runtime/job.h"
+#include "mrtask/runtime/task.h"
+#include "mrtask/runtime/work.h"
+#include "mrtask/store/block_store.h"
+#include "mrtask/store/frame_info.h"
 #include "split/assignment.h"
 #include "split/keys/key_index.h"
 #include "split/keys/keys.h"
@@ -57,7 +57,7 @@ void warn_of_null_keys(Job& job, const KeyIndex& index, bool nulls_count) {
     job.observer().warn(cat(quote(index.schema[column].name),
                             nulls_count ? " is null, or spells it (as NA does), in " : " spells null (as NA does) in ",
                             count_of(rows, "row"), ", and such rows stay together",
-                            nulls_count ? "" : "; --null NA makes them link nothing"));
+                            nulls_count ? "" : cat("; ", option("null", "NA"), " makes them link nothing")));
   }
 }
 

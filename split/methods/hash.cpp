@@ -10,7 +10,7 @@
 #include "frame/chunk.h"
 #include "frame/values.h"
 #include "io/text/cell.h"
-#include "mrtask/task.h"
+#include "mrtask/runtime/task.h"
 #include "split/keys/key_text.h"
 #include "split/methods/assigner.h"
 #include "split/permutation.h"
@@ -112,7 +112,8 @@ void warn_of_skew(Observer& observer, const HashCounts& counts, const Shares& ra
     observer.warn(cat("one hash key has about ", count_of(std::llround(heaviest), "row"), ", which outweighs a part"));
   if (skewed && !outweighed)
     observer.warn(
-        "the parts are implausibly far from their ratios; if this table came from a hash split, give another --seed");
+        cat("the parts are implausibly far from their ratios; if this table came from a hash split, give another ",
+            option("seed")));
 }
 
 }  // namespace
@@ -130,10 +131,11 @@ Assignment hash_rows(Job& job, const KeyFrame& keys, const std::string& salt, co
 }
 
 Assigner assign_by_hash(Job& job, const Keys& keys, const SplitSpec& spec) {
-  return {[&job, columns = keys.find(spec.columns, true), ratios = *spec.sizes.shares()](std::uint64_t seed) {
-            return Drawn(hash_rows(job, columns, std::to_string(seed), ratios));
-          },
-          "no key falls into it; give another --seed, above all if this table came from a hash split"};
+  return {
+      [&job, columns = keys.find(spec.columns, true), ratios = *spec.sizes.shares()](std::uint64_t seed) {
+        return Drawn(hash_rows(job, columns, std::to_string(seed), ratios));
+      },
+      cat("no key falls into it; give another ", option("seed"), ", above all if this table came from a hash split")};
 }
 
 }  // namespace cleave::core

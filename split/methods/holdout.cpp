@@ -14,7 +14,7 @@
 #include "frame/value_order.h"
 #include "frame/values.h"
 #include "frame/widen.h"
-#include "mrtask/task.h"
+#include "mrtask/runtime/task.h"
 #include "split/keys/key_text.h"
 
 namespace cleave::core {
@@ -117,7 +117,7 @@ Holdout::Holdout(Job& job, const Keys& keys, const SplitSpec& spec)
   job.stage("holding out");
   const KeyFrame on = keys.find(spec.holdout->on);
   if (2 * on.columns.size() != spec.holdout->schema.size())
-    fail("--on names other columns in the table than in the file of --holdout");
+    fail(option("on"), " names other columns in the table than in the file of ", option("holdout"));
   KeyFrame wanted{keys.frame, {}, keys.keep};
   for (const KeyColumn& column : others_.held) wanted.columns.push_back(keys.place_of(column));
   marks_ = on.numbers(job.new_set());

@@ -7,7 +7,7 @@
 #include "base/union_find.h"
 #include "frame/chunk.h"
 #include "frame/value_order.h"
-#include "mrtask/task.h"
+#include "mrtask/runtime/task.h"
 
 namespace cleave::core {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "frame/layout.h"
-#include "mrtask/job.h"
+#include "mrtask/runtime/job.h"
 #include "split/assignment.h"
 #include "split/keys/keys.h"
 #include "split/methods/assigner.h"

@@ -20,8 +20,8 @@ constexpr std::size_t most_labels = 24;
 std::vector<std::string> cut_into_bins(Job& job, KeyFrame& column, std::uint64_t bins) {
   const Field field = column.field();
   if (!field.type.is_number() && !field.type.is_time()) {
-    fail("--bins needs numbers, but column ", quote(field.name), " is of type ", name_of(field.type.kind),
-         "; --stratify takes it as it is");
+    fail(option("bins"), " needs numbers, but column ", quote(field.name), " is of type ", name_of(field.type.kind),
+         "; ", option("stratify"), " takes it as it is");
   }
   const Tally tally = Tally::of_rows(job, column);
   std::vector<std::uint64_t> starts;
@@ -51,7 +51,7 @@ Strata Strata::find(Job& job, const Keys& keys, const SplitSpec& spec) {
     for (std::size_t i = 0; i < bin_labels.size(); ++i) each.push_back(columns.only(i));
     for (const auto& [column, bins] : spec.bins) {
       const std::size_t i = find_column(names_of(columns.schema()), column);
-      if (!bin_labels[i].empty()) fail_usage("--bins names ", quote(column), " twice");
+      if (!bin_labels[i].empty()) fail_usage(option("bins"), " names ", quote(column), " twice");
       bin_labels[i] = cut_into_bins(job, each[i], bins);
     }
     columns = side_by_side(job, each);
@@ -61,7 +61,8 @@ Strata Strata::find(Job& job, const Keys& keys, const SplitSpec& spec) {
   const KeyIndex& index = strata.index;
   if (const std::size_t single = std::ranges::count(index.sizes, 1); 2 * single > index.size()) {
     job.observer().warn(cat(with_commas(single), " of ", count_of(index.size(), "stratum", "strata"),
-                            " have one row, so stratifying does little; for a column of numbers, add --bins COL=10"));
+                            " have one row, so stratifying does little; for a column of numbers, add ",
+                            option("bins", "COL=10")));
   }
   if (index.size() <= most_labels) strata.listed = index.sorted();
 

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "frame/chunk.h"
-#include "mrtask/task.h"
+#include "mrtask/runtime/task.h"
 #include "split/methods/rounding.h"
 #include "split/permutation.h"
 

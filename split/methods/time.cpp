@@ -7,7 +7,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "mrtask/job.h"
+#include "mrtask/runtime/job.h"
 #include "split/assignment.h"
 #include "split/keys/keys.h"
 #include "split/keys/ordinals.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/array.h"
-#include "mrtask/protocol.h"
+#include "mrtask/cluster/protocol.h"
 
 namespace cleave::core {
 namespace {

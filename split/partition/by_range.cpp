@@ -12,13 +12,13 @@
 
 #include "base/random.h"
 #include "base/text.h"
+#include "frame/value_json.h"
 #include "frame/value_order.h"
 #include "frame/values.h"
 #include "split/keys/key_index.h"
 #include "split/keys/ordinals.h"
 #include "split/partition/balance.h"
 #include "split/partition/partition.h"
-#include "split/value_json.h"
 
 namespace cleave::core {
 namespace {
@@ -70,7 +70,8 @@ struct RangesAccess {
   static void fill(KeyRanges& ranges, const Field& field, const Plan& plan, std::span<const std::uint64_t> bounds,
                    const std::optional<Ranked>& ranked) {
     if (field.type.kind == Type::decimal)
-      fail("column ", quote(field.name), " holds decimals, which ranges cannot look up; load it with --type as float");
+      fail("column ", quote(field.name), " holds decimals, which ranges cannot look up; load it with ", option("type"),
+           " as float");
     ranges = {};
     std::tie(ranges.type_, ranges.is_unsigned_) = std::pair(field.type.kind, field.type.is_unsigned);
     for (const std::uint64_t bound : bounds) {
@@ -87,10 +88,11 @@ struct RangesAccess {
 
 Plan partition_by_range(Job& job, const Keys& keys, const PartitionSpec& spec, KeyRanges* ranges) {
   KeyFrame column = keys.find(spec.columns);
-  if (column.columns.size() > 1) fail_usage("--range takes one column");
+  if (column.columns.size() > 1) fail_usage(option("range"), " takes one column");
   const Field field = column.field();
   if (spec.max_width && field.type.kind != Type::integer && keys.frame.layout.rows() > 0) {
-    fail("--max-width needs integers, but column ", quote(field.name), " is of type ", name_of(field.type.kind));
+    fail(option("max-width"), " needs integers, but column ", quote(field.name), " is of type ",
+         name_of(field.type.kind));
   }
   std::optional<Ranked> ranked;
   if (field.type.storage() == Storage::bytes) ranked.emplace(job, column);

@@ -9,21 +9,21 @@
 #include <vector>
 
 #include "base/text.h"
+#include "frame/value_json.h"
 #include "frame/value_order.h"
 #include "frame/value_text.h"
 #include "frame/values.h"
-#include "io/hive.h"
+#include "io/table/hive.h"
 #include "split/keys/key_index.h"
 #include "split/partition/partition.h"
-#include "split/value_json.h"
 
 namespace cleave::core {
 
 Plan partition_by_value(Job& job, const Keys& keys, const PartitionSpec& spec) {
   const KeyIndex index = KeyIndex::build(job, keys.find(spec.columns));
   if (index.size() > most_parts) {
-    fail("--by finds ", with_commas(index.size()), " values, which are more than the limit of ",
-         with_commas(most_parts), " parts; see --hash and --range");
+    fail(option("by"), " finds ", with_commas(index.size()), " values, which are more than the limit of ",
+         with_commas(most_parts), " parts; see ", option("hash"), " and ", option("range"));
   }
   const Array<std::uint32_t> order = index.sorted();
   Array<std::uint32_t> part_of(order.size());

@@ -13,7 +13,7 @@ namespace {
 Assignment runs_of_rows(const Layout& layout, std::uint64_t each) {
   const std::uint64_t parts = (std::max<std::uint64_t>(layout.rows(), 1) - 1) / each + 1;
   if (parts > most_parts)
-    fail(with_commas(parts), " parts are more than the limit of ", with_commas(most_parts), "; raise --rows");
+    fail(with_commas(parts), " parts are more than the limit of ", with_commas(most_parts), "; raise ", option("rows"));
   std::vector<std::uint64_t> sizes(parts, each);
   sizes.back() = layout.rows() - (parts - 1) * each;
   return Assignment::in_order(layout, std::move(sizes));

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "cleave/key_ranges.h"
-#include "mrtask/job.h"
+#include "mrtask/runtime/job.h"
 #include "split/keys/keys.h"
 #include "split/plan.h"
 #include "split/sizes.h"

@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 #include "cleave/cleave.h"
-#include "io/arrow/c_data.h"
+#include "frame/arrow/c_data.h"
 #include "tests/support/frames.h"
 
 namespace cleave::core {

@@ -8,6 +8,6 @@ function(add_fuzzer name)
   target_link_libraries(${name}_fuzzer PRIVATE cleave_internal cereal::cereal ${cleave_dependencies})
 endfunction()
 
-add_fuzzer(message net/link.cpp net/wire.cpp mrtask/frame_info.cpp mrtask/protocol.cpp)
+add_fuzzer(message net/link.cpp net/wire.cpp mrtask/store/frame_info.cpp mrtask/cluster/protocol.cpp)
 add_fuzzer(scanner io/text/scanner.cpp io/text/scanner_kernels.cpp)
 add_fuzzer(cell io/text/cell.cpp io/text/number_kernels.cpp io/text/time_parser.cpp frame/schema.cpp frame/values.cpp)

@@ -1,7 +1,7 @@
 // Feeds bytes to everything that reads what a peer sent, up to the fields of a task.
 
 #include "base/serialize.h"
-#include "mrtask/protocol.h"
+#include "mrtask/cluster/protocol.h"
 #include "net/link.h"
 #include "net/wire.h"
 

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "base/text.h"
-#include "mrtask/completer.h"
+#include "mrtask/runtime/completer.h"
 #include "tests/support/frames.h"
 #include "tests/support/test_tasks.h"
 

@@ -3,7 +3,7 @@
 #include "api/access.h"
 #include "base/serialize.h"
 #include "base/text.h"
-#include "mrtask/node.h"
+#include "mrtask/cluster/node.h"
 #include "tests/support/frames.h"
 #include "tests/support/simulated_network.h"
 

@@ -9,7 +9,7 @@
 #include "base/machine.h"
 #include "base/serialize.h"
 #include "base/text.h"
-#include "mrtask/node.h"
+#include "mrtask/cluster/node.h"
 #include "net/secret.h"
 #include "net/wire.h"
 #include "tests/support/frames.h"

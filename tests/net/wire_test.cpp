@@ -3,7 +3,7 @@
 #include <doctest/doctest.h>
 
 #include "base/serialize.h"
-#include "mrtask/protocol.h"
+#include "mrtask/cluster/protocol.h"
 #include "net/link.h"
 #include "tests/support/frames.h"
 

@@ -14,8 +14,8 @@
 #include "base/text.h"
 #include "frame/chunk.h"
 #include "frame/chunk_format.h"
-#include "mrtask/node.h"
-#include "mrtask/task.h"
+#include "mrtask/cluster/node.h"
+#include "mrtask/runtime/task.h"
 
 namespace cleave::core {
 
@@ -162,7 +162,7 @@ std::string error_of(const std::function<void()>& body) {
   try {
     body();
   } catch (const Error& error) {
-    return error.what();
+    return core::spelled(error.what());
   }
   return {};
 }

@@ -12,7 +12,7 @@
 #include "cleave/cleave.h"
 #include "frame/layout.h"
 #include "frame/values.h"
-#include "mrtask/protocol.h"
+#include "mrtask/cluster/protocol.h"
 
 namespace cleave::core {
 

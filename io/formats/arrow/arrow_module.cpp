@@ -1,0 +1,30 @@
+#include "io/formats/arrow/arrow_module.h"
+
+#include "base/serialize.h"
+#include "base/text.h"
+#include "io/module.h"
+
+namespace cleave::core {
+
+ColumnarNotes ColumnarNotes::of(const std::string& packed) {
+  return packed.empty() ? ColumnarNotes{} : unpack<ColumnarNotes>({packed, {}});
+}
+
+ColumnarNotes::Leaf ColumnarNotes::leaf(const std::string& path) const {
+  const auto found = leaves.find(path);
+  return found != leaves.end() ? found->second : Leaf{leaves.empty() ? "zstd" : codec};
+}
+
+std::string ColumnarNotes::packed() const { return pack(*this).head; }
+
+const ArrowModule& ArrowModule::get() {
+  static const auto* const module = static_cast<const ArrowModule*>(load_module("arrow"));
+  if (module == nullptr) {
+    fail(
+        "this build of cleave has no Parquet and Arrow formats, since Apache Arrow was not there; to get them, put "
+        "micromamba, mamba or conda on the PATH and run scripts/build again");
+  }
+  return *module;
+}
+
+}  // namespace cleave::core

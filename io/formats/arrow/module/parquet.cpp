@@ -1,0 +1,209 @@
+#include <arrow/array.h>
+#include <arrow/io/memory.h>
+#include <arrow/type.h>
+#include <arrow/util/compression.h>
+#include <arrow/util/key_value_metadata.h>
+#include <parquet/arrow/reader.h>
+#include <parquet/arrow/schema.h>
+#include <parquet/arrow/writer.h>
+#include <parquet/column_reader.h>
+#include <parquet/file_reader.h>
+
+#include <arrow/util/byte_size.h>
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/text.h"
+#include "io/formats/arrow/module/bridge.h"
+#include "io/formats/arrow/module/int96.h"
+#include "mrtask/cluster/node.h"
+
+namespace cleave::core {
+namespace {
+
+using arrow::util::Codec;
+
+std::unique_ptr<parquet::ParquetFileReader> open_file(const InputBytes& bytes) {
+  // A thread mostly reads one file's groups in a row, and a large footer takes longer to parse than a group.
+  thread_local std::pair<std::uint64_t, std::shared_ptr<parquet::FileMetaData>> last;
+  parquet::ReaderProperties properties(heap_pool());
+  properties.set_page_checksum_verification(true);
+  properties.enable_buffered_stream();
+  properties.set_buffer_size(64 << 10);
+  auto file = parquet::ParquetFileReader::Open(as_arrow_file(bytes), properties,
+                                               last.first == bytes.input().id ? last.second : nullptr);
+  last = {bytes.input().id, file->metadata()};
+  return file;
+}
+
+parquet::ArrowReaderProperties reading(bool far_times) {
+  parquet::ArrowReaderProperties properties(false);
+  properties.set_pre_buffer(false);
+  properties.set_arrow_extensions_enabled(true);
+  properties.set_coerce_int96_timestamp_unit(far_times ? arrow::TimeUnit::MICRO : arrow::TimeUnit::NANO);
+  return properties;
+}
+
+/// Whether every data page holds indices into the dictionary.
+bool is_all_dictionary(const parquet::ColumnChunkMetaData& column) {
+  return column.has_dictionary_page() &&
+         std::ranges::none_of(column.encoding_stats(), [](const parquet::PageEncodingStats& pages) {
+           return pages.page_type != parquet::PageType::DICTIONARY_PAGE &&
+                  pages.encoding != parquet::Encoding::RLE_DICTIONARY &&
+                  pages.encoding != parquet::Encoding::PLAIN_DICTIONARY;
+         });
+}
+
+/// Numbers of which a dictionary saved less than a quarter are smaller without one, once compressed, and much faster to
+/// write.
+bool gains_from_dictionary(const parquet::ColumnChunkMetaData& column) {
+  constexpr std::int64_t enough_to_tell = 10'000;
+  const int width = parquet::GetTypeByteSize(column.type());
+  const bool is_number =
+      column.type() != parquet::Type::BYTE_ARRAY && column.type() != parquet::Type::FIXED_LEN_BYTE_ARRAY;
+  return is_all_dictionary(column) && !(is_number && column.compression() != arrow::Compression::UNCOMPRESSED &&
+                                        column.num_values() >= enough_to_tell &&
+                                        4 * column.total_uncompressed_size() > 3 * width * column.num_values());
+}
+
+void add_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& leaves) {
+  if (field.is_leaf()) leaves.push_back(field.column_index);
+  for (const auto& child : field.children) add_leaves(child, leaves);
+}
+
+arrow::Compression::type codec_named(const std::string& name) { return checked(Codec::GetCompressionType(name)); }
+
+}  // namespace
+
+FileHead read_parquet_head(const InputBytes& bytes) {
+  auto file = open_file(bytes);
+  const auto metadata = file->metadata();
+  const bool far_times = has_far_times(*file, bytes.input().name);
+  const auto& pairs = metadata->key_value_metadata();
+  ColumnarNotes notes{.stores_arrow_schema = pairs && pairs->Contains("ARROW:schema")};
+  std::vector<RowGroup> groups;
+  for (int number = 0; number < metadata->num_row_groups(); ++number) {
+    const auto group = metadata->RowGroup(number);
+    if (group->num_rows() < 0 || group->num_columns() != metadata->num_columns())
+      throw ArrowFailure("a row group does not fit the schema");
+    std::uint64_t size = 0;
+    for (int leaf = 0; leaf < group->num_columns(); ++leaf) {
+      const auto column = group->ColumnChunk(leaf);
+      size += std::max(column->total_uncompressed_size(), 8 * column->num_values());
+      if (!groups.empty()) continue;
+      notes.codec = Codec::GetCodecAsString(column->compression());
+      notes.leaves[column->path_in_schema()->ToDotString()] = {notes.codec, gains_from_dictionary(*column)};
+    }
+    if (group->num_rows() > 0) groups.push_back({static_cast<std::uint32_t>(number), group->num_rows(), size});
+  }
+  std::shared_ptr<arrow::Schema> schema;
+  check(
+      checked(parquet::arrow::FileReader::Make(heap_pool(), std::move(file), reading(far_times)))->GetSchema(&schema));
+  FileHead head =
+      head_of_schema(*schema, std::move(notes), [&](const std::vector<int>& fields, const ArrowModule::Visit& visit) {
+        if (!groups.empty()) read_parquet(bytes, far_times, groups.front().number, fields, 65536, visit);
+      });
+  head.groups = std::move(groups);
+  head.has_far_times = far_times;
+  return head;
+}
+
+void read_parquet(const InputBytes& bytes, bool far_times, std::size_t group, const std::vector<int>& fields,
+                  std::size_t rows, const ArrowModule::Visit& visit) {
+  auto file = open_file(bytes);
+  const auto metadata = file->metadata();
+  const auto own = metadata->RowGroup(static_cast<int>(group));
+  parquet::ArrowReaderProperties properties = reading(far_times);
+  properties.set_batch_size(std::min<std::int64_t>(static_cast<std::int64_t>(rows), own->num_rows()));
+  // Texts that are in a dictionary already need not be spelled out for each row.
+  for (const int field : fields) {
+    const parquet::schema::Node& node = *metadata->schema()->group_node()->field(field);
+    const int leaf = node.is_primitive() && !node.is_repeated() && node.logical_type()->is_string()
+                         ? metadata->schema()->ColumnIndex(node)
+                         : -1;
+    if (leaf >= 0 && is_all_dictionary(*own->ColumnChunk(leaf))) properties.set_read_dictionary(leaf, true);
+  }
+  const auto reader = checked(parquet::arrow::FileReader::Make(heap_pool(), std::move(file), properties));
+  std::vector<int> leaves;
+  for (const int field : fields) add_leaves(reader->manifest().schema_fields[field], leaves);
+  std::map<int, FarTimes> mended;
+  for (int place = 0; far_times && place < std::ssize(fields); ++place) {
+    const int leaf = reader->manifest().schema_fields[fields[place]].column_index;
+    if (leaf < 0 || metadata->schema()->Column(leaf)->physical_type() != parquet::Type::INT96) continue;
+    mended.emplace(place, reader->parquet_reader()->RowGroup(static_cast<int>(group))->Column(leaf));
+  }
+  const auto batches = checked(reader->GetRecordBatchReader({static_cast<int>(group)}, leaves));
+  while (const auto batch = checked(batches->Next())) {
+    // Flat columns are checked as they are decoded. The offsets of damaged lists are not.
+    for (const auto& column : batch->columns())
+      check(column->num_fields() > 0 ? column->ValidateFull() : column->Validate());
+    check(batch->Validate());
+    for (auto& [place, times] : mended) times.mend(*batch->column(place));
+    if (!hand_on(*batch, rows, visit)) return;
+  }
+}
+
+void compress_page(const std::string& codec, std::string_view bytes, Array<char>& out) {
+  thread_local std::map<std::string, std::unique_ptr<Codec>> made;
+  std::unique_ptr<Codec>& own = made[codec];
+  if (!own) own = checked(Codec::Create(codec_named(codec)));
+  const auto* from = reinterpret_cast<const std::uint8_t*>(bytes.data());
+  out.clear();
+  out.resize(own->MaxCompressedLen(std::ssize(bytes), from));
+  out.resize(
+      checked(own->Compress(std::ssize(bytes), from, std::ssize(out), reinterpret_cast<std::uint8_t*>(out.data()))));
+}
+
+Buffer write_parquet(const ArrowType& type, const ColumnarNotes& notes, ArrowArray* batch) {
+  parquet::WriterProperties::Builder properties;
+  properties.compression(codec_named(notes.leaf({}).codec))
+      ->max_row_group_length(INT64_MAX)
+      ->disable_write_page_index()
+      ->enable_page_checksum();
+  properties.memory_pool(heap_pool())
+      ->write_batch_size(8192)
+      ->data_pagesize(128 << 10)  // A page is copied several times, so it should fit the cache.
+      ->max_rows_per_page(INT32_MAX)
+      ->dictionary_pagesize_limit(256 << 10);
+  for (const ArrowType& column : type.children) {
+    for (auto entry = notes.leaves.lower_bound(column.name);
+         entry != notes.leaves.end() && entry->first.starts_with(column.name); ++entry) {
+      const auto& [path, leaf] = *entry;
+      properties.compression(path, codec_named(leaf.codec));
+      if (!leaf.has_dictionary) properties.disable_dictionary(path);
+    }
+  }
+  for (const ArrowType& column : type.children) {
+    if (column.shape.kind == ArrowShape::dictionary) properties.enable_dictionary(column.name);
+    if (!column.categories.empty()) properties.dictionary_pagesize_limit(64 << 20);
+  }
+  parquet::ArrowWriterProperties::Builder arrow_properties;
+  // The items of lists keep their names.
+  arrow_properties.set_use_threads(false)->disable_compliant_nested_types();
+  if (batch == nullptr && notes.stores_arrow_schema) arrow_properties.store_schema();
+
+  const auto schema = schema_of_type(type);
+  const auto rows = batch == nullptr ? nullptr : checked(arrow::ImportRecordBatch(batch, schema));
+  const std::int64_t expected_bytes = rows ? arrow::util::TotalBufferSize(*rows) : 0;
+  const auto sink =
+      checked(arrow::io::BufferOutputStream::Create(expected_bytes + expected_bytes / 16 + 4096, heap_pool()));
+  const auto writer = checked(
+      parquet::arrow::FileWriter::Open(*schema, heap_pool(), sink, properties.build(), arrow_properties.build()));
+  if (rows) {
+    check(writer->NewRowGroup());
+    for (const auto& column : rows->columns()) check(writer->WriteColumnChunk(*column));
+  } else if (!notes.stores_arrow_schema && schema->HasMetadata()) {
+    check(writer->AddKeyValueMetadata(schema->metadata()));
+  }
+  check(writer->Close());
+  return Buffer::copy_of(std::string_view(*checked(sink->Finish())));
+}
+
+}  // namespace cleave::core

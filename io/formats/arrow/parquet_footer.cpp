@@ -1,0 +1,190 @@
+#include "io/formats/arrow/parquet_footer.h"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "base/array.h"
+#include "base/text.h"
+#include "io/formats/arrow/thrift.h"
+
+namespace cleave::core {
+namespace {
+
+using enum thrift::Wire;
+using thrift::append_varint;
+using thrift::Wire;
+
+/// The numbers of fields in parquet.thrift.
+constexpr int file_rows = 3;
+constexpr int file_groups = 4;
+constexpr int group_columns = 1;
+constexpr int group_plain_bytes = 2;
+constexpr int group_rows = 3;
+constexpr int group_start = 5;
+constexpr int group_bytes = 6;
+constexpr int group_ordinal = 7;
+
+/// Copies a footer that this process has just written, value by value, and lets a visitor replace some.
+class Copier {
+ public:
+  /// Given the field numbers that lead to a value, it takes that value and returns true, or leaves it.
+  using Visit = std::function<bool(Copier&, std::span<const int> path)>;
+
+  Copier(std::string_view file, Visit visit) : visit_(std::move(visit)) {
+    const auto size = load_unaligned<std::uint32_t>(file.end() - 8);
+    at_ = file.end() - 8 - size;
+    data_ = {file.begin() + 4, at_};
+    copy(record);
+  }
+
+  std::string_view data() const { return data_; }
+  std::string& out() { return out_; }
+
+  std::uint64_t take_varint() {
+    std::uint64_t number = 0;
+    for (int shift = 0;; shift += 7) {
+      number |= (*at_ & std::uint64_t{0x7F}) << shift;
+      if ((*at_++ & 0x80) == 0) return number;
+    }
+  }
+
+  /// The count and the type of the items.
+  std::pair<std::uint64_t, Wire> take_list_head() {
+    const auto head = static_cast<std::uint8_t>(*at_++);
+    return {head >> 4 == 15 ? take_varint() : head >> 4, static_cast<Wire>(head & 15)};
+  }
+
+  void copy(Wire type) {
+    const char* start = at_;
+    if (type == record) return copy_fields();
+    if (type == list) {
+      const auto [count, items] = take_list_head();
+      out_.append(start, at_);
+      for (std::uint64_t i = 0; i < count; ++i) copy(items <= no ? byte : items);
+      return;
+    }
+    const std::uint64_t number = (type >= i16 && type <= i64) || type == binary ? take_varint() : 0;
+    at_ += type == binary ? number : type == real ? 8 : type == byte ? 1 : 0;
+    out_.append(start, at_);
+  }
+
+ private:
+  void copy_fields() {
+    for (path_.push_back(0); *at_ != stop;) {
+      const char* start = at_;
+      const auto head = static_cast<std::uint8_t>(*at_++);
+      path_.back() = head >> 4 != 0 ? path_.back() + (head >> 4) : static_cast<int>(take_varint() / 2);
+      out_.append(start, at_);
+      if (!visit_(*this, path_)) copy(static_cast<Wire>(head & 15));
+    }
+    out_ += *at_++;
+    path_.pop_back();
+  }
+
+  Visit visit_;
+  const char* at_ = nullptr;
+  std::string_view data_;
+  std::vector<int> path_;
+  std::string out_;
+};
+
+/// Where a group starts, where a column chunk ends, and where its data, index and dictionary pages start.
+bool is_offset(std::span<const int> path) {
+  static const std::array<std::vector<int>, 5> offsets{{{4, 5}, {4, 1, 2}, {4, 1, 3, 9}, {4, 1, 3, 10}, {4, 1, 3, 11}}};
+  return std::ranges::any_of(offsets, [&](const std::vector<int>& offset) { return std::ranges::equal(offset, path); });
+}
+
+void shift_offset(Copier& footer, std::uint64_t shift) {
+  const std::uint64_t offset = footer.take_varint();
+  append_varint(offset == 0 ? 0 : offset + 2 * shift, footer.out());
+}
+
+std::string with_ending(std::string_view footer) {
+  const auto size = static_cast<std::uint32_t>(footer.size());
+  return cat(footer, std::string_view(reinterpret_cast<const char*>(&size), sizeof size), ParquetJoiner::magic);
+}
+
+}  // namespace
+
+ParquetGroup::ParquetGroup(std::size_t expected_bytes) {
+  bytes.reserve(expected_bytes);
+  bytes.append(ParquetJoiner::magic);
+}
+
+void ParquetGroup::add_columns_of(std::string_view file) {
+  const Copier copier(file, [this](Copier& footer, std::span<const int> path) {
+    const int group_field = path.size() == 2 && path[0] == file_groups ? path[1] : 0;
+    if (group_field == group_columns) {
+      footer.out().clear();
+      for (std::uint64_t count = footer.take_list_head().first; count > 0; --count, ++column_count) footer.copy(record);
+      columns += footer.out();
+    } else if (group_field == group_plain_bytes) {
+      plain_bytes += footer.take_varint() / 2;
+    } else if (is_offset(path)) {
+      shift_offset(footer, bytes.size() - ParquetJoiner::magic.size());
+    } else {
+      return false;
+    }
+    return true;
+  });
+  bytes.append(copier.data());
+}
+
+Buffer ParquetGroup::finish(std::uint64_t rows) && {
+  thrift::Record group;
+  group.add(group_columns, list, thrift::list_of(record, column_count, columns))
+      .add_number(group_plain_bytes, i64, plain_bytes)
+      .add_number(group_rows, i64, rows)
+      .add_number(group_start, i64, ParquetJoiner::magic.size())
+      .add_number(group_bytes, i64, bytes.size() - ParquetJoiner::magic.size())
+      .add_number(group_ordinal, i16, 0);
+  bytes.append(with_ending(thrift::Record()
+                               .add_number(file_rows, i64, rows)
+                               .add(file_groups, list, thrift::list_of(record, 1, group.finish()))
+                               .finish()));
+  return Buffer(std::move(bytes));
+}
+
+std::string_view ParquetJoiner::add(std::string_view file) {
+  // Signed numbers are stored doubled.
+  const Copier copier(file, [this](Copier& footer, std::span<const int> path) {
+    if (path.size() == 1 && path[0] == file_rows) {
+      rows_ += footer.take_varint() / 2;
+    } else if (path.size() == 1 && path[0] == file_groups) {
+      footer.out().clear();
+      for (std::uint64_t count = footer.take_list_head().first; count > 0; --count, ++group_count_) footer.copy(record);
+      groups_ += footer.out();
+    } else if (path.size() == 2 && path[0] == file_groups && path[1] == group_ordinal) {
+      footer.take_varint();
+      append_varint(2 * (group_count_ & INT16_MAX), footer.out());
+    } else if (is_offset(path)) {
+      shift_offset(footer, shift_);
+    } else {
+      return false;
+    }
+    return true;
+  });
+  shift_ += copier.data().size();
+  return copier.data();
+}
+
+std::string ParquetJoiner::footer(std::string_view empty_file) const {
+  Copier copier(empty_file, [this](Copier& footer, std::span<const int> path) {
+    if (path.size() > 1 || (path[0] != file_rows && path[0] != file_groups)) return false;
+    if (path[0] == file_rows) {
+      footer.take_varint();
+      append_varint(2 * rows_, footer.out());
+      return true;
+    }
+    footer.take_list_head();
+    footer.out() += thrift::list_of(record, group_count_, groups_);
+    return true;
+  });
+  return with_ending(copier.out());
+}
+
+}  // namespace cleave::core

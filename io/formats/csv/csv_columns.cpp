@@ -1,0 +1,74 @@
+#include "io/formats/csv/csv_columns.h"
+
+#include <algorithm>
+#include <vector>
+#include "io/text/parse_columns.h"
+
+namespace cleave::core {
+namespace {
+
+/// Room for the values of fields whose quotes are doubled. They stay where they are as it grows.
+class Scratch {
+ public:
+  void unquote(std::span<std::string_view> fields) {
+    constexpr std::size_t block_size = std::size_t{256} << 10;
+    std::size_t size = 0;
+    for (const std::string_view field : fields) size += field.size();
+    if (room_.size() < size) room_ = blocks_.emplace_back(std::max(size, block_size));
+    room_ = room_.subspan(unquote_all(fields, room_.data()));
+  }
+
+ private:
+  std::vector<Array<char>> blocks_;
+  std::span<char> room_;
+};
+
+/// Returns whether some field starts with a quote.
+template <bool IsFirst, bool IsLast>
+bool cut_fields(const Records& records, const TableFile& file, std::uint32_t field, std::size_t first,
+                std::span<std::string_view> fields) {
+  const char* text = records.text.data();
+  const std::uint32_t* separators = records.marks.separators.data();
+  const std::uint32_t* separators_before = records.marks.separators_before.data() + first;
+  const std::uint32_t* starts = records.starts.data() + first;
+  const std::uint32_t* line_ends = records.marks.line_ends.data() + first;
+  const std::size_t fields_after = file.fields - 1 - field;
+  const std::size_t width = file.dialect.separator.size();
+  bool has_quote = false;
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    const std::uint32_t* next = separators + (separators_before[i] - fields_after);
+    const std::size_t begin = IsFirst ? starts[i] : next[-1] + width;
+    const std::size_t end = IsLast ? line_ends[i] : next[0];
+    has_quote |= text[begin] == '"';
+    fields[i] = {begin == end ? nullptr : text + begin, end - begin};
+  }
+  return has_quote;
+}
+
+}  // namespace
+
+bool find_fields(const Records& records, const TableFile& file, std::uint32_t field, std::size_t first,
+                 std::span<std::string_view> fields) {
+  const bool is_last = field + 1 == file.fields;
+  const auto cut = field == 0 ? (is_last ? cut_fields<true, true> : cut_fields<true, false>)
+                              : (is_last ? cut_fields<false, true> : cut_fields<false, false>);
+  const bool has_quote = cut(records, file, field, first, fields);
+  if (!file.dialect.skips_spaces()) return has_quote;
+  for (std::string_view& spelled : fields) {
+    spelled = without_padding(spelled, file.dialect);
+    if (spelled.empty()) spelled = {};
+  }
+  return true;
+}
+
+Block parse_csv_columns(Records& records, const Table& table, const TableFile& file,
+                        std::span<const ColumnRead> reads) {
+  Scratch scratch;
+  const auto cells_of = [&](std::size_t read, std::size_t first, std::span<std::string_view> cells) {
+    if (find_fields(records, file, file.field_of(reads[read].column), first, cells) && file.dialect.quotes)
+      scratch.unquote(cells);
+  };
+  return parse_columns(records, table, file, reads, cells_of);
+}
+
+}  // namespace cleave::core

@@ -1,0 +1,87 @@
+#include "io/formats/csv/csv_records.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "frame/chunk_format.h"
+#include "io/formats/csv/csv_columns.h"
+#include "io/text/records_draft.h"
+
+namespace cleave::core {
+namespace {
+
+bool selects_all(const Table& table) {
+  return std::ranges::equal(table.selected, std::views::iota(std::size_t{0}, table.names().size())) &&
+         std::ranges::count(table.origins, ColumnOrigin::folder) == 0;
+}
+
+}  // namespace
+
+void append_separator(const Dialect& dialect, Array<char>& out) {
+  out.append(dialect.separator);
+  if (dialect.spaced) out.push_back(' ');
+}
+
+void append_field(std::string_view text, const Dialect& dialect, Array<char>& out) {
+  const char separator = dialect.separator[0];
+  bool plain = !text.empty() && text.front() != ' ' && text.front() != '\t';
+  for (const char letter : text) plain &= (letter != separator) & (letter != '"') & (letter != '\n') & (letter != '\r');
+  if (plain || !dialect.quotes) return out.append(text);
+  out.push_back('"');
+  for (std::size_t quote = text.find('"'); quote != std::string_view::npos; quote = text.find('"')) {
+    out.append(text.substr(0, quote + 1));
+    out.push_back('"');
+    text.remove_prefix(quote + 1);
+  }
+  out.append(text);
+  out.push_back('"');
+}
+
+bool must_rewrite(const Table& table, const TableFile& file) {
+  return !selects_all(table) || !std::ranges::is_sorted(file.order) || file.fields != table.names().size() ||
+         file.dialect.separator != table.head.dialect.separator || file.dialect.spaced != table.head.dialect.spaced;
+}
+
+Buffer rewrite_records(const Records& records, const Table& table, const TableFile& file, const RecordStyle& style) {
+  const Dialect& dialect = table.head.dialect;
+  const bool foreign = file.dialect.separator != dialect.separator;
+  RecordsDraft draft(records.bytes.size());
+  Array<char>& bytes = draft.bytes;
+  for (std::size_t row = 0; row < records.rows(); ++row) {
+    for (const std::uint32_t& column : table.selected) {
+      if (&column != table.selected.data()) append_separator(dialect, bytes);
+      if (table.is_from_folders(column)) {
+        if (const auto& text = file.folder_value(table.names()[column])) append_field(*text, dialect, bytes);
+        continue;
+      }
+      std::string_view field;
+      find_fields(records, file, file.field_of(column), row, {&field, 1});
+      if (foreign && !field.starts_with('"') && field.find(dialect.separator) != std::string_view::npos) {
+        append_field(field, dialect, bytes);
+      } else {
+        bytes.append(field);
+      }
+    }
+    draft.end_record(records.line_end(row, style));
+  }
+  return std::move(draft).finish();
+}
+
+std::string rewrite_header(const Table& table) {
+  const FileHead& head = table.head;
+  const Buffer text = Buffer::copy_of(head.header);
+  const Marks marks = scan_plainly(text.view(), head.dialect);
+  if (marks.records() > 0 && selects_all(table)) return head.header.substr(0, marks.line_ends[0]);
+  Array<char> header;
+  for (const std::uint32_t& column : table.selected) {
+    if (&column != table.selected.data()) append_separator(head.dialect, header);
+    if (marks.records() > 0 && column < marks.fields_in(0)) {
+      header.append(field_of(text.view(), head.dialect, marks, 0, column));
+    } else {
+      append_field(head.names[column], head.dialect, header);
+    }
+  }
+  return {header.begin(), header.end()};
+}
+
+}  // namespace cleave::core

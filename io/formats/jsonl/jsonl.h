@@ -1,0 +1,48 @@
+#pragma once
+
+// JSON Lines. A column is a key of the records, or a dotted path into them.
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/buffer.h"
+#include "io/input/input.h"
+#include "io/output/writer.h"
+#include "io/table/read_options.h"
+#include "io/table/table.h"
+#include "io/text/records.h"
+#include "io/text/text_writer.h"
+
+namespace cleave::core {
+
+/// The keys of the first records.
+FileHead read_jsonl_head(const InputBytes& bytes, const ReadOptions& options);
+
+/// The keys of all records, and then the paths among the named columns that some record has.
+struct JsonNames {
+  std::vector<std::string> keys;
+  std::vector<std::string> paths;
+
+  void add(const JsonNames& other);
+  void serialize(auto& archive) { archive(keys, paths); }
+};
+
+JsonNames find_jsonl_names(Records& records, const ReadOptions& options);
+
+/// Leaves the columns' evidence, or a fault, in the records' report.
+Block parse_jsonl_columns(Records& records, const Table& table, const TableFile& file,
+                          std::span<const ColumnRead> reads);
+
+/// A chunk of plain texts: objects with the selected columns, whose values keep their bytes.
+Buffer rewrite_jsonl_records(Records& records, const Table& table, const TableFile& file, const RecordStyle& style);
+
+/// The value of a folder such as `year=2024` as a member's: an integer, a string or null.
+std::string json_of_folder_value(const std::optional<std::string>& text);
+
+/// The plan and the columns must outlive it.
+std::unique_ptr<RowPrinter> make_jsonl_printer(const WritePlan& plan, const Block& columns);
+
+}  // namespace cleave::core

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/file.h"
+#include "base/message.h"
+#include "io/format.h"
+#include "io/table/read_options.h"
+#include "mrtask/runtime/work.h"
+
+namespace cleave::core {
+
+/// One file or stream of a table.
+struct Input {
+  /// Absolute, or "-".
+  std::string path{};
+  /// As the user would write it, for messages.
+  std::string name{};
+  /// Its path below the folder that holds all of the arguments.
+  std::string label{};
+  bool is_stream = false;
+  FileStamp stamp{};
+  /// The node that found it.
+  NodeId node = 0;
+  /// Differs for each listing of it.
+  std::uint64_t id = 0;
+  /// Known once it is prepared.
+  FileFormat format{};
+
+  /// Where its bytes had to be prepared first: their count, and where each block of them is in that node's spill.
+  bool is_spooled = false;
+  std::uint64_t spooled_size = 0;
+  std::vector<std::uint64_t> spooled_blocks{};
+
+  static constexpr std::size_t spool_block = std::size_t{1} << 20;
+
+  std::uint64_t size() const { return is_spooled ? spooled_size : stamp.size; }
+  CLEAVE_SERIALIZABLE;
+};
+
+struct Listing {
+  std::vector<Input> inputs;
+  /// Files in folders that are known to hold no table, such as a README.
+  std::vector<std::string> left_out;
+  void serialize(auto& archive) { archive(inputs, left_out); }
+};
+
+/// The files that the arguments name, with paths taken from `folder`.
+Listing list_inputs(std::span<const std::string> arguments, const std::string& folder, NodeId node);
+
+/// Whether the listing of a folder would have the file at this relative path.
+bool is_data_file(const std::string& path);
+
+/// Settles an input's format. A stream, and a file that is compressed or in another encoding, is read into the job's
+/// spill, so that it can be read at any offset. A zip gives an input for each of its files.
+std::vector<Input> prepare_input(Work& work, Input input, const ReadOptions& options);
+
+/// An input's bytes, at any offset. Throws if the file is not the one that was listed. Thread-safe.
+class InputBytes {
+ public:
+  InputBytes(const Work& work, const Input& input);
+
+  const Input& input() const { return input_; }
+  std::uint64_t size() const { return input_.size(); }
+  void read(std::uint64_t offset, std::span<char> into) const;
+  /// Appends up to `count` bytes from `offset`.
+  void append(std::uint64_t offset, std::uint64_t count, Array<char>& out) const;
+
+ private:
+  const Input& input_;
+  std::shared_ptr<Spill> spill_;
+  File file_;
+};
+
+[[noreturn]] void fail_changed(const Input& input);
+
+}  // namespace cleave::core

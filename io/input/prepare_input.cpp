@@ -1,0 +1,184 @@
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/hash.h"
+#include "base/serialize.h"
+#include "base/text.h"
+#include "io/compress/archive_module.h"
+#include "io/compress/compression.h"
+#include "io/input/input.h"
+#include "io/input/stream.h"
+#include "io/text/records.h"
+
+namespace cleave::core {
+namespace {
+
+/// A stream whose first bytes have been looked at.
+class Peeked final : public Stream {
+ public:
+  explicit Peeked(std::unique_ptr<Stream> source) : source_(std::move(source)), start_(telling_bytes, 0) {
+    start_.resize(source_->fill(start_));
+  }
+  std::string_view start() const { return start_; }
+
+  std::size_t read(std::span<char> into) override {
+    if (handed_ == start_.size()) return start_.size() < telling_bytes ? 0 : source_->read(into);
+    const std::size_t count = start_.copy(into.data(), into.size(), handed_);
+    handed_ += count;
+    return count;
+  }
+
+ private:
+  std::unique_ptr<Stream> source_;
+  std::string start_;
+  std::size_t handed_ = 0;
+};
+
+/// Doubled quotes open and close nothing, and one at either end of the bytes may be half of such a pair.
+const char* last_single_quote(std::string_view bytes) {
+  for (std::size_t last = bytes.rfind('"'); last != std::string_view::npos;) {
+    const std::size_t before = bytes.find_last_not_of('"', last);
+    if (before == std::string_view::npos) break;
+    if ((last - before) % 2 == 1 && last + 1 < bytes.size()) return &bytes[last];
+    last = bytes.rfind('"', before);
+  }
+  return nullptr;
+}
+
+/// Notices an endless record while it is unpacked, long before it could fill the disk.
+class RecordWatch {
+ public:
+  explicit RecordWatch(bool quotes) : quotes_(quotes) {}
+
+  bool is_endless_with(std::string_view bytes) {
+    const bool has_line_end = bytes.find('\n') != std::string_view::npos || bytes.find('\r') != std::string_view::npos;
+    since_line_end_ = has_line_end ? 0 : since_line_end_ + bytes.size();
+    if (const auto* quote = quotes_ ? last_single_quote(bytes) : nullptr) {
+      const auto is_boundary = [](char letter) {
+        return std::string_view(",;\t|\r\n").find(letter) != std::string_view::npos;
+      };
+      // Between two boundaries it may open or close, and the quotes so far tell which.
+      const bool is_odd = (quotes_seen_ + std::count(bytes.begin(), quote + 1, '"')) % 2 == 1;
+      in_quotes_ = is_boundary(bytes[bytes.find_last_not_of('"', quote - bytes.begin())]) &&
+                   (is_odd || (!is_boundary(quote[1]) && quote[1] != ' '));
+      since_quote_ = 0;
+    } else {
+      since_quote_ += bytes.size();
+    }
+
+    if (quotes_) quotes_seen_ += std::ranges::count(bytes, '"');
+    return since_line_end_ > longest_record || (in_quotes_ && since_quote_ > longest_record);
+  }
+
+ private:
+  bool quotes_;
+  bool in_quotes_ = false;
+
+  std::uint64_t since_line_end_ = 0;
+  std::uint64_t since_quote_ = 0;
+  std::uint64_t quotes_seen_ = 0;
+};
+
+class Preparer {
+ public:
+  Preparer(Work& work, const ReadOptions& options) : work_(work), options_(options) {}
+
+  std::vector<Input> prepare(Input input) const {
+    if (input.is_stream) return unpack(input, open_stream(work_, input));
+    Array<char> start;
+    InputBytes(work_, input).append(0, telling_bytes, start);
+    if (compression_of(input, view_of(start)) == Compression::zip) return unzip(input);
+    settle_format(input, view_of(start));
+    if (compression_of(input, view_of(start)) == Compression::none &&
+        (options_.encoding.empty() || input.format.is_columnar()))
+      return {std::move(input)};
+    return unpack(input, open_stream(work_, input));
+  }
+
+ private:
+  static Compression compression_of(const Input& input, std::string_view start) {
+    const Compression found = compression_of_bytes(start);
+    if (found == Compression::none && !start.empty() && compression_of_path(input.label) != Compression::none) {
+      fail(printable(input.name), " is damaged, or is not compressed as its name says");
+    }
+    return found;
+  }
+
+  void settle_format(Input& input, std::string_view start) const {
+    const auto named = options_.format ? options_.format : FileFormat::of_path(input.label);
+    input.format.format = named ? named->format : format_of_bytes(start).value_or(Format::csv);
+  }
+
+  std::vector<Input> unpack(Input input, std::unique_ptr<Stream> source) const {
+    auto stream = std::make_unique<Peeked>(std::move(source));
+    const Compression compression = compression_of(input, stream->start());
+    if (compression == Compression::zip) return unzip(spool(std::move(input), *stream, false));
+    if (compression != Compression::none)
+      stream = std::make_unique<Peeked>(decompress(std::move(stream), compression, input.name));
+    settle_format(input, stream->start());
+    if (input.format.is_columnar()) return {spool(std::move(input), *stream, false)};
+    if (!options_.encoding.empty())
+      stream = std::make_unique<Peeked>(transcode(std::move(stream), options_.encoding, input.name));
+    settle_format(input, stream->start());
+    input.format.compression = compression;
+    return {spool(std::move(input), *stream, true)};
+  }
+
+  std::vector<Input> unzip(const Input& zip) const {
+    std::vector<Input> members;
+    ArchiveModule::get().for_each_member(
+        InputBytes(work_, zip), [&](const std::string& name, std::unique_ptr<Stream> content) {
+          if (name == "[Content_Types].xml" || name == "mimetype")
+            fail(printable(zip.name), " is a workbook or a document; save its table as CSV");
+          if (!is_data_file(name)) return;
+          if (compression_of_path(name) == Compression::zip)
+            fail(printable(zip.name), " holds another zip, ", printable(name), "; unpack it first");
+          Input member = zip;
+          member.name = cat(zip.name, "/", name);
+          member.label = cat(zip.label, "/", name);
+          member.id = unique_number();
+          std::ranges::move(unpack(std::move(member), std::move(content)), std::back_inserter(members));
+        });
+    if (members.empty()) fail("there is no data file in ", printable(zip.name));
+    std::ranges::sort(members, {}, &Input::label);
+    return members;
+  }
+
+  Input spool(Input input, Stream& stream, bool is_text) const {
+    input.is_spooled = true;
+    input.spooled_size = 0;
+    input.spooled_blocks.clear();
+    Array<char> block(Input::spool_block);
+    RecordWatch watch(options_.quotes && input.format.is_delimited());
+    std::uint64_t lines = 0;
+    while (const std::size_t count = stream.fill(block)) {
+      work_.throw_if_cancelled();
+      const std::string_view bytes(block.data(), count);
+      if (is_text && watch.is_endless_with(bytes)) fail(printable(input.name), ": ", long_record_problem());
+      input.spooled_blocks.push_back(work_.spill()->append(bytes));
+      input.spooled_size += count;
+      if (is_text && options_.enough_lines > 0) lines += std::ranges::count(bytes, '\n');
+      if (count < block.size() || (lines > options_.enough_lines && input.spooled_blocks.size() > 4)) break;
+    }
+    return input;
+  }
+
+  Work& work_;
+  const ReadOptions& options_;
+};
+
+}  // namespace
+
+std::vector<Input> prepare_input(Work& work, Input input, const ReadOptions& options) {
+  return Preparer(work, options).prepare(std::move(input));
+}
+
+}  // namespace cleave::core

@@ -1,0 +1,121 @@
+#include "io/input/stream.h"
+
+#include <fcntl.h>
+#include <iconv.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "base/text.h"
+
+namespace cleave::core {
+namespace {
+
+class FileStream final : public Stream {
+ public:
+  // O_NONBLOCK keeps open() from waiting for the writer of a named pipe.
+  FileStream(const Work& work, const Input& input)
+      : work_(work),
+        input_(input),
+        file_(input.path == "-" ? File::duplicate(STDIN_FILENO, input.name)
+                                : File(input.path, O_RDONLY | O_NONBLOCK, input.name)) {}
+
+  std::size_t read(std::span<char> into) override {
+    constexpr int patience_ms = 50;
+    pollfd readable{file_.descriptor(), POLLIN, 0};
+    work_.throw_if_cancelled();
+    while (poll(&readable, 1, patience_ms) <= 0) work_.throw_if_cancelled();
+    const std::size_t count = file_.read_some(into);
+    if (count == 0 && !input_.is_stream && file_.stamp() != input_.stamp) fail_changed(input_);
+    return count;
+  }
+
+ private:
+  const Work& work_;
+  const Input& input_;
+  File file_;
+};
+
+using Converter = std::unique_ptr<std::remove_pointer_t<iconv_t>, int (*)(iconv_t)>;
+
+Converter open_converter(const std::string& encoding) {
+  iconv_t converter = iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+    fail_usage("there is no encoding ", quote(encoding), "; common ones are utf-8, utf-16, windows-1252 and latin1");
+  }
+  return {converter, iconv_close};
+}
+
+class Transcoder final : public Stream {
+ public:
+  Transcoder(std::unique_ptr<Stream> source, const std::string& encoding, std::string name)
+      : source_(std::move(source)), converter_(open_converter(encoding)), encoding_(encoding), name_(std::move(name)) {}
+
+  std::size_t read(std::span<char> into) override {
+    while (handed_ == converted_.size()) {
+      if (!convert_more()) return 0;
+    }
+    const std::size_t count = std::min(into.size(), converted_.size() - handed_);
+    std::copy_n(converted_.data() + handed_, count, into.data());
+    handed_ += count;
+    return count;
+  }
+
+ private:
+  bool convert_more() {
+    constexpr std::size_t stride = 65536;
+    constexpr std::size_t most_growth = 16;
+    const std::size_t fresh = source_->read({raw_.extend(stride), stride});
+    raw_.resize(raw_.size() - stride + fresh);
+    converted_.resize(raw_.size() * most_growth);
+    char* from = raw_.data();
+    char* to = converted_.data();
+    std::size_t left = raw_.size();
+    std::size_t room = converted_.size();
+    const bool invalid = iconv(converter_.get(), &from, &left, &to, &room) == SIZE_MAX && errno != EINVAL;
+    offset_ += raw_.size() - left;
+    if (invalid || (fresh == 0 && left > 0)) {
+      fail(printable(name_), " is not in ", printable(encoding_), " at byte ", offset_, "; check ", option("encoding"));
+    }
+    std::memmove(raw_.data(), from, left);
+    raw_.resize(left);
+    converted_.resize(converted_.size() - room);
+    handed_ = 0;
+    return fresh > 0;
+  }
+
+  std::unique_ptr<Stream> source_;
+  Converter converter_;
+  std::string encoding_;
+  std::string name_;
+  Array<char> raw_;
+  Array<char> converted_;
+  std::size_t handed_ = 0;
+  std::uint64_t offset_ = 0;
+};
+
+}  // namespace
+
+std::size_t Stream::fill(std::span<char> into) {
+  std::size_t done = 0;
+  while (done < into.size()) {
+    const std::size_t count = read(into.subspan(done));
+    if (count == 0) break;
+    done += count;
+  }
+  return done;
+}
+
+std::unique_ptr<Stream> open_stream(const Work& work, const Input& input) {
+  return std::make_unique<FileStream>(work, input);
+}
+
+std::unique_ptr<Stream> transcode(std::unique_ptr<Stream> stream, const std::string& encoding,
+                                  const std::string& name) {
+  return std::make_unique<Transcoder>(std::move(stream), encoding, name);
+}
+
+void check_encoding(const std::string& encoding) { open_converter(encoding); }
+
+}  // namespace cleave::core

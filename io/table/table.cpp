@@ -1,0 +1,53 @@
+#include "io/table/table.h"
+
+#include <algorithm>
+
+#include "base/serialize.h"
+#include "base/text.h"
+
+namespace cleave::core {
+
+const std::optional<std::string>& TableFile::folder_value(const std::string& column) const {
+  static const std::optional<std::string> null;
+  const auto found = std::ranges::find(folder_values, column, &FolderValue::column);
+  return found == folder_values.end() ? null : found->text;
+}
+
+Field field_of(const Table& table, const ColumnRead& read) {
+  if (table.is_typed(read.column)) return table.head.schema[read.column];
+  return {table.names()[read.column],
+          read.as_spelled ? DataType{} : Reading::of(read.evidence, table.forced_types[read.column]).type};
+}
+
+void fail_at(const InputBytes& bytes, const Fault& fault) {
+  std::uint64_t line = 1;
+  char previous = 0;
+  Array<char> block;
+  for (std::uint64_t at = 0; at < std::min(fault.offset, bytes.size()); at += block.size()) {
+    block.clear();
+    bytes.append(at, std::min<std::uint64_t>(Input::spool_block, fault.offset - at), block);
+    for (const char letter : block) {
+      line += letter == '\r' || (letter == '\n' && previous != '\r') ? 1 : 0;
+      previous = letter;
+    }
+  }
+  fail(printable(bytes.input().name), ", line ", line, ": ", fault.problem);
+}
+
+CLEAVE_SERIALIZE(Table, format, options, head, origins, forced_types, selected, files, pieces, nodes, has_all_names)
+CLEAVE_SERIALIZE(TableFile, input, dialect, data_begin, fields, order, folder_values, groups, has_far_times, rows)
+CLEAVE_SERIALIZE(RowGroup, number, rows, bytes, stored)
+
+CLEAVE_SERIALIZE(FileHead, names, dialect, preamble, header, header_is_certain, header_begin, data_begin, record_size,
+                 notes, paths, schema, format_notes, groups, has_far_times)
+
+CLEAVE_SERIALIZE(PieceReport, begin, end, rows, empty_lines, bare_rows, bad_rows, record_ends, rejected, fault,
+                 evidence)
+
+CLEAVE_SERIALIZE(ColumnRead, column, as_spelled, shown, kept, evidence)
+
+CLEAVE_SERIALIZE(ReadOptions, format, separator, header, quotes, skip, nulls, types, date_format, encoding, columns,
+                 skip_bad_rows, keep_blank_rows, decimal_comma, chunk_size, upload, named_columns, enough_lines,
+                 is_lenient)
+
+}  // namespace cleave::core

@@ -1,0 +1,198 @@
+#pragma once
+
+// Files seen as one table, and the reading of one piece of it. scan.h drives these over a whole table.
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/buffer.h"
+#include "base/message.h"
+#include "io/input/input.h"
+#include "io/table/hive.h"
+#include "io/table/read_options.h"
+#include "io/text/cell.h"
+#include "io/text/dialect.h"
+
+namespace cleave::core {
+
+/// A row group of Parquet, or a record batch of Arrow.
+struct RowGroup {
+  std::uint32_t number = 0;
+  std::optional<std::uint64_t> rows{};
+  /// About what it takes when it is decoded.
+  std::uint64_t bytes = 0;
+  /// A batch of a group that was too large, with a chunk for each of the table's columns.
+  std::optional<Spill::Stored> stored{};
+  CLEAVE_SERIALIZABLE;
+};
+
+/// What stands above a file's rows.
+struct FileHead {
+  /// None if the file holds nothing.
+  std::vector<std::string> names{};
+  Dialect dialect{};
+  /// The BOM and Excel's `sep=` line.
+  std::string preamble{};
+  /// The header's record with its line end, or nothing.
+  std::string header{};
+  /// The types of the rows below prove that the header is one.
+  bool header_is_certain = false;
+  std::uint64_t header_begin = 0;
+  std::uint64_t data_begin = 0;
+  /// The longest record near the top.
+  std::uint64_t record_size = 0;
+  std::vector<std::string> notes{};
+  /// In JSON Lines: the dotted paths among the named columns.
+  std::vector<std::string> paths{};
+
+  /// In Parquet and Arrow.
+  Schema schema{};
+  std::string format_notes{};
+  std::vector<RowGroup> groups{};
+  /// Its INT96 times are read as microseconds.
+  bool has_far_times = false;
+
+  CLEAVE_SERIALIZABLE;
+};
+
+struct TableFile {
+  Input input{};
+  Dialect dialect{};
+  std::uint64_t data_begin = 0;
+  std::uint32_t fields = 0;
+  /// The field of each of the table's columns; empty where they are in order.
+  std::vector<std::uint32_t> order{};
+  std::vector<FolderValue> folder_values{};
+  std::vector<RowGroup> groups{};
+  bool has_far_times = false;
+  std::uint64_t rows = 0;
+
+  static constexpr std::uint32_t absent = UINT32_MAX;
+  std::uint32_t field_of(std::uint32_t column) const { return order.empty() ? column : order[column]; }
+  bool has(std::uint32_t column) const { return field_of(column) != absent; }
+  /// Null where no folder above it names the column.
+  const std::optional<std::string>& folder_value(const std::string& column) const;
+  CLEAVE_SERIALIZABLE;
+};
+
+/// The records of a file that start in [begin, end).
+struct Piece {
+  std::uint32_t file = 0;
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  /// A record is known to start at `begin`; otherwise the first one must be guessed.
+  bool exact = false;
+  /// Known once it has been scanned, when `end` is exact too.
+  std::optional<std::uint64_t> rows{};
+  /// Unknown unless the scan found that every record in it is a row.
+  RecordEnds record_ends = RecordEnds::unknown;
+
+  void serialize(auto& archive) { archive(file, begin, end, exact, rows, record_ends); }
+};
+
+/// A column is one of the files' own, the value of folders such as `year=2024`, or a dotted path into JSON.
+enum class ColumnOrigin : std::uint8_t { file, folder, path };
+
+struct Table {
+  FileFormat format{};
+  ReadOptions options{};
+  /// That of the first file that holds anything, with unique names.
+  FileHead head{};
+  std::vector<ColumnOrigin> origins{};
+  std::vector<std::optional<Type>> forced_types{};
+  /// The columns of `--columns`, or all.
+  std::vector<std::uint32_t> selected{};
+  std::vector<TableFile> files{};
+  /// After a scan, one for each chunk.
+  std::vector<Piece> pieces{};
+  /// The nodes that can read it.
+  std::vector<NodeId> nodes{};
+
+  /// The label of the first file that holds anything.
+  std::string leading_label{};
+  bool has_all_names = false;
+
+  const std::vector<std::string>& names() const { return head.names; }
+  bool is_from_folders(std::uint32_t column) const { return origins[column] == ColumnOrigin::folder; }
+  /// Its type is the one that the files declare.
+  bool is_typed(std::uint32_t column) const {
+    return column < head.schema.size() &&
+           forced_types[column].value_or(head.schema[column].type.kind) == head.schema[column].type.kind;
+  }
+  CellRules rules_for(std::uint32_t column, const TableFile& file) const {
+    return {forced_types[column], options.decimal_comma || file.dialect.has_decimal_comma(), options.date_format};
+  }
+  CLEAVE_SERIALIZABLE;
+};
+
+/// A column to be read from a table.
+struct ColumnRead {
+  std::uint32_t column = 0;
+  /// Each cell's text as the file has it, with no type.
+  bool as_spelled = false;
+  /// Its values become text that someone reads, so they must be UTF-8. Keys are only compared.
+  bool shown = false;
+  /// Otherwise only its type is wanted.
+  bool kept = true;
+  /// All that a scan of the table found.
+  Evidence evidence{};
+
+  CLEAVE_SERIALIZABLE;
+};
+
+/// Bad input at a byte of a file. It counts only once the piece's start is confirmed.
+struct Fault {
+  std::uint64_t offset = 0;
+  std::string problem;
+
+  void serialize(auto& archive) { archive(offset, problem); }
+};
+
+struct PieceReport {
+  /// Where its first record starts and its last one ends. No piece starts at `unsure`.
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  std::uint64_t rows = 0;
+  std::uint64_t empty_lines = 0;
+  std::uint64_t bare_rows = 0;
+  std::uint64_t bad_rows = 0;
+  RecordEnds record_ends = RecordEnds::unknown;
+  /// The records that `--skip-bad-rows` left out.
+  Buffer rejected{};
+  std::optional<Fault> fault{};
+  /// For each column read.
+  std::vector<Evidence> evidence{};
+
+  static constexpr std::uint64_t unsure = UINT64_MAX;
+  CLEAVE_SERIALIZABLE;
+};
+
+struct ParsedPiece {
+  PieceReport report;
+  /// One for each column that is kept.
+  Block chunks;
+};
+
+/// How records are to be copied. Fields keep their bytes either way.
+struct RecordStyle {
+  /// Every record ends in LF.
+  bool plain_line_ends = false;
+
+  void serialize(auto& archive) { archive(plain_line_ends); }
+};
+
+/// `first` is the head of an earlier file of the table.
+FileHead read_head(const InputBytes& bytes, const ReadOptions& options, const std::optional<FileHead>& first);
+ParsedPiece read_columns(const Work& work, const Table& table, const Piece& piece, std::span<const ColumnRead> reads);
+/// A scanned piece as a chunk of plain texts: the selected columns of each row, with a line end.
+Buffer read_records(const Work& work, const Table& table, const Piece& piece, const RecordStyle& style);
+
+/// A column with the type that the evidence in `read` gives it.
+Field field_of(const Table& table, const ColumnRead& read);
+/// Throws "FILE, line N: problem".
+[[noreturn]] void fail_at(const InputBytes& bytes, const Fault& fault);
+
+}  // namespace cleave::core

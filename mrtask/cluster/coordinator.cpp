@@ -1,0 +1,212 @@
+#include "mrtask/cluster/coordinator.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <exception>
+#include <string>
+#include <utility>
+
+#include "base/serialize.h"
+#include "base/text.h"
+#include "mrtask/cluster/caller.h"
+
+namespace cleave::core {
+
+Coordinator::Coordinator(Messenger& messenger, Member self, unsigned copies,
+                         std::function<void(const std::string&)> log)
+    : messenger_(messenger),
+      copies_(copies),
+      log_(std::move(log)),
+      members_{std::move(self)},
+      catalog_([this](const FrameInfo& frame) {
+        for (const NodeId holder : frame.holders()) call(messenger_, holder, Method::drop_set, pack(frame.set));
+      }) {}
+
+void Coordinator::serve(NodeId caller, Method method, const Message& request, const Reply& reply) {
+  const std::lock_guard lock(mutex_);
+  if (method == Method::commit) return commit(caller, unpack<Commit>(request), reply);
+  if (method == Method::list_nodes) return list_nodes(reply);
+  if (method == Method::stop_cluster) return stop_cluster(reply);
+  reply({answer(caller, method, request)});
+}
+
+Message Coordinator::answer(NodeId caller, Method method, const Message& request) {
+  switch (method) {
+    case Method::begin_job: return pack(begin_job(caller, unpack<JobRequest>(request)));
+    case Method::report_job: {
+      auto status = unpack<JobStatus>(request);
+      if (const auto job = jobs_.find(status.job); job != jobs_.end()) job->second.status = std::move(status);
+      return {};
+    }
+    case Method::end_job: jobs_.erase(unpack<JobId>(request)); return {};
+    case Method::cancel_job: {
+      const auto id = unpack<JobId>(request);
+      if (!jobs_.contains(id)) fail("no job ", id, " is running");
+      call(messenger_, jobs_.at(id).driver, Method::abort,
+           pack(Abort{id, Failure::cancelled, "the job was cancelled"}));
+      return {};
+    }
+    case Method::list_jobs: {
+      std::vector<JobStatus> statuses;
+      statuses.reserve(jobs_.size());
+      for (const auto& [id, job] : jobs_) statuses.push_back(job.status);
+      return pack(statuses);
+    }
+    case Method::open_frame: return pack(catalog_.open(unpack<std::string>(request), caller));
+    case Method::close_frame: catalog_.close(unpack<FrameId>(request), caller); return {};
+    case Method::rename_frame: {
+      const auto [name, new_name] = unpack<std::pair<std::string, std::string>>(request);
+      catalog_.rename(name, new_name);
+      return {};
+    }
+    case Method::list_frames: return pack(catalog_.named());
+    case Method::cache: {
+      auto [frame, statistics] = unpack<std::pair<FrameId, Message>>(request);
+      catalog_.cache(frame, std::move(statistics));
+      return {};
+    }
+    case Method::join: {
+      const auto member = unpack<Member>(request);
+      Reader::require(member.id == caller && member.threads > 0 &&
+                      std::ranges::count(members_, caller, &Member::id) == 0);
+      members_.push_back(member);
+      messenger_.introduce(caller, member.address);
+      log_(cat("node ", member.address, " has joined (epoch ", ++epoch_, ")"));
+      return {};
+    }
+    case Method::report_silence: {
+      // Two members that cannot reach each other would fail every job, so one of them must go.
+      const auto reporter = std::ranges::find(members_, caller, &Member::id);
+      const auto node = unpack<NodeId>(request);
+      if (reporter != members_.end() && std::ranges::count(members_, node, &Member::id) > 0)
+        messenger_.give_up(node, cat(Messenger::silent, " node ", reporter->address));
+      return {};
+    }
+    case Method::chores: return pack(chores_of(caller));
+    default: fail("a message is malformed");
+  }
+}
+
+JobStart Coordinator::begin_job(NodeId driver, const JobRequest& request) {
+  JobStart start{++last_job_, members_, wanted_copies(), {}};
+  RunningJob job{driver, {start.job, request.description}, {}, {}};
+  for (const Member& member : members_) {
+    if (!member.leaving) job.nodes.insert(member.id);
+  }
+  for (const FrameId frame : request.frames) {
+    job.pins.push_back(catalog_.pin(frame));
+    start.frames.push_back(*job.pins.back());
+    job.nodes.merge(start.frames.back().holders());
+  }
+  jobs_[start.job] = std::move(job);
+  return start;
+}
+
+void Coordinator::commit(NodeId driver, Commit commit, const Reply& reply) {
+  catalog_.check(commit);
+  std::map<NodeId, JobSets> sets;
+  std::vector<Catalog::Pin> pins;
+  for (NewFrame& frame : commit.frames) {
+    for (const NodeId holder : frame.info.holders()) sets[holder].sets.push_back(frame.info.set);
+    pins.push_back(catalog_.own(std::move(frame.info)));
+  }
+  std::vector<std::pair<NodeId, Message>> calls;
+  for (auto& [holder, held] : sets) {
+    held.job = commit.job;
+    calls.emplace_back(holder, pack(held));
+  }
+  call_all(messenger_, Method::hand_over, std::move(calls),
+           [this, driver, commit = std::move(commit), pins = std::move(pins),
+            reply](const std::vector<Outcome>& handed) mutable {
+             finish_commit(driver, commit, std::move(pins), handed, reply);
+           });
+}
+
+void Coordinator::finish_commit(NodeId driver, const Commit& commit, std::vector<Catalog::Pin> pins,
+                                const std::vector<Outcome>& handed, const Reply& reply) {
+  const std::lock_guard lock(mutex_);
+  Outcome outcome;
+  try {
+    for (const Outcome& each : handed) each.value();
+    // A node may have been lost after it answered.
+    const auto is_member = [this](NodeId node) { return std::ranges::count(members_, node, &Member::id) > 0; };
+    const auto is_whole = [&](const Catalog::Pin& frame) { return std::ranges::all_of(frame->holders(), is_member); };
+    if (!jobs_.contains(commit.job) || !std::ranges::all_of(pins, is_whole)) {
+      throw Error(Failure::node_lost, "a node was lost before the job's frames were committed");
+    }
+    outcome.message = pack(catalog_.add(commit, std::exchange(pins, {}), driver));
+  } catch (...) {
+    outcome = Outcome::of(std::current_exception());
+  }
+  pins.clear();
+  reply(std::move(outcome));
+}
+
+void Coordinator::list_nodes(const Reply& reply) {
+  call_all(messenger_, Method::usage, calls_to_members(),
+           [this, members = members_, reply](const std::vector<Outcome>& usages) {
+             // Only now is it known whether a silent node is lost.
+             const std::lock_guard lock(mutex_);
+             ClusterStatus status{epoch_, copies_, catalog_.short_of_copies(wanted_copies()).size(), {}};
+
+             for (std::size_t i = 0; i < members.size(); ++i) {
+               if (!usages[i].error) status.nodes.push_back({members[i], unpack<NodeUsage>(usages[i].message)});
+             }
+             reply({pack(status)});
+           });
+}
+
+void Coordinator::stop_cluster(const Reply& reply) {
+  auto calls = calls_to_members();
+  calls.erase(calls.begin());
+  call_all(messenger_, Method::stop, std::move(calls), [this, reply](const std::vector<Outcome>&) {
+    reply({});
+    call(messenger_, messenger_.id(), Method::stop, {});
+  });
+}
+
+Chores Coordinator::chores_of(NodeId node) {
+  Chores chores;
+  const auto member = std::ranges::find(members_, node, &Member::id);
+  Reader::require(member != members_.end());
+  if (member == members_.begin()) {
+    chores.frames = catalog_.short_of_copies(wanted_copies());
+    return chores;
+  }
+  if (!std::exchange(member->leaving, true))
+    log_(cat("node ", member->address, " is handing its chunks over (epoch ", ++epoch_, ")"));
+  chores.frames = catalog_.held_by(node);
+  chores.jobs = std::ranges::count_if(jobs_, [node](const auto& job) { return job.second.nodes.contains(node); });
+  return chores;
+}
+
+void Coordinator::on_lost(NodeId node, const std::string& reason) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(jobs_, [node](const auto& job) { return job.second.driver == node; });
+  catalog_.close_all(node);
+  const auto member = std::ranges::find(members_, node, &Member::id);
+  if (member == members_.end()) {
+    if (reason != Messenger::left) log_("a client " + reason);
+    return;
+  }
+  const std::string event = catalog_.lose(node, cat("node ", member->address, " ", reason));
+  members_.erase(member);
+  log_(cat(event, " (epoch ", ++epoch_, ")"));
+  for (const auto& [id, job] : jobs_) {
+    if (job.nodes.contains(node))
+      call(messenger_, job.driver, Method::abort, pack(Abort{id, Failure::node_lost, event}));
+  }
+}
+
+unsigned Coordinator::wanted_copies() const {
+  return std::min(copies_, static_cast<unsigned>(std::ranges::count(members_, false, &Member::leaving)));
+}
+
+std::vector<std::pair<NodeId, Message>> Coordinator::calls_to_members() const {
+  std::vector<std::pair<NodeId, Message>> calls;
+  calls.reserve(members_.size());
+  for (const Member& member : members_) calls.emplace_back(member.id, Message{});
+  return calls;
+}
+
+}  // namespace cleave::core

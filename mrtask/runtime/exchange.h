@@ -1,0 +1,60 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "mrtask/cluster/protocol.h"
+#include "mrtask/store/block_store.h"
+
+namespace cleave::core {
+
+/// Moves data from the items of one task to those of a later one, on any nodes. Sender i puts block i of `set`, with
+/// one section for each receiver, and a receiver fetches its sections when it is about to run. So nothing travels
+/// before there is room for it, and what waits can be spilled.
+struct Exchange {
+  SetId set = 0;
+  std::vector<NodeId> senders{};
+  /// The sections for each receiver.
+  std::uint32_t width = 1;
+
+  /// The sections from each sender, in their order.
+  std::vector<Need> needs(std::size_t receiver) const { return needs(receiver, {0, senders.size()}); }
+  std::vector<Need> needs(std::size_t receiver, Range from) const {
+    std::vector<Need> all;
+    all.reserve(from.size());
+    for (std::uint64_t sender = from.begin; sender < from.end; ++sender)
+      all.push_back({senders[sender], set, sender, static_cast<std::uint32_t>(receiver * width), width});
+    return all;
+  }
+  void serialize(auto& archive) { archive(set, senders, width); }
+};
+
+/// A sender's block: item i, which `item_at` gives, goes to section receivers[i]. Items keep their order.
+template <class ItemAt>
+Block deal(std::span<const std::uint32_t> receivers, std::size_t sections, ItemAt item_at) {
+  using Item = decltype(item_at(0));
+  Array<std::size_t> next(sections + 1, 0);
+  for (const std::uint32_t receiver : receivers) ++next[receiver + 1];
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  Array<Item> items(receivers.size());
+  for (std::size_t i = 0; i < receivers.size(); ++i) items[next[receivers[i]]++] = item_at(i);
+  const Buffer all(std::move(items));
+  Block block(sections);
+  for (std::size_t section = 0, begin = 0; section < sections; begin = next[section++]) {
+    if (next[section] > begin) block[section] = all.slice(begin * sizeof(Item), (next[section] - begin) * sizeof(Item));
+  }
+  return block;
+}
+
+/// A power of two that leaves each receiver about as many items as fit in the cache.
+inline std::size_t receivers_for(std::uint64_t items) {
+  return std::bit_ceil(std::clamp<std::uint64_t>(items >> 17, 1, 4096));
+}
+
+}  // namespace cleave::core

@@ -1,0 +1,102 @@
+#include <mutex>
+
+#include "mrtask/runtime/task_run.h"
+
+namespace cleave::core {
+namespace {
+
+constexpr std::uint64_t window_bytes = std::uint64_t{32} << 20;
+
+/// No thread is set aside for a lane: whichever finds its next result ready delivers it.
+class OrderedMap : public std::enable_shared_from_this<OrderedMap> {
+ public:
+  OrderedMap(std::shared_ptr<TaskRun> run, std::size_t items)
+      : run_(std::move(run)), items_(items), lanes_(run_->task->lanes()), window_(2 * run_->executor.threads() + 2) {}
+
+  void start(RunDone done) {
+    const auto self = shared_from_this();
+    const auto root = Completer::root(1, [self, done = std::move(done)](const std::exception_ptr& failure) {
+      done({std::move(self->report_)}, failure);
+    });
+    completer_ = Completer::child(root, lanes_.size(), [self] { self->report_ = self->run_->task->report(); });
+    std::unique_lock lock(mutex_);
+    fill_window();
+    lock.unlock();
+    for (std::size_t lane = 0; lane < lanes_.size() && items_ == 0; ++lane) close(lane);
+  }
+
+ private:
+  struct Slot {
+    bool ready = false;
+    Partial result;
+    std::uint64_t bytes = 0;
+    std::size_t lanes_left = 0;
+  };
+  struct Lane {
+    std::size_t next = 0;
+    bool busy = false;
+  };
+
+  Slot& slot_of(std::size_t item) { return window_[item % window_.size()]; }
+
+  void fill_window() {
+    while (started_ < items_ && started_ - retired_ < window_.size() && waiting_bytes_ < window_bytes) {
+      const std::size_t item = started_++;
+      map_item(run_, completer_, item,
+               [self = shared_from_this(), item](Partial result) { self->accept(item, std::move(result)); });
+    }
+  }
+
+  void accept(std::size_t item, Partial result) {
+    const std::uint64_t bytes = result ? run_->task->weigh(result) : 0;
+    std::unique_lock lock(mutex_);
+    slot_of(item) = {true, std::move(result), bytes, lanes_.size()};
+    waiting_bytes_ += bytes;
+    for (std::size_t lane = 0; lane < lanes_.size(); ++lane) drain(lane, lock);
+  }
+
+  void drain(std::size_t index, std::unique_lock<std::mutex>& lock) {
+    Lane& lane = lanes_[index];
+    if (lane.busy) return;
+    lane.busy = true;
+    while (lane.next < started_ && slot_of(lane.next).ready) {
+      Slot& slot = slot_of(lane.next);
+      lock.unlock();
+      completer_->attempt([&] { run_->task->deliver(index, slot.result); });
+      lock.lock();
+      if (++lane.next == items_) close(index);
+      if (--slot.lanes_left > 0) continue;
+      waiting_bytes_ -= slot.bytes;
+      slot = {};
+      ++retired_;
+      fill_window();
+    }
+    lane.busy = false;
+  }
+
+  void close(std::size_t lane) {
+    run_->executor.spawn([self = shared_from_this(), lane] {
+      self->completer_->attempt([&] { self->run_->task->close(lane); });
+      self->completer_->arrive();
+    });
+  }
+
+  std::shared_ptr<TaskRun> run_;
+  std::size_t items_;
+  Completer::Ptr completer_;
+  Message report_;
+  std::mutex mutex_;
+  std::vector<Lane> lanes_;
+  std::vector<Slot> window_;
+  std::size_t started_ = 0;
+  std::size_t retired_ = 0;
+  std::uint64_t waiting_bytes_ = 0;
+};
+
+}  // namespace
+
+void start_ordered_map(const std::shared_ptr<TaskRun>& run, std::size_t items, RunDone done) {
+  std::make_shared<OrderedMap>(run, items)->start(std::move(done));
+}
+
+}  // namespace cleave::core

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+
+#include "base/budget.h"
+#include "base/spill.h"
+#include "mrtask/store/block_store.h"
+
+namespace cleave::core {
+
+/// Where a block may be kept.
+enum class Keep : std::uint8_t {
+  in_memory,   ///< Frames: the job fails if they do not fit.
+  while_room,  ///< Rows on their way somewhere: spilled before half of the memory is used.
+  while_few,   ///< Keys of files: spilled past a small bound, so that memory does not grow with the file.
+};
+
+/// What all jobs on a node share.
+struct NodeResources {
+  NodeId id = 0;
+  unsigned threads = 1;
+  std::string temp_dir{};
+  std::shared_ptr<Budget> budget{};
+  BlockStore store{};
+};
+
+/// One job's side of one node, as its tasks see it. All that it holds goes with it, but for the sets that were
+/// handed over to the catalog. Thread-safe.
+class Work {
+ public:
+  explicit Work(NodeResources& node);
+  ~Work();
+
+  NodeId node() const { return node_.id; }
+  unsigned threads() const { return node_.threads; }
+  const std::shared_ptr<Budget>& budget() const { return node_.budget; }
+  const std::shared_ptr<Spill>& spill() const { return spill_; }
+
+  void put(SetId set, std::uint64_t number, Block block, Keep keep);
+  /// The block must be on this node.
+  Block read(std::span<const Need> needs) const;
+  void release(SetId set);
+  /// The set now outlives this job.
+  void hand_over(SetId set);
+
+  /// An object that lasts from task to task, made by the first that asks for `key`.
+  template <class T, class... Arguments>
+  std::shared_ptr<T> state(std::uint64_t key, Arguments&&... arguments) {
+    return std::static_pointer_cast<T>(
+        find_state(key, [&] { return std::make_shared<T>(std::forward<Arguments>(arguments)...); }));
+  }
+
+  void cancel() { cancelled_ = true; }
+  /// Long steps call this now and then.
+  void throw_if_cancelled() const;
+  void count_item() { ++items_done_; }
+  std::uint64_t items_done() const { return items_done_; }
+
+ private:
+  std::shared_ptr<void> find_state(std::uint64_t key, const std::function<std::shared_ptr<void>()>& make);
+
+  NodeResources& node_;
+  std::shared_ptr<Spill> spill_;
+  std::atomic<bool> cancelled_ = false;
+  std::atomic<std::uint64_t> items_done_ = 0;
+  std::mutex mutex_;
+  /// For each set that this job made, its bytes in memory under Keep::while_few.
+  std::map<SetId, std::uint64_t> sets_;
+  std::uint64_t few_bytes_ = 0;
+  std::mutex state_mutex_;
+  std::map<std::uint64_t, std::shared_ptr<void>> states_;
+};
+
+}  // namespace cleave::core

@@ -1,0 +1,67 @@
+#include "mrtask/user/user_code.h"
+
+#include <algorithm>
+#include <mutex>
+#include <string_view>
+
+namespace cleave::core {
+
+namespace {
+
+struct Registry {
+  std::mutex mutex;
+  /// A null maker marks a name and version that two different tasks claim.
+  std::map<std::string, std::map<int, UserCodeMaker>, std::less<>> makers;
+};
+
+Registry& registry() {
+  static Registry tasks;
+  return tasks;
+}
+
+}  // namespace
+
+bool register_user_code(std::string_view name, int version, UserCodeMaker maker) noexcept {
+  const std::lock_guard lock(registry().mutex);
+  const auto [entry, added] = registry().makers[std::string(name)].emplace(version, maker);
+  if (!added && entry->second != maker) entry->second = nullptr;
+  return true;
+}
+
+Addresses addresses_of(const Job& job) {
+  Addresses addresses;
+  for (const Member& member : job.members()) addresses[member.id] = member.address;
+  return addresses;
+}
+
+std::unique_ptr<UserCode> make_user_code(const UserTaskCall& call, const std::string& node) {
+  std::unique_lock lock(registry().mutex);
+  const auto named = registry().makers.find(call.name);
+  const std::string task = cat("the task ", quote(call.name));
+  if (named == registry().makers.end())
+    fail("node ", node, " lacks ", task, " (version ", call.version, "); start it with ", option("plugin"));
+  const auto found = named->second.find(call.version);
+  if (found == named->second.end()) {
+    fail("node ", node, " has ", task, " in version ", named->second.rbegin()->first, ", but the caller has version ",
+         call.version);
+  }
+  const UserCodeMaker maker = found->second;
+  lock.unlock();
+  if (maker == nullptr) fail("on node ", node, ", two tasks are called ", quote(call.name));
+  return maker(call.fields);
+}
+
+Schema add_outputs(const std::vector<Column>& columns, Schema& schema) {
+  Schema added;
+  for (const auto& [name, type, time_digits] : columns) {
+    if (time_digits < 0 || time_digits > 9 || time_digits % 3 != 0) fail_usage("time_digits is 0, 3, 6 or 9");
+    if (type == Type::decimal || type == Type::uuid || type == Type::opaque)
+      fail_usage("a task cannot make a column of type ", name_of(type));
+    if (std::ranges::count(schema, name, &Field::name) > 0) fail_usage("the frame already has a column ", quote(name));
+    added.push_back(
+        schema.emplace_back(Field{name, {.kind = type, .scale = type == Type::timestamp ? time_digits : 0}}));
+  }
+  return added;
+}
+
+}  // namespace cleave::core
