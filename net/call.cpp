@@ -2,6 +2,8 @@
 
 #include <new>
 
+#include "base/text.h"
+
 namespace cleave::core {
 
 Outcome Outcome::of(const std::exception_ptr& exception) {
