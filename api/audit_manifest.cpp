@@ -93,7 +93,7 @@ class ManifestAuditor {
     std::vector<const Json*> files;
     std::vector<std::string> paths;
     for (const Json& part : manifest_.at("parts")) std::ranges::copy(files_of(part), std::back_inserter(files));
-    for (const Json* file : files) paths.push_back(fs::absolute(folder_ / file->at("file").get<std::string>()));
+    for (const Json* file : files) paths.push_back(absolute_path(folder_ / file->at("file").get<std::string>()));
     const auto measured = measure_files(job_, paths, options_.upload ? std::vector{job_.self()} : job_.nodes());
     out_.files = files.size();
     std::map<std::string, Json> faults;

@@ -62,16 +62,9 @@ Json given_options(const Arguments& arguments, std::initializer_list<std::string
 Json read_parts_with(const Source& source, const Keys& keys, const std::vector<KeyColumn>& key_columns,
                      const Arguments& arguments, const Division& division) {
   const WritePlan& plan = source.write_plan();
-  Json options{{"format", FileFormat{plan.format.format}.name()}};
-  if (plan.format.is_columnar()) return options;
-  if (plan.format.is_delimited()) {
-    const bool has_header = !plan.copies_records || arguments.has("to") || !source.rows().table->head.header.empty();
-    options.update({{"sep", separator_text(plan.dialect.separator)},
-                    {has_header ? "header" : "no_header", true},
-                    {"skip", "0"},
-                    {"keep_blank_rows", true}});
-    if (!plan.dialect.quotes) options["no_quotes"] = true;
-  }
+  Json options{{"format", plan.format->name}};
+  plan.format->add_reading_options(plan, options);
+  if (plan.format->is_typed) return options;
   if (plan.copies_records && arguments.has("null")) options["null"] = arguments.all("null");
   if (plan.copies_records && arguments.has("date-format")) options["date_format"] = *arguments.text("date-format");
   if (plan.copies_records && arguments.has("decimal-comma")) options["decimal_comma"] = true;

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "api/options.h"
-#include "base/hash.h"
 #include "base/text.h"
 #include "frame/schema.h"
 #include "io/input/stream.h"
@@ -61,7 +60,9 @@ ReadOptions read_options(const Arguments& arguments) {
                       .keep_blank_rows = arguments.has("keep-blank-rows"),
                       .decimal_comma = arguments.has("decimal-comma"),
                       .chunk_size = arguments.size("chunk-size", largest_chunk_size).value_or(0),
-                      .upload = arguments.has("upload") || arguments.has("download")};
+                      .upload = arguments.has("upload") || arguments.has("download"),
+                      .skip_first = arguments.count("skip-first"),
+                      .skip_last = arguments.count("skip-last")};
   if (const auto format = arguments.text("format")) options.format = FileFormat::named(*format);
   if (const auto separator = arguments.text("sep")) options.separator = parse_separator(*separator);
   if (arguments.has("header") || arguments.has("no-header")) options.header = arguments.has("header");
@@ -111,17 +112,8 @@ WriteOptions write_options(const Arguments& arguments) {
 
 void check_writable(const FileFormat& format) {
   if (format.compression == Compression::zip) fail_usage("zip is only read; write .gz or .zst");
-  if (format.is_columnar() && format.compression != Compression::none)
+  if (format->is_binary && format.compression != Compression::none)
     fail_usage(format.name(), " would be of no use, since the format has its own compression");
-}
-
-std::string separator_text(std::string_view separator) {
-  std::string text;
-  for (const char byte : separator)
-    text += byte == '\t'                 ? "\\t"
-            : byte < ' ' || byte == '\\' ? "\\x" + hex_text(byte & 0xFF).substr(14)
-                                         : std::string{byte};
-  return text;
 }
 
 }  // namespace cleave::core

@@ -36,7 +36,4 @@ ReadOptions spelled_alike(const ReadOptions& table);
 /// Throws a usage error for a format that is only read.
 void check_writable(const FileFormat& format);
 
-/// A separator as `--sep` takes it.
-std::string separator_text(std::string_view separator);
-
 }  // namespace cleave::core

@@ -129,7 +129,7 @@ Json head_verb(const Context& context, const Arguments& arguments) {
       cut_into_pieces(job, table, frame_chunk_size / 16);
       std::vector<ColumnRead> reads = selected_reads(table, true);
       for (ColumnRead& read : reads)
-        read.as_spelled = table.format.is_delimited() && table.forced_types[read.column] != Type::binary;
+        read.as_spelled = table.format->has_text_cells && table.forced_types[read.column] != Type::binary;
       const std::vector<Block> blocks = first_rows(job, table, wanted, reads);
       result = rows_json(schema_of(table, reads), blocks, wanted);
       return;

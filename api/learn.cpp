@@ -128,7 +128,7 @@ Json learn_factors(const Context& context, const Arguments& arguments) {
 }
 
 std::variant<Classifier, FactorModel> read_model(const std::string& path) {
-  const Json model = Json::parse(File(path, O_RDONLY, path).read_all(), nullptr, false);
+  const Json model = Json::parse(read_file(path), nullptr, false);
   if (model.contains("format_version") && model["format_version"].is_number() &&
       model["format_version"] > model_version) {
     fail(printable(path), " has format version ", model["format_version"].dump(), ", but this cleave knows only up to ",
@@ -154,7 +154,7 @@ Json predict(const Context& context, const Arguments& arguments) {
   inputs.run_job("predict", [&](Job& job) {
     std::vector<Source> sources = inputs.open_all(job);
     std::vector<std::string> paths = inputs.paths();
-    paths.push_back(std::filesystem::absolute(arguments.operands[1]));
+    paths.push_back(absolute_path(arguments.operands[1]));
     out.open(job, std::move(paths));
     const FrameInfo table = std::visit([&](const auto& own) { return load_for(own, sources.front()); }, model);
     const KeyFrame kept{table, find_columns(names_of(table.schema), arguments.all("keep"))};

@@ -89,6 +89,8 @@ std::span<const OptionInfo> all_options() {
       {"Reading", "no-header", nothing, "", "the first row is data"},
       {"Reading", "no-quotes", nothing, "", "quotes are plain characters"},
       {"Reading", "skip", text, "N", "exactly N lines stand above the table"},
+      {"Reading", "skip-first", text, "N", "leave out the first N rows of each file, such as units under the header"},
+      {"Reading", "skip-last", text, "N", "leave out the last N rows of each file, such as totals"},
       {"Reading", "null", texts, "TEXT", "this is null in every column"},
       {"Reading", "type", texts, "COL=TYPE", "bool, int, float, decimal, text, binary, uuid, date or timestamp"},
       {"Reading", "decimal-comma", nothing, "", "1,5 is a number, as it always is between semicolons"},

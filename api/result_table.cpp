@@ -6,7 +6,6 @@
 
 #include "api/catalog_verbs.h"
 #include "base/text.h"
-#include "io/formats/arrow/arrow_module.h"
 #include "split/frame_splitter.h"
 #include "split/manifest.h"
 #include "split/mover.h"
@@ -31,12 +30,11 @@ ResultTable::ResultTable(const Context& context, const Arguments& arguments)
   if (options_.output.empty())
     fail_usage("say where to write, with -o FILE", context.has_frames ? ", or name a frame with --as NAME" : "");
   settle_format(options_);
-  if (options_.to->format == Format::libsvm) fail_usage("the result cannot be written as LIBSVM");
+  options_.to->format->check_can_write(false);
 }
 
 void ResultTable::open(Job& job, std::vector<std::string> inputs) {
   if (!frame_name_.empty()) return;
-  if (options_.to->is_columnar()) ArrowModule::get();
   writer_ = options_.on_client() ? job.self() : job.nodes().front();
   output_.emplace(Output::file(job, writer_, options_.output, options_.force, std::move(inputs)));
 }

@@ -9,15 +9,11 @@
 
 #include "api/options.h"
 #include "base/text.h"
-#include "io/formats/arrow/arrow_module.h"
 #include "io/table/open_table.h"
 #include "split/frame_splitter.h"
 
 namespace cleave::core {
 namespace {
-
-/// Records pass through the cache once in each pass, so small pieces are fastest.
-constexpr std::uint64_t record_chunk_size = std::uint64_t{1} << 20;
 
 /// A shuffle keeps a fragment for each chunk and bucket, so chunks grow with the input.
 std::uint64_t shuffle_chunk_size(const Table& table) {
@@ -80,21 +76,10 @@ std::vector<std::string> Source::paths() const {
 void Source::write_as(const std::optional<FileFormat>& to, bool retype, const std::optional<std::string>& new_column) {
   Table* table = rows_.table ? &*rows_.table : nullptr;
   const FileFormat format = write_plan_.format = to.value_or(table != nullptr ? table->format : FileFormat{});
-  if (format.is_columnar()) ArrowModule::get();
-  if (table != nullptr && !to) extension_ = extension_of(table->leading_label);
-  // A name such as /dev/fd/63 or data.csv does not always tell what the file holds.
-  const auto named = FileFormat::of_path("_." + extension_);
-  if (extension_.empty() || compression_of_path("_." + extension_) != format.compression ||
-      (named && !named->is_like(format)))
-    extension_ = format.name();
-  // An Arrow stream is written as a file.
-  if (lower(extension_) == "arrows") extension_.pop_back();
-
+  extension_ = part_extension(table, to);
   new_column_ = new_column;
-  writes_columns_ = table == nullptr || retype || format.is_columnar() || (to && !WritePlan::is_usual(*table, *to));
-  if (format.format == Format::libsvm && (writes_columns_ || new_column || !subject_.options.columns.empty())) {
-    fail("LIBSVM files can only be copied from LIBSVM files, record by record; choose another format with --to");
-  }
+  writes_columns_ = table == nullptr || retype || !can_copy_records(*table, to);
+  format->check_can_write(!writes_columns_ && !new_column && subject_.options.columns.empty());
   if (table != nullptr && (writes_columns_ || new_column)) {
     find_all_columns(job_, *table);
     names_ = table->names();
@@ -102,7 +87,7 @@ void Source::write_as(const std::optional<FileFormat>& to, bool retype, const st
   if (new_column) refuse_column(*new_column);
   if (writes_columns_) return;
   write_plan_ = WritePlan::of_records(*table, format, to.has_value(), new_column);
-  rows_.style.plain_line_ends = to.has_value();
+  rows_.plain_line_ends = to.has_value();
 }
 
 void Source::refuse_column(const std::string& name) const {
@@ -118,7 +103,7 @@ void Source::plan_columns(Schema schema) {
 
 void Source::leave_to_folders(const std::vector<std::string>& columns) {
   const auto is_named = [&](std::uint32_t column) { return std::ranges::count(columns, names_[column]) > 0; };
-  if (!write_plan_.format.is_columnar() ||
+  if (!write_plan_.format->is_typed ||
       std::ranges::all_of(rows_.table ? rows_.table->selected : rows_.columns, is_named))
     return;
   std::erase_if(rows_.columns, is_named);
@@ -134,10 +119,7 @@ Keys Source::prepare(const std::vector<KeyColumn>& columns, bool for_shuffle) {
     return Keys::of_frame(rows_.frame);
   }
   Table& table = *rows_.table;
-  cut_into_pieces(job_, table,
-                  for_shuffle                        ? shuffle_chunk_size(table)
-                  : write_plan_.format.is_columnar() ? 2 * frame_chunk_size
-                                                     : record_chunk_size);
+  cut_into_pieces(job_, table, for_shuffle ? shuffle_chunk_size(table) : write_plan_.format->piece_size);
   // Typed output needs the type of every column before its first row is written.
   std::vector<ColumnRead> reads = writes_columns_ ? selected_reads(table, false) : std::vector<ColumnRead>{};
   const std::size_t written = reads.size();
@@ -218,23 +200,9 @@ void Source::take_as_list_of(std::span<const std::string> names) {
     rows_.frame.schema.front().name = names.front();
     return;
   }
-  Table& table = *rows_.table;
-  if (table.format.format == Format::jsonl) return static_cast<void>(names_ = table.names());
-  table.head.names = names_;
-  if (!table.head.schema.empty()) table.head.schema.front().name = names.front();
-  for (const auto& [column, type] : table.options.types) {
-    if (match_column(names_, column)) table.forced_types.front() = type;
-  }
-  TableFile& first =
-      *std::ranges::find(table.files, table.leading_label, [](const TableFile& file) { return file.input.label; });
-  first.data_begin = table.head.header_begin;
+  if (!take_as_list(*rows_.table, names.front())) names_ = rows_.table->names();
 }
 
-bool Source::is_libsvm() const {
-  const Schema& schema = rows_.frame.schema;
-  return rows_.table ? rows_.table->format.format == Format::libsvm
-                     : schema.size() == 2 && schema[1].descriptor.empty() && schema[1].type.kind == Type::text &&
-                           names_ == std::vector<std::string>{"label", "features"};
-}
+bool Source::is_libsvm() const { return rows_.table ? rows_.table->format->is_sparse : is_sparse(rows_.frame); }
 
 }  // namespace cleave::core

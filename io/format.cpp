@@ -1,12 +1,10 @@
 #include "io/format.h"
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
-#include <span>
-#include <utility>
-#include <vector>
 
+#include "base/assert.h"
+#include "base/serialize.h"
 #include "base/text.h"
 
 namespace cleave::core {
@@ -14,53 +12,20 @@ namespace {
 
 using namespace std::string_view_literals;
 
-/// A format's own name comes first.
-constexpr auto format_names = std::to_array<std::pair<std::string_view, Format>>({{"csv", Format::csv},
-                                                                                  {"tsv", Format::tsv},
-                                                                                  {"tab", Format::tsv},
-                                                                                  {"jsonl", Format::jsonl},
-                                                                                  {"ndjson", Format::jsonl},
-                                                                                  {"json", Format::jsonl},
-                                                                                  {"libsvm", Format::libsvm},
-                                                                                  {"svm", Format::libsvm},
-                                                                                  {"svmlight", Format::libsvm},
-                                                                                  {"parquet", Format::parquet},
-                                                                                  {"parq", Format::parquet},
-                                                                                  {"pq", Format::parquet},
-                                                                                  {"arrow", Format::arrow},
-                                                                                  {"feather", Format::arrow},
-                                                                                  {"ipc", Format::arrow},
-                                                                                  {"arrows", Format::arrow}});
-constexpr auto compression_names = std::to_array<std::pair<std::string_view, Compression>>({{"gz", Compression::gzip},
-                                                                                            {"gzip", Compression::gzip},
-                                                                                            {"zst", Compression::zstd},
-                                                                                            {"zstd", Compression::zstd},
-                                                                                            {"bz2", Compression::bzip2},
-                                                                                            {"xz", Compression::xz},
-                                                                                            {"zip", Compression::zip}});
+/// The usual extension of each comes first.
+constexpr std::pair<std::string_view, Compression> compression_names[] = {
+    {"gz", Compression::gzip},   {"gzip", Compression::gzip}, {"zst", Compression::zstd}, {"zstd", Compression::zstd},
+    {"bz2", Compression::bzip2}, {"xz", Compression::xz},     {"zip", Compression::zip}};
 
-template <class Kind, std::size_t Count>
-std::optional<Kind> lookup(const std::array<std::pair<std::string_view, Kind>, Count>& names, std::string_view name) {
-  const auto* found = std::ranges::find(names, lower(name), &std::pair<std::string_view, Kind>::first);
-  return found == names.end() ? std::nullopt : std::optional(found->second);
+const TableFormat* find_format(const auto& is_wanted) {
+  const auto found = std::ranges::find_if(all_formats(), is_wanted);
+  return found == all_formats().end() ? nullptr : *found;
 }
 
-template <class Kind, std::size_t Count>
-std::string_view name_among(const std::array<std::pair<std::string_view, Kind>, Count>& names, Kind kind) {
-  return std::ranges::find(names, kind, &std::pair<std::string_view, Kind>::second)->first;
-}
-
-/// A label, and then at least three `index:value` in ascending order. Fewer could be times of day.
-bool looks_like_libsvm(std::string_view start) {
-  const std::vector<std::string> words = split_at(start.substr(0, start.find_first_of("\r\n")), ' ');
-  if (words.size() < 4 || words[0].find_first_not_of("+-.0123456789") != std::string::npos) return false;
-  std::optional<std::uint64_t> last;
-  for (const std::string& word : std::span(words).subspan(1, 3)) {
-    const auto index = parse_count(word.substr(0, word.find(':')));
-    if (std::ranges::count(word, ':') != 1 || !index || index <= last) return false;
-    last = index;
-  }
-  return true;
+const TableFormat* format_of_extension(std::string_view extension) {
+  return find_format([plain = lower(extension)](const TableFormat* format) {
+    return format->name == plain || std::ranges::count(format->other_extensions, plain) > 0;
+  });
 }
 
 std::string last_extension(std::string_view path) {
@@ -70,36 +35,33 @@ std::string last_extension(std::string_view path) {
 
 }  // namespace
 
-FileFormat FileFormat::named(std::string_view name) {
-  const std::string path = cat("_.", name);
-  const auto format = of_path(path);
-  if (format && extension_of(path) == name) return *format;
-  fail_usage("there is no format ", quote(name),
-             "; the formats are csv, tsv, jsonl, libsvm, parquet and arrow, and the first four may end in .gz, .zst, "
-             ".bz2 or .xz");
+bool register_format(const TableFormat& format) {
+  CLEAVE_ASSERT(format_of_extension(format.name) == nullptr);
+  all_formats().push_back(&format);
+  return true;
 }
 
-std::optional<FileFormat> FileFormat::of_path(std::string_view path) {
-  const std::string extension = extension_of(path);
-  const auto format = lookup(format_names, extension.substr(0, extension.find('.')));
-  if (!format) return std::nullopt;
-  return FileFormat{*format, compression_of_path(path)};
+std::string format_names() {
+  std::vector<std::string> names;
+  for (const TableFormat* format : all_formats()) names.emplace_back(format->name);
+  return cat(join(std::span(names).first(names.size() - 1), ", "), " or ", names.back());
 }
 
-std::string FileFormat::name() const {
-  return cat(name_among(format_names, format),
-             compression == Compression::none ? "" : cat(".", name_among(compression_names, compression)));
+const TableFormat* format_of_bytes(std::string_view start) {
+  if (start.starts_with("\xEF\xBB\xBF")) start.remove_prefix(3);
+  return find_format([&](const TableFormat* format) { return format->recognises(start); });
 }
 
-std::string extension_of(std::string_view path) {
-  std::string last = last_extension(path);
-  if (compression_of_path(path) == Compression::none) return last;
-  const std::string inner = last_extension(path.substr(0, path.size() - last.size() - 1));
-  return lookup(format_names, inner) || lower(inner) == "txt" ? cat(inner, ".", last) : last;
+const TableFormat* format_of_notes(std::string_view notes) {
+  return format_of_extension(notes.substr(0, notes.find(':')));
 }
 
 Compression compression_of_path(std::string_view path) {
-  return lookup(compression_names, last_extension(path)).value_or(Compression::none);
+  const std::string extension = lower(last_extension(path));
+  for (const auto& [name, compression] : compression_names) {
+    if (name == extension) return compression;
+  }
+  return Compression::none;
 }
 
 Compression compression_of_bytes(std::string_view start) {
@@ -113,15 +75,42 @@ Compression compression_of_bytes(std::string_view start) {
   return bzip2 ? Compression::bzip2 : Compression::none;
 }
 
-std::optional<Format> format_of_bytes(std::string_view start) {
-  if (start.starts_with("PAR1\x15")) return Format::parquet;
-  if (start.starts_with("ARROW1\0"sv) || start.starts_with("\xFF\xFF\xFF\xFF")) return Format::arrow;
-  if (start.starts_with("\xEF\xBB\xBF")) start.remove_prefix(3);
-  if (looks_like_libsvm(start)) return Format::libsvm;
-  std::string tight(start);
-  std::erase_if(tight, [](char letter) { return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n'; });
-  if (tight.starts_with("{\"") || tight.starts_with("{}") || tight.starts_with("[{\"")) return Format::jsonl;
-  return std::nullopt;
+FileFormat FileFormat::named(std::string_view name) {
+  const std::string path = cat("_.", name);
+  const auto format = of_path(path);
+  if (format && extension_of(path) == name) return *format;
+  fail_usage("there is no format ", quote(name), "; choose ", format_names(),
+             ", of which a text format may end in .gz, .zst, .bz2 or .xz");
+}
+
+std::optional<FileFormat> FileFormat::of_path(std::string_view path) {
+  const std::string extension = extension_of(path);
+  const TableFormat* format = format_of_extension(extension.substr(0, extension.find('.')));
+  if (format == nullptr) return std::nullopt;
+  return FileFormat{format, compression_of_path(path)};
+}
+
+std::string FileFormat::name() const {
+  for (const auto& [extension, known] : compression_names) {
+    if (known == compression) return cat(format->name, ".", extension);
+  }
+  return std::string(format->name);
+}
+
+void FileFormat::serialize(Writer& archive) { archive(std::string(format->name), compression); }
+
+void FileFormat::serialize(Reader& archive) {
+  std::string own;
+  archive(own, compression);
+  format = format_of_extension(own);
+  if (format == nullptr) fail("a node does not know the format ", quote(own));
+}
+
+std::string extension_of(std::string_view path) {
+  std::string last = last_extension(path);
+  if (compression_of_path(path) == Compression::none) return last;
+  const std::string inner = last_extension(path.substr(0, path.size() - last.size() - 1));
+  return format_of_extension(inner) != nullptr || lower(inner) == "txt" ? cat(inner, ".", last) : last;
 }
 
 }  // namespace cleave::core

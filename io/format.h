@@ -1,19 +1,134 @@
 #pragma once
 
-#include <cstddef>
+// The seam for formats. A format is one TableFormat in io/formats/NAME/, and one line in io/formats/formats.cpp.
+// Code elsewhere asks what a format can do, and never which one it is.
+
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "base/json.h"
+#include "base/message.h"
 
 namespace cleave::core {
 
-/// `tsv` is `csv` whose usual separator is a tab.
-enum class Format : std::uint8_t { csv, tsv, jsonl, libsvm, parquet, arrow };
-enum class Compression : std::uint8_t { none, gzip, zstd, bzip2, xz, zip };
+class FormatWriter;
+class InputBytes;
+class Job;
+class Work;
+struct ColumnRead;
+struct FileHead;
+struct ParsedPiece;
+struct Piece;
+struct ReadOptions;
+struct Table;
+struct WritePlan;
 
+struct FormatTraits {
+  /// What users, manifests and other nodes know the format by. It is also the usual extension.
+  std::string_view name;
+  std::vector<std::string_view> other_extensions{};
+  /// An extension that is read, but that parts must not have.
+  std::string_view read_only_extension{};
+  /// Files of one family can form one table.
+  std::string_view family = name;
+  /// It has no text encoding, and does its own compression.
+  bool is_binary = false;
+  /// Its files declare their columns' types.
+  bool is_typed = false;
+  /// Each record names its own columns, so any record may bring a new one.
+  bool has_keyed_records = false;
+  /// A cell is bare text, or text in quotes that may hold line ends.
+  bool has_text_cells = false;
+  /// Its two columns are a label and `index:value` pairs.
+  bool is_sparse = false;
+  /// Ends the note "skipped 3 rows" of `--skip-bad-rows`.
+  std::string_view bad_rows{};
+  /// The bytes of input in a piece that is to be written in this format. Small pieces stay in the cache.
+  std::uint64_t piece_size = std::uint64_t{1} << 20;
+};
+
+/// What a format offers if its records can go from file to file without being parsed. A chunk of records is a chunk
+/// of plain texts, one for each row.
+class RecordCopier {
+ public:
+  /// Whether the table's records are already spelled as this format writes them when `--to` names it.
+  virtual bool is_usual(const Table& table) const = 0;
+  /// What stands above copied records: the table's own head or, if `usual`, a plain one.
+  virtual std::string header_of(const Table& table, bool usual, const std::optional<std::string>& new_column) const = 0;
+  /// The selected columns of a piece that has been scanned. With `plain_line_ends`, every record ends in LF.
+  virtual Buffer read_records(const Work& work, const Table& table, const Piece& piece, bool plain_line_ends) const = 0;
+  /// The bytes that give a record a new last column with this text.
+  virtual std::string new_cell(const Table& table, const std::string& column, const std::string& text) const = 0;
+  /// Adds cells[choices[row]], each from new_cell(), to the records of a chunk.
+  virtual Buffer add_cells(const Buffer& records, std::span<const std::string> cells,
+                           std::span<const std::uint32_t> choices) const = 0;
+
+ protected:
+  ~RecordCopier() = default;
+};
+
+/// A format has no state, lives as long as the process, and is called on any node from many threads. Failures throw
+/// an Error that names the file. The reading methods are called in the order in which they stand here.
+class TableFormat : public FormatTraits {
+ public:
+  explicit TableFormat(FormatTraits traits) : FormatTraits(std::move(traits)) {}
+  virtual ~TableFormat() = default;
+
+  /// For a format whose table is a folder: the files that hold its rows, relative to the folder, if this is one.
+  virtual std::optional<std::vector<std::string>> files_of_table(const std::string& /*folder*/) const { return {}; }
+  /// Whether a file's first `signature_bytes` show that it has this format.
+  virtual bool recognises(std::string_view /*start*/) const { return false; }
+  /// `first` is the head of an earlier file of the table, or null. The file is not empty.
+  virtual FileHead read_head(const InputBytes& bytes, const ReadOptions& options, const FileHead* first) const = 0;
+  /// Adapts the heads of a table's files to each other, before their columns are matched.
+  virtual void align_heads(std::vector<FileHead>& /*heads*/) const {}
+  /// Completes the table from the heads of all its files, once their columns have been matched by name.
+  virtual void join_heads(Table& /*table*/, const std::vector<FileHead>& /*heads*/) const {}
+  /// Reads all records for the columns that the heads did not show.
+  virtual void find_more_columns(Job& /*job*/, Table& /*table*/) const {}
+  /// Fills `table.pieces`, with about `usual_size` bytes in each.
+  virtual void cut_into_pieces(Job& job, Table& table, std::uint64_t usual_size) const = 0;
+  /// Reads some of the files' own columns. With no `reads`, it only checks and counts the rows.
+  virtual ParsedPiece read_columns(const Work& work, const Table& table, const Piece& piece,
+                                   std::span<const ColumnRead> reads) const = 0;
+
+  /// Null if rows can only be written as columns.
+  virtual const RecordCopier* copier() const { return nullptr; }
+  /// Throws, before any work is done, if such files cannot be written. `unchanged` rows are whole copied records.
+  virtual void check_can_write(bool /*unchanged*/) const {}
+  /// Adds the dialect and the header to a plan that writes columns.
+  virtual void complete(WritePlan& /*plan*/) const {}
+  /// `files` is how many are written at once.
+  virtual std::unique_ptr<FormatWriter> make_writer(const WritePlan& plan, std::size_t files) const = 0;
+  /// Adds, to a manifest's `read_parts_with`, the options that leave nothing to guess about files of this plan.
+  virtual void add_reading_options(const WritePlan& /*plan*/, Json& /*options*/) const {}
+};
+
+/// The first is the default, which also reads the files that no format recognises.
+std::vector<const TableFormat*>& all_formats();
+/// Adds a format, while a program or a plugin is loaded and no job runs. Returns true, to initialise a static with.
+bool register_format(const TableFormat& format);
+/// The names, as in "a, b or c".
+std::string format_names();
+
+inline constexpr std::size_t signature_bytes = 512;
+/// The format that recognises a file's first bytes, or null.
+const TableFormat* format_of_bytes(std::string_view start);
+/// A table's or a frame's `format_notes` start with the name of their format and a colon. Null if there are none.
+const TableFormat* format_of_notes(std::string_view notes);
+
+enum class Compression : std::uint8_t { none, gzip, zstd, bzip2, xz, zip };
+Compression compression_of_path(std::string_view path);
+Compression compression_of_bytes(std::string_view start);
+
+/// A format, and the compression around it.
 struct FileFormat {
-  Format format = Format::csv;
+  const TableFormat* format = all_formats().front();
   Compression compression = Compression::none;
 
   /// Reads what `--to` and `--format` take. Throws a usage error that lists the formats.
@@ -21,23 +136,13 @@ struct FileFormat {
   /// By the extension, if it is that of a format.
   static std::optional<FileFormat> of_path(std::string_view path);
 
-  /// Such as "csv" or "jsonl.zst".
+  const TableFormat* operator->() const { return format; }
+  /// The format's name, and the compression's extension if there is one.
   std::string name() const;
-  bool is_delimited() const { return format == Format::csv || format == Format::tsv; }
-  bool is_columnar() const { return format == Format::parquet || format == Format::arrow; }
-  bool is_like(const FileFormat& other) const {
-    return format == other.format || (is_delimited() && other.is_delimited());
-  }
-  void serialize(auto& archive) { archive(format, compression); }
+  CLEAVE_SERIALIZABLE;
 };
 
-/// The extension without its dot, as it is spelled, such as "CSV" or "csv.gz". Empty if there is none.
+/// The extension without its dot, as it is spelled, with that of a compression. Empty if there is none.
 std::string extension_of(std::string_view path);
-
-Compression compression_of_path(std::string_view path);
-/// What the first bytes of a file show.
-Compression compression_of_bytes(std::string_view start);
-std::optional<Format> format_of_bytes(std::string_view start);
-inline constexpr std::size_t telling_bytes = 128;
 
 }  // namespace cleave::core

@@ -7,7 +7,6 @@
 #include "base/serialize.h"
 #include "frame/chunk.h"
 #include "frame/values.h"
-#include "io/text/splice.h"
 #include "split/shuffle.h"
 
 namespace cleave::core {
@@ -21,7 +20,7 @@ RowSource RowSource::of_frame(FrameInfo frame) {
 Block RowSource::read(const Work& work, std::size_t chunk, Block inputs) const {
   if (!table) return inputs;
   const Piece& piece = table->pieces[chunk];
-  if (reads.empty()) return {read_records(work, *table, piece, style)};
+  if (reads.empty()) return {table->format->copier()->read_records(work, *table, piece, plain_line_ends)};
   ParsedPiece parsed = read_columns(work, *table, piece, reads);
   if (parsed.report.fault) fail_at(InputBytes(work, table->files[piece.file].input), *parsed.report.fault);
   return std::move(parsed.chunks);
@@ -31,7 +30,8 @@ Feed Feed::open(Job& job, const RowSource& source, const Plan& plan, std::size_t
   const Pass& pass = plan.passes[number];
   Feed feed{source, pass.assignment};
   for (const std::string& tag : pass.tags)
-    feed.tags.push_back(source.has_records() ? last_cell(*source.table, *plan.tag, tag) : tag);
+    feed.tags.push_back(source.has_records() ? source.table->format->copier()->new_cell(*source.table, *plan.tag, tag)
+                                             : tag);
   if (pass.shuffle && source.frame.layout.rows() > 0) feed.buckets = scatter_to_buckets(job, feed, pass);
   return feed;
 }
@@ -52,7 +52,7 @@ Feed::Batch Feed::read(const Work& work, std::size_t item, Block inputs) const {
   Array<std::uint32_t> cells = assignment.cells_of(item, inputs);
   Block rows = source.read(work, item, std::move(inputs));
   if (!tags.empty() && source.has_records()) {
-    rows = {splice_cells(*source.table, rows.front(), tags, cells)};
+    rows = {source.table->format->copier()->add_cells(rows.front(), tags, cells)};
   } else if (!tags.empty()) {
     Block padded;
     Values texts{Storage::bytes};
@@ -72,7 +72,7 @@ Grouping route(Array<std::uint32_t> cells, std::span<const std::uint32_t> target
   return grouping;
 }
 
-CLEAVE_SERIALIZE(RowSource, frame, columns, table, reads, style)
+CLEAVE_SERIALIZE(RowSource, frame, columns, table, reads, plain_line_ends)
 
 CLEAVE_SERIALIZE(Feed, source, assignment, buckets, tags)
 

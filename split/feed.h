@@ -24,7 +24,8 @@ struct RowSource {
   std::optional<Table> table{};
   /// The table's columns; without any, its records are read.
   std::vector<ColumnRead> reads{};
-  RecordStyle style{};
+  /// Every record is to end in LF.
+  bool plain_line_ends = false;
 
   static RowSource of_frame(FrameInfo frame);
   bool has_records() const { return table && reads.empty(); }

@@ -31,16 +31,16 @@ struct WriteFiles {
   struct Packed {
     std::vector<std::uint32_t> files;
     std::vector<std::uint64_t> rows;
-    std::vector<Parcel> parcels;
+    std::vector<RowBatch> batches;
   };
 
   void setup(Work& work) {
-    const auto folder = std::filesystem::path(destinations.front().path).parent_path();
-    if (!folder.empty() && !std::filesystem::exists(folder)) {
+    const std::string folder = std::filesystem::path(destinations.front().draft).parent_path();
+    if (file_system_of(folder).is_local() && !folder.empty() && stat_file(folder).kind != FileInfo::folder) {
       fail("not every node sees the folder of ", printable(destinations.front().name),
            "; write to a file system that they share, or add ", flag("download"));
     }
-    writer = FormatWriter::make(plan, std::min(destinations.size(), dispatch.files_at_once()));
+    writer = plan.format->make_writer(plan, std::min(destinations.size(), dispatch.files_at_once()));
     sinks.resize(destinations.size());
     written.resize(destinations.size());
     blank_rows.resize(std::min<std::size_t>(destinations.size(), work.threads()));
@@ -67,7 +67,7 @@ struct WriteFiles {
       packed.files.push_back(own_files[grouping.present[i]]);
       packed.rows.push_back(selections.emplace_back(grouping.rows[i]).size());
     }
-    packed.parcels = writer->pack(batch.rows, selections);
+    packed.batches = writer->pack(batch.rows, selections);
     return packed;
   }
 
@@ -75,7 +75,7 @@ struct WriteFiles {
 
   static std::uint64_t weigh(const Packed& packed) {
     std::uint64_t bytes = 0;
-    for (const Parcel& parcel : packed.parcels) bytes += sizeof parcel + bytes_of(parcel.content);
+    for (const RowBatch& batch : packed.batches) bytes += sizeof batch + bytes_of(batch.content);
     return bytes;
   }
 
@@ -83,8 +83,8 @@ struct WriteFiles {
     for (std::size_t i = 0; i < packed.files.size(); ++i) {
       const std::uint32_t file = packed.files[i];
       if (file % lanes() != lane) continue;
-      sink(file).append(packed.parcels[i]);
-      blank_rows[lane] += packed.parcels[i].blank_rows;
+      sink(file).append(packed.batches[i]);
+      blank_rows[lane] += packed.batches[i].blank_rows;
       rows_left[file] -= packed.rows[i];
       if (rows_left[file] == 0) finish(file);
     }

@@ -1,9 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <memory>
-#include <string>
-#include <string_view>
 
 #include "base/buffer.h"
 #include "io/compress/compression.h"

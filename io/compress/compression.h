@@ -1,9 +1,5 @@
 #pragma once
 
-#include <memory>
-#include <string>
-#include <string_view>
-
 #include "base/buffer.h"
 #include "io/format.h"
 #include "io/input/stream.h"

@@ -1,10 +1,8 @@
 #include "io/input/input.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 
+#include "base/assert.h"
 #include "base/serialize.h"
 #include "base/text.h"
 
@@ -14,17 +12,18 @@ void fail_changed(const Input& input) { fail(printable(input.name), " changed wh
 
 InputBytes::InputBytes(const Work& work, const Input& input) : input_(input), spill_(work.spill()) {
   if (input.is_spooled) return;
-  const bool found_here = work.node() == input.node;
-  if (found_here || access(input.path.c_str(), R_OK) == 0) file_ = File(input.path, O_RDONLY, input.name);
-  if (!found_here && !(file_.is_open() && file_.stamp() == input.stamp)) {
+  CLEAVE_ASSERT(!input.is_stream);
+  FileSystem& file_system = file_system_of(input.path);
+  if (work.node() != input.node && file_system.is_local() && file_system.stat(input.path).stamp != input.stamp) {
     fail("not every node sees the same file ", printable(input.path),
          "; put it on a file system that they share, or use load ", flag("upload"));
   }
+  file_ = file_system.open(input.path, input.name);
 }
 
 void InputBytes::read(std::uint64_t offset, std::span<char> into) const {
   if (!input_.is_spooled) {
-    if (file_.read_at(offset, into) != into.size() || file_.stamp() != input_.stamp) fail_changed(input_);
+    if (file_->read_at(offset, into) != into.size() || file_->stamp() != input_.stamp) fail_changed(input_);
     return;
   }
   while (!into.empty()) {
@@ -37,6 +36,7 @@ void InputBytes::read(std::uint64_t offset, std::span<char> into) const {
 }
 
 void InputBytes::append(std::uint64_t offset, std::uint64_t count, Array<char>& out) const {
+  CLEAVE_ASSERT(offset <= size());
   count = std::min(count, size() - offset);
   read(offset, {out.extend(count), count});
 }

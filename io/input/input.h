@@ -1,14 +1,7 @@
 #pragma once
 
-#include <cstdint>
-#include <memory>
-#include <span>
-#include <string>
-#include <vector>
-
-#include "base/file.h"
 #include "base/message.h"
-#include "io/format.h"
+#include "io/file_system.h"
 #include "io/table/read_options.h"
 #include "mrtask/runtime/work.h"
 
@@ -16,7 +9,7 @@ namespace cleave::core {
 
 /// One file or stream of a table.
 struct Input {
-  /// Absolute, or "-".
+  /// Absolute, a URL, or "-".
   std::string path{};
   /// As the user would write it, for messages.
   std::string name{};
@@ -26,12 +19,12 @@ struct Input {
   FileStamp stamp{};
   /// The node that found it.
   NodeId node = 0;
-  /// Differs for each listing of it.
+  /// New each time the file is listed, so it can key a cache.
   std::uint64_t id = 0;
-  /// Known once it is prepared.
+  /// Set by prepare_input().
   FileFormat format{};
 
-  /// Where its bytes had to be prepared first: their count, and where each block of them is in that node's spill.
+  /// A spooled input was unpacked into its node's spill, in blocks whose offsets are listed here.
   bool is_spooled = false;
   std::uint64_t spooled_size = 0;
   std::vector<std::uint64_t> spooled_blocks{};
@@ -46,7 +39,8 @@ struct Listing {
   std::vector<Input> inputs;
   /// Files in folders that are known to hold no table, such as a README.
   std::vector<std::string> left_out;
-  void serialize(auto& archive) { archive(inputs, left_out); }
+  std::string warning;
+  void serialize(auto& archive) { archive(inputs, left_out, warning); }
 };
 
 /// The files that the arguments name, with paths taken from `folder`.
@@ -73,7 +67,7 @@ class InputBytes {
  private:
   const Input& input_;
   std::shared_ptr<Spill> spill_;
-  File file_;
+  std::unique_ptr<FileReader> file_;
 };
 
 [[noreturn]] void fail_changed(const Input& input);

@@ -1,23 +1,15 @@
 #include <fnmatch.h>
-#include <glob.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
-#include <cstddef>
-#include <cstdint>
+#include <clocale>
 #include <filesystem>
-#include <iterator>
-#include <optional>
+#include <map>
 #include <set>
-#include <span>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "io/input/foreign.h"
 #include "io/input/input.h"
 
 namespace cleave::core {
@@ -39,22 +31,50 @@ bool is_clutter(const std::string& name) {
          plain.ends_with(".md") || plain.ends_with(".crc") || plain.starts_with("~$");
 }
 
+/// Whether a name matches one step of a pattern, as it does in a shell.
+bool matches(const std::string& step, const std::string& name) {
+  // In this locale, `?` is a character and not a byte.
+  static auto* const unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  auto* const before = uselocale(unicode);
+  const bool is_match = fnmatch(step.c_str(), name.c_str(), FNM_PERIOD) == 0;
+  uselocale(before);
+  return is_match;
+}
+
 class Lister {
  public:
-  Lister(fs::path folder, NodeId node) : folder_(std::move(folder)), node_(node) {}
+  Lister(std::string folder, NodeId node) : folder_(std::move(folder)), node_(node) {}
 
   void add(const std::string& argument) {
-    std::error_code ignored;
     if (argument.empty()) fail_usage("the name of an input is empty");
     if (argument == "-") {
       if (std::ranges::count(out_.inputs, "-", &Input::path) > 0) fail_usage("standard input can be read only once");
       out_.inputs.push_back({.path = "-", .name = "standard input", .label = "-", .is_stream = true, .node = node_});
-    } else if (argument.find_first_of(wildcards) != std::string::npos && !fs::exists(folder_ / argument, ignored)) {
-      add_matches(argument);
+      return;
+    }
+    const FileInfo info = stat(argument);
+    const std::size_t wildcard = info.kind == FileInfo::missing ? argument.find_first_of(wildcards) : std::string::npos;
+    const bool is_pattern = wildcard != std::string::npos;
+    const fs::path top =
+        info.kind == FileInfo::folder ? fs::path(argument) : fs::path(argument.substr(0, wildcard)).parent_path();
+    narrow_base(top);
+    if (is_pattern) {
+      pattern_ = argument;
+      const std::size_t fixed = argument.rfind('/', std::min(wildcard, argument.find('\\'))) + 1;
+      find_matches(argument.substr(0, fixed), split_at(argument.substr(fixed), '/'));
     } else {
-      const bool is_folder = fs::is_directory(folder_ / argument, ignored);
-      narrow_base(is_folder ? fs::path(argument) : fs::path(argument).parent_path());
-      is_folder ? add_all(files_below(argument), argument) : add_file(argument);
+      find_files(argument, info);
+    }
+    if (found_.empty()) fail(is_pattern ? "no file matches " : "there is no data file in ", printable(argument));
+    for (const auto& [name, file] : std::exchange(found_, {})) {
+      if (file.kind == FileInfo::missing)
+        fail("cannot read ", printable(name), ": ", std::make_error_code(file.why_missing).message());
+      if (file.kind == FileInfo::file) check_folders_above(name, top, name == argument);
+      out_.inputs.push_back({.path = absolute(name),
+                             .name = name,
+                             .is_stream = file.kind == FileInfo::stream,
+                             .stamp = file.stamp,
+                             .node = node_});
     }
   }
 
@@ -62,95 +82,114 @@ class Lister {
     std::uint64_t id = unique_number();
     for (Input& input : out_.inputs) {
       input.id = id++;
-      if (input.path != "-") input.label = fs::path(input.path).lexically_normal().lexically_relative(*base_);
+      if (input.path != "-") input.label = rooted(input.path).lexically_relative(*base_);
     }
+    out_.left_out.assign(left_out_.begin(), left_out_.end());
     return std::move(out_);
   }
 
  private:
+  std::string absolute(const std::string& name) const { return absolute_path(name, folder_); }
+  FileInfo stat(const std::string& name) const { return file_system_of(name).stat(absolute(name)); }
+  std::vector<FolderEntry> list(const std::string& name) const {
+    return file_system_of(name).list(absolute(name), name);
+  }
+  /// Puts URLs under the root too, so that any two paths have a common folder.
+  static fs::path rooted(const std::string& path) { return ("/" / fs::path(path)).lexically_normal(); }
+
   void narrow_base(const fs::path& folder) {
-    const fs::path own = (folder_ / folder / "").lexically_normal().parent_path();
-    fs::path common;
-    for (auto a = own.begin(), b = (base_ ? *base_ : own).begin();
-         a != own.end() && b != (base_ ? *base_ : own).end() && *a == *b; ++a, ++b)
-      common /= *a;
-    base_ = common;
+    const fs::path own = rooted(absolute(folder) + "/").parent_path();
+    const fs::path before = base_.value_or(own);
+    base_.emplace();
+    for (auto a = own.begin(), b = before.begin(); a != own.end() && b != before.end() && *a == *b; ++a, ++b)
+      *base_ /= *a;
   }
 
-  void add_file(const std::string& name) {
-    const fs::path path = folder_ / name;
-    struct stat status{};
-    if (stat(path.c_str(), &status) != 0) fail_on_file("read", name);
-    out_.inputs.push_back(
-        {.path = path, .name = name, .is_stream = !S_ISREG(status.st_mode), .stamp = stamp_of(status), .node = node_});
-  }
-
-  void add_all(std::vector<std::string> names, const std::string& argument) {
-    if (names.empty()) fail("there is no data file in ", printable(argument));
-    std::ranges::sort(names);
-    for (const std::string& name : names) add_file(name);
-  }
-
-  /// `above` are the folders that lead here, to which a link could lead back.
-  std::vector<std::string> files_below(const fs::path& name, std::set<fs::path> above = {}) {
-    std::vector<std::string> names;
-    std::error_code error;
-    if (!above.insert(fs::canonical(folder_ / name, error)).second) return names;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder_ / name, error)) {
-      const std::string own = entry.path().filename();
-      const bool is_folder = entry.is_directory();
-      if (is_hidden(own, is_folder)) continue;
-      if (is_folder) {
-        std::ranges::move(files_below(name / own, above), std::back_inserter(names));
-      } else if (is_clutter(own)) {
-        out_.left_out.push_back(name / own);
+  /// Finds a file, or the data files below a folder. `above` are the folders that a link could lead back to.
+  void find_files(const fs::path& name, const FileInfo& info, std::set<std::string> above = {}) {
+    if (info.kind != FileInfo::folder) return static_cast<void>(found_.emplace(name, info));
+    if (!above.insert(info.identity).second) return;
+    for (const TableFormat* format : all_formats()) {
+      const auto files = format->files_of_table(absolute(name));
+      if (!files) continue;
+      for (const std::string& file : *files) found_.emplace(name / file, stat(name / file));
+      return;
+    }
+    for (const auto& [own, entry] : list(name)) {
+      if (is_hidden(own, entry.kind == FileInfo::folder)) continue;
+      if (entry.kind != FileInfo::folder && is_clutter(own)) {
+        left_out_.insert(name / own);
       } else {
-        names.push_back(name / own);
+        find_files(name / own, entry, above);
       }
     }
-    if (error) fail("cannot read ", printable(name.string()), ": ", error.message());
-    return names;
   }
 
-  /// `**` matches any depth of folders.
-  void add_matches(const std::string& pattern) {
-    const fs::path fixed = fs::path(pattern.substr(0, pattern.find_first_of(wildcards))).parent_path();
-    narrow_base(fixed);
-    std::vector<std::string> names;
-    if (const std::size_t deep = pattern.find("**"); deep != std::string::npos) {
-      const std::string flat = std::string(pattern).erase(deep, pattern.substr(deep).starts_with("**/") ? 3 : 1);
-      names = files_below(fixed);
-      std::erase_if(names, [&](const std::string& name) {
-        return fnmatch(pattern.c_str(), name.c_str(), 0) != 0 && fnmatch(flat.c_str(), name.c_str(), 0) != 0;
-      });
-    } else {
-      for (const fs::path& match : matches_of(pattern)) {
-        const bool is_folder = fs::is_directory(folder_ / match);
-        if (is_hidden(match.filename(), is_folder) && !is_hidden(fs::path(pattern).filename(), false)) continue;
-        std::ranges::move(is_folder ? files_below(match) : std::vector{match.string()}, std::back_inserter(names));
+  /// Follows the steps of a pattern from `folder`, which is empty or ends in a slash, as bash does with `globstar`.
+  void find_matches(const std::string& folder, std::span<const std::string> steps) {
+    const std::string& step = steps.front();
+    const auto rest = steps.subspan(1);
+    const FileInfo info = stat(folder);
+    if (info.kind != FileInfo::folder) return;
+    if (rest.empty() && (step.empty() || step == "**")) return find_files(folder, info);
+    if (step == "**" && rest.front() == "**") return find_matches(folder, rest);
+    if (step.find_first_of("*?[\\") == std::string::npos) {
+      if (!rest.empty()) return find_matches(folder + step + "/", rest);
+      if (const FileInfo last = stat(folder + step); last.is_taken()) find_files(folder + step, last);
+      return;
+    }
+    if (step == "**" && !(folder.empty() && rest.front().empty())) find_matches(folder, rest);
+    const bool is_last = rest.empty() || rest.front().empty();
+    for (const auto& [own, entry] : list(folder)) {
+      const bool is_folder = entry.kind == FileInfo::folder;
+      if (!matches(step, own) || (!is_folder && !rest.empty())) continue;
+      if ((is_last || step == "**") && is_hidden(own, is_folder) && !is_hidden(step, false)) continue;
+      if (step == "**" && entry.is_link) {
+        // bash goes no deeper at a link, and passes over it wholly if the pattern starts with `**`.
+        if (!pattern_.starts_with("**/")) find_matches(folder + own + "/", rest);
+      } else if (!rest.empty()) {
+        find_matches(folder + own + "/", step == "**" ? steps : rest);
+      } else if (!is_folder && pattern_.find("**") != std::string::npos && is_clutter(own)) {
+        left_out_.insert(folder + own);
+      } else {
+        find_files(folder + own, entry);
       }
     }
-    if (names.empty()) fail("no file matches ", printable(pattern));
-    add_all(std::move(names), pattern);
   }
 
-  std::vector<fs::path> matches_of(const std::string& pattern) const {
-    const std::string start = fs::path(pattern).is_absolute() ? "" : (folder_ / "").string();
-    std::string literal;
-    for (const char letter : start) literal += letter == '/' ? "/" : cat("\\", letter);
-    glob_t found{};
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): only with GLOB_TILDE.
-    glob((literal + pattern).c_str(), GLOB_NOSORT, nullptr, &found);
-    std::vector<fs::path> matches;
-    for (const char* path : std::span(found.gl_pathv, found.gl_pathc)) matches.emplace_back(path + start.size());
-    globfree(&found);
-    return matches;
+  /// A table's log says which of its files count, so a folder or a pattern must not pick them. A user who names them
+  /// may have asked the log. Text files cannot be a table's own, so for them the search ends at the argument, `top`.
+  void check_folders_above(const fs::path& name, const fs::path& top, bool is_named) {
+    const auto format = FileFormat::of_path(name.native());
+    const bool is_text = format && !format->format->is_binary;
+    if ((is_named && is_text) || !checked_.insert(cat(name.parent_path().native(), is_named, is_text)).second) return;
+    auto levels = std::distance(name.begin(), name.end()) -
+                  std::ranges::count_if(top, [](const fs::path& step) { return !step.empty(); });
+    fs::path folder = file_system_of(name.native()).real_path(absolute(name.parent_path()));
+    for (; folder.has_parent_path() && folder.has_relative_path() && (levels-- > 0 || !is_text);
+         folder = folder.parent_path()) {
+      const auto [known, is_new] = problems_.try_emplace(folder);
+      if (is_new) known->second = lakehouse_problem(folder);
+      if (!known->second.empty()) {
+        const std::string text =
+            cat(printable(name.native()), " belongs to ", printable(folder.native()), ", ", known->second);
+        if (!is_named) fail(text);
+        out_.warning = text;
+      }
+      if (is_hidden(folder.filename(), true)) return;
+    }
   }
 
-  fs::path folder_;
+  std::string folder_;
   NodeId node_;
   /// The deepest folder that holds all arguments.
   std::optional<fs::path> base_;
+  /// The files of the current argument, in the order of their bytes.
+  std::map<std::string, FileInfo> found_;
+  std::string pattern_;
+  std::set<std::string> left_out_;
+  std::set<std::string> checked_;
+  std::map<std::string, std::string> problems_;
   Listing out_;
 };
 

@@ -1,19 +1,10 @@
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <iterator>
-#include <memory>
-#include <span>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
 
 #include "base/hash.h"
-#include "base/serialize.h"
 #include "base/text.h"
 #include "io/compress/archive_module.h"
 #include "io/compress/compression.h"
+#include "io/input/foreign.h"
 #include "io/input/input.h"
 #include "io/input/stream.h"
 #include "io/text/records.h"
@@ -22,15 +13,15 @@ namespace cleave::core {
 namespace {
 
 /// A stream whose first bytes have been looked at.
-class Peeked final : public Stream {
+class PeekedStream final : public Stream {
  public:
-  explicit Peeked(std::unique_ptr<Stream> source) : source_(std::move(source)), start_(telling_bytes, 0) {
+  explicit PeekedStream(std::unique_ptr<Stream> source) : source_(std::move(source)), start_(signature_bytes, 0) {
     start_.resize(source_->fill(start_));
   }
   std::string_view start() const { return start_; }
 
   std::size_t read(std::span<char> into) override {
-    if (handed_ == start_.size()) return start_.size() < telling_bytes ? 0 : source_->read(into);
+    if (handed_ == start_.size()) return start_.size() < signature_bytes ? 0 : source_->read(into);
     const std::size_t count = start_.copy(into.data(), into.size(), handed_);
     handed_ += count;
     return count;
@@ -42,7 +33,7 @@ class Peeked final : public Stream {
   std::size_t handed_ = 0;
 };
 
-/// Doubled quotes open and close nothing, and one at either end of the bytes may be half of such a pair.
+/// The last quote that opens or closes a field. Doubled quotes do neither, and one at either end may be half a pair.
 const char* last_single_quote(std::string_view bytes) {
   for (std::size_t last = bytes.rfind('"'); last != std::string_view::npos;) {
     const std::size_t before = bytes.find_last_not_of('"', last);
@@ -65,7 +56,7 @@ class RecordWatch {
       const auto is_boundary = [](char letter) {
         return std::string_view(",;\t|\r\n").find(letter) != std::string_view::npos;
       };
-      // Between two boundaries it may open or close, and the quotes so far tell which.
+      // A quote with a boundary on both sides may open or close a field. The count of quotes so far tells which.
       const bool is_odd = (quotes_seen_ + std::count(bytes.begin(), quote + 1, '"')) % 2 == 1;
       in_quotes_ = is_boundary(bytes[bytes.find_last_not_of('"', quote - bytes.begin())]) &&
                    (is_odd || (!is_boundary(quote[1]) && quote[1] != ' '));
@@ -94,11 +85,11 @@ class Preparer {
   std::vector<Input> prepare(Input input) const {
     if (input.is_stream) return unpack(input, open_stream(work_, input));
     Array<char> start;
-    InputBytes(work_, input).append(0, telling_bytes, start);
+    InputBytes(work_, input).append(0, signature_bytes, start);
     if (compression_of(input, view_of(start)) == Compression::zip) return unzip(input);
     settle_format(input, view_of(start));
     if (compression_of(input, view_of(start)) == Compression::none &&
-        (options_.encoding.empty() || input.format.is_columnar()))
+        (options_.encoding.empty() || input.format->is_binary))
       return {std::move(input)};
     return unpack(input, open_stream(work_, input));
   }
@@ -114,19 +105,21 @@ class Preparer {
 
   void settle_format(Input& input, std::string_view start) const {
     const auto named = options_.format ? options_.format : FileFormat::of_path(input.label);
-    input.format.format = named ? named->format : format_of_bytes(start).value_or(Format::csv);
+    const TableFormat* recognised = format_of_bytes(start);
+    if (recognised == nullptr && !options_.format) refuse_foreign_file(input.name, start);
+    input.format.format = named ? named->format : recognised != nullptr ? recognised : FileFormat{}.format;
   }
 
   std::vector<Input> unpack(Input input, std::unique_ptr<Stream> source) const {
-    auto stream = std::make_unique<Peeked>(std::move(source));
+    auto stream = std::make_unique<PeekedStream>(std::move(source));
     const Compression compression = compression_of(input, stream->start());
     if (compression == Compression::zip) return unzip(spool(std::move(input), *stream, false));
     if (compression != Compression::none)
-      stream = std::make_unique<Peeked>(decompress(std::move(stream), compression, input.name));
+      stream = std::make_unique<PeekedStream>(decompress(std::move(stream), compression, input.name));
     settle_format(input, stream->start());
-    if (input.format.is_columnar()) return {spool(std::move(input), *stream, false)};
+    if (input.format->is_binary) return {spool(std::move(input), *stream, false)};
     if (!options_.encoding.empty())
-      stream = std::make_unique<Peeked>(transcode(std::move(stream), options_.encoding, input.name));
+      stream = std::make_unique<PeekedStream>(transcode(std::move(stream), options_.encoding, input.name));
     settle_format(input, stream->start());
     input.format.compression = compression;
     return {spool(std::move(input), *stream, true)};
@@ -138,6 +131,7 @@ class Preparer {
         InputBytes(work_, zip), [&](const std::string& name, std::unique_ptr<Stream> content) {
           if (name == "[Content_Types].xml" || name == "mimetype")
             fail(printable(zip.name), " is a workbook or a document; save its table as CSV");
+          refuse_lakehouse_member(zip.name, name);
           if (!is_data_file(name)) return;
           if (compression_of_path(name) == Compression::zip)
             fail(printable(zip.name), " holds another zip, ", printable(name), "; unpack it first");
@@ -157,7 +151,7 @@ class Preparer {
     input.spooled_size = 0;
     input.spooled_blocks.clear();
     Array<char> block(Input::spool_block);
-    RecordWatch watch(options_.quotes && input.format.is_delimited());
+    RecordWatch watch(options_.quotes && input.format->has_text_cells);
     std::uint64_t lines = 0;
     while (const std::size_t count = stream.fill(block)) {
       work_.throw_if_cancelled();

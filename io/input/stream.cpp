@@ -14,10 +14,25 @@ namespace {
 
 class FileStream final : public Stream {
  public:
+  FileStream(const Work& work, const Input& input) : bytes_(work, input) {}
+
+  std::size_t read(std::span<char> into) override {
+    into = into.first(std::min<std::uint64_t>(into.size(), bytes_.size() - offset_));
+    bytes_.read(offset_, into);
+    offset_ += into.size();
+    return into.size();
+  }
+
+ private:
+  InputBytes bytes_;
+  std::uint64_t offset_ = 0;
+};
+
+class PipeStream final : public Stream {
+ public:
   // O_NONBLOCK keeps open() from waiting for the writer of a named pipe.
-  FileStream(const Work& work, const Input& input)
+  PipeStream(const Work& work, const Input& input)
       : work_(work),
-        input_(input),
         file_(input.path == "-" ? File::duplicate(STDIN_FILENO, input.name)
                                 : File(input.path, O_RDONLY | O_NONBLOCK, input.name)) {}
 
@@ -26,14 +41,11 @@ class FileStream final : public Stream {
     pollfd readable{file_.descriptor(), POLLIN, 0};
     work_.throw_if_cancelled();
     while (poll(&readable, 1, patience_ms) <= 0) work_.throw_if_cancelled();
-    const std::size_t count = file_.read_some(into);
-    if (count == 0 && !input_.is_stream && file_.stamp() != input_.stamp) fail_changed(input_);
-    return count;
+    return file_.read_some(into);
   }
 
  private:
   const Work& work_;
-  const Input& input_;
   File file_;
 };
 
@@ -108,6 +120,7 @@ std::size_t Stream::fill(std::span<char> into) {
 }
 
 std::unique_ptr<Stream> open_stream(const Work& work, const Input& input) {
+  if (input.is_stream) return std::make_unique<PipeStream>(work, input);
   return std::make_unique<FileStream>(work, input);
 }
 

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <memory>
-#include <span>
-#include <string>
-
 #include "io/input/input.h"
 
 namespace cleave::core {

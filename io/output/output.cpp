@@ -1,13 +1,6 @@
 #include "io/output/output.h"
 
-#include <cstddef>
-#include <filesystem>
-#include <optional>
-#include <string_view>
-#include <utility>
-
 #include "base/text.h"
-#include "io/output/output_folder.h"
 #include "mrtask/runtime/task.h"
 
 namespace cleave::core {
@@ -25,8 +18,7 @@ struct OpenFolder {
   /// The staging folder, or nothing for a device or a pipe.
   std::string map(Work& work, std::size_t /*item*/, const Block& /*inputs*/) const {
     const std::string& file = target.file;
-    std::error_code ignored;
-    if (!file.empty() && fs::is_other(fs::path(target.folder) / file, ignored)) return {};
+    if (!file.empty() && stat_file(fs::path(target.folder) / file).kind == FileInfo::stream) return {};
     OutputFolder& folder = work.state<FolderSlot>(state)->emplace(target);
     if (!file.empty()) folder.check({&file, 1});
     return folder.staging();
@@ -41,10 +33,12 @@ struct FinishFolder {
   /// Without one, the files are only checked.
   std::optional<std::string> manifest;
 
-  void map(Work& work, std::size_t /*item*/, const Block& /*inputs*/) const {
+  std::vector<std::string> map(Work& work, std::size_t /*item*/, const Block& /*inputs*/) const {
     FolderSlot& folder = *work.state<FolderSlot>(state);
     if (!folder) throw Error(Failure::node_lost, "a node gave up the job before its files were published");
-    manifest ? folder->publish(files, *manifest) : folder->check(files);
+    if (manifest) return folder->publish(files, *manifest);
+    folder->check(files);
+    return {};
   }
   void serialize(auto& archive) { archive(state, files, manifest); }
 };
@@ -63,7 +57,7 @@ struct WriteBytes {
 };
 
 fs::path whole_path(const fs::path& path) {
-  const fs::path whole = fs::current_path() / path;
+  const fs::path whole = absolute_path(path);
   return whole.has_filename() ? whole : whole.parent_path();
 }
 
@@ -72,11 +66,10 @@ fs::path whole_path(const fs::path& path) {
 Output Output::folder(Job& job, NodeId node, const std::string& path, const std::string& manifest, bool force,
                       std::vector<std::string> inputs) {
   Output output(job, node);
-  output.name_ = path;
   const fs::path folder = whole_path(path);
-  const OutputTarget target{folder, path, manifest.empty() ? folder / manifest_name : whole_path(manifest), force,
-                            std::move(inputs)};
-  output.staging_ = run_on(job, node, OpenFolder{output.state_, target});
+  output.target_ = {folder, path, manifest.empty() ? folder / manifest_name : whole_path(manifest), force,
+                    std::move(inputs)};
+  output.staging_ = run_on(job, node, OpenFolder{output.state_, output.target_});
   return output;
 }
 
@@ -88,13 +81,13 @@ Output Output::file(Job& job, NodeId node, const std::string& path, bool force, 
     return output;
   }
   if (!fs::path(path).has_filename()) fail_usage(printable(path), " names a folder, but a file is to be written");
-  output.name_ = fs::path(path).parent_path();
-  const OutputTarget target{whole_path(output.name_), output.name_, {}, force, std::move(inputs),
-                            fs::path(path).filename()};
-  output.staging_ = run_on(job, node, OpenFolder{output.state_, target});
+  const fs::path whole = whole_path(path);
+  output.target_ = {whole.parent_path(), fs::path(path).parent_path(), {}, force,
+                    std::move(inputs),   fs::path(path).filename()};
+  output.staging_ = run_on(job, node, OpenFolder{output.state_, output.target_});
   if (output.staging_.empty()) {
     job.forbid_restart();
-    output.direct_ = {whole_path(path), path};
+    output.direct_ = {whole, path};
   }
   return output;
 }
@@ -106,7 +99,7 @@ void Output::check(const std::vector<std::string>& files) const {
 Destination Output::add(const std::string& file) {
   if (direct_) return *direct_;
   files_.push_back(file);
-  return {cat(staging_, "/", files_.size() - 1), fs::path(name_) / file};
+  return target_.destination(file, staging_, files_.size() - 1);
 }
 
 Written Output::add(const std::string& file, const Block& bytes) {
@@ -114,7 +107,13 @@ Written Output::add(const std::string& file, const Block& bytes) {
 }
 
 void Output::publish(const std::string& manifest) const {
-  if (!direct_) job_.conclude([&] { run_on(job_, node_, FinishFolder{state_, files_, manifest}); });
+  if (direct_) return;
+  std::vector<std::string> kept;
+  job_.conclude([&] { kept = run_on(job_, node_, FinishFolder{state_, files_, manifest}); });
+  if (kept.empty()) return;
+  job_.observer().warn(cat("kept ", kept.front(),
+                           kept.size() > 1 ? cat(" and ", count_of(kept.size() - 1, "more file")) : "",
+                           ", which the old result lists, since no checksum shows that cleave wrote it"));
 }
 
 }  // namespace cleave::core

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "io/output/output_file.h"
+#include "io/output/output_folder.h"
 #include "mrtask/runtime/job.h"
 
 namespace cleave::core {
 
-/// A job's new files, as its driver sees them. One node stages and publishes them, and clears them away if the job
+/// A job's new files, as its driver sees them. One node stages and publishes them, and removes them if the job
 /// ends first. Paths are as the user wrote them.
 class Output {
  public:
@@ -32,7 +30,7 @@ class Output {
   Job& job_;
   NodeId node_;
   SetId state_;
-  std::string name_;
+  OutputTarget target_;
   std::string staging_;
   std::optional<Destination> direct_;
   std::vector<std::string> files_;

@@ -1,8 +1,5 @@
 #include "io/output/output_file.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 
 namespace cleave::core {
@@ -31,20 +28,17 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 void OutputFile::write_through(std::string_view bytes) {
-  if (!file_.is_open()) {
-    file_ = destination_.path == "-" ? File::duplicate(STDOUT_FILENO, destination_.name)
-                                     : File(destination_.path, O_WRONLY | O_CREAT | O_APPEND, destination_.name);
-  }
+  if (!file_) file_ = file_system_of(destination_.path).create(destination_);
   if (!checksum_) checksum_.emplace();
   checksum_->add(bytes);
-  file_.write(bytes);
+  file_->write(bytes);
   bytes_ += bytes.size();
-  if (!stays_open_) file_.close();
+  if (!stays_open_) file_->pause();
 }
 
 Written OutputFile::finish() {
   write_through(view_of(std::exchange(buffer_, {})));
-  file_.close();
+  file_->close();
   return {bytes_, std::exchange(checksum_, std::nullopt).value_or(Checksum()).value()};
 }
 

@@ -1,17 +1,15 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <set>
-#include <span>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
 
-#include "base/file.h"
+#include "io/file_system.h"
 
 namespace cleave::core {
+
+inline constexpr std::string_view manifest_name = "_manifest.json";
+inline constexpr std::string_view rejected_name = "_rejected.txt";
 
 struct OutputTarget {
   /// Absolute.
@@ -23,60 +21,68 @@ struct OutputTarget {
   bool force = false;
   /// Files that must never be replaced or removed.
   std::vector<std::string> inputs{};
-
   /// The single file's name.
   std::string file{};
 
+  /// How to write the file with this name and number, given the folder of drafts.
+  Destination destination(const std::string& relative, const std::string& staging, std::size_t number) const;
   void serialize(auto& archive) { archive(folder, name, manifest, force, inputs, file); }
 };
 
-/// Makes files appear together or not at all. They are written in a hidden staging folder and renamed at the end;
-/// `_pending.json` lists what a kill could leave. Unless it was published, destruction removes all that it made.
+/// Makes files appear together or not at all. They are written as drafts in a hidden staging folder, and committed at
+/// the end; `_pending.json` lists what a kill could leave. Unless it was published, destruction removes all it made.
 class OutputFolder {
  public:
   /// Throws if an earlier result is in the way, or another run is writing here.
   explicit OutputFolder(OutputTarget target);
-  ~OutputFolder();
+  ~OutputFolder() { clear_up(); }
   OutputFolder(const OutputFolder&) = delete;
   OutputFolder& operator=(const OutputFolder&) = delete;
 
-  /// File i is to be written as `staging()/i`.
-  std::string staging() const { return staging_; }
+  const std::string& staging() const { return staging_; }
   /// Throws unless files of these relative names may be written.
   void check(std::span<const std::string> files) const;
-  /// Removes the old result, gives the staged files their names, and then writes the manifest.
-  void publish(std::span<const std::string> files, const std::string& manifest);
+  /// Removes the old result, commits the drafts, and then writes the manifest. Returns the files that the old result
+  /// lists and that stay, since nothing shows that cleave wrote them.
+  std::vector<std::string> publish(std::span<const std::string> files, const std::string& manifest);
+
+  /// A file as a manifest lists it.
+  struct Listed {
+    std::string file;
+    std::uint64_t bytes = 0;
+    /// Empty if the list gives none.
+    std::string checksum{};
+    auto operator<=>(const Listed&) const = default;
+  };
 
  private:
   using Path = std::filesystem::path;
 
   void prepare();
   void take_over_old_result();
-  void clear_old_staging();
-  std::string pending_text(std::span<const std::string> files) const;
-  void remove_old_result(std::span<const std::string> new_files) const;
+  void take_over_pending();
+  void write_pending(const std::set<Listed>& files) const;
+  bool is_old_part(const std::string& file) const;
+  std::vector<std::string> remove_old_result(std::span<const std::string> new_files, const std::string& manifest);
+  void clear_staging(const std::string& staging) const;
   void refuse_input(const Path& path) const;
   std::string shown(const Path& path) const;
   void clear_up() noexcept;
 
   OutputTarget target_;
+  FileSystem& files_;
   Path folder_;
-  Path staging_;
-  Path stray_manifest_;
-  std::vector<Path> made_folders_;
-  File lock_;
-  std::set<std::pair<std::uint64_t, std::uint64_t>> input_ids_;
-  std::vector<Path> old_manifests_;
+  std::string staging_;
+  std::optional<Destination> manifest_draft_;
+  std::vector<std::string> made_folders_;
+  std::shared_ptr<void> lock_;
+  std::set<std::string> input_identities_;
+  std::vector<std::string> old_manifests_;
   /// The parts of the old manifests, and those that a killed run left.
-  std::vector<std::string> old_files_;
-  std::vector<std::string> left_by_kill_;
+  std::set<Listed> old_files_;
+  /// The files that may lie here without a manifest.
+  std::set<Listed> pending_;
   bool owns_pending_ = false;
 };
-
-/// The parts that a manifest names, as far as they lie inside its folder.
-std::vector<std::string> files_of_manifest(const std::string& text);
-
-inline constexpr std::string_view manifest_name = "_manifest.json";
-inline constexpr std::string_view rejected_name = "_rejected.txt";
 
 }  // namespace cleave::core

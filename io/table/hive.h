@@ -16,7 +16,7 @@ struct FolderValue {
   void serialize(auto& archive) { archive(column, text); }
 };
 
-/// Those of the folders in a relative path.
+/// The values that the folders of a relative path name.
 std::vector<FolderValue> folder_values(std::string_view path);
 
 struct FolderNames {

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
-#include <vector>
-
 #include "io/input/input.h"
 #include "io/table/read_options.h"
 #include "io/table/table.h"
@@ -15,7 +11,7 @@ namespace cleave::core {
 Table join_files(std::vector<Input> inputs, std::vector<FileHead>& heads, const ReadOptions& options,
                  Observer& observer);
 
-/// Throws, naming the file, if one lacks any of these columns.
+/// Throws, naming the file, if a file lacks any of these columns.
 void require_columns(const Table& table, std::span<const std::uint32_t> columns);
 
 }  // namespace cleave::core

@@ -3,14 +3,10 @@
 #include <algorithm>
 #include <filesystem>
 #include <set>
-#include <unordered_map>
 
+#include "base/assert.h"
 #include "base/text.h"
-#include "io/formats/arrow/columnar.h"
-#include "io/formats/jsonl/jsonl.h"
 #include "io/table/join_files.h"
-#include "io/table/scan.h"
-#include "io/text/records.h"
 #include "mrtask/runtime/task.h"
 
 namespace cleave::core {
@@ -53,7 +49,14 @@ struct ReadHeads {
     Opened opened{prepare_input(work, inputs[item], options), {}};
     std::optional<FileHead> own_first;
     for (const Input& input : opened.inputs) {
-      opened.heads.push_back(read_head(InputBytes(work, input), options, first ? first : own_first));
+      if (input.format->is_binary && options.skip_first.value_or(0) + options.skip_last.value_or(0) > 0) {
+        fail_usage(option("skip-first"), " and ", option("skip-last"), " are for text files, but ",
+                   printable(input.name), " is ", input.format->name);
+      }
+      const std::optional<FileHead>& earlier = first ? first : own_first;
+      opened.heads.push_back(
+          input.size() == 0 ? FileHead{}
+                            : input.format->read_head(InputBytes(work, input), options, earlier ? &*earlier : nullptr));
       if (opened.inputs.size() > 1 && !own_first && !opened.heads.back().names.empty()) own_first = opened.heads.back();
     }
     return opened;
@@ -67,31 +70,16 @@ struct ReadHeads {
   void serialize(auto& archive) { archive(inputs, options, first); }
 };
 
-struct FindJsonNames {
-  static constexpr std::string_view name = "io.find_json_names";
-
-  Table table;
-
-  JsonNames map(Work& work, std::size_t piece, const Block& /*inputs*/) const {
-    // A bad record is left to the scan, which reports the first.
-    Records records = Records::read(work, table, table.pieces[piece], false);
-    records.report.fault.reset();
-    return find_jsonl_names(records, table.options);
-  }
-
-  static void reduce(JsonNames& left, const JsonNames& right) { left.add(right); }
-  void serialize(auto& archive) { archive(table); }
-};
-
-/// Reads heads one by one until a delimited file shows its own, and then all others at once. Pipes wait their turn,
-/// since one program may fill them one after another.
+/// Reads heads one by one while later files may need the first one's header, and then all others at once. Pipes are
+/// read in turn, since one program may fill them one after another.
 ReadHeads::Opened read_heads(Job& job, NodeId reader, std::span<const Input> inputs, const ReadOptions& options) {
   ReadHeads::Opened all;
   std::optional<FileHead> first;
   while (!inputs.empty()) {
     const auto named = options.format ? options.format : FileFormat::of_path(inputs.front().label);
     const std::size_t up_to_pipe = std::ranges::find_if(inputs, &Input::is_stream) - inputs.begin();
-    const std::size_t count = first || (named && !named->is_delimited()) ? std::max<std::size_t>(up_to_pipe, 1) : 1;
+    const std::size_t count =
+        first || (named && !named->format->has_text_cells) ? std::max<std::size_t>(up_to_pipe, 1) : 1;
     ReadHeads::Opened opened =
         run(job, ReadHeads{{inputs.begin(), inputs.begin() + static_cast<std::ptrdiff_t>(count)}, options, first},
             std::vector(count, reader));
@@ -108,25 +96,8 @@ bool is_on_client(const std::vector<std::string>& arguments, const ReadOptions& 
   return options.upload || std::ranges::any_of(arguments, is_own_descriptor);
 }
 
-void add_column(Table& table, const std::string& name, ColumnOrigin origin) {
-  table.head.names.push_back(name);
-  table.origins.push_back(origin);
-}
-
-void add_json_names(Table& table, const JsonNames& names) {
-  std::unordered_map<std::string, std::size_t> known;
-  for (const std::string& name : table.names()) known.emplace(name, known.size());
-  for (const std::string& key : names.keys) {
-    const auto [entry, added] = known.emplace(key, known.size());
-    added ? add_column(table, key, ColumnOrigin::file)
-          : static_cast<void>(table.origins[entry->second] = ColumnOrigin::file);
-  }
-  for (const std::string& path : names.paths) {
-    if (known.emplace(path, known.size()).second) add_column(table, path, ColumnOrigin::path);
-  }
-}
-
 void choose_columns(Table& table) {
+  CLEAVE_ASSERT(table.origins.size() == table.names().size());
   table.forced_types.resize(table.names().size());
   for (const auto& [column, type] : table.options.types) {
     if (!table.options.is_lenient || match_column(table.names(), column))
@@ -147,27 +118,25 @@ bool has_named_columns(const Table& table) {
 }
 
 void learn_all_names(Job& job, Table& table) {
-  if (table.format.format != Format::jsonl || std::exchange(table.has_all_names, true)) return;
-  job.stage("finding keys");
-  FindJsonNames task{table};
-  cut_into_pieces(job, task.table, frame_chunk_size / 4);
-  const std::vector<NodeId> placement = spread(task.table.pieces.size(), table.nodes);
-  add_json_names(table, run(job, std::move(task), placement));
+  if (!std::exchange(table.has_all_names, true)) table.format->find_more_columns(job, table);
 }
 
 }  // namespace
 
 std::vector<Input> list_table(Job& job, const std::vector<std::string>& arguments, const ReadOptions& options) {
   job.stage("opening");
+  std::ranges::for_each(arguments, file_system_of);
   const NodeId reader = is_on_client(arguments, options) ? job.self() : job.nodes().front();
   Listing listing = run_on(job, reader, ListInputs{arguments, std::filesystem::current_path(), job.self()});
   for (const std::string& name : listing.left_out)
     job.observer().note(cat("left out ", printable(name), ", which is no data"));
+  if (!listing.warning.empty()) job.observer().warn(listing.warning);
   return std::move(listing.inputs);
 }
 
 Table open_table(Job& job, const std::vector<std::string>& arguments, const ReadOptions& options) {
   const std::vector<Input> listed = list_table(job, arguments, options);
+  CLEAVE_ASSERT(!listed.empty());
   const NodeId reader = listed.front().node;
   if (std::ranges::any_of(listed, &Input::is_stream)) job.forbid_restart();
   auto [inputs, heads] = read_heads(job, reader, listed, options);
@@ -175,17 +144,12 @@ Table open_table(Job& job, const std::vector<std::string>& arguments, const Read
 
   Table table = join_files(std::move(inputs), heads, options, job.observer());
   table.nodes = local ? std::vector{reader} : job.nodes();
-  if (table.format.is_columnar()) unify_types(table, heads);
-  if (table.format.format == Format::jsonl) {
-    JsonNames names;
-    for (const FileHead& head : heads) names.add({head.names, head.paths});
-    add_json_names(table, names);
-  }
+  table.format->join_heads(table, heads);
   std::set<std::string> known(table.names().begin(), table.names().end());
   for (const TableFile& file : table.files) {
     for (const FolderValue& value : file.folder_values) {
       if (known.insert(value.column).second && !match_column(table.names(), value.column))
-        add_column(table, value.column, ColumnOrigin::folder);
+        table.add_column(value.column, ColumnOrigin::folder);
     }
   }
   if (!has_named_columns(table)) learn_all_names(job, table);
@@ -199,18 +163,23 @@ void find_all_columns(Job& job, Table& table) {
   choose_columns(table);
 }
 
-void cut_into_pieces(Job& job, Table& table, std::uint64_t usual_size) {
-  if (table.format.is_columnar()) return cut_columnar(job, table);
-  // A piece reads on to the end of its last record, so long records call for long pieces.
-  const std::uint64_t size = table.options.chunk_size > 0 ? table.options.chunk_size
-                                                          : std::clamp(16 * table.head.record_size, usual_size,
-                                                                       std::max(usual_size, frame_chunk_size));
-  for (std::uint32_t index = 0; index < table.files.size(); ++index) {
-    const TableFile& file = table.files[index];
-    for (std::uint64_t begin = file.data_begin; begin < file.input.size(); begin += size) {
-      table.pieces.push_back({index, begin, std::min(begin + size, file.input.size()), begin == file.data_begin});
-    }
+bool take_as_list(Table& table, const std::string& name) {
+  CLEAVE_ASSERT(table.names().size() == 1 && table.pieces.empty());
+  if (table.format->has_keyed_records) return false;
+  table.head.names = {name};
+  if (!table.head.schema.empty()) table.head.schema.front().name = name;
+  for (const auto& [column, type] : table.options.types) {
+    if (match_column(table.names(), column)) table.forced_types.front() = type;
   }
+  const auto label_of = [](const TableFile& file) { return file.input.label; };
+  std::ranges::find(table.files, table.leading_label, label_of)->data_begin = table.head.header_begin;
+  return true;
+}
+
+bool is_sparse(const FrameInfo& frame) {
+  const TableFormat* format = format_of_notes(frame.format_notes);
+  return format != nullptr && format->is_sparse &&
+         names_of(frame.schema) == std::vector<std::string>{"label", "features"};
 }
 
 std::uint64_t bytes_of(const Table& table) {

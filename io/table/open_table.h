@@ -1,9 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
-
 #include "io/table/read_options.h"
 #include "io/table/table.h"
 #include "mrtask/runtime/job.h"
@@ -16,11 +12,20 @@ std::vector<Input> list_table(Job& job, const std::vector<std::string>& argument
 /// Finds the files, reads their heads and matches their columns. The rows are not read yet.
 Table open_table(Job& job, const std::vector<std::string>& arguments, const ReadOptions& options);
 
-/// Any record of JSON Lines may bring a new key. This reads them all, and adds the columns that the heads did not show.
+/// Where any record may bring a new column, this reads them all, and adds the columns that the heads did not show.
 void find_all_columns(Job& job, Table& table);
 
 /// Cuts the files into pieces of `--chunk-size`, or else of `usual_size` bytes.
-void cut_into_pieces(Job& job, Table& table, std::uint64_t usual_size);
+inline void cut_into_pieces(Job& job, Table& table, std::uint64_t usual_size) {
+  table.format->cut_into_pieces(job, table, usual_size);
+}
+
+/// Takes a table of one column for a plain list: the column gets this name, and what seemed a header is a row.
+/// Returns false, and changes nothing, if the records name their columns themselves.
+bool take_as_list(Table& table, const std::string& name);
+
+/// Whether a frame was read from a sparse format, and still has that format's columns.
+bool is_sparse(const FrameInfo& frame);
 
 std::uint64_t bytes_of(const Table& table);
 

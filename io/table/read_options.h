@@ -1,12 +1,5 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <utility>
-#include <vector>
-
 #include "base/message.h"
 #include "cleave/type.h"
 #include "io/format.h"
@@ -32,12 +25,15 @@ struct ReadOptions {
   std::uint64_t chunk_size = 0;
   /// The client reads the files, and not the nodes.
   bool upload = false;
-  /// Arguments of any option that name columns. JSON Lines has a column for a dotted path only where it is named.
+  /// Arguments of any option that name columns. A dotted path is a column only if it is named here.
   std::vector<std::string> named_columns{};
-  /// Where only the top is wanted: the lines after which unpacking may stop.
+  /// If not 0, only the top of the table is wanted, and unpacking may stop after this many lines.
   std::uint64_t enough_lines = 0;
   /// A `--type` of a column that the table lacks is ignored.
   bool is_lenient = false;
+  /// The rows to leave out at the top and at the end of each file. Without a number, such rows are warned of.
+  std::optional<std::uint64_t> skip_first{};
+  std::optional<std::uint64_t> skip_last{};
 
   CLEAVE_SERIALIZABLE;
 };

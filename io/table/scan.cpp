@@ -4,6 +4,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "base/assert.h"
 #include "base/text.h"
 #include "io/table/join_files.h"
 #include "mrtask/runtime/task.h"
@@ -35,7 +36,7 @@ struct ScanPieces {
 struct Retype {
   static constexpr std::string_view name = "io.retype";
   Table table;
-  /// Those that are kept.
+  /// The reads whose columns are kept.
   std::vector<ColumnRead> reads;
   FrameInfo frame;
   std::vector<std::pair<std::uint64_t, std::vector<std::uint32_t>>> columns_by_chunk;
@@ -49,6 +50,7 @@ struct Retype {
     const ParsedPiece parsed = read_columns(work, table, table.pieces[chunk], again);
     if (parsed.report.fault)
       fail_at(InputBytes(work, table.files[table.pieces[chunk].file].input), *parsed.report.fault);
+    CLEAVE_ASSERT(parsed.chunks.size() == columns.size());
     for (std::size_t i = 0; i < columns.size(); ++i) block[columns[i]] = parsed.chunks[i];
     work.put(frame.set, frame.blocks[chunk], std::move(block), keep);
   }
@@ -123,11 +125,12 @@ class Scanner {
     placement.reserve(pending.size());
     for (const std::uint64_t piece : pending) placement.push_back(homes_[piece]);
     auto reports = run(job_, ScanPieces{table_, out_.reads, pending, out_.frame.set, keep_}, placement);
+    CLEAVE_ASSERT(reports.size() == pending.size());
     for (std::size_t i = 0; i < pending.size(); ++i) reports_[pending[i]] = std::move(reports[i]);
   }
 
-  /// A piece is right if it starts where the one before it ended. Returns those to be read again: the first wrong
-  /// one, whose start is now certain, and later ones that disagree with their neighbour.
+  /// A piece guessed its start right if the piece before it ended there. Returns the pieces to read again: the first
+  /// that guessed wrong, whose start is now certain, and later ones that disagree with their neighbour.
   std::vector<std::uint64_t> confirm() {
     std::vector<std::uint64_t> wrong;
     std::uint64_t expected = confirmed_ == 0 ? 0 : reports_[confirmed_ - 1].end;
@@ -155,6 +158,7 @@ class Scanner {
     std::vector<Piece> pieces;
     for (std::size_t i = 0; i < reports_.size(); ++i) {
       const PieceReport& report = reports_[i];
+      CLEAVE_ASSERT(!report.fault && report.begin != PieceReport::unsure);
       if (!report.rejected.empty()) out_.rejected.push_back(report.rejected);
       if (report.rows == 0) continue;
       pieces.push_back({table_.pieces[i].file, report.begin, report.end, true, report.rows, report.record_ends});
@@ -213,8 +217,7 @@ class Scanner {
                         " reads them as nulls)"));
     }
     if (const auto rows = total(&PieceReport::bad_rows)) {
-      observer.note(cat("skipped ", count_of(rows, "row"),
-                        table_.format.is_delimited() ? " with too many or too few fields" : " of bad JSON"));
+      observer.note(cat("skipped ", count_of(rows, "row"), " ", table_.format->bad_rows));
     }
     for (const ColumnRead& read : out_.reads) {
       const Evidence& evidence = read.evidence;

@@ -1,15 +1,9 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
-#include <vector>
-
 #include "io/table/table.h"
 #include "mrtask/runtime/job.h"
 
 namespace cleave::core {
-
-inline constexpr std::uint64_t frame_chunk_size = std::uint64_t{4} << 20;
 
 struct Scanned {
   /// The columns that are kept, with one chunk for each of the table's pieces.
@@ -24,7 +18,7 @@ struct Scanned {
 /// pieces, none of them empty. The first fault in the order of the files is thrown, with its line.
 Scanned scan_table(Job& job, Table& table, std::vector<ColumnRead> reads, Keep keep);
 
-/// Reads of the selected columns. Those that are `shown` must be UTF-8.
+/// A read of each selected column. If they are `shown`, their names and values must be UTF-8.
 std::vector<ColumnRead> selected_reads(const Table& table, bool kept, bool shown = true);
 Schema schema_of(const Table& table, std::span<const ColumnRead> reads);
 

@@ -19,27 +19,32 @@ Field field_of(const Table& table, const ColumnRead& read) {
           read.as_spelled ? DataType{} : Reading::of(read.evidence, table.forced_types[read.column]).type};
 }
 
-void fail_at(const InputBytes& bytes, const Fault& fault) {
+std::uint64_t line_at(const InputBytes& bytes, std::uint64_t offset) {
   std::uint64_t line = 1;
   char previous = 0;
   Array<char> block;
-  for (std::uint64_t at = 0; at < std::min(fault.offset, bytes.size()); at += block.size()) {
+  for (std::uint64_t at = 0; at < std::min(offset, bytes.size()); at += block.size()) {
     block.clear();
-    bytes.append(at, std::min<std::uint64_t>(Input::spool_block, fault.offset - at), block);
+    bytes.append(at, std::min<std::uint64_t>(Input::spool_block, offset - at), block);
     for (const char letter : block) {
       line += letter == '\r' || (letter == '\n' && previous != '\r') ? 1 : 0;
       previous = letter;
     }
   }
-  fail(printable(bytes.input().name), ", line ", line, ": ", fault.problem);
+  return line;
+}
+
+void fail_at(const InputBytes& bytes, const Fault& fault) {
+  fail(printable(bytes.input().name), ", line ", line_at(bytes, fault.offset), ": ", fault.problem);
 }
 
 CLEAVE_SERIALIZE(Table, format, options, head, origins, forced_types, selected, files, pieces, nodes, has_all_names)
-CLEAVE_SERIALIZE(TableFile, input, dialect, data_begin, fields, order, folder_values, groups, has_far_times, rows)
+CLEAVE_SERIALIZE(TableFile, input, dialect, data_begin, data_end, fields, order, folder_values, groups, reader_notes,
+                 rows)
 CLEAVE_SERIALIZE(RowGroup, number, rows, bytes, stored)
 
-CLEAVE_SERIALIZE(FileHead, names, dialect, preamble, header, header_is_certain, header_begin, data_begin, record_size,
-                 notes, paths, schema, format_notes, groups, has_far_times)
+CLEAVE_SERIALIZE(FileHead, names, dialect, preamble, header, header_is_certain, header_begin, data_begin, data_end,
+                 record_size, notes, warnings, paths, schema, format_notes, groups, reader_notes)
 
 CLEAVE_SERIALIZE(PieceReport, begin, end, rows, empty_lines, bare_rows, bad_rows, record_ends, rejected, fault,
                  evidence)
@@ -48,6 +53,6 @@ CLEAVE_SERIALIZE(ColumnRead, column, as_spelled, shown, kept, evidence)
 
 CLEAVE_SERIALIZE(ReadOptions, format, separator, header, quotes, skip, nulls, types, date_format, encoding, columns,
                  skip_bad_rows, keep_blank_rows, decimal_comma, chunk_size, upload, named_columns, enough_lines,
-                 is_lenient)
+                 is_lenient, skip_first, skip_last)
 
 }  // namespace cleave::core

@@ -2,11 +2,7 @@
 
 // Files seen as one table, and the reading of one piece of it. scan.h drives these over a whole table.
 
-#include <cstdint>
-#include <optional>
-#include <span>
-#include <string>
-#include <vector>
+#include <functional>
 
 #include "base/buffer.h"
 #include "base/message.h"
@@ -18,13 +14,15 @@
 
 namespace cleave::core {
 
-/// A row group of Parquet, or a record batch of Arrow.
+inline constexpr std::uint64_t frame_chunk_size = std::uint64_t{4} << 20;
+
+/// Rows that a binary file stores together, and that can only be read together.
 struct RowGroup {
   std::uint32_t number = 0;
   std::optional<std::uint64_t> rows{};
   /// About what it takes when it is decoded.
   std::uint64_t bytes = 0;
-  /// A batch of a group that was too large, with a chunk for each of the table's columns.
+  /// A group that is too large is cut into several in the job's spill, each with a chunk for each column.
   std::optional<Spill::Stored> stored{};
   CLEAVE_SERIALIZABLE;
 };
@@ -41,19 +39,24 @@ struct FileHead {
   /// The types of the rows below prove that the header is one.
   bool header_is_certain = false;
   std::uint64_t header_begin = 0;
+  /// The rows lie between these offsets.
   std::uint64_t data_begin = 0;
+  std::uint64_t data_end = UINT64_MAX;
   /// The longest record near the top.
   std::uint64_t record_size = 0;
   std::vector<std::string> notes{};
-  /// In JSON Lines: the dotted paths among the named columns.
+  /// Each with the line that it is about.
+  std::vector<std::pair<std::uint64_t, std::string>> warnings{};
+  /// The dotted paths among the named columns that the file has.
   std::vector<std::string> paths{};
 
-  /// In Parquet and Arrow.
+  /// Only a typed format has one.
   Schema schema{};
+  /// What the format wants to find again in frames and parts of this file; see format_of_notes().
   std::string format_notes{};
   std::vector<RowGroup> groups{};
-  /// Its INT96 times are read as microseconds.
-  bool has_far_times = false;
+  /// What the format must know again when it reads a piece of this file.
+  std::string reader_notes{};
 
   CLEAVE_SERIALIZABLE;
 };
@@ -62,12 +65,13 @@ struct TableFile {
   Input input{};
   Dialect dialect{};
   std::uint64_t data_begin = 0;
+  std::uint64_t data_end = 0;
   std::uint32_t fields = 0;
   /// The field of each of the table's columns; empty where they are in order.
   std::vector<std::uint32_t> order{};
   std::vector<FolderValue> folder_values{};
   std::vector<RowGroup> groups{};
-  bool has_far_times = false;
+  std::string reader_notes{};
   std::uint64_t rows = 0;
 
   static constexpr std::uint32_t absent = UINT32_MAX;
@@ -78,7 +82,7 @@ struct TableFile {
   CLEAVE_SERIALIZABLE;
 };
 
-/// The records of a file that start in [begin, end).
+/// The unit of parallel reading: the records of a file that start in [begin, end), counted in bytes or in groups.
 struct Piece {
   std::uint32_t file = 0;
   std::uint64_t begin = 0;
@@ -93,7 +97,7 @@ struct Piece {
   void serialize(auto& archive) { archive(file, begin, end, exact, rows, record_ends); }
 };
 
-/// A column is one of the files' own, the value of folders such as `year=2024`, or a dotted path into JSON.
+/// A column is one of the files' own, the value of folders such as `year=2024`, or a dotted path into a nested value.
 enum class ColumnOrigin : std::uint8_t { file, folder, path };
 
 struct Table {
@@ -116,6 +120,10 @@ struct Table {
   bool has_all_names = false;
 
   const std::vector<std::string>& names() const { return head.names; }
+  void add_column(const std::string& name, ColumnOrigin origin) {
+    head.names.push_back(name);
+    origins.push_back(origin);
+  }
   bool is_from_folders(std::uint32_t column) const { return origins[column] == ColumnOrigin::folder; }
   /// Its type is the one that the files declare.
   bool is_typed(std::uint32_t column) const {
@@ -143,7 +151,7 @@ struct ColumnRead {
   CLEAVE_SERIALIZABLE;
 };
 
-/// Bad input at a byte of a file. It counts only once the piece's start is confirmed.
+/// Bad input at an offset. A piece whose start was guessed wrong sees faults that are none, so they are thrown later.
 struct Fault {
   std::uint64_t offset = 0;
   std::string problem;
@@ -152,7 +160,7 @@ struct Fault {
 };
 
 struct PieceReport {
-  /// Where its first record starts and its last one ends. No piece starts at `unsure`.
+  /// Where the piece's first record starts and its last one ends. `begin` is `unsure` if no start was found.
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
   std::uint64_t rows = 0;
@@ -176,22 +184,17 @@ struct ParsedPiece {
   Block chunks;
 };
 
-/// How records are to be copied. Fields keep their bytes either way.
-struct RecordStyle {
-  /// Every record ends in LF.
-  bool plain_line_ends = false;
-
-  void serialize(auto& archive) { archive(plain_line_ends); }
-};
-
-/// `first` is the head of an earlier file of the table.
-FileHead read_head(const InputBytes& bytes, const ReadOptions& options, const std::optional<FileHead>& first);
+/// Reads columns of any origin.
 ParsedPiece read_columns(const Work& work, const Table& table, const Piece& piece, std::span<const ColumnRead> reads);
-/// A scanned piece as a chunk of plain texts: the selected columns of each row, with a line end.
-Buffer read_records(const Work& work, const Table& table, const Piece& piece, const RecordStyle& style);
+/// For a typed format's read_columns(). `read` gives columns in the table's types, and this applies `--type` to them.
+using TypedReader = std::function<Block(std::span<const std::uint32_t> columns, PieceReport& report)>;
+ParsedPiece read_typed_columns(const Table& table, const Piece& piece, std::span<const ColumnRead> reads,
+                               const TypedReader& read_chunks);
 
 /// A column with the type that the evidence in `read` gives it.
 Field field_of(const Table& table, const ColumnRead& read);
+/// The number of the line that holds an offset, from 1. It reads the file up to there.
+std::uint64_t line_at(const InputBytes& bytes, std::uint64_t offset);
 /// Throws "FILE, line N: problem".
 [[noreturn]] void fail_at(const InputBytes& bytes, const Fault& fault);
 

@@ -21,7 +21,7 @@ struct Dialect {
   void serialize(auto& archive) { archive(separator, quotes, spaced, line_end); }
 };
 
-/// Which line feeds end the records of some text, if nothing else ends one.
+/// How the records of a scanned text can be found again quickly: at every line feed, or at those outside quotes.
 enum class RecordEnds : std::uint8_t { unknown, all_feeds, unquoted_feeds };
 
 }  // namespace cleave::core

@@ -1,10 +1,6 @@
 #include "io/text/parse_columns.h"
 
 #include <algorithm>
-#include <cstddef>
-#include <optional>
-#include <utility>
-#include <vector>
 
 #include "base/text.h"
 #include "frame/chunk.h"

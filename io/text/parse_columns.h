@@ -1,10 +1,6 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
-#include <span>
-#include <string>
-#include <string_view>
 
 #include "io/table/table.h"
 #include "io/text/records.h"

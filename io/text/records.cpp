@@ -1,20 +1,17 @@
 #include "io/text/records.h"
 
 #include <algorithm>
-#include <cstddef>
 #include <cstring>
-#include <optional>
-#include <utility>
 
+#include "base/assert.h"
 #include "base/text.h"
 #include "frame/chunk_format.h"
-#include "frame/json_text.h"
-#include "io/formats/jsonl/json_record.h"
+#include "io/text/line_format.h"
 
 namespace cleave::core {
 namespace {
 
-/// A guessed start may have opened a quote that is none, so the search for its end is cut short.
+/// From a wrongly guessed start, a closing quote looks like an opening one. This bounds the search for its end.
 constexpr std::uint64_t longest_guessed_overrun = std::uint64_t{4} << 20;
 
 std::size_t after_line_end(std::string_view text, std::size_t from) {
@@ -45,7 +42,7 @@ bool looks_like_records(std::string_view text, const TableFile& file) {
   return true;
 }
 
-/// The first line start from which well-formed records follow, or else simply the first.
+/// Where the first record of a piece probably starts: the first line from which well-formed records follow.
 std::size_t guess_start(std::string_view text, const TableFile& file, std::uint64_t record_size) {
   constexpr int most_tries = 4096;
   const std::size_t first = after_line_end(text, 0);
@@ -56,6 +53,12 @@ std::size_t guess_start(std::string_view text, const TableFile& file, std::uint6
     if (looks_like_records(text.substr(start), file)) return start;
   }
   return first;
+}
+
+/// Ragged rows of `index:value` may be a sparse format that was not recognised.
+std::string sparse_hint() {
+  const TableFormat* sparse = *std::ranges::find_if(all_formats(), &TableFormat::is_sparse);
+  return cat("; add ", option("format", sparse->name), " if it is that, or");
 }
 
 class PieceReader {
@@ -85,6 +88,7 @@ class PieceReader {
 
   /// A piece whose rows end in line feeds needs no second look at its fields.
   Buffer read_by_feeds() && {
+    CLEAVE_ASSERT(piece_.exact && piece_.rows);
     read_bytes();
     const std::size_t size = bytes().size();
     ChunkDraft draft(plain_header(*piece_.rows, size), std::move(out_.bytes));
@@ -146,11 +150,16 @@ class PieceReader {
   void keep_rows(std::size_t count) {
     const std::string_view text = out_.text;
     Marks& marks = out_.marks;
+    CLEAVE_ASSERT(count <= marks.records());
     out_.report.end = std::min(out_.report.begin + marks.start_of(text, count), input_.size());
     out_.starts.resize(count);
     const char separator = file_.dialect.separator.empty() ? ' ' : file_.dialect.separator[0];
     const std::uint32_t wanted = file_.fields - 1;
-    const bool delimited = table_.format.is_delimited();
+    const bool delimited = !file_.dialect.separator.empty();
+    const bool skips = table_.options.skip_bad_rows;
+    comment_mark_ = LineFormat::of(table_).comment_mark();
+    // The second pass need not look again at what the first accepted.
+    if (skips || !piece_.rows) check_line_ = LineFormat::of(table_).line_check(skips);
     std::uint32_t start = 0;
     std::uint32_t separators = 0;
     std::size_t rows = 0;
@@ -191,37 +200,27 @@ class PieceReader {
       ++report.bad_rows;
       rejected_.append(out_.text.substr(start, next - start));
     } else if (!fits && !(report.fault && report.fault->offset < report.begin + start)) {
-      note_fault(start, cat("the row has ", count_of(fields, "field"), ", but the table has ",
-                            count_of(file_.fields, "column"),
-                            file_.dialect.by_spaces() && record.find(':') != std::string_view::npos
-                                ? cat("; add ", option("format", "libsvm"), " if it is that, or")
-                                : ";",
-                            " mend it, check ", option("sep"), " and ", option("skip"),
-                            ", or set such rows aside with ", flag("skip-bad-rows")));
+      note_fault(
+          start,
+          cat("the row has ", count_of(fields, "field"), ", but the table has ", count_of(file_.fields, "column"),
+              file_.dialect.by_spaces() && record.find(':') != std::string_view::npos ? sparse_hint() : ";",
+              " mend it, check ", option("sep"), " and ", option("skip"), ", or set such rows aside with ",
+              flag("skip-bad-rows")));
     }
     return fits;
   }
 
-  /// The same for formats without separators.
+  /// Like is_row(), for a dialect without a separator.
   bool is_whole_line(std::uint32_t start, std::uint32_t line_end, std::uint32_t next) {
     const std::string_view line = out_.text.substr(start, line_end - start);
-    const bool is_json = table_.format.format == Format::jsonl;
-    const bool skips = table_.options.skip_bad_rows;
-    // The second pass need not look again at what the first accepted.
-    if (is_json && !skips && line.starts_with('{') && line.ends_with('}') &&
-        (piece_.rows || line.size() <= 2 * deepest_json))
-      return true;
-    if (is_blank(line, file_.dialect) || (!is_json && line.starts_with('#'))) {
+    const bool may_be_blank = line.empty() || static_cast<unsigned char>(line[0]) <= ' ';
+    if (may_be_blank ? is_blank(line, file_.dialect) : line[0] == comment_mark_) {
       ++out_.report.empty_lines;
       return false;
     }
     if (line.size() > longest_record) note_fault(start, long_record_problem());
-    auto problem = is_json ? json_shape_problem(line) : std::nullopt;
-    if (!problem && is_json && skips) problem = (json_ ? *json_ : json_.emplace()).parse(line);
-    if (!problem && is_json && skips && line.find('\\') != std::string_view::npos &&
-        !unescape_json(line, Array<char>(line.size()).data()))
-      problem = "a bad escape";
-    if (problem && skips) {
+    const auto problem = check_line_ ? check_line_(line) : std::nullopt;
+    if (problem && table_.options.skip_bad_rows) {
       ++out_.report.bad_rows;
       rejected_.append(out_.text.substr(start, next - start));
     } else if (problem) {
@@ -243,7 +242,8 @@ class PieceReader {
   std::uint64_t first_byte_;
   bool at_file_end_ = false;
   Array<char> rejected_;
-  std::optional<JsonRecord> json_;
+  std::optional<char> comment_mark_;
+  LineFormat::LineCheck check_line_;
   Records out_;
 };
 
@@ -262,27 +262,26 @@ Records Records::read(const Work& work, const Table& table, const Piece& piece, 
   return PieceReader(work, table, piece, with_fields).read();
 }
 
-std::string_view Records::line_end(std::size_t row, const RecordStyle& style) const {
-  return style.plain_line_ends ? "\n"
-                               : text.substr(marks.line_ends[row], marks.end_of(text, row) - marks.line_ends[row]);
+std::string_view Records::line_end(std::size_t row, bool plain_line_ends) const {
+  return plain_line_ends ? "\n" : text.substr(marks.line_ends[row], marks.end_of(text, row) - marks.line_ends[row]);
 }
 
-Buffer Records::read_chunk(const Work& work, const Table& table, const Piece& piece, const RecordStyle& style) {
+Buffer Records::read_chunk(const Work& work, const Table& table, const Piece& piece, bool plain_line_ends) {
   PieceReader reader(work, table, piece, false);
-  return piece.record_ends != RecordEnds::unknown && !style.plain_line_ends
+  return piece.record_ends != RecordEnds::unknown && !plain_line_ends
              ? std::move(reader).read_by_feeds()
-             : std::move(reader).read().into_chunk(style);
+             : std::move(reader).read().into_chunk(plain_line_ends);
 }
 
-Buffer Records::into_chunk(const RecordStyle& style) && {
+Buffer Records::into_chunk(bool plain_line_ends) && {
   const bool skipped = report.empty_lines + report.bare_rows + report.bad_rows > 0;
   auto size = static_cast<std::uint32_t>(text.size());
-  if (skipped || (style.plain_line_ends && text.find('\r') != std::string_view::npos)) {
+  if (skipped || (plain_line_ends && text.find('\r') != std::string_view::npos)) {
     size = 0;
     char* out = bytes.data() + sizeof(ChunkHeader);
     for (std::size_t row = 0; row < rows(); ++row) {
       const std::string_view record = without_line_end(row);
-      const std::string_view ending = line_end(row, style);
+      const std::string_view ending = line_end(row, plain_line_ends);
       starts[row] = size;
       std::memmove(out + size, record.data(), record.size());
       std::memmove(out + size + record.size(), ending.data(), ending.size());

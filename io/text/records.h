@@ -1,10 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <memory>
-#include <string>
-#include <string_view>
-
 #include "io/table/table.h"
 #include "io/text/scanner.h"
 
@@ -15,13 +10,13 @@ struct Records {
   /// Bad input ends up in `report.fault`. A piece that was scanned before must come out the same, or this throws.
   static Records read(const Work& work, const Table& table, const Piece& piece, bool with_fields);
   /// A scanned piece as a chunk of plain texts. Where nothing is left out, its bytes are not copied again.
-  static Buffer read_chunk(const Work& work, const Table& table, const Piece& piece, const RecordStyle& style);
+  static Buffer read_chunk(const Work& work, const Table& table, const Piece& piece, bool plain_line_ends);
 
   std::size_t rows() const { return starts.size(); }
   std::string_view without_line_end(std::size_t row) const {
     return text.substr(starts[row], marks.line_ends[row] - starts[row]);
   }
-  std::string_view line_end(std::size_t row, const RecordStyle& style) const;
+  std::string_view line_end(std::size_t row, bool plain_line_ends) const;
   void fail_on(std::size_t row, std::string problem) {
     report.fault = {report.begin + starts[row], std::move(problem)};
   }
@@ -37,7 +32,7 @@ struct Records {
   std::shared_ptr<Budget> budget;
 
  private:
-  Buffer into_chunk(const RecordStyle& style) &&;
+  Buffer into_chunk(bool plain_line_ends) &&;
 };
 
 std::string open_quote_problem();

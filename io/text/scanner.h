@@ -15,15 +15,16 @@
 
 namespace cleave::core {
 
+/// The structural index of a text.
 struct Marks {
   /// For each complete record: where its line end starts, and how many separators the text has before that.
   Array<std::uint32_t> line_ends;
   Array<std::uint32_t> separators_before;
   /// Where each separator starts, if that was asked for. Some may follow the last complete record.
   Array<std::uint32_t> separators;
-  /// A quote in the record after the last complete one that the text does not close.
+  /// Where a quote opens that the text does not close. It lies after the last complete record.
   std::optional<std::uint32_t> open_quote;
-  /// More text could not close it either.
+  /// That quote is a fault, and more text would not mend it.
   bool broken = false;
   /// Only the vector code finds these out.
   bool is_ascii = false;
@@ -56,8 +57,8 @@ std::string_view field_of(std::string_view text, const Dialect& dialect, const M
                           std::size_t field);
 std::string_view without_padding(std::string_view field, const Dialect& dialect);
 
-/// For text that was scanned before: writes where each record ends, in padded memory. False if there are not exactly
-/// that many.
+/// For text that was scanned before: writes where each record ends into `ends`, which lies in padded memory. Returns
+/// false unless the text has exactly `ends.size()` records.
 bool find_record_ends(std::string_view text, RecordEnds kind, std::span<std::uint32_t> ends);
 
 /// The value of a field that starts with a quote. Where quotes must be undoubled, it is written to `scratch`, which

@@ -1,11 +1,11 @@
-#include "io/text/text_writer.h"
+// The writer of all line formats: it copies records, or prints typed rows.
 
 #include <algorithm>
 
+#include "base/assert.h"
 #include "frame/chunk_format.h"
 #include "io/compress/compression.h"
-#include "io/formats/csv/csv_printer.h"
-#include "io/formats/jsonl/jsonl.h"
+#include "io/text/line_format.h"
 
 namespace cleave::core {
 namespace {
@@ -16,8 +16,8 @@ class TextSink final : public Sink {
     file_.write(header);
   }
 
-  void append(const Parcel& parcel) override {
-    for (const Buffer& run : parcel.content) file_.write(run.view());
+  void append(const RowBatch& batch) override {
+    for (const Buffer& run : batch.content) file_.write(run.view());
   }
   Written finish() override { return file_.finish(); }
 
@@ -25,7 +25,7 @@ class TextSink final : public Sink {
   OutputFile file_;
 };
 
-/// A parcel of this size compresses about as well alone.
+/// A batch of this size compresses about as well alone.
 constexpr std::size_t member_bytes = std::size_t{128} << 10;
 
 class CompressedSink final : public Sink {
@@ -36,10 +36,10 @@ class CompressedSink final : public Sink {
         most_gathered_(std::min(8 * member_bytes, (std::size_t{32} << 20) / files)),
         gathered_(std::span(plan.header)) {}
 
-  void append(const Parcel& parcel) override {
-    if (!parcel.is_encoded) gathered_.append(parcel.content.front().view());
-    if (!gathered_.empty() && (parcel.is_encoded || gathered_.size() >= most_gathered_)) flush();
-    if (parcel.is_encoded) write(parcel.content.front());
+  void append(const RowBatch& batch) override {
+    if (!batch.is_encoded) gathered_.append(batch.content.front().view());
+    if (!gathered_.empty() && (batch.is_encoded || gathered_.size() >= most_gathered_)) flush();
+    if (batch.is_encoded) write(batch.content.front());
   }
 
   Written finish() override {
@@ -62,20 +62,20 @@ class CompressedSink final : public Sink {
   bool started_ = false;
 };
 
-/// Cuts bytes into one parcel for each selection, at the given ends.
-std::vector<Parcel> slice(Array<char> bytes, std::span<const std::size_t> ends) {
+/// Cuts bytes into one batch for each selection, at the given ends.
+std::vector<RowBatch> slice(Array<char> bytes, std::span<const std::size_t> ends) {
   const Buffer all(std::move(bytes));
-  std::vector<Parcel> parcels;
-  parcels.reserve(ends.size());
+  std::vector<RowBatch> batches;
+  batches.reserve(ends.size());
   std::size_t begin = 0;
   for (const std::size_t end : ends) {
-    parcels.push_back({{all.slice(begin, end - begin)}});
+    batches.push_back({{all.slice(begin, end - begin)}});
     begin = end;
   }
-  return parcels;
+  return batches;
 }
 
-std::vector<Parcel> copy_records(const Buffer& chunk, std::span<const Selection> selections) {
+std::vector<RowBatch> copy_records(const Buffer& chunk, std::span<const Selection> selections) {
   const ChunkView records(chunk);
   Array<char> bytes(records.header.text_bytes);
   std::vector<std::size_t> ends;
@@ -88,6 +88,7 @@ std::vector<Parcel> copy_records(const Buffer& chunk, std::span<const Selection>
     }
     ends.push_back(out - bytes.data());
   }
+  CLEAVE_ASSERT(out <= bytes.end());
   return slice(std::move(bytes), ends);
 }
 
@@ -102,36 +103,36 @@ bool are_long_runs(const Buffer& chunk, std::span<const Selection> selections) {
   return runs <= most_runs;
 }
 
-std::vector<Parcel> share_records(const Buffer& chunk, std::span<const Selection> selections) {
+std::vector<RowBatch> share_records(const Buffer& chunk, std::span<const Selection> selections) {
   const ChunkView records(chunk);
-  std::vector<Parcel> parcels;
+  std::vector<RowBatch> batches;
   for (const Selection rows : selections) {
-    Block& runs = parcels.emplace_back().content;
+    Block& runs = batches.emplace_back().content;
     for (std::size_t begin = 0, end = 1; begin < rows.size(); begin = end++) {
       while (end < rows.size() && rows[end] == rows[end - 1] + 1) ++end;
       const std::uint32_t start = records.offsets[rows[begin]];
       runs.push_back(chunk.slice(sizeof(ChunkHeader) + start, records.offsets[rows[end - 1] + 1] - start));
     }
   }
-  return parcels;
+  return batches;
 }
 
 class TextWriter final : public FormatWriter {
  public:
-  TextWriter(WritePlan plan, std::size_t files) : plan_(std::move(plan)), files_(files) {}
+  TextWriter(const LineFormat& format, WritePlan plan, std::size_t files)
+      : format_(format), plan_(std::move(plan)), files_(files) {}
 
-  std::vector<Parcel> pack(const Block& rows, std::span<const Selection> selections) const override {
+  std::vector<RowBatch> pack(const Block& rows, std::span<const Selection> selections) const override {
     if (plan_.copies_records && plan_.format.compression == Compression::none &&
         are_long_runs(rows.front(), selections))
       return share_records(rows.front(), selections);
-    std::vector<Parcel> parcels =
+    std::vector<RowBatch> batches =
         plan_.copies_records ? copy_records(rows.front(), selections) : print_rows(rows, selections);
-    for (Parcel& parcel : parcels) {
-      parcel.is_encoded =
-          plan_.format.compression != Compression::none && parcel.content.front().size() >= member_bytes;
-      if (parcel.is_encoded) parcel.content = {compress(plan_.format.compression, parcel.content.front().view())};
+    for (RowBatch& batch : batches) {
+      batch.is_encoded = plan_.format.compression != Compression::none && batch.content.front().size() >= member_bytes;
+      if (batch.is_encoded) batch.content = {compress(plan_.format.compression, batch.content.front().view())};
     }
-    return parcels;
+    return batches;
   }
 
   std::unique_ptr<Sink> open(const Destination& destination) const override {
@@ -141,8 +142,8 @@ class TextWriter final : public FormatWriter {
   }
 
  private:
-  std::vector<Parcel> print_rows(const Block& rows, std::span<const Selection> selections) const {
-    const auto printer = plan_.format.is_delimited() ? make_csv_printer(plan_, rows) : make_jsonl_printer(plan_, rows);
+  std::vector<RowBatch> print_rows(const Block& rows, std::span<const Selection> selections) const {
+    const auto printer = format_.make_printer(plan_, rows);
     Array<char> bytes;
     bytes.reserve(3 * bytes_of(rows));
     std::vector<std::size_t> ends;
@@ -151,19 +152,20 @@ class TextWriter final : public FormatWriter {
       for (const std::uint32_t row : selection) blank_rows += printer->print(row, bytes) ? 0 : 1;
       ends.push_back(bytes.size());
     }
-    std::vector<Parcel> parcels = slice(std::move(bytes), ends);
-    if (!parcels.empty()) parcels.front().blank_rows = blank_rows;
-    return parcels;
+    std::vector<RowBatch> batches = slice(std::move(bytes), ends);
+    if (!batches.empty()) batches.front().blank_rows = blank_rows;
+    return batches;
   }
 
+  const LineFormat& format_;
   WritePlan plan_;
   std::size_t files_;
 };
 
 }  // namespace
 
-std::unique_ptr<FormatWriter> make_text_writer(const WritePlan& plan, std::size_t files) {
-  return std::make_unique<TextWriter>(plan, files);
+std::unique_ptr<FormatWriter> LineFormat::make_writer(const WritePlan& plan, std::size_t files) const {
+  return std::make_unique<TextWriter>(*this, plan, files);
 }
 
 }  // namespace cleave::core

@@ -1,11 +1,7 @@
 #include "iterate/graph/checkpoint.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstddef>
-#include <filesystem>
 #include <functional>
 #include <string_view>
 #include <utility>
@@ -14,40 +10,44 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "frame/chunk.h"
+#include "io/file_system.h"
 #include "mrtask/runtime/task.h"
 
 namespace cleave::core {
 
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr std::string_view magic = "cleave checkpoint\n";
 constexpr std::uint32_t checkpoint_version = 1;
 constexpr std::string_view head_name = "checkpoint";
 constexpr std::string_view shard_prefix = "checkpoint-";
+constexpr std::string_view draft_prefix = "checkpoint-new-";
 
 std::string shard_name(std::uint64_t superstep, std::size_t shard) { return cat(shard_prefix, superstep, "-", shard); }
 
-void write_file(const Checkpoints& own, std::string_view name, const std::function<void(Writer&)>& fill) {
+/// A user's own file may have a name like a checkpoint's.
+bool is_checkpoint_file(const std::string& path) {
+  std::string start(magic.size(), 0);
+  return stat_file(path).kind == FileInfo::file && file_system_of(path).open(path, path)->read_at(0, start) > 0 &&
+         start == magic;
+}
+
+void save_file(const Checkpoints& own, std::string_view name, const std::function<void(Writer&)>& fill) {
   std::string bytes(magic);
   Writer out(bytes);
   out(checkpoint_version, own.fingerprint, std::string(name));
   fill(out);
   out(hash_bytes(bytes));
   const std::string path = cat(own.folder, "/", name);
-  const std::string draft = cat(own.folder, "/", shard_prefix, "new-", hex_text(unique_number()));
-  File file(draft, O_WRONLY | O_CREAT | O_EXCL, path);
-  file.write(bytes);
-  if (fdatasync(file.descriptor()) != 0 || rename(draft.c_str(), path.c_str()) != 0) fail_on_file("write", path);
-  file.close();
-  // Older files are removed next, so the new name must last. Not every file system can say.
-  fsync(File(own.folder, O_RDONLY | O_DIRECTORY, own.folder).descriptor());
+  if (stat_file(path).is_taken() && !is_checkpoint_file(path))
+    fail(printable(path), " is in the way: it is no checkpoint");
+  // Older files are removed next, so this one must last.
+  write_file({path, path, cat(own.folder, "/", draft_prefix, hex_text(unique_number())), true}, bytes);
 }
 
-void read_file(const Checkpoints& own, std::string_view name, const std::function<void(Reader&)>& take) {
+void load_file(const Checkpoints& own, std::string_view name, const std::function<void(Reader&)>& take) {
   const std::string path = cat(own.folder, "/", name);
-  const std::string bytes = File(path, O_RDONLY, path).read_all();
+  const std::string bytes = read_file(path);
   const auto require = [&](bool whole) {
     if (!whole) fail(printable(path), " is damaged, or is no checkpoint; remove the folder to start afresh");
   };
@@ -81,7 +81,7 @@ struct SaveShards {
 
   std::vector<Need> needs(std::size_t shard) const { return shards.parcels(parcels, shard); }
   void map(Work& work, std::size_t shard, const Block& inputs) const {
-    write_file(own, shard_name(superstep, shard), [&](Writer& out) {
+    save_file(own, shard_name(superstep, shard), [&](Writer& out) {
       shards.at(work, shard).save(out);
       for (const Buffer& section : inputs) out(std::string(section.view()));
     });
@@ -96,15 +96,17 @@ struct SaveHead {
   Progress progress;
 
   void map(Work& /*work*/, std::size_t /*item*/, const Block& /*inputs*/) const {
-    write_file(own, head_name, [this](Writer& out) { out(progress); });
+    save_file(own, head_name, [this](Writer& out) { out(progress); });
     const std::string current = cat(shard_prefix, progress.step.number, "-");
-    for (const fs::directory_entry& entry : fs::directory_iterator(own.folder)) {
-      const std::string file = entry.path().filename();
-      const std::string rest = file.substr(std::min(file.size(), shard_prefix.size()));
-      const bool is_ours = file.starts_with(shard_prefix) &&
-                           (rest.starts_with("new-") || (rest.find_first_not_of("0123456789-") == std::string::npos &&
-                                                         std::ranges::count(rest, '-') == 1));
-      if (is_ours && !file.starts_with(current)) fs::remove(entry.path());
+    FileSystem& files = file_system_of(own.folder);
+    for (const auto& [file, info] : files.list(own.folder, own.folder)) {
+      const std::string path = cat(own.folder, "/", file);
+      const auto has_name = [&](std::string_view prefix, std::string_view letters) {
+        return file.starts_with(prefix) && file.find_first_not_of(letters, prefix.size()) == std::string::npos;
+      };
+      if (has_name(draft_prefix, "0123456789abcdef") && file.size() == draft_prefix.size() + 16) files.discard(path);
+      if (has_name(shard_prefix, "0123456789-") && !file.starts_with(current) && is_checkpoint_file(path))
+        files.remove(path);
     }
   }
   void serialize(auto& archive) { archive(own, progress); }
@@ -116,11 +118,13 @@ struct ReadHead {
   Checkpoints own;
 
   std::optional<Progress> map(Work& /*work*/, std::size_t /*item*/, const Block& /*inputs*/) const {
-    if (std::error_code error; !fs::create_directories(own.folder, error) && error)
-      fail("cannot make the folder ", printable(own.folder), ": ", error.message());
+    std::vector<std::string> made;
+    file_system_of(own.folder).make_folders(own.folder, own.folder, made);
+    if (stat_file(own.folder).kind == FileInfo::file)
+      fail("cannot make the folder ", printable(own.folder), ": it is a file");
     std::optional<Progress> progress;
-    if (fs::exists(fs::path(own.folder) / head_name))
-      read_file(own, head_name, [&](Reader& in) { in(progress.emplace()); });
+    if (stat_file(cat(own.folder, "/", head_name)).kind != FileInfo::missing)
+      load_file(own, head_name, [&](Reader& in) { in(progress.emplace()); });
     return progress;
   }
   void serialize(auto& archive) { archive(own); }
@@ -135,7 +139,7 @@ struct RestoreShards {
   std::uint64_t superstep = 0;
 
   void map(Work& work, std::size_t shard, const Block& /*inputs*/) const {
-    read_file(own, shard_name(superstep, shard), [&](Reader& in) {
+    load_file(own, shard_name(superstep, shard), [&](Reader& in) {
       shards.make(work, shard, 0).restore(in);
       Block parcels(shards.homes.size() * Shard::sections);
       for (Buffer& section : parcels) {

@@ -4,7 +4,6 @@
 #include <bit>
 #include <cstddef>
 #include <exception>
-#include <filesystem>
 #include <iterator>
 #include <memory>
 #include <optional>
@@ -14,6 +13,7 @@
 
 #include "base/hash.h"
 #include "frame/chunk.h"
+#include "io/file_system.h"
 #include "iterate/access.h"
 #include "iterate/frames.h"
 #include "iterate/graph/checkpoint.h"
@@ -111,7 +111,7 @@ class Driver {
     if (options.checkpoint_folder.empty()) return;
     const std::string identity = cat(call.name, " ", call.version, " ", count, graph.undirected ? " both " : " one ",
                                      rows_hash, " ", call.fields);
-    checkpoints_ = {std::filesystem::absolute(options.checkpoint_folder), hash_bytes(identity)};
+    checkpoints_ = {absolute_path(options.checkpoint_folder), hash_bytes(identity)};
   }
 
   SuperstepsResult run() {

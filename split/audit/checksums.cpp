@@ -1,9 +1,5 @@
 #include "split/audit/checksums.h"
 
-#include <fcntl.h>
-
-#include <filesystem>
-
 #include "mrtask/runtime/task.h"
 
 namespace cleave::core {
@@ -15,17 +11,8 @@ struct MeasureFiles {
   std::vector<std::string> paths;
 
   std::optional<Written> map(Work& work, std::size_t item, const Block& /*inputs*/) const {
-    if (std::error_code ignored; !std::filesystem::is_regular_file(paths[item], ignored)) return std::nullopt;
-    const File file(paths[item], O_RDONLY, paths[item]);
-    Array<char> block(std::size_t{256} << 10);
-    Checksum checksum;
-    std::uint64_t bytes = 0;
-    while (const std::size_t count = file.read_some(block)) {
-      work.throw_if_cancelled();
-      checksum.add({block.data(), count});
-      bytes += count;
-    }
-    return Written{bytes, checksum.value()};
+    if (stat_file(paths[item]).kind != FileInfo::file) return std::nullopt;
+    return measure_file(paths[item], [&] { work.throw_if_cancelled(); });
   }
 
   void serialize(auto& archive) { archive(paths); }
@@ -37,8 +24,8 @@ struct ReadManifest {
   std::string path;
 
   std::optional<std::string> map(Work& /*work*/, std::size_t /*item*/, const Block& /*inputs*/) const {
-    if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return std::nullopt;
-    return File(path, O_RDONLY, path).read_all();
+    if (stat_file(path).kind != FileInfo::file) return std::nullopt;
+    return read_file(path);
   }
 
   void serialize(auto& archive) { archive(path); }
@@ -53,7 +40,7 @@ std::vector<std::optional<Written>> measure_files(Job& job, const std::vector<st
 }
 
 std::optional<std::string> read_manifest(Job& job, NodeId reader, const std::string& path) {
-  return run_on(job, reader, ReadManifest{std::filesystem::absolute(path)});
+  return run_on(job, reader, ReadManifest{absolute_path(path)});
 }
 
 }  // namespace cleave::core

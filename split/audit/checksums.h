@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "io/output/output_file.h"
+#include "io/file_system.h"
 #include "mrtask/runtime/job.h"
 #include "net/call.h"
 

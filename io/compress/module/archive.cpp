@@ -3,14 +3,7 @@
 
 #include <algorithm>
 #include <clocale>
-#include <cstddef>
-#include <cstdint>
 #include <exception>
-#include <memory>
-#include <span>
-#include <string>
-#include <string_view>
-#include <utility>
 
 #include "base/text.h"
 #include "io/compress/archive_module.h"

@@ -7,7 +7,7 @@
 namespace cleave::core {
 
 ColumnarNotes ColumnarNotes::of(const std::string& packed) {
-  return packed.empty() ? ColumnarNotes{} : unpack<ColumnarNotes>({packed, {}});
+  return packed.starts_with("arrow:") ? unpack<ColumnarNotes>({packed.substr(6), {}}) : ColumnarNotes{};
 }
 
 ColumnarNotes::Leaf ColumnarNotes::leaf(const std::string& path) const {
@@ -15,7 +15,7 @@ ColumnarNotes::Leaf ColumnarNotes::leaf(const std::string& path) const {
   return found != leaves.end() ? found->second : Leaf{leaves.empty() ? "zstd" : codec};
 }
 
-std::string ColumnarNotes::packed() const { return pack(*this).head; }
+std::string ColumnarNotes::packed() const { return "arrow:" + pack(*this).head; }
 
 const ArrowModule& ArrowModule::get() {
   static const auto* const module = static_cast<const ArrowModule*>(load_module("arrow"));

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/buffer.h"
-#include "io/table/table.h"
+#include "io/output/writer.h"
 #include "mrtask/runtime/job.h"
 #include "mrtask/runtime/work.h"
 
@@ -22,5 +22,7 @@ void cut_columnar(Job& job, Table& table);
 /// Some of the file's own columns, in the table's types.
 Block read_columnar(const Work& work, const Table& table, const Piece& piece, std::span<const std::uint32_t> columns,
                     PieceReport& report);
+
+std::unique_ptr<FormatWriter> make_columnar_writer(const WritePlan& plan, std::size_t files);
 
 }  // namespace cleave::core

@@ -1,4 +1,4 @@
-#include "io/formats/arrow/columnar_writer.h"
+#include "io/formats/arrow/columnar.h"
 
 #include <algorithm>
 
@@ -52,7 +52,7 @@ class GatheringSink : public Sink {
       : target_(target), file_(destination, target.files) {}
 
  protected:
-  void gather(const Parcel& parcel) {
+  void gather(const RowBatch& parcel) {
     gathered_.push_back(parcel.content);
     rows_ += rows_of(parcel.content.front());
     bytes_ += bytes_of(parcel.content) + 256 * parcel.content.size();
@@ -83,7 +83,7 @@ class ParquetSink final : public GatheringSink {
     file_.write(ParquetJoiner::magic);
   }
 
-  void append(const Parcel& parcel) override {
+  void append(const RowBatch& parcel) override {
     if (!parcel.is_encoded) return gather(parcel);
     flush();
     file_.write(joiner_.add(parcel.content.front().view()));
@@ -112,7 +112,7 @@ class IpcSink final : public GatheringSink {
   IpcSink(const Target& target, const Destination& destination)
       : GatheringSink(target, destination), writer_(ArrowModule::get().open_ipc(target.type, file_)) {}
 
-  void append(const Parcel& parcel) override { gather(parcel); }
+  void append(const RowBatch& parcel) override { gather(parcel); }
 
   Written finish() override {
     flush();
@@ -137,12 +137,12 @@ class ColumnarWriter final : public FormatWriter {
  public:
   ColumnarWriter(const WritePlan& plan, std::size_t files) : target_{{}, ColumnarNotes::of(plan.format_notes), files} {
     target_.type = ArrowType::of(plan.schema, target_.notes.metadata);
-    if (plan.format.format == Format::parquet)
+    if (plan.format->name == "parquet")
       empty_file_ = ArrowModule::get().parquet_file(target_.type, target_.notes, nullptr);
   }
 
-  std::vector<Parcel> pack(const Block& rows, std::span<const Selection> selections) const override {
-    std::vector<Parcel> parcels(selections.size());
+  std::vector<RowBatch> pack(const Block& rows, std::span<const Selection> selections) const override {
+    std::vector<RowBatch> parcels(selections.size());
     for (const Buffer& column : rows) {
       const Block taken = take_each(column, selections);
       for (std::size_t i = 0; i < taken.size(); ++i) parcels[i].content.push_back(taken[i]);

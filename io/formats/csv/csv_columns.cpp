@@ -1,13 +1,13 @@
-#include "io/formats/csv/csv_columns.h"
-
 #include <algorithm>
-#include <vector>
+
+#include "base/assert.h"
+#include "io/formats/csv/csv.h"
 #include "io/text/parse_columns.h"
 
 namespace cleave::core {
 namespace {
 
-/// Room for the values of fields whose quotes are doubled. They stay where they are as it grows.
+/// Room for the values of fields whose quotes are doubled. Growing it moves none of them.
 class Scratch {
  public:
   void unquote(std::span<std::string_view> fields) {
@@ -49,6 +49,7 @@ bool cut_fields(const Records& records, const TableFile& file, std::uint32_t fie
 
 bool find_fields(const Records& records, const TableFile& file, std::uint32_t field, std::size_t first,
                  std::span<std::string_view> fields) {
+  CLEAVE_ASSERT(field < file.fields && first + fields.size() <= records.rows());
   const bool is_last = field + 1 == file.fields;
   const auto cut = field == 0 ? (is_last ? cut_fields<true, true> : cut_fields<true, false>)
                               : (is_last ? cut_fields<false, true> : cut_fields<false, false>);

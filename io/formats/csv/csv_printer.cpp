@@ -1,10 +1,8 @@
-#include "io/formats/csv/csv_printer.h"
-
 #include "frame/arrow/opaque_text.h"
 #include "frame/chunk.h"
 #include "frame/value_order.h"
 #include "frame/value_text.h"
-#include "io/formats/csv/csv_records.h"
+#include "io/formats/csv/csv.h"
 
 namespace cleave::core {
 namespace {

@@ -1,11 +1,11 @@
-#include "io/formats/csv/csv_records.h"
+// Records whose columns are added, dropped or reordered.
 
 #include <algorithm>
 #include <ranges>
 
 #include "frame/chunk_format.h"
-#include "io/formats/csv/csv_columns.h"
-#include "io/text/records_draft.h"
+#include "io/formats/csv/csv.h"
+#include "io/text/records_builder.h"
 
 namespace cleave::core {
 namespace {
@@ -37,15 +37,15 @@ void append_field(std::string_view text, const Dialect& dialect, Array<char>& ou
   out.push_back('"');
 }
 
-bool must_rewrite(const Table& table, const TableFile& file) {
-  return !selects_all(table) || !std::ranges::is_sorted(file.order) || file.fields != table.names().size() ||
-         file.dialect.separator != table.head.dialect.separator || file.dialect.spaced != table.head.dialect.spaced;
-}
-
-Buffer rewrite_records(const Records& records, const Table& table, const TableFile& file, const RecordStyle& style) {
+Buffer read_csv_records(const Work& work, const Table& table, const Piece& piece, bool plain_line_ends) {
+  const TableFile& file = table.files[piece.file];
   const Dialect& dialect = table.head.dialect;
   const bool foreign = file.dialect.separator != dialect.separator;
-  RecordsDraft draft(records.bytes.size());
+  if (selects_all(table) && std::ranges::is_sorted(file.order) && file.fields == table.names().size() && !foreign &&
+      file.dialect.spaced == dialect.spaced)
+    return Records::read_chunk(work, table, piece, plain_line_ends);
+  const Records records = Records::read(work, table, piece, true);
+  RecordsBuilder draft(records.bytes.size());
   Array<char>& bytes = draft.bytes;
   for (std::size_t row = 0; row < records.rows(); ++row) {
     for (const std::uint32_t& column : table.selected) {
@@ -62,7 +62,7 @@ Buffer rewrite_records(const Records& records, const Table& table, const TableFi
         bytes.append(field);
       }
     }
-    draft.end_record(records.line_end(row, style));
+    draft.end_record(records.line_end(row, plain_line_ends));
   }
   return std::move(draft).finish();
 }

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdint>
 #include <map>
 #include <ranges>
-#include <utility>
 
 namespace cleave::core {
 namespace {
@@ -96,7 +94,6 @@ double Sample::typed_share() const {
   return typed_cells / static_cast<double>(count);
 }
 
-/// `number` or Evidence::date if the rows below hold only those and nulls, and otherwise 0.
 std::uint32_t Sample::kind_below(std::size_t line, std::size_t field) const {
   Evidence evidence;
   for (std::size_t row = line + 1; row < std::min(lines(), line + 1 + rows_judged); ++row) {

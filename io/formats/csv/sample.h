@@ -40,10 +40,11 @@ class Sample {
   enum class Role : std::uint8_t { header, data, unknown };
   /// What the types of the rows below a line say about it.
   Role role_of(std::size_t line) const;
+  Cell typed(std::size_t line, std::size_t field) const;
+  /// The evidence of numbers, or of dates, if the rows below a line hold only those and nulls. Otherwise 0.
+  std::uint32_t kind_below(std::size_t line, std::size_t field) const;
 
  private:
-  Cell typed(std::size_t line, std::size_t field) const;
-  std::uint32_t kind_below(std::size_t line, std::size_t field) const;
   bool names_years(std::size_t line) const;
 
   std::string_view text_;

@@ -1,20 +1,12 @@
-#include "io/formats/csv/sniff.h"
+#include "io/formats/csv/csv.h"
 
 #include <algorithm>
 #include <array>
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
 #include <tuple>
-#include <utility>
-#include <vector>
 
 #include "base/text.h"
 #include "io/formats/csv/sample.h"
-#include "io/text/records.h"
-#include "io/text/top.h"
+#include "io/text/text_prefix.h"
 
 namespace cleave::core {
 namespace {
@@ -37,7 +29,7 @@ std::size_t next_full_line(const Sample& sample, std::size_t line) {
   return line;
 }
 
-/// A spreadsheet fills a title up with separators. It is told from a header with gaps by the header below it.
+/// A spreadsheet pads a title with separators. Unlike a header with unnamed columns, it has a header below it.
 bool is_padded_title(const Sample& sample, std::size_t line) {
   const auto is_sparse = [&](std::size_t at) {
     return sample.fields(at) < sample.width() ||
@@ -91,8 +83,8 @@ bool may_be_one_column(const Sample& sample) {
 
 class Sniffer {
  public:
-  Sniffer(const InputBytes& bytes, Format format, const ReadOptions& options)
-      : bytes_(bytes), options_(options), usual_(format == Format::tsv ? "\t" : ","), top_(bytes, options) {}
+  Sniffer(const InputBytes& bytes, std::string usual, const ReadOptions& options)
+      : bytes_(bytes), options_(options), usual_(std::move(usual)), top_(bytes, options) {}
 
   FileHead run() && {
     head_.preamble = top_.bom();
@@ -138,7 +130,7 @@ class Sniffer {
     if (!sample.dialect().by_spaces()) {
       return (sample.agreement() >= 0.5 || sample.fields(0) > 1) && !(doubtful && sample.dialect().separator != usual_);
     }
-    // Any prose has spaces, so they must show more.
+    // Any prose has spaces, so they need stronger evidence than other separators.
     const std::size_t last = sample.lines() - 1;
     const bool named_csv = FileFormat::of_path(bytes_.input().name).has_value();
     return !doubtful && sample.lines() > 1 && sample.agreement() >= 0.75 && !parse_time(sample.text(last)) &&
@@ -217,17 +209,18 @@ class Sniffer {
   const ReadOptions& options_;
   std::string usual_;
   std::string declared_;
-  Top top_;
+  TextPrefix top_;
   FileHead head_;
 };
 
 }  // namespace
 
-FileHead sniff_csv(const InputBytes& bytes, Format format, const ReadOptions& options) {
-  return Sniffer(bytes, format, options).run();
+FileHead sniff_csv(const InputBytes& bytes, const std::string& usual, const ReadOptions& options) {
+  return Sniffer(bytes, usual, options).run();
 }
 
-FileHead follow_csv(const InputBytes& bytes, Format format, const ReadOptions& options, const FileHead& first) {
+FileHead follow_csv(const InputBytes& bytes, const std::string& usual, const ReadOptions& options,
+                    const FileHead& first) {
   Array<char> start;
   bytes.append(0, first.preamble.size() + first.header.size() + 8 * first.record_size + 1, start);
   const std::string_view text = view_of(start);
@@ -256,7 +249,7 @@ FileHead follow_csv(const InputBytes& bytes, Format format, const ReadOptions& o
       if (cells.size() < 2 || !std::ranges::all_of(cells, names_a_column)) continue;
       ReadOptions own = options;
       own.separator = separator;
-      return sniff_csv(bytes, format, own);
+      return sniff_csv(bytes, usual, own);
     }
   }
 
@@ -264,13 +257,13 @@ FileHead follow_csv(const InputBytes& bytes, Format format, const ReadOptions& o
   ReadOptions guided = options;
   if (sample.lines() > 0 && sample.fields(sample.lines() - 1) == first.names.size())
     guided.separator = first.dialect.separator;
-  head = sniff_csv(bytes, format, guided);
+  head = sniff_csv(bytes, usual, guided);
   if (options.header || head.names.empty()) return head;
   const auto known = static_cast<std::size_t>(std::ranges::count_if(head.names, names_a_column));
   if (head.header.empty() || head.header_is_certain || known > 0 || head.names.size() != first.names.size())
     return head;
   guided.header = false;
-  return sniff_csv(bytes, format, guided);
+  return sniff_csv(bytes, usual, guided);
 }
 
 }  // namespace cleave::core

@@ -93,7 +93,7 @@ JsonRecord::~JsonRecord() = default;
 std::optional<std::string> JsonRecord::parse(std::string_view object) {
   simdjson::error_code error = parser_->walk(object, object.data(), members_);
   if (error == simdjson::UTF8_ERROR) {
-    // Such bytes may still be compared and copied, so the structure is found without them.
+    // Bytes that are not UTF-8 may still be compared and copied, so a copy that masks them is parsed.
     parser_->masked.resize(object.size());
     std::ranges::replace_copy_if(object, parser_->masked.begin(), [](char byte) { return (byte & 0x80) != 0; }, '?');
     error = parser_->walk(view_of(parser_->masked), object.data(), members_);
@@ -106,14 +106,12 @@ std::optional<std::string> JsonRecord::parse(std::string_view object) {
 }
 
 std::optional<std::string> json_shape_problem(std::string_view line) {
+  if (line.size() <= 2 * deepest_json && line.starts_with('{') && line.ends_with('}')) return std::nullopt;
   line = trim(line);
   if (!line.starts_with('{') || !line.ends_with('}')) {
     return cat("the line is not one whole JSON object, as JSON Lines has on each; ",
-               line.starts_with('[') || line == "{"
-                   ? "for a JSON document, convert it first, as with: jq -c '.[]'"
-                   : cat("mend it, or set such rows aside with ", flag("skip-bad-rows")));
+               "mend it, or set such rows aside with ", flag("skip-bad-rows"));
   }
-  if (line.size() <= 2 * deepest_json) return std::nullopt;
   std::uint32_t brackets = 0;
   for (const char letter : line) brackets += (letter | 0x20) == '{' ? 1 : 0;
   if (brackets <= deepest_json || depth_of(line) <= deepest_json) return std::nullopt;

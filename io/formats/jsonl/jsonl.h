@@ -2,19 +2,7 @@
 
 // JSON Lines. A column is a key of the records, or a dotted path into them.
 
-#include <memory>
-#include <optional>
-#include <span>
-#include <string>
-#include <vector>
-
-#include "base/buffer.h"
-#include "io/input/input.h"
-#include "io/output/writer.h"
-#include "io/table/read_options.h"
-#include "io/table/table.h"
-#include "io/text/records.h"
-#include "io/text/text_writer.h"
+#include "io/text/line_format.h"
 
 namespace cleave::core {
 
@@ -32,17 +20,15 @@ struct JsonNames {
 
 JsonNames find_jsonl_names(Records& records, const ReadOptions& options);
 
-/// Leaves the columns' evidence, or a fault, in the records' report.
 Block parse_jsonl_columns(Records& records, const Table& table, const TableFile& file,
                           std::span<const ColumnRead> reads);
 
 /// A chunk of plain texts: objects with the selected columns, whose values keep their bytes.
-Buffer rewrite_jsonl_records(Records& records, const Table& table, const TableFile& file, const RecordStyle& style);
+Buffer rewrite_jsonl_records(Records& records, const Table& table, const TableFile& file, bool plain_line_ends);
 
 /// The value of a folder such as `year=2024` as a member's: an integer, a string or null.
 std::string json_of_folder_value(const std::optional<std::string>& text);
 
-/// The plan and the columns must outlive it.
 std::unique_ptr<RowPrinter> make_jsonl_printer(const WritePlan& plan, const Block& columns);
 
 }  // namespace cleave::core

@@ -8,8 +8,8 @@
 #include "io/formats/jsonl/json_record.h"
 #include "io/formats/jsonl/jsonl.h"
 #include "io/text/parse_columns.h"
-#include "io/text/records_draft.h"
-#include "io/text/top.h"
+#include "io/text/records_builder.h"
+#include "io/text/text_prefix.h"
 
 namespace cleave::core {
 namespace {
@@ -114,7 +114,7 @@ class NameFinder {
   std::unordered_set<std::string_view> known_;
 };
 
-/// A JSON string is text, even "12". Only dates, and words for null among other values, are read as something else.
+/// A JSON string makes its column text, even "12", unless it spells a date.
 bool shows_text(std::string_view string, const CellRules& rules) {
   return !Cell::of(string, rules).evidence.has(Evidence::date);
 }
@@ -133,7 +133,7 @@ void JsonNames::add(const JsonNames& other) {
 }
 
 FileHead read_jsonl_head(const InputBytes& bytes, const ReadOptions& options) {
-  Top top(bytes, options);
+  TextPrefix top(bytes, options);
   FileHead head{
       .dialect = {"", false}, .preamble = std::string(top.bom()), .data_begin = std::min(top.offset(), bytes.size())};
   while (top.text().find_first_of("\r\n", top.text().find('{')) == std::string_view::npos && top.read_more()) {
@@ -141,6 +141,12 @@ FileHead read_jsonl_head(const InputBytes& bytes, const ReadOptions& options) {
   const std::string_view text = top.text();
   const Marks marks = scan(text, head.dialect, false);
   if (marks.records() == 0 && !top.is_whole()) fail_at(bytes, {top.offset(), long_record_problem()});
+  const std::string_view first_line = trim(text.substr(0, text.find_first_of("\r\n")));
+  const bool is_alone = top.is_whole() && trim(text) == first_line;
+  if (first_line.starts_with('[') && (is_alone || !first_line.ends_with(']')))
+    fail(printable(bytes.input().name), " is a JSON array; convert it to JSON Lines first, as with: jq -c '.[]'");
+  if (first_line == "{")
+    fail(printable(bytes.input().name), " is indented JSON; convert it to JSON Lines first, as with: jq -c .");
   NameFinder finder(options);
   for (std::size_t record = 0; record < marks.records(); ++record) {
     const std::size_t start = marks.start_of(text, record);
@@ -207,11 +213,11 @@ Block parse_jsonl_columns(Records& records, const Table& table, const TableFile&
                        });
 }
 
-Buffer rewrite_jsonl_records(Records& records, const Table& table, const TableFile& file, const RecordStyle& style) {
+Buffer rewrite_jsonl_records(Records& records, const Table& table, const TableFile& file, bool plain_line_ends) {
   std::vector<std::string> names;
   for (const std::uint32_t column : table.selected) names.push_back(table.names()[column]);
   Finder finder(names);
-  RecordsDraft out(records.text.size());
+  RecordsBuilder out(records.text.size());
   Array<std::string_view> values;
   for (std::size_t row = 0; row < records.rows(); ++row) {
     values.clear();
@@ -231,17 +237,9 @@ Buffer rewrite_jsonl_records(Records& records, const Table& table, const TableFi
       from_folder ? out.bytes.append(json_of_folder_value(file.folder_value(names[i]))) : out.bytes.append(values[i]);
     }
     out.bytes.push_back('}');
-    out.end_record(records.line_end(row, style));
+    out.end_record(records.line_end(row, plain_line_ends));
   }
   return std::move(out).finish();
-}
-
-std::string json_of_folder_value(const std::optional<std::string>& text) {
-  if (!text) return "null";
-  if (trim(*text) == *text && Cell::of(*text, {}).evidence.has(Evidence::integer)) return *text;
-  Array<char> string;
-  append_json_string(*text, string);
-  return std::string(view_of(string));
 }
 
 }  // namespace cleave::core

@@ -73,7 +73,7 @@ auto guarded(const std::string& problem, Body body) {
   }
 }
 
-bool is_parquet(const InputBytes& bytes) { return bytes.input().format.format == Format::parquet; }
+bool is_parquet(const InputBytes& bytes) { return bytes.input().format->name == "parquet"; }
 
 std::string unreadable(const InputBytes& bytes) {
   return cat(printable(bytes.input().name), " cannot be read as ", is_parquet(bytes) ? "Parquet" : "Arrow",
@@ -90,7 +90,7 @@ class Module final : public ArrowModule {
   void read(const InputBytes& bytes, const TableFile& file, std::size_t group, const std::vector<int>& fields,
             std::size_t rows, const Visit& visit) const override {
     guarded(unreadable(bytes), [&] {
-      is_parquet(bytes) ? read_parquet(bytes, file.has_far_times, group, fields, rows, visit)
+      is_parquet(bytes) ? read_parquet(bytes, !file.reader_notes.empty(), group, fields, rows, visit)
                         : read_ipc(bytes, group, fields, rows, visit);
     });
   }

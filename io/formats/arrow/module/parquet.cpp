@@ -111,7 +111,7 @@ FileHead read_parquet_head(const InputBytes& bytes) {
         if (!groups.empty()) read_parquet(bytes, far_times, groups.front().number, fields, 65536, visit);
       });
   head.groups = std::move(groups);
-  head.has_far_times = far_times;
+  if (far_times) head.reader_notes = "far times";
   return head;
 }
 

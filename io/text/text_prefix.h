@@ -1,18 +1,15 @@
 #pragma once
 
-#include <cstdint>
-#include <string_view>
-
 #include "io/input/input.h"
 #include "io/table/read_options.h"
 
 namespace cleave::core {
 
 /// The first thousand lines or so of a text file, after its BOM and the lines of `--skip`.
-class Top {
+class TextPrefix {
  public:
   /// Throws if the file is UTF-16 or no text at all.
-  Top(const InputBytes& bytes, const ReadOptions& options);
+  TextPrefix(const InputBytes& bytes, const ReadOptions& options);
 
   std::string_view bom() const { return bom_; }
   /// In padded memory. It never ends between a CR and an LF, and it ends in a line end if the file is whole.

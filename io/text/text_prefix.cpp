@@ -1,8 +1,6 @@
-#include "io/text/top.h"
+#include "io/text/text_prefix.h"
 
 #include <algorithm>
-#include <cstddef>
-#include <string>
 
 #include "base/text.h"
 
@@ -15,7 +13,7 @@ constexpr std::ptrdiff_t enough_lines = 1100;
 
 }  // namespace
 
-Top::Top(const InputBytes& bytes, const ReadOptions& options) : bytes_(bytes), buffer_(0) {
+TextPrefix::TextPrefix(const InputBytes& bytes, const ReadOptions& options) : bytes_(bytes), buffer_(0) {
   read_more();
   refuse_other_encodings(options);
   constexpr std::string_view utf8_bom = "\xEF\xBB\xBF";
@@ -30,19 +28,19 @@ Top::Top(const InputBytes& bytes, const ReadOptions& options) : bytes_(bytes), b
   }
 }
 
-std::string_view Top::text() const {
+std::string_view TextPrefix::text() const {
   std::string_view all = view_of(buffer_).substr(offset_);
   if (!is_whole() && all.ends_with('\r')) all.remove_suffix(1);
   return all;
 }
 
-std::string_view Top::first_line() const {
+std::string_view TextPrefix::first_line() const {
   const std::size_t end = text().find_first_of("\r\n");
   if (end == std::string_view::npos) return {};
   return text().substr(0, end + (text().substr(end).starts_with("\r\n") ? 2 : 1));
 }
 
-bool Top::read_more() {
+bool TextPrefix::read_more() {
   if (is_whole() || text().size() > longest_record) return false;
   bytes_.append(read_, std::min(std::max(read_, first_read), longest_record + 4 - text().size()), buffer_);
   read_ = buffer_.size();
@@ -57,14 +55,13 @@ bool Top::read_more() {
   return true;
 }
 
-void Top::refuse_other_encodings(const ReadOptions& options) const {
+void TextPrefix::refuse_other_encodings(const ReadOptions& options) const {
   const std::string_view start = text().substr(0, 64);
   const std::string name = printable(bytes_.input().name);
   if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF"))
     fail(name, " is UTF-16; add ", option("encoding", "utf-16"));
-  if (text().size() > 262 && text().substr(257, 5) == "ustar") fail(name, " is a tar archive; unpack it first");
-  if (const auto format = format_of_bytes(start); format && FileFormat{*format}.is_columnar())
-    fail(name, " is not text; add ", option("format"), " ", FileFormat{*format}.name());
+  if (const TableFormat* format = format_of_bytes(start); format != nullptr && format->is_binary)
+    fail(name, " is not text; add ", option("format", format->name));
   if (std::ranges::count(start, '\0') * 4 > std::ssize(start)) {
     fail(name, " is not UTF-8 text; ",
          options.encoding.empty() ? cat("if it is UTF-16, add ", option("encoding", "utf-16le"), " or utf-16be")

@@ -1,0 +1,137 @@
+#pragma once
+
+// The seam for storage. All of users' data is read and written through the FileSystem that its path's scheme names.
+// It asks for nothing that an object store lacks: no file is renamed, appended to, or seen before it is whole.
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <vector>
+
+#include "base/file.h"
+
+namespace cleave::core {
+
+/// What is at a path, after following links.
+struct FileInfo {
+  /// A stream is a pipe or a device.
+  enum Kind : std::uint8_t { missing, file, folder, stream };
+
+  Kind kind = missing;
+  FileStamp stamp{};
+  /// The same for all paths that lead to one file.
+  std::string identity{};
+  bool is_link = false;
+  std::errc why_missing = std::errc::no_such_file_or_directory;
+
+  /// A link that leads nowhere takes the name too.
+  bool is_taken() const { return kind != missing || is_link; }
+};
+
+struct FolderEntry {
+  std::string name;
+  FileInfo info;
+};
+
+/// A file to be written.
+struct Destination {
+  /// Where the file appears when it is committed.
+  std::string path;
+  /// What the user knows it as.
+  std::string name;
+  /// A hidden path that stands for the file until then. A disk keeps the bytes there. An object store uploads them in
+  /// parts for `path`, and keeps the upload's id there. Empty for a stream or "-", which are written directly.
+  std::string draft{};
+  /// Once committed, the file outlasts a power cut.
+  bool is_durable = false;
+
+  void serialize(auto& archive) { archive(path, name, draft, is_durable); }
+};
+
+/// Thread-safe.
+class FileReader {
+ public:
+  virtual ~FileReader() = default;
+  /// Fills `into`, or as much of it as the file holds, and returns that count.
+  virtual std::size_t read_at(std::uint64_t offset, std::span<char> into) const = 0;
+  /// Of the version that was last read, or else opened.
+  virtual FileStamp stamp() const = 0;
+};
+
+/// Writes a draft from start to end. Belongs to one thread at a time.
+class FileWriter {
+ public:
+  virtual ~FileWriter() = default;
+  virtual void write(std::string_view bytes) = 0;
+  /// Gives up descriptors or connections until the next write, since many other files are being written.
+  virtual void pause() {}
+  /// After this, any node can commit the draft.
+  virtual void close() = 0;
+};
+
+/// Paths are absolute, or URLs. `name` is what messages call a file. Failures throw an Error. Thread-safe.
+class FileSystem {
+ public:
+  virtual ~FileSystem() = default;
+
+  virtual FileInfo stat(const std::string& path) = 0;
+  /// What lies directly in a folder, in any order.
+  virtual std::vector<FolderEntry> list(const std::string& folder, const std::string& name) = 0;
+  virtual std::unique_ptr<FileReader> open(const std::string& path, const std::string& name) = 0;
+
+  virtual std::unique_ptr<FileWriter> create(const Destination& destination) = 0;
+  /// Makes a closed draft the file at its path, in one step and in place of any other.
+  virtual void commit(const Destination& destination) = 0;
+  /// Drops a draft, closed or not, if there is one.
+  virtual void discard(const std::string& draft) = 0;
+  /// Removes a file or an empty folder. Returns false if there is neither.
+  virtual bool remove(const std::string& path) = 0;
+
+  // An object store needs none of the rest.
+
+  /// Each machine has its own, with real folders.
+  virtual bool is_local() const { return false; }
+  /// Makes a folder and those above it, and adds the new ones to `made`, outermost first.
+  virtual void make_folders(const std::string& /*path*/, const std::string& /*name*/,
+                            std::vector<std::string>& /*made*/) {}
+  /// Without links and dots. Empty if nothing is there.
+  virtual std::string real_path(const std::string& path) { return path; }
+  /// Locks a folder until the result is dropped or the process ends. Null if someone else holds the lock.
+  virtual std::shared_ptr<void> try_lock(const std::string& /*folder*/, const std::string& /*name*/) {
+    return std::make_shared<bool>();
+  }
+};
+
+/// Throws a usage error for a URL whose scheme has no file system: a URL is never taken for a local path.
+FileSystem& file_system_of(std::string_view path);
+/// Serves `scheme://`. Call it while a program or a plugin is loaded. Returns true, to initialise a static with.
+bool register_file_system(std::string scheme, FileSystem& file_system);
+FileSystem& local_file_system();
+
+/// A URL as it is, and a local path as seen from `folder`, or else from the working directory. Refuses the URLs that
+/// file_system_of() does.
+std::string absolute_path(const std::string& path, const std::string& folder = {});
+
+/// These take a path as the user wrote it.
+FileInfo stat_file(const std::string& path);
+std::string read_file(const std::string& path);
+/// Writes, closes and commits. A failure leaves no draft.
+void write_file(const Destination& destination, std::string_view bytes);
+
+/// What tells a file's content.
+struct Written {
+  std::uint64_t bytes = 0;
+  std::uint64_t checksum = 0;
+
+  bool operator==(const Written&) const = default;
+  void serialize(auto& archive) { archive(bytes, checksum); }
+};
+
+/// Reads a whole file. `between_blocks` may throw to stop it.
+Written measure_file(const std::string& path, const std::function<void()>& between_blocks = [] {});
+
+}  // namespace cleave::core

@@ -1,0 +1,99 @@
+#include <nlohmann/json.hpp>
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "io/formats/csv/csv.h"
+
+namespace cleave::core {
+namespace {
+
+/// As `--sep` reads it.
+std::string separator_text(std::string_view separator) {
+  std::string text;
+  for (const char byte : separator) {
+    const bool is_plain = byte >= ' ' && byte != '\\';
+    text += is_plain ? std::string{byte} : byte == '\t' ? "\\t" : "\\x" + hex_text(byte & 0xFF).substr(14);
+  }
+  return text;
+}
+
+/// CSV and TSV differ only in their usual separator.
+class DelimitedFormat final : public LineFormat {
+ public:
+  DelimitedFormat(std::string_view own_name, std::vector<std::string_view> extensions, std::string separator)
+      : LineFormat({.name = own_name,
+                    .other_extensions = std::move(extensions),
+                    .family = "csv",
+                    .has_text_cells = true,
+                    .bad_rows = "with too many or too few fields"}),
+        separator_(std::move(separator)) {}
+
+  FileHead read_text_head(const InputBytes& bytes, const ReadOptions& options, const FileHead* first) const override {
+    FileHead head = first != nullptr && !first->dialect.separator.empty()
+                        ? follow_csv(bytes, separator_, options, *first)
+                        : sniff_csv(bytes, separator_, options);
+    warn_of_odd_rows(bytes, options, head);
+    return head;
+  }
+
+  Block parse(Records& records, const Table& table, const TableFile& file,
+              std::span<const ColumnRead> reads) const override {
+    return parse_csv_columns(records, table, file, reads);
+  }
+
+  bool is_usual(const Table& table) const override {
+    return table.format->family == family && std::ranges::all_of(table.files, [&](const TableFile& file) {
+             return file.dialect.separator == separator_ && file.dialect.quotes && !file.dialect.spaced;
+           });
+  }
+
+  std::string header_of(const Table& table, bool usual, const std::optional<std::string>& new_column) const override {
+    const FileHead& head = table.head;
+    if (!usual && head.header.empty()) return head.preamble;
+    const std::string names = rewrite_header(table) + (new_column ? new_cell(table, "", *new_column) : "");
+    return usual ? names + "\n" : head.preamble + names + head.dialect.line_end;
+  }
+
+  Buffer read_records(const Work& work, const Table& table, const Piece& piece, bool plain_line_ends) const override {
+    return read_csv_records(work, table, piece, plain_line_ends);
+  }
+
+  std::string new_cell(const Table& table, const std::string& /*column*/, const std::string& text) const override {
+    Array<char> cell;
+    append_separator(table.head.dialect, cell);
+    append_field(text, table.head.dialect, cell);
+    return std::string(view_of(cell));
+  }
+
+  void complete(WritePlan& plan) const override {
+    plan.dialect = {separator_};
+    Array<char> header;
+    for (const Field& field : plan.schema) {
+      if (!header.empty()) header.append(separator_);
+      append_field(field.name, plan.dialect, header);
+    }
+    plan.header = cat(view_of(header), "\n");
+  }
+
+  std::unique_ptr<RowPrinter> make_printer(const WritePlan& plan, const Block& columns) const override {
+    return make_csv_printer(plan, columns);
+  }
+
+  void add_reading_options(const WritePlan& plan, Json& options) const override {
+    options["sep"] = separator_text(plan.dialect.separator);
+    options[plan.names_columns ? "header" : "no_header"] = true;
+    options["skip"] = "0";
+    options["keep_blank_rows"] = true;
+    if (!plan.dialect.quotes) options["no_quotes"] = true;
+  }
+
+ private:
+  std::string separator_;
+};
+
+}  // namespace
+
+const TableFormat* csv_format() { return new DelimitedFormat("csv", {}, ","); }
+const TableFormat* tsv_format() { return new DelimitedFormat("tsv", {"tab"}, "\t"); }
+
+}  // namespace cleave::core

@@ -1,0 +1,144 @@
+#include <unordered_map>
+
+#include "base/text.h"
+#include "frame/json_text.h"
+#include "io/formats/jsonl/json_record.h"
+#include "io/formats/jsonl/jsonl.h"
+#include "io/text/records_builder.h"
+#include "mrtask/runtime/task.h"
+
+namespace cleave::core {
+namespace {
+
+struct FindJsonNames {
+  static constexpr std::string_view name = "io.find_json_names";
+
+  Table table;
+
+  JsonNames map(Work& work, std::size_t piece, const Block& /*inputs*/) const {
+    // A bad record is left to the scan, which reports the first.
+    Records records = Records::read(work, table, table.pieces[piece], false);
+    records.report.fault.reset();
+    return find_jsonl_names(records, table.options);
+  }
+
+  static void reduce(JsonNames& left, const JsonNames& right) { left.add(right); }
+  void serialize(auto& archive) { archive(table); }
+};
+
+void add_names(Table& table, const JsonNames& names) {
+  std::unordered_map<std::string, std::size_t> known;
+  for (const std::string& name : table.names()) known.emplace(name, known.size());
+  for (const std::string& key : names.keys) {
+    const auto [entry, is_new] = known.emplace(key, known.size());
+    if (is_new) table.add_column(key, ColumnOrigin::file);
+    table.origins[entry->second] = ColumnOrigin::file;
+  }
+  for (const std::string& path : names.paths) {
+    if (known.emplace(path, known.size()).second) table.add_column(path, ColumnOrigin::path);
+  }
+}
+
+std::string json_string(std::string_view text) {
+  Array<char> string;
+  append_json_string(text, string);
+  return std::string(view_of(string));
+}
+
+class JsonlFormat final : public LineFormat {
+ public:
+  JsonlFormat()
+      : LineFormat({.name = "jsonl",
+                    .other_extensions = {"ndjson", "json"},
+                    .has_keyed_records = true,
+                    .bad_rows = "of bad JSON"}) {}
+
+  bool recognises(std::string_view start) const override {
+    std::string tight(start);
+    std::erase_if(tight,
+                  [](char letter) { return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n'; });
+    return tight.starts_with("{\"") || tight.starts_with("{}");
+  }
+
+  FileHead read_text_head(const InputBytes& bytes, const ReadOptions& options,
+                          const FileHead* /*first*/) const override {
+    return read_jsonl_head(bytes, options);
+  }
+
+  void join_heads(Table& table, const std::vector<FileHead>& heads) const override {
+    JsonNames names;
+    for (const FileHead& head : heads) names.add({head.names, head.paths});
+    add_names(table, names);
+  }
+
+  void find_more_columns(Job& job, Table& table) const override {
+    job.stage("finding keys");
+    FindJsonNames task{table};
+    cut_into_pieces(job, task.table, frame_chunk_size / 4);
+    const std::vector<NodeId> placement = spread(task.table.pieces.size(), table.nodes);
+    add_names(table, run(job, std::move(task), placement));
+  }
+
+  LineCheck line_check(bool thorough) const override {
+    if (!thorough) return json_shape_problem;
+    return [record = std::make_shared<JsonRecord>()](std::string_view line) {
+      auto problem = json_shape_problem(line);
+      if (!problem) problem = record->parse(line);
+      if (!problem && line.find('\\') != std::string_view::npos &&
+          !unescape_json(line, Array<char>(line.size()).data()))
+        problem = "a bad escape";
+      return problem;
+    };
+  }
+
+  Block parse(Records& records, const Table& table, const TableFile& file,
+              std::span<const ColumnRead> reads) const override {
+    return parse_jsonl_columns(records, table, file, reads);
+  }
+
+  Buffer read_records(const Work& work, const Table& table, const Piece& piece, bool plain_line_ends) const override {
+    const TableFile& file = table.files[piece.file];
+    if (!table.options.columns.empty()) {
+      Records records = Records::read(work, table, piece, false);
+      Buffer rewritten = rewrite_jsonl_records(records, table, file, plain_line_ends);
+      if (records.report.fault) fail_at(InputBytes(work, file.input), *records.report.fault);
+      return rewritten;
+    }
+    Buffer records = Records::read_chunk(work, table, piece, plain_line_ends);
+    std::string members;
+    for (const std::uint32_t column : table.selected) {
+      if (!table.is_from_folders(column)) continue;
+      const std::string& key = table.names()[column];
+      members += cat(",", json_string(key), ":", json_of_folder_value(file.folder_value(key)));
+    }
+    return members.empty() ? records : add_cells(records, {&members, 1}, Array<std::uint32_t>(*piece.rows, 0));
+  }
+
+  std::string new_cell(const Table& /*table*/, const std::string& column, const std::string& text) const override {
+    return cat(",", json_string(column), ":", json_string(text));
+  }
+
+  Buffer add_cells(const Buffer& records, std::span<const std::string> cells,
+                   std::span<const std::uint32_t> choices) const override {
+    return splice_cells(records, choices, [&](std::string_view record, std::uint32_t choice) {
+      const std::size_t end = record.rfind('}');
+      const bool is_empty = trim(record.substr(0, end)) == "{";
+      return std::pair(end, std::string_view(cells[choice]).substr(is_empty ? 1 : 0));
+    });
+  }
+
+  std::unique_ptr<RowPrinter> make_printer(const WritePlan& plan, const Block& columns) const override {
+    return make_jsonl_printer(plan, columns);
+  }
+};
+
+}  // namespace
+
+std::string json_of_folder_value(const std::optional<std::string>& text) {
+  if (!text) return "null";
+  return trim(*text) == *text && Cell::of(*text, {}).evidence.has(Evidence::integer) ? *text : json_string(*text);
+}
+
+const TableFormat* jsonl_format() { return new JsonlFormat; }
+
+}  // namespace cleave::core

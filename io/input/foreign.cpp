@@ -1,0 +1,100 @@
+#include "io/input/foreign.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "io/file_system.h"
+
+namespace cleave::core {
+namespace {
+
+using namespace std::string_view_literals;
+
+struct Signature {
+  std::string_view bytes;
+  std::string_view what;
+  std::size_t offset = 0;
+};
+
+constexpr Signature signatures[] = {
+    {"\x89PNG\r\n", "a PNG image, not a table"},
+    {"\xFF\xD8\xFF", "a JPEG image, not a table"},
+    {"GIF87a", "a GIF image, not a table"},
+    {"GIF89a", "a GIF image, not a table"},
+    {"II*\0"sv, "a TIFF image, not a table"},
+    {"MM\0*"sv, "a TIFF image, not a table"},
+    {"WEBPVP8", "a WebP image, not a table", 8},
+    {"WAVEfmt ", "a WAV recording, not a table", 8},
+    {"%PDF-", "a PDF document, not a table"},
+    {"\177ELF", "a program, not a table"},
+    {"<!DOCTYPE html", "an HTML page, not a table; if it was downloaded, check the link"},
+    {"<!doctype html", "an HTML page, not a table; if it was downloaded, check the link"},
+    {"<?xml ", "an XML document; save its table as CSV"},
+    {"version https://git-lfs", "a Git LFS pointer; fetch the data with: git lfs pull"},
+    {"\xD0\xCF\x11\xE0", "an old Excel workbook (.xls) or another Office file; save its table as CSV"},
+    {"SQLite format 3\0"sv, "an SQLite database; export a table, as with: sqlite3 -header -csv"},
+    {"\x89HDF\r\n", "an HDF5 file; export its table"},
+    {"\x93NUMPY", "a NumPy array; export it as a table"},
+    {"\x80\x04\x95", "a Python pickle; export its table"},
+    {"\x80\x05\x95", "a Python pickle; export its table"},
+    {"Obj\x01\x02", "an Avro file; convert it first"},
+    {"Obj\x01\x04", "an Avro file; convert it first"},
+    {"Obj\x01\x06", "an Avro file; convert it first"},
+    {"7z\xBC\xAF", "a 7z archive; unpack it first"},
+    {"Rar!\x1A", "a RAR archive; unpack it first"},
+    {"ustar\0"sv, "a tar archive; unpack it first", 257},
+    {"ustar  \0"sv, "a tar archive; unpack it first", 257}};
+
+/// A table whose log says which of its files count.
+struct Lakehouse {
+  std::string_view name;
+  std::string_view log_folder;
+  /// If not empty, the log's folder counts only with such a file in it.
+  std::string_view log_file;
+  std::string_view reader;
+
+  std::string problem() const {
+    return cat(name, " table, whose files may hold deleted and replaced rows; export its current rows with ", reader,
+               ", and give cleave those");
+  }
+};
+
+constexpr Lakehouse lakehouses[] = {{"a Delta Lake", "_delta_log", "", "deltalake or Spark"},
+                                    {"an Iceberg", "metadata", ".metadata.json", "PyIceberg or Spark"},
+                                    {"a Hudi", ".hoodie", "", "Spark"}};
+
+}  // namespace
+
+void refuse_foreign_file(const std::string& name, std::string_view start) {
+  if (start.starts_with("\xEF\xBB\xBF")) start.remove_prefix(3);
+  for (const auto& [bytes, what, offset] : signatures) {
+    if (offset < start.size() && start.substr(offset).starts_with(bytes)) fail(printable(name), " is ", what);
+  }
+  std::string tight(start);
+  std::erase_if(tight, [](char letter) { return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n'; });
+  if (tight.starts_with("[{\""))
+    fail(printable(name), " is a JSON array; convert it to JSON Lines first, as with: jq -c '.[]'");
+}
+
+std::string lakehouse_problem(const std::string& folder) {
+  FileSystem& file_system = file_system_of(folder);
+  for (const Lakehouse& kind : lakehouses) {
+    const std::string log = cat(folder, "/", kind.log_folder);
+    const auto is_log_file = [&](const FolderEntry& entry) {
+      return entry.name.find(kind.log_file) != std::string::npos;
+    };
+    if (file_system.stat(log).kind != FileInfo::folder) continue;
+    if (kind.log_file.empty() || std::ranges::any_of(file_system.list(log, log), is_log_file)) return kind.problem();
+  }
+  return {};
+}
+
+void refuse_lakehouse_member(const std::string& zip, const std::string& member) {
+  for (const Lakehouse& kind : lakehouses) {
+    const std::size_t log = cat("/", member).find(cat("/", kind.log_folder, "/"));
+    if (log != std::string::npos && member.find(kind.log_file, log) != std::string::npos)
+      fail(printable(zip), " holds ", kind.problem());
+  }
+}
+
+}  // namespace cleave::core

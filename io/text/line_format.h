@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+
+#include "io/output/writer.h"
+#include "io/text/records.h"
+
+namespace cleave::core {
+
+/// Prints the rows of one chunk.
+class RowPrinter {
+ public:
+  virtual ~RowPrinter() = default;
+  /// Appends the row and its line end. Returns false if it would read back as a blank line.
+  virtual bool print(std::size_t row, Array<char>& out) = 0;
+};
+
+/// A text format whose records end at line ends. It gets parallel reading, copying of records and compression from
+/// here, and supplies its head, its cells and a printer.
+class LineFormat : public TableFormat, public RecordCopier {
+ public:
+  using TableFormat::TableFormat;
+  static const LineFormat& of(const Table& table);
+
+  FileHead read_head(const InputBytes& bytes, const ReadOptions& options, const FileHead* first) const final;
+  void cut_into_pieces(Job& job, Table& table, std::uint64_t usual_size) const final;
+  ParsedPiece read_columns(const Work& work, const Table& table, const Piece& piece,
+                           std::span<const ColumnRead> reads) const final;
+  const RecordCopier* copier() const final { return this; }
+  std::unique_ptr<FormatWriter> make_writer(const WritePlan& plan, std::size_t files) const final;
+
+  bool is_usual(const Table& table) const override { return table.format.format == this; }
+  std::string header_of(const Table& table, bool usual,
+                        const std::optional<std::string>& /*new_column*/) const override {
+    return usual ? "" : table.head.preamble;
+  }
+  Buffer read_records(const Work& work, const Table& table, const Piece& piece, bool plain_line_ends) const override {
+    return Records::read_chunk(work, table, piece, plain_line_ends);
+  }
+  Buffer add_cells(const Buffer& records, std::span<const std::string> cells,
+                   std::span<const std::uint32_t> choices) const override;
+
+  /// Like read_head(), but before `--skip-first` and `--skip-last`.
+  virtual FileHead read_text_head(const InputBytes& bytes, const ReadOptions& options, const FileHead* first) const = 0;
+  /// Leaves the columns' evidence, or a fault, in the records' report.
+  virtual Block parse(Records& records, const Table& table, const TableFile& file,
+                      std::span<const ColumnRead> reads) const = 0;
+  /// The plan and the columns must outlive the printer.
+  virtual std::unique_ptr<RowPrinter> make_printer(const WritePlan& plan, const Block& columns) const = 0;
+
+  // These two matter only to a dialect without a separator.
+
+  /// The first character of a line that is a comment.
+  virtual std::optional<char> comment_mark() const { return std::nullopt; }
+  /// Returns what is wrong with a line. Belongs to one thread. Unless `thorough`, it may leave faults to parse().
+  using LineCheck = std::function<std::optional<std::string>(std::string_view line)>;
+  virtual LineCheck line_check(bool /*thorough*/) const { return {}; }
+};
+
+}  // namespace cleave::core
