@@ -4,8 +4,8 @@
 #include <zstd.h>
 
 #include "base/machine.h"
+#include "base/assert.h"
 #include "base/text.h"
-#include "io/compress/archive_module.h"
 #include "io/module.h"
 
 namespace cleave::core {
@@ -131,12 +131,14 @@ const ArchiveModule& ArchiveModule::get() {
 }
 
 std::unique_ptr<Stream> decompress(std::unique_ptr<Stream> source, Compression compression, const std::string& name) {
+  CLEAVE_ASSERT(compression != Compression::none && compression != Compression::zip);
   if (compression == Compression::gzip) return std::make_unique<GzipDecoder>(std::move(source), name);
   if (compression == Compression::zstd) return std::make_unique<ZstdDecoder>(std::move(source), name);
   return ArchiveModule::get().decompress(std::move(source), name);
 }
 
 Buffer compress(Compression compression, std::string_view bytes) {
+  CLEAVE_ASSERT(compression != Compression::none && compression != Compression::zip);
   if (compression == Compression::gzip) return gzip_member(bytes);
   return compression == Compression::zstd ? zstd_frame(bytes) : ArchiveModule::get().compress(compression, bytes);
 }

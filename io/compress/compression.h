@@ -1,7 +1,5 @@
 #pragma once
 
-#include "base/buffer.h"
-#include "io/format.h"
 #include "io/input/stream.h"
 
 namespace cleave::core {
@@ -11,5 +9,21 @@ std::unique_ptr<Stream> decompress(std::unique_ptr<Stream> source, Compression c
 
 /// One whole member or frame. Those of one file can be made at the same time, and then be put end to end.
 Buffer compress(Compression compression, std::string_view bytes);
+
+/// bzip2, xz and zip, by libarchive. Thread-safe. Failures name the input.
+class ArchiveModule {
+ public:
+  static const ArchiveModule& get();
+
+  virtual std::unique_ptr<Stream> decompress(std::unique_ptr<Stream> source, const std::string& name) const = 0;
+  virtual Buffer compress(Compression compression, std::string_view bytes) const = 0;
+
+  /// The stream lasts for the call.
+  using Visit = std::function<void(const std::string& member, std::unique_ptr<Stream> content)>;
+  virtual void for_each_member(const InputBytes& zip, const Visit& visit) const = 0;
+
+ protected:
+  ~ArchiveModule() = default;
+};
 
 }  // namespace cleave::core

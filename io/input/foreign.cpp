@@ -84,7 +84,12 @@ std::string lakehouse_problem(const std::string& folder) {
       return entry.name.find(kind.log_file) != std::string::npos;
     };
     if (file_system.stat(log).kind != FileInfo::folder) continue;
-    if (kind.log_file.empty() || std::ranges::any_of(file_system.list(log, log), is_log_file)) return kind.problem();
+    try {
+      if (kind.log_file.empty() || std::ranges::any_of(file_system.list(log, log), is_log_file)) return kind.problem();
+    } catch (const Error&) {
+      // A folder far above the data may have this common name, and be closed to the user.
+      if (!file_system.is_local()) throw;
+    }
   }
   return {};
 }

@@ -126,9 +126,10 @@ class Lister {
   }
 
   /// Follows the steps of a pattern from `folder`, which is empty or ends in a slash, as bash does with `globstar`.
-  void find_matches(const std::string& folder, std::span<const std::string> steps) {
+  void find_matches(const std::string& folder, std::span<const std::string> steps, bool is_leading = false) {
     const std::string& step = steps.front();
     const auto rest = steps.subspan(1);
+    is_leading |= folder.empty();
     const FileInfo info = stat(folder);
     if (info.kind != FileInfo::folder) return;
     if (rest.empty() && (step.empty() || step == "**")) return find_files(folder, info);
@@ -145,10 +146,10 @@ class Lister {
       if (!matches(step, own) || (!is_folder && !rest.empty())) continue;
       if ((is_last || step == "**") && is_hidden(own, is_folder) && !is_hidden(step, false)) continue;
       if (step == "**" && entry.is_link) {
-        // bash goes no deeper at a link, and passes over it wholly if the pattern starts with `**`.
-        if (!pattern_.starts_with("**/")) find_matches(folder + own + "/", rest);
+        // bash goes no deeper at a link, and passes over it wholly in a `**` that starts the pattern.
+        if (!is_leading) find_matches(folder + own + "/", rest);
       } else if (!rest.empty()) {
-        find_matches(folder + own + "/", step == "**" ? steps : rest);
+        find_matches(folder + own + "/", step == "**" ? steps : rest, step == "**" && is_leading);
       } else if (!is_folder && pattern_.find("**") != std::string::npos && is_clutter(own)) {
         left_out_.insert(folder + own);
       } else {

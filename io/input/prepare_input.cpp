@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "base/hash.h"
+#include "base/assert.h"
 #include "base/text.h"
-#include "io/compress/archive_module.h"
 #include "io/compress/compression.h"
 #include "io/input/foreign.h"
 #include "io/input/input.h"
@@ -157,6 +157,7 @@ class Preparer {
       work_.throw_if_cancelled();
       const std::string_view bytes(block.data(), count);
       if (is_text && watch.is_endless_with(bytes)) fail(printable(input.name), ": ", long_record_problem());
+      CLEAVE_ASSERT(input.spooled_size % Input::spool_block == 0);
       input.spooled_blocks.push_back(work_.spill()->append(bytes));
       input.spooled_size += count;
       if (is_text && options_.enough_lines > 0) lines += std::ranges::count(bytes, '\n');

@@ -1,5 +1,6 @@
 #include "io/output/output.h"
 
+#include "base/assert.h"
 #include "base/text.h"
 #include "mrtask/runtime/task.h"
 
@@ -98,6 +99,7 @@ void Output::check(const std::vector<std::string>& files) const {
 
 Destination Output::add(const std::string& file) {
   if (direct_) return *direct_;
+  CLEAVE_ASSERT(!staging_.empty());
   files_.push_back(file);
   return target_.destination(file, staging_, files_.size() - 1);
 }

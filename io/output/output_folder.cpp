@@ -244,8 +244,10 @@ std::string OutputFolder::shown(const Path& path) const {
 }
 
 void OutputFolder::clear_up() noexcept try {
-  if (const auto draft = std::exchange(manifest_draft_, {})) file_system_of(draft->path).discard(draft->draft);
-  if (!staging_.empty()) clear_staging(std::exchange(staging_, {}));
+  if (manifest_draft_) file_system_of(manifest_draft_->path).discard(manifest_draft_->draft);
+  manifest_draft_.reset();
+  if (!staging_.empty()) clear_staging(staging_);
+  staging_.clear();
   if (std::exchange(owns_pending_, false) && pending_.empty()) files_.remove(folder_ / pending_name);
   for (; !made_folders_.empty(); made_folders_.pop_back()) files_.remove(made_folders_.back());
 } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): `_pending.json` leads the next run to what is left.

@@ -50,7 +50,7 @@ struct RowBatch {
   Block content{};
   /// Rows that are all null, and would read back as blank.
   std::uint64_t blank_rows = 0;
-  /// The rows were enough to be compressed alone, and have been. Otherwise the sink gathers more first.
+  /// The content is as the file will have it. Otherwise the sink gathers more rows first, to compress them together.
   bool is_encoded = false;
 };
 

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "base/hash.h"
+#include "base/assert.h"
 #include "base/text.h"
 
 namespace cleave::core {
@@ -70,6 +71,7 @@ std::string escaped(std::string_view text, bool capitals) {
 
 /// Ends in a hash of the whole, and cuts neither a character nor an escape in two.
 std::string shortened(const std::string& name, std::size_t longest) {
+  CLEAVE_ASSERT(name.size() > longest);
   std::size_t kept = longest - 17;
   while ((name[kept] & 0xC0) == 0x80 || name[kept - 1] == '%' || name[kept - 2] == '%') --kept;
   return cat(name.substr(0, kept), "-", hex_text(hash_bytes(name)));

@@ -1,11 +1,10 @@
-#include "io/table/join_files.h"
-
 #include <algorithm>
 #include <map>
 #include <set>
 
 #include "base/assert.h"
 #include "base/text.h"
+#include "io/table/open_table.h"
 
 namespace cleave::core {
 namespace {

@@ -6,7 +6,6 @@
 
 #include "base/assert.h"
 #include "base/text.h"
-#include "io/table/join_files.h"
 #include "mrtask/runtime/task.h"
 
 namespace cleave::core {

@@ -6,7 +6,7 @@
 
 #include "base/assert.h"
 #include "base/text.h"
-#include "io/table/join_files.h"
+#include "io/table/open_table.h"
 #include "mrtask/runtime/task.h"
 
 namespace cleave::core {

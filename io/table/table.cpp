@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/serialize.h"
+#include "base/assert.h"
 #include "base/text.h"
 
 namespace cleave::core {
@@ -14,6 +15,7 @@ const std::optional<std::string>& TableFile::folder_value(const std::string& col
 }
 
 Field field_of(const Table& table, const ColumnRead& read) {
+  CLEAVE_ASSERT(read.column < table.forced_types.size());
   if (table.is_typed(read.column)) return table.head.schema[read.column];
   return {table.names()[read.column],
           read.as_spelled ? DataType{} : Reading::of(read.evidence, table.forced_types[read.column]).type};

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "base/assert.h"
 #include "base/text.h"
 #include "io/text/number_kernels.h"
 #include "io/text/quick_cells.h"
@@ -77,6 +78,7 @@ ColumnParser::Outcome ColumnParser::parse_numbers(std::span<const std::string_vi
 }
 
 ColumnParser::Outcome ColumnParser::parse(std::span<const std::string_view> cells, std::size_t first) {
+  CLEAVE_ASSERT(first + cells.size() <= rows_);
   const Type kind = reading_.type.kind;
   if (evidence_.settles_on_text()) {
     return parse_with(cells, first, [texts = values_.texts.data()](std::string_view cell, std::size_t row) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/assert.h"
 #include "base/text.h"
 #include "frame/chunk.h"
 #include "io/text/column_parser.h"
@@ -39,6 +40,7 @@ std::string misfit_problem(const Table& table, std::uint32_t column, std::string
 
 Block parse_columns(Records& records, const Table& table, const TableFile& file, std::span<const ColumnRead> reads,
                     const CellSource& source) {
+  CLEAVE_ASSERT(records.report.evidence.empty());
   std::vector<ColumnParser> parsers;
   parsers.reserve(reads.size());
   for (const ColumnRead& read : reads) {

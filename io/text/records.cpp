@@ -70,6 +70,7 @@ class PieceReader {
         with_fields_(with_fields),
         input_(work, file_.input),
         first_byte_(piece.exact ? piece.begin : piece.begin - 1) {
+    CLEAVE_ASSERT(file_.data_begin <= first_byte_ && piece.begin < piece.end && piece.end <= input_.size());
     out_.budget = work.budget();
   }
 
@@ -274,6 +275,7 @@ Buffer Records::read_chunk(const Work& work, const Table& table, const Piece& pi
 }
 
 Buffer Records::into_chunk(bool plain_line_ends) && {
+  CLEAVE_ASSERT(!report.fault && text.data() == bytes.data() + sizeof(ChunkHeader));
   const bool skipped = report.empty_lines + report.bare_rows + report.bad_rows > 0;
   auto size = static_cast<std::uint32_t>(text.size());
   if (skipped || (plain_line_ends && text.find('\r') != std::string_view::npos)) {

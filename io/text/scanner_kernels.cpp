@@ -1,5 +1,8 @@
+// The vector code behind scanner.h.
+
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "io/text/scanner.h"
 
@@ -8,10 +11,57 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "io/text/words_inl.h"
-
 HWY_BEFORE_NAMESPACE();
 namespace cleave::core::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// A word is as many bytes as a mask has bits.
+inline constexpr std::size_t word_bytes = 64;
+
+/// One bit for each byte of a word that is the wanted one or, with `Below`, less as a signed number.
+template <bool Below = false>
+HWY_INLINE std::uint64_t bits_where(const char* bytes, char wanted) {
+  const hn::CappedTag<std::int8_t, word_bytes> tag;
+  const auto other = hn::Set(tag, static_cast<std::int8_t>(wanted));
+  std::uint64_t bits = 0;
+#pragma GCC unroll 4
+  for (std::size_t at = 0; at < word_bytes; at += hn::Lanes(tag)) {
+    const auto vector = hn::LoadU(tag, reinterpret_cast<const std::int8_t*>(bytes + at));
+    std::uint64_t some = 0;
+    hn::StoreMaskBits(tag, Below ? hn::Lt(vector, other) : hn::Eq(vector, other),
+                      reinterpret_cast<std::uint8_t*>(&some));
+    bits |= some << at;
+  }
+  return bits;
+}
+
+/// The bits of a word's bytes that are text, where `size` bytes are left.
+HWY_INLINE std::uint64_t bits_within(std::size_t size) {
+  return size >= word_bytes ? ~std::uint64_t{0} : (std::uint64_t{1} << size) - 1;
+}
+
+/// Bit i becomes the parity of bits 0 to i.
+HWY_INLINE std::uint64_t running_parity(std::uint64_t bits) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
+  const hn::Full128<std::uint64_t> tag;
+  return hn::GetLane(hn::CLMulLower(hn::Set(tag, bits), hn::Set(tag, UINT64_MAX)));
+#else
+#pragma GCC unroll 6
+  for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
+  return bits;
+#endif
+}
+
+/// Writes in groups, past the real count, so that the count decides few branches.
+template <int Group, class Write>
+HWY_INLINE void for_each_bit(std::uint64_t bits, Write write) {
+  int index = 0;
+  do {
+#pragma GCC unroll 12
+    for (int i = 0; i < Group; ++i, bits &= bits - 1) write(index + i, bits);
+    index += Group;
+  } while (bits != 0);
+}
 
 /// Room in the output is made once for this many bytes.
 constexpr std::size_t stride = 4096;
@@ -128,6 +178,76 @@ bool scan_by_vectors(std::string_view text, const Dialect& dialect, bool with_se
   return scan_words<true>(text, dialect, marks);
 }
 
+template <int Group, bool SkipsQuoted = false>
+bool find_feeds(std::string_view text, std::span<std::uint32_t> ends) {
+  const bool are_long = text.size() > 8 * word_bytes * ends.size();
+  std::size_t found = 0;
+  std::uint64_t in_quotes = 0;
+  for (std::uint32_t at = 0; at < text.size(); at += word_bytes) {
+    std::uint64_t feeds = bits_where(text.data() + at, '\n') & bits_within(text.size() - at);
+    if constexpr (SkipsQuoted) {
+      const std::uint64_t quoted = running_parity(bits_where(text.data() + at, '"')) ^ in_quotes;
+      in_quotes = -(quoted >> 63);
+      feeds &= ~quoted;
+    }
+    if (are_long && feeds == 0) continue;
+    std::uint32_t* out = ends.data() + found;
+    found += std::popcount(feeds);
+    if (found > ends.size()) return false;
+    for_each_bit<Group>(feeds, [&](int i, std::uint64_t rest) HWY_ATTR { out[i] = at + 1 + std::countr_zero(rest); });
+  }
+  return found == ends.size();
+}
+
+bool find_record_ends(std::string_view text, RecordEnds kind, std::span<std::uint32_t> ends) {
+  if (kind == RecordEnds::unquoted_feeds) return find_feeds<2, true>(text, ends);
+  const std::size_t length = text.size() / (ends.size() + 1);
+  return length >= 40   ? find_feeds<2>(text, ends)
+         : length >= 18 ? find_feeds<4>(text, ends)
+                        : find_feeds<12>(text, ends);
+}
+
+HWY_INLINE bool has_quote(std::string_view text) {
+  if (text.size() > word_bytes) return text.find('"') != std::string_view::npos;
+  return (bits_where(text.data(), '"') & bits_within(text.size())) != 0;
+}
+
+/// Copies text with one quote for each pair. Returns the end of the copy, or null at a quote that is not doubled.
+HWY_INLINE char* undouble(std::string_view text, char* out) {
+  const auto copy = [&out](const char* from, const char* end) HWY_ATTR {
+    std::memcpy(out, from, word_bytes);
+    out += end - from;
+  };
+  for (const char* from = text.begin(); from < text.end();) {
+    const char* word = from;
+    const std::size_t size = std::min<std::size_t>(word_bytes, text.end() - word);
+    for (std::uint64_t quotes = bits_where(word, '"') & bits_within(size); quotes != 0; quotes &= quotes - 1) {
+      const char* second = word + std::countr_zero(quotes) + 1;
+      if (second == text.end() || *second != '"') return nullptr;
+      copy(std::exchange(from, second + 1), second);
+      quotes &= quotes - 1;
+    }
+    if (from < word + size) copy(std::exchange(from, word + size), word + size);
+  }
+  return out;
+}
+
+std::size_t unquote_all(std::span<std::string_view> fields, char* scratch) {
+  char* room = scratch;
+  for (std::string_view& field : fields) {
+    if (!field.starts_with('"')) continue;
+    if (field.size() < 2 || field.back() != '"') [[unlikely]] {
+      field = unquote(field, room);
+      room += field.data() == room ? field.size() : 0;
+    } else if (const std::string_view inside(field.data() + 1, field.size() - 2); !has_quote(inside)) {
+      field = inside;
+    } else if (char* end = undouble(inside, room)) {
+      field = {std::exchange(room, end), end};
+    }
+  }
+  return room - scratch;
+}
+
 }  // namespace cleave::core::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -135,9 +255,19 @@ HWY_AFTER_NAMESPACE();
 namespace cleave::core {
 
 HWY_EXPORT(scan_by_vectors);
+HWY_EXPORT(find_record_ends);
+HWY_EXPORT(unquote_all);
 
 bool scan_by_vectors(std::string_view text, const Dialect& dialect, bool with_separators, Marks& marks) {
   return HWY_DYNAMIC_DISPATCH(scan_by_vectors)(text, dialect, with_separators, marks);
+}
+
+bool find_record_ends(std::string_view text, RecordEnds kind, std::span<std::uint32_t> ends) {
+  return HWY_DYNAMIC_DISPATCH(find_record_ends)(text, kind, ends);
+}
+
+std::size_t unquote_all(std::span<std::string_view> fields, char* scratch) {
+  return HWY_DYNAMIC_DISPATCH(unquote_all)(fields, scratch);
 }
 
 }  // namespace cleave::core

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/assert.h"
 #include "base/text.h"
 
 namespace cleave::core {
@@ -29,6 +30,7 @@ TextPrefix::TextPrefix(const InputBytes& bytes, const ReadOptions& options) : by
 }
 
 std::string_view TextPrefix::text() const {
+  CLEAVE_ASSERT(offset_ <= buffer_.size());
   std::string_view all = view_of(buffer_).substr(offset_);
   if (!is_whole() && all.ends_with('\r')) all.remove_suffix(1);
   return all;

@@ -10,36 +10,23 @@
 namespace cleave::core {
 namespace {
 
-class TextSink final : public Sink {
- public:
-  TextSink(const Destination& destination, std::size_t files, std::string_view header) : file_(destination, files) {
-    file_.write(header);
-  }
-
-  void append(const RowBatch& batch) override {
-    for (const Buffer& run : batch.content) file_.write(run.view());
-  }
-  Written finish() override { return file_.finish(); }
-
- private:
-  OutputFile file_;
-};
-
 /// A batch of this size compresses about as well alone.
 constexpr std::size_t member_bytes = std::size_t{128} << 10;
 
-class CompressedSink final : public Sink {
+class TextSink final : public Sink {
  public:
-  CompressedSink(const Destination& destination, std::size_t files, const WritePlan& plan)
+  TextSink(const Destination& destination, std::size_t files, const WritePlan& plan)
       : file_(destination, files),
         compression_(plan.format.compression),
-        most_gathered_(std::min(8 * member_bytes, (std::size_t{32} << 20) / files)),
-        gathered_(std::span(plan.header)) {}
+        most_gathered_(std::min(8 * member_bytes, (std::size_t{32} << 20) / files)) {
+    compression_ == Compression::none ? write(plan.header) : gathered_.append(plan.header);
+  }
 
   void append(const RowBatch& batch) override {
     if (!batch.is_encoded) gathered_.append(batch.content.front().view());
     if (!gathered_.empty() && (batch.is_encoded || gathered_.size() >= most_gathered_)) flush();
-    if (batch.is_encoded) write(batch.content.front());
+    if (!batch.is_encoded) return;
+    for (const Buffer& run : batch.content) write(run.view());
   }
 
   Written finish() override {
@@ -48,17 +35,17 @@ class CompressedSink final : public Sink {
   }
 
  private:
-  void flush() { write(compress(compression_, view_of(std::exchange(gathered_, Array<char>(0))))); }
+  void flush() { write(compress(compression_, view_of(std::exchange(gathered_, Array<char>(0)))).view()); }
 
-  void write(const Buffer& member) {
-    file_.write(member.view());
+  void write(std::string_view bytes) {
+    file_.write(bytes);
     started_ = true;
   }
 
   OutputFile file_;
   Compression compression_;
   std::size_t most_gathered_;
-  Array<char> gathered_;
+  Array<char> gathered_ = Array<char>(0);
   bool started_ = false;
 };
 
@@ -107,7 +94,7 @@ std::vector<RowBatch> share_records(const Buffer& chunk, std::span<const Selecti
   const ChunkView records(chunk);
   std::vector<RowBatch> batches;
   for (const Selection rows : selections) {
-    Block& runs = batches.emplace_back().content;
+    Block& runs = batches.emplace_back(RowBatch{.is_encoded = true}).content;
     for (std::size_t begin = 0, end = 1; begin < rows.size(); begin = end++) {
       while (end < rows.size() && rows[end] == rows[end - 1] + 1) ++end;
       const std::uint32_t start = records.offsets[rows[begin]];
@@ -129,16 +116,15 @@ class TextWriter final : public FormatWriter {
     std::vector<RowBatch> batches =
         plan_.copies_records ? copy_records(rows.front(), selections) : print_rows(rows, selections);
     for (RowBatch& batch : batches) {
-      batch.is_encoded = plan_.format.compression != Compression::none && batch.content.front().size() >= member_bytes;
-      if (batch.is_encoded) batch.content = {compress(plan_.format.compression, batch.content.front().view())};
+      const bool is_plain = plan_.format.compression == Compression::none;
+      batch.is_encoded = is_plain || batch.content.front().size() >= member_bytes;
+      if (batch.is_encoded && !is_plain) batch.content = {compress(plan_.format.compression, batch.content.front().view())};
     }
     return batches;
   }
 
   std::unique_ptr<Sink> open(const Destination& destination) const override {
-    if (plan_.format.compression != Compression::none)
-      return std::make_unique<CompressedSink>(destination, files_, plan_);
-    return std::make_unique<TextSink>(destination, files_, plan_.header);
+    return std::make_unique<TextSink>(destination, files_, plan_);
   }
 
  private:

@@ -15,7 +15,7 @@
 #include "frame/value_order.h"
 #include "frame/value_text.h"
 #include "io/text/cell.h"
-#include "io/text/records_draft.h"
+#include "io/text/records_builder.h"
 #include "iterate/frames.h"
 #include "mrtask/runtime/task.h"
 #include "mrtask/store/statistics.h"
@@ -52,7 +52,7 @@ struct EncodeFeatures {
     const std::size_t rows = table.frame.layout.rows_in(chunk);
     const Values lines = features.is_sparse ? decode(columns.front()) : Values{};
     const Array<Feature> cells = features.is_sparse ? Array<Feature>() : cells_of(columns, chunk);
-    RecordsDraft out(2 * bytes_of(columns));
+    RecordsBuilder out(2 * bytes_of(columns));
     const auto add = [&](Feature feature) { std::memcpy(out.bytes.extend(sizeof feature), &feature, sizeof feature); };
     for (std::size_t row = 0; row < rows; ++row) {
       add({0, 1});

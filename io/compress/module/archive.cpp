@@ -6,7 +6,7 @@
 #include <exception>
 
 #include "base/text.h"
-#include "io/compress/archive_module.h"
+#include "io/compress/compression.h"
 
 namespace cleave::core {
 namespace {

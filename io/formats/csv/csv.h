@@ -29,6 +29,4 @@ std::string rewrite_header(const Table& table);
 void append_field(std::string_view text, const Dialect& dialect, Array<char>& out);
 void append_separator(const Dialect& dialect, Array<char>& out);
 
-std::unique_ptr<RowPrinter> make_csv_printer(const WritePlan& plan, const Block& columns);
-
 }  // namespace cleave::core

@@ -5,6 +5,8 @@
 #include <map>
 #include <ranges>
 
+#include "base/assert.h"
+
 namespace cleave::core {
 namespace {
 
@@ -40,6 +42,7 @@ std::string_view Sample::text(std::size_t line) const {
 }
 
 std::string Sample::cell(std::size_t line, std::size_t field) const {
+  CLEAVE_ASSERT(line < lines() && field < fields(line));
   const std::string_view spelled = field_of(text_, dialect_, marks_, records_[line], field);
   if (!dialect_.quotes || !spelled.starts_with('"')) return std::string(spelled);
   Array<char> scratch(spelled.size());

@@ -4,6 +4,7 @@
 #include <array>
 #include <tuple>
 
+#include "base/assert.h"
 #include "base/text.h"
 #include "io/formats/csv/sample.h"
 #include "io/text/text_prefix.h"
@@ -171,6 +172,7 @@ class Sniffer {
   }
 
   void take_header(const Sample& sample, std::size_t first) {
+    CLEAVE_ASSERT(first < sample.lines());
     if (!options_.skip && may_be_one_column(sample)) {
       fail_at(bytes_, {top_.offset() + sample.start(0),
                        cat(quote(sample.text(0)), " may be a title, or the name of one column whose values hold ",
@@ -221,6 +223,7 @@ FileHead sniff_csv(const InputBytes& bytes, const std::string& usual, const Read
 
 FileHead follow_csv(const InputBytes& bytes, const std::string& usual, const ReadOptions& options,
                     const FileHead& first) {
+  CLEAVE_ASSERT(!first.names.empty());
   Array<char> start;
   bytes.append(0, first.preamble.size() + first.header.size() + 8 * first.record_size + 1, start);
   const std::string_view text = view_of(start);

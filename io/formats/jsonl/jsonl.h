@@ -29,6 +29,4 @@ Buffer rewrite_jsonl_records(Records& records, const Table& table, const TableFi
 /// The value of a folder such as `year=2024` as a member's: an integer, a string or null.
 std::string json_of_folder_value(const std::optional<std::string>& text);
 
-std::unique_ptr<RowPrinter> make_jsonl_printer(const WritePlan& plan, const Block& columns);
-
 }  // namespace cleave::core

@@ -142,7 +142,7 @@ FileHead read_jsonl_head(const InputBytes& bytes, const ReadOptions& options) {
   const Marks marks = scan(text, head.dialect, false);
   if (marks.records() == 0 && !top.is_whole()) fail_at(bytes, {top.offset(), long_record_problem()});
   const std::string_view first_line = trim(text.substr(0, text.find_first_of("\r\n")));
-  const bool is_alone = top.is_whole() && trim(text) == first_line;
+  const bool is_alone = top.is_whole() && marks.records() == 1;
   if (first_line.starts_with('[') && (is_alone || !first_line.ends_with(']')))
     fail(printable(bytes.input().name), " is a JSON array; convert it to JSON Lines first, as with: jq -c '.[]'");
   if (first_line == "{")

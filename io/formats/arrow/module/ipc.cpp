@@ -53,9 +53,9 @@ class FileStream final : public arrow::io::OutputStream {
   std::int64_t offset_ = 0;
 };
 
-class FileWriter final : public IpcWriter {
+class IpcFileWriter final : public IpcWriter {
  public:
-  FileWriter(const ArrowType& type, OutputFile& file) : schema_(schema_of_type(type)) {
+  IpcFileWriter(const ArrowType& type, OutputFile& file) : schema_(schema_of_type(type)) {
     auto options = arrow::ipc::IpcWriteOptions::Defaults();
     options.use_threads = false;
     options.memory_pool = heap_pool();
@@ -117,7 +117,7 @@ void read_ipc(const InputBytes& bytes, std::size_t group, const std::vector<int>
 }
 
 std::unique_ptr<IpcWriter> write_ipc(const ArrowType& type, OutputFile& file) {
-  return std::make_unique<FileWriter>(type, file);
+  return std::make_unique<IpcFileWriter>(type, file);
 }
 
 }  // namespace cleave::core
