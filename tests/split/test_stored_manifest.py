@@ -14,5 +14,7 @@ def test_a_manifest_of_version_1_is_audited_and_replaced():
     (out / "valid.csv").write_bytes((out / "train.csv").read_bytes())
     kinds = {finding["kind"] for finding in result("audit", out, status=3)["findings"]}
     assert kinds == {"altered_files", "shared_groups"}
+    assert "kept out/valid.csv" in cleave("split", FLOWERS, "--ratios", "0.8", "-o", out, "--force").stderr
+    shutil.copytree(STORED / "manifest-1", out, dirs_exist_ok=True)
     cleave("split", FLOWERS, "--ratios", "0.8", "-o", out, "--force")
     assert sorted(files_in(out)) == ["_manifest.json", "test.csv", "train.csv"]
