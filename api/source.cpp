@@ -9,6 +9,7 @@
 
 #include "api/options.h"
 #include "base/text.h"
+#include "frame/arrow/arrow_type.h"
 #include "io/table/open_table.h"
 #include "split/frame_splitter.h"
 
@@ -84,6 +85,8 @@ void Source::write_as(const std::optional<FileFormat>& to, bool retype, const st
     find_all_columns(job_, *table);
     names_ = table->names();
   }
+  if (format->is_typed)
+    add_index_columns(table ? table->head.schema : rows_.frame.schema, table ? table->selected : rows_.columns);
   if (new_column) refuse_column(*new_column);
   if (writes_columns_) return;
   write_plan_ = WritePlan::of_records(*table, format, to.has_value(), new_column);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <map>
 
 #include "base/serialize.h"
 #include "base/text.h"
@@ -14,7 +13,7 @@ namespace {
 constexpr std::string_view integer_formats = "cCsSiIlL";
 constexpr std::string_view float_formats = "efg";
 constexpr std::string_view time_units = "smun";
-constexpr std::string_view uuid_name = "arrow.uuid";
+const Metadata::value_type uuid_extension{"ARROW:extension:name", "arrow.uuid"};
 
 /// The precision, the scale and the bits of `d:25,2`.
 std::array<int, 3> decimal_parameters(const std::string& format) {
@@ -44,36 +43,24 @@ ArrowShape shape_of(const std::string& format, const std::string& name) {
        " (a union, a list view or run ends), which cleave cannot carry; cast it first");
 }
 
-/// A count of pairs, and then each key and value after its length.
-std::string copy_metadata(const char* start) {
-  if (start == nullptr) return {};
-  const char* end = start + 4;
-  for (std::int32_t texts = 2 * load_unaligned<std::int32_t>(start); texts > 0; --texts)
-    end += 4 + load_unaligned<std::int32_t>(end);
-  return {start, end};
+/// The C interface has a count of pairs, and then each key and each value after its length.
+Metadata decode_metadata(const char* at) {
+  const auto take_number = [&at] { return load_unaligned<std::uint32_t>(std::exchange(at, at + 4)); };
+  const auto take_text = [&] {
+    const std::uint32_t length = take_number();
+    return std::string(std::exchange(at, at + length), length);
+  };
+  Metadata metadata;
+  for (std::uint32_t pairs = at == nullptr ? 0 : take_number(); pairs > 0; --pairs)
+    metadata.insert({take_text(), take_text()});
+  return metadata;
 }
 
-std::string one_pair(std::string_view key, std::string_view value) {
-  const auto number = [](std::size_t count) { return std::string{static_cast<char>(count), 0, 0, 0}; };
-  return cat(number(1), number(key.size()), key, number(value.size()), value);
-}
-
-DataType data_type_of(const ArrowType& type) {
-  const std::string& format = type.format;
-  const auto bits = static_cast<std::uint16_t>(type.shape.width * 8);
-  if (type.shape.kind == ArrowShape::dictionary) return data_type_of(type.children[0]);
-  if (format == "b") return {Type::boolean};
-  if (format == "n" || format == "u" || format == "U" || format == "vu") return {Type::text};
-  if (format == "w:16" && type.metadata.find(uuid_name) != std::string::npos) return {Type::uuid, 128};
-  if (format == "z" || format == "Z" || format == "vz" || format.starts_with("w:")) return {Type::binary};
-  if (format.size() == 1 && float_formats.find(format) != std::string::npos) return {Type::floating, bits};
-  if (format.size() == 1) return {Type::integer, bits, format[0] < 'a'};
-  if (format.starts_with("d:")) return {Type::decimal, bits, false, decimal_parameters(format)[1]};
-  if (format.starts_with("td")) return {Type::date};
-  if (format.starts_with("tD")) return {Type::integer};
-  if (format.starts_with("ts"))
-    return {Type::timestamp, 64, false, 3 * static_cast<int>(time_units.find(format[2])), format.substr(4)};
-  return {Type::opaque};
+std::string encode_metadata(const Metadata& metadata) {
+  const auto number = [](std::uint32_t count) { return std::string(reinterpret_cast<const char*>(&count), 4); };
+  std::string bytes = number(metadata.size());
+  for (const auto& [key, value] : metadata) bytes += cat(number(key.size()), key, number(value.size()), value);
+  return bytes;
 }
 
 std::string usual_format(const DataType& type) {
@@ -91,7 +78,7 @@ std::string usual_format(const DataType& type) {
 }
 
 struct ExportedSchema {
-  ArrowType texts;
+  std::string format, name, metadata;
   std::vector<Released<ArrowSchema>> children;
   std::vector<ArrowSchema*> pointers;
 };
@@ -99,7 +86,7 @@ struct ExportedSchema {
 }  // namespace
 
 ArrowType ArrowType::of(const ArrowSchema& schema) {
-  ArrowType type{schema.format, schema.name != nullptr ? schema.name : "", copy_metadata(schema.metadata),
+  ArrowType type{schema.format, schema.name != nullptr ? schema.name : "", decode_metadata(schema.metadata),
                  schema.flags};
   type.shape = shape_of(type.format, type.name);
   for (const ArrowSchema* child : std::span(schema.children, schema.n_children)) type.children.push_back(of(*child));
@@ -110,34 +97,49 @@ ArrowType ArrowType::of(const ArrowSchema& schema) {
 }
 
 ArrowType ArrowType::of(const Field& field) {
-  ArrowType type{
-      usual_format(field.type), {}, field.type.kind == Type::uuid ? one_pair("ARROW:extension:name", uuid_name) : ""};
+  ArrowType type{usual_format(field.type)};
   type.shape = shape_of(type.format, field.name);
+  if (field.type.kind == Type::uuid) type.metadata = {uuid_extension};
   if (!field.descriptor.empty()) type = unpack<ArrowType>({field.descriptor, {}});
   type.name = field.name;
   return type;
 }
 
-ArrowType ArrowType::of(const Schema& schema, std::string metadata) {
+ArrowType ArrowType::of(const Schema& schema, Metadata metadata) {
   ArrowType type{"+s", "", std::move(metadata), 0, {}, {ArrowShape::record}};
   for (const Field& field : schema) type.children.push_back(of(field));
   return type;
 }
 
-DataType ArrowType::data_type() const { return data_type_of(*this); }
+DataType ArrowType::data_type() const {
+  const auto bits = static_cast<std::uint16_t>(shape.width * 8);
+  if (shape.kind == ArrowShape::dictionary) return children[0].data_type();
+  if (format == "b") return {Type::boolean};
+  if (format == "n" || format == "u" || format == "U" || format == "vu") return {Type::text};
+  if (format == "w:16" && std::ranges::count(metadata, uuid_extension) > 0) return {Type::uuid, 128};
+  if (format == "z" || format == "Z" || format == "vz" || format.starts_with("w:")) return {Type::binary};
+  if (format.size() == 1 && float_formats.find(format) != std::string::npos) return {Type::floating, bits};
+  if (format.size() == 1) return {Type::integer, bits, format[0] < 'a'};
+  if (format.starts_with("d:")) return {Type::decimal, bits, false, decimal_parameters(format)[1]};
+  if (format.starts_with("td")) return {Type::date};
+  if (format.starts_with("tD")) return {Type::integer};
+  if (format.starts_with("ts"))
+    return {Type::timestamp, 64, false, 3 * static_cast<int>(time_units.find(format[2])), format.substr(4)};
+  return {Type::opaque};
+}
 
-Field ArrowType::field() const { return {name, data_type_of(*this), pack(*this).head}; }
+Field ArrowType::field() const { return {name, data_type(), pack(*this).head}; }
 
 void ArrowType::export_to(ArrowSchema& schema) const {
-  auto owner = std::make_unique<ExportedSchema>(
-      ExportedSchema{{format, name, metadata}, std::vector<Released<ArrowSchema>>(children.size()), {}});
+  auto owner = std::make_unique<ExportedSchema>(ExportedSchema{format, name, encode_metadata(metadata), {}, {}});
+  owner->children = std::vector<Released<ArrowSchema>>(children.size());
   for (std::size_t i = 0; i < children.size(); ++i)
     children[i].export_to(*owner->pointers.emplace_back(&owner->children[i]));
   const bool is_dictionary = shape.kind == ArrowShape::dictionary;
-  schema = {owner->texts.format.c_str(),
-            owner->texts.name.c_str(),
-            metadata.empty() ? nullptr : owner->texts.metadata.data(),
-            flags,
+  schema = {owner->format.c_str(),
+            owner->name.c_str(),
+            metadata.empty() ? nullptr : owner->metadata.data(),
+            flags % index_flag,
             is_dictionary ? 0 : std::ssize(children),
             owner->pointers.data(),
             is_dictionary ? owner->pointers[0] : nullptr,
@@ -154,6 +156,17 @@ bool ArrowType::is_laid_out_like(const ArrowType& other) const {
   };
   return format == other.format && shape.kind == other.shape.kind &&
          std::ranges::equal(children, other.children, alike);
+}
+
+bool is_row_number(const Field& field) {
+  return field.type.kind == Type::integer && (ArrowType::of(field).flags & ArrowType::unnamed_flag) != 0;
+}
+
+void add_index_columns(const Schema& schema, std::vector<std::uint32_t>& columns) {
+  for (std::uint32_t column = 0; column < schema.size(); ++column) {
+    if ((ArrowType::of(schema[column]).flags & ArrowType::index_flag) != 0 && std::ranges::count(columns, column) == 0)
+      columns.push_back(column);
+  }
 }
 
 }  // namespace cleave::core

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "base/assert.h"
 #include "base/text.h"
 #include "frame/arrow/import.h"
 #include "frame/calendar.h"
@@ -32,7 +33,7 @@ Array<char> pack_bits(const Array<Byte>& bytes, int flip) {
   return packed;
 }
 
-/// For a value that a half holds exactly.
+/// The bits of a 16-bit float, which must hold the value exactly.
 std::uint16_t half_of(double value) {
   const int sign = std::signbit(value) ? 0x8000 : 0;
   if (!std::isfinite(value)) return sign | (std::isnan(value) ? 0x7E00 : 0x7C00);
@@ -82,23 +83,13 @@ void ArrayBuilder::start() {
   if (type_.shape.kind == bytes || type_.shape.kind == list) append_number(0);
 }
 
-Released<ArrowArray> ArrayBuilder::build(const Values& values) {
-  append(values);
-  return finish();
-}
-
-Released<ArrowArray> ArrayBuilder::build(std::size_t rows, const std::function<Values(std::size_t)>& column_at) {
-  for (std::size_t column = 0; column < children_.size(); ++column) children_[column].append(column_at(column));
-  length_ = rows;
-  return finish();
-}
-
 Released<ArrowArray> ArrayBuilder::build(std::span<const Buffer> columns) {
-  for (std::size_t column = 0; column < children_.size(); ++column) {
+  CLEAVE_ASSERT(type_.shape.kind == record && (columns.empty() || columns.size() == children_.size()));
+  for (std::size_t column = 0; column < columns.size(); ++column) {
     ArrayBuilder& child = children_[column];
     child.entries_ ? child.append(factor(columns[column])) : child.append(decode(columns[column]));
   }
-  length_ = rows_of(columns.front());
+  length_ = columns.empty() ? 0 : rows_of(columns.front());
   return finish();
 }
 
@@ -127,7 +118,9 @@ void ArrayBuilder::append(const Values& values) {
       values.is_null(row) ? append_blank(false) : append_opaque(at);
     }
   } else if (kind == dictionary) {
-    const Released<ArrowArray> plain = ArrayBuilder(type_.children[0]).build(values);
+    ArrayBuilder without_dictionary(type_.value_type());
+    without_dictionary.append(values);
+    const Released<ArrowArray> plain = without_dictionary.finish();
     Array<char> value;
     for (std::size_t row = 0; row < values.size(); ++row, value.clear()) {
       core::append_opaque(type_.children[0], plain, row, value);

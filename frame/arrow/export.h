@@ -1,32 +1,22 @@
 #pragma once
 
-#include <cstdint>
-#include <functional>
 #include <optional>
 #include <string_view>
 #include <vector>
 
-#include "base/array.h"
 #include "base/key_table.h"
 #include "frame/arrow/arrow_type.h"
-#include "frame/arrow/c_data.h"
-#include "frame/arrow/import.h"
 #include "frame/chunk.h"
-#include "frame/values.h"
 
 namespace cleave::core {
 
-/// Builds Arrow arrays of one type, one after another. A dictionary only ever grows from one to the next.
+/// Builds Arrow arrays of one type, one after another. Each dictionary starts with that of the array before.
 class ArrayBuilder {
  public:
   /// The type must outlive it.
   explicit ArrayBuilder(const ArrowType& type);
 
-  Released<ArrowArray> build(const Values& values);
-  /// For a struct: a batch of rows, given each column's values in turn.
-  Released<ArrowArray> build(std::size_t rows, const std::function<Values(std::size_t column)>& column_at);
-
-  /// The same from one chunk of each column.
+  /// A batch of a struct type, from one chunk of each column. Without chunks it has no rows, only the dictionaries.
   Released<ArrowArray> build(std::span<const Buffer> columns);
 
  private:
@@ -37,9 +27,9 @@ class ArrayBuilder {
   void append_validity(bool valid);
   void append_number(std::uint64_t number);
   void append_bytes(std::string_view bytes);
-  /// Takes one value off the front.
+  /// Appends the opaque value at `at`, and moves `at` past it.
   void append_opaque(const char*& at);
-  /// A null, or where that is not allowed, the least that can stand under a null parent.
+  /// Appends a null or, if `valid`, an empty value: the filler for a child that is not nullable, under a null parent.
   void append_blank(bool valid);
   void append_entry(std::string_view value);
   void start();

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "base/assert.h"
 #include "frame/calendar.h"
 #include "frame/chunk.h"
 #include "frame/chunk_format.h"
@@ -30,7 +31,7 @@ struct ArrayView {
   bool is_null(std::size_t row) const {
     return may_have_nulls() && (type.shape.kind == ArrowShape::null || !bit_at(array.buffers[0], array.offset + row));
   }
-  /// Rows are passed on counted from `first`.
+  /// Calls `visit` with each null row of [first, first + count), counted from `first`.
   template <class Visit>
   void for_each_null(std::size_t first, std::size_t count, Visit visit) const {
     for (std::size_t row = 0; row < count && may_have_nulls();) {
@@ -67,6 +68,15 @@ struct ArrayView {
             view[0]};
   }
 };
+
+double float_of_half(std::uint16_t bits) {
+  const int exponent = bits >> 10 & 31;
+  const int fraction = bits & 1023;
+  const double magnitude = exponent == 31
+                               ? (fraction == 0 ? INFINITY : NAN)
+                               : std::ldexp(exponent == 0 ? fraction : fraction + 1024, std::max(exponent, 1) - 25);
+  return bits >> 15 != 0 ? -magnitude : magnitude;
+}
 
 template <class From, class To>
 void convert(const char* from, Array<To>& to) {
@@ -118,7 +128,7 @@ void import_bytes(const ArrayView& view, bool opaque, std::size_t first, Values&
     out.texts[row] = {&bytes[begin], ends[row] - begin};
 }
 
-/// A null points one past the entries.
+/// Each row's index into the dictionary. That of a null is one past the last entry.
 Array<std::uint32_t> import_indices(const ArrayView& view, std::size_t first, std::size_t count) {
   Array<std::uint32_t> indices(count);
   const auto entries = static_cast<std::uint32_t>(view.array.dictionary->length);
@@ -145,17 +155,9 @@ void append_length(std::size_t length, Array<char>& out) {
 
 }  // namespace
 
-double float_of_half(std::uint16_t bits) {
-  const int exponent = bits >> 10 & 31;
-  const int fraction = bits & 1023;
-  const double magnitude = exponent == 31
-                               ? (fraction == 0 ? INFINITY : NAN)
-                               : std::ldexp(exponent == 0 ? fraction : fraction + 1024, std::max(exponent, 1) - 25);
-  return bits >> 15 != 0 ? -magnitude : magnitude;
-}
-
 Values import_values(const ArrowType& type, const ArrowArray& array, std::size_t first, std::size_t count,
                      Array<char>& bytes) {
+  CLEAVE_ASSERT(std::cmp_less_equal(first + count, array.length));
   const ArrayView view{type, array};
   if (type.shape.kind == ArrowShape::dictionary && count > 0)
     return import_entries(view, bytes).gather(import_indices(view, first, count));
@@ -172,7 +174,7 @@ Values import_values(const ArrowType& type, const ArrowArray& array, std::size_t
 Buffer import_chunk(const ArrowType& type, const ArrowArray& array, std::size_t first, std::size_t count,
                     const Field& column) {
   Array<char> bytes;
-  if (type.shape.kind == ArrowShape::null) {
+  if (type.value_type().shape.kind == ArrowShape::null) {
     Values null{column.type.storage()};
     null.resize(1);
     null.set_null(0);

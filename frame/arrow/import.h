@@ -5,11 +5,8 @@
 // An opaque value is a byte that says whether it is there, and then: a fixed value's bytes; a text's length in 4 bytes
 // and its bytes; a list's length and its values; or a struct's values. A dictionary's entry stands as its value.
 
-#include "base/array.h"
 #include "base/buffer.h"
 #include "frame/arrow/arrow_type.h"
-#include "frame/arrow/c_data.h"
-#include "frame/schema.h"
 #include "frame/values.h"
 
 namespace cleave::core {
@@ -22,11 +19,10 @@ Values import_values(const ArrowType& type, const ArrowArray& array, std::size_t
 Buffer import_chunk(const ArrowType& type, const ArrowArray& array, std::size_t first, std::size_t count,
                     const Field& column);
 
+/// Appends one row of an array to `out`, as an opaque value.
 void append_opaque(const ArrowType& type, const ArrowArray& array, std::size_t row, Array<char>& out);
 
-/// Notes in `type` the dictionaries that an array has.
+/// Copies the entries of an array's dictionaries, at any depth, to the `categories` of its type.
 void keep_categories(ArrowType& type, const ArrowArray& array);
-
-double float_of_half(std::uint16_t bits);
 
 }  // namespace cleave::core

@@ -12,12 +12,6 @@
 namespace cleave::core {
 namespace {
 
-const ArrowType& value_type(const ArrowType& type) {
-  const ArrowType* found = &type;
-  while (found->shape.kind == ArrowShape::dictionary) found = found->children.data();
-  return *found;
-}
-
 std::string clock_text(const ArrowType& type, std::string_view bytes) {
   if (!type.format.starts_with("tt")) {
     // An interval: its months, days and finer units, as far as it has them.
@@ -47,7 +41,7 @@ void append_leaf(const ArrowType& type, const char* at, std::string_view column,
 }
 
 const char* append_json(const ArrowType& declared, const char* at, std::string_view column, Array<char>& out) {
-  const ArrowType& type = value_type(declared);
+  const ArrowType& type = declared.value_type();
   if (*at == 0 || (type.children.empty() && type.shape.kind != ArrowShape::record)) {
     *at == 0 ? out.append(std::string_view("null")) : append_leaf(type, at + 1, column, out);
     return skip_opaque(type, at);
@@ -69,7 +63,7 @@ const char* append_json(const ArrowType& declared, const char* at, std::string_v
 }  // namespace
 
 bool is_nested(const Field& field) {
-  return field.type.kind == Type::opaque && value_type(ArrowType::of(field)).format.starts_with('+');
+  return field.type.kind == Type::opaque && ArrowType::of(field).value_type().format.starts_with('+');
 }
 
 Buffer opaque_as_text(const Field& field, const Buffer& chunk) {
@@ -80,7 +74,7 @@ Buffer opaque_as_text(const Field& field, const Buffer& chunk) {
   Array<std::size_t> ends;
   for (std::size_t row = 0; row < values.size(); ++row) {
     if (!values.is_null(row) && nested) append_json(type, values.texts[row].data(), field.name, bytes);
-    if (!values.is_null(row) && !nested) bytes.append(clock_text(value_type(type), values.texts[row].substr(1)));
+    if (!values.is_null(row) && !nested) bytes.append(clock_text(type.value_type(), values.texts[row].substr(1)));
     ends.push_back(bytes.size());
   }
   for (std::size_t row = 0, begin = 0; row < ends.size(); begin = ends[row++])

@@ -10,6 +10,7 @@
 
 #include "base/key_table.h"
 #include "base/text.h"
+#include "frame/arrow/arrow_type.h"
 #include "frame/calendar.h"
 #include "frame/chunk.h"
 #include "frame/value_order.h"
@@ -149,6 +150,7 @@ FeatureMap FeatureMap::fit(Job& job, const KeyFrame& columns) {
   for (std::size_t i = 0; i < columns.columns.size(); ++i) {
     const auto& [name, type, descriptor] = columns.field(i);
     const Summary& summary = summaries[columns.columns[i]];
+    if (is_row_number(columns.field(i))) continue;
     if (type.kind == Type::opaque || type.kind == Type::binary) {
       job.observer().note(cat("left out column ", quote(name), ", which is of type ", name_of(type.kind)));
     } else if (!is_measurable(type)) {

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "frame/arrow/arrow_type.h"
 #include "frame/arrow/opaque_text.h"
 #include "frame/chunk.h"
 #include "frame/value_text.h"
@@ -90,7 +91,7 @@ FrameInfo align(Job& job, const std::vector<Parts::Sheet>& sheets) {
           own.type.kind == Type::opaque || (own.type.kind == Type::floating && type && own.type.bits != type->bits);
       if (type && sheets[i].frame.layout.rows() > 0) type = prints ? std::nullopt : common_type(*type, own.type);
     }
-    all.schema.push_back({field.name, type.value_or(DataType{})});
+    all.schema.push_back(type == field.type ? field : Field{field.name, type.value_or(DataType{})});
     by_text.push_back(type ? 0 : 1);
   }
   if (all.schema.empty()) fail("the parts have no column in common; check their headers");
@@ -111,6 +112,9 @@ Parts with_all_columns(FrameInfo frame, std::vector<std::string> names) {
   parts.rows.resize(parts.names.size());
   parts.columns.resize(parts.frame.schema.size());
   std::iota(parts.columns.begin(), parts.columns.end(), 0);
+  // A row's number would hide that it stands in two parts.
+  const auto is_number = [&](std::uint32_t column) { return is_row_number(parts.frame.schema[column]); };
+  if (!std::ranges::all_of(parts.columns, is_number)) std::erase_if(parts.columns, is_number);
   return parts;
 }
 

@@ -1,5 +1,6 @@
 // `--by`: a folder for each value.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <nlohmann/json.hpp>
@@ -43,6 +44,11 @@ Plan partition_by_value(Job& job, const Keys& keys, const PartitionSpec& spec) {
     for (std::size_t part = 0; part < order.size(); ++part) {
       if (!is_missing(own, part)) texts[part] = text_of(field.type, own, part);
       values[part][field.name] = value_json(field.type, own, part);
+    }
+    if (std::ranges::count(texts, std::optional<std::string>("")) > 0) {
+      job.observer().warn(cat("column ", quote(field.name),
+                              " has an empty text, and some readers of this layout refuse its folder ",
+                              quote(field.name + "="), "; give those rows a value or a null"));
     }
     const FolderNames folders = folder_names(field.name, texts);
     for (std::size_t part = 0; part < order.size(); ++part)

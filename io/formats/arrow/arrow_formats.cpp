@@ -1,5 +1,6 @@
 #include "io/formats/arrow/arrow_module.h"
 #include "io/formats/arrow/columnar.h"
+#include "io/formats/arrow/unify.h"
 
 namespace cleave::core {
 namespace {
@@ -20,8 +21,9 @@ class ColumnarFormat final : public TableFormat {
   }
   FileHead read_head(const InputBytes& bytes, const ReadOptions& /*options*/,
                      const FileHead* /*first*/) const override {
-    return ArrowModule::get().read_head(bytes);
+    return read_columnar_head(bytes);
   }
+  void align_heads(std::vector<FileHead>& heads) const override { align_columnar_heads(heads); }
   void join_heads(Table& table, const std::vector<FileHead>& heads) const override { unify_types(table, heads); }
   void cut_into_pieces(Job& job, Table& table, std::uint64_t /*usual_size*/) const override {
     cut_columnar(job, table);

@@ -17,6 +17,10 @@ ColumnarNotes::Leaf ColumnarNotes::leaf(const std::string& path) const {
 
 std::string ColumnarNotes::packed() const { return "arrow:" + pack(*this).head; }
 
+ReaderNotes ReaderNotes::of(const std::string& packed) { return packed.empty() ? ReaderNotes{} : unpack<ReaderNotes>({packed, {}}); }
+
+std::string ReaderNotes::packed() const { return pack(*this).head; }
+
 const ArrowModule& ArrowModule::get() {
   static const auto* const module = static_cast<const ArrowModule*>(load_module("arrow"));
   if (module == nullptr) {

@@ -1,21 +1,16 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <memory>
-#include <string>
-#include <vector>
+#include <optional>
 
-#include "base/buffer.h"
 #include "frame/arrow/arrow_type.h"
-#include "frame/arrow/c_data.h"
-#include "io/input/input.h"
 #include "io/output/output_file.h"
 #include "io/table/table.h"
 
 namespace cleave::core {
 
-/// What a Parquet or Arrow file has besides its columns, and what is written from it keeps.
+/// What a table has besides its columns, and hands on to the files that are written from it.
 struct ColumnarNotes {
   static ColumnarNotes of(const std::string& packed);
   std::string packed() const;
@@ -23,21 +18,38 @@ struct ColumnarNotes {
   struct Leaf {
     std::string codec;
     bool has_dictionary = true;
-    void serialize(auto& archive) { archive(codec, has_dictionary); }
+    /// Parquet's ConvertedType, if it says what Arrow's type cannot, such as INTERVAL. Otherwise 0.
+    int annotation = 0;
+    void serialize(auto& archive) { archive(codec, has_dictionary, annotation); }
   };
 
   /// How to write a column of this path, which may be new.
   Leaf leaf(const std::string& path) const;
 
-  /// The schema's, in the encoding of the C interface.
-  std::string metadata{};
+  Metadata metadata{};
   /// Parquet's columns by their dotted paths.
   std::map<std::string, Leaf> leaves{};
   /// For the columns that are new.
   std::string codec{};
   bool stores_arrow_schema = true;
+  /// Nanoseconds came as INT96, and are written so: Spark refuses them in 64 bits.
+  bool has_int96 = false;
 
-  void serialize(auto& archive) { archive(metadata, leaves, codec, stores_arrow_schema); }
+  void serialize(auto& archive) { archive(metadata, leaves, codec, stores_arrow_schema, has_int96); }
+};
+
+/// How to read one file of a table.
+struct ReaderNotes {
+  static ReaderNotes of(const std::string& packed);
+  std::string packed() const;
+
+  /// The unit in which 64 bits hold all its INT96 times. With `either`, they are read as nanoseconds.
+  enum class Int96 : std::uint8_t { none, either, nanoseconds, microseconds };
+  Int96 int96 = Int96::none;
+  /// The start and the step of a last field that is not stored, but counts the rows.
+  std::optional<std::pair<std::int64_t, std::int64_t>> range{};
+
+  void serialize(auto& archive) { archive(int96, range); }
 };
 
 /// Writes an Arrow file, batch by batch.
@@ -45,7 +57,8 @@ class IpcWriter {
  public:
   virtual ~IpcWriter() = default;
   virtual void write(ArrowArray& batch) = 0;
-  virtual void close() = 0;
+  /// Writes each dictionary once, from a batch without rows that has the entries of all earlier batches.
+  virtual void close(ArrowArray& last) = 0;
 };
 
 /// Parquet and Arrow IPC, by Apache Arrow. Only the C interface crosses to it. Thread-safe. Failures name the input.
@@ -59,10 +72,10 @@ class ArrowModule {
   /// Gives some fields of a row group, in batches of at most `rows` rows, until `visit` returns false. The fields are
   /// ascending, and so are the children of the type and the batch.
   using Visit = std::function<bool(const ArrowType& type, const ArrowArray& batch)>;
-  virtual void read(const InputBytes& bytes, const TableFile& file, std::size_t group, const std::vector<int>& fields,
-                    std::size_t rows, const Visit& visit) const = 0;
+  virtual void read(const InputBytes& bytes, const ReaderNotes& notes, std::size_t group,
+                    const std::vector<int>& fields, std::size_t rows, const Visit& visit) const = 0;
 
-  /// A whole Parquet file: with the batch as its one row group, or else with none but with all metadata.
+  /// A whole Parquet file with the batch as its one row group. Without a batch it has only the schema and metadata.
   virtual Buffer parquet_file(const ArrowType& type, const ColumnarNotes& notes, ArrowArray* batch) const = 0;
   /// Replaces `out` by a page's bytes in one of Parquet's codecs.
   virtual void compress(const std::string& codec, std::string_view bytes, Array<char>& out) const = 0;

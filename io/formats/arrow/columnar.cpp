@@ -1,59 +1,35 @@
 #include "io/formats/arrow/columnar.h"
 
 #include <algorithm>
-#include <cstddef>
-#include <functional>
-#include <iterator>
-#include <optional>
 #include <set>
-#include <string>
-#include <string_view>
-#include <tuple>
-#include <utility>
 
+#include "base/assert.h"
 #include "base/text.h"
-#include "frame/arrow/arrow_type.h"
-#include "frame/arrow/c_data.h"
 #include "frame/arrow/import.h"
 #include "frame/chunk.h"
 #include "frame/join.h"
-#include "frame/values.h"
 #include "frame/widen.h"
 #include "io/formats/arrow/arrow_module.h"
+#include "io/formats/arrow/metadata/pandas.h"
 #include "mrtask/runtime/task.h"
 
 namespace cleave::core {
 namespace {
 
-/// Its indices can number the entries of both.
-ArrowType joined_dictionaries(ArrowType first, const ArrowType& second) {
-  std::set<std::string> known(first.categories.begin(), first.categories.end());
-  std::ranges::copy_if(second.categories, std::back_inserter(first.categories),
-                       [&](const std::string& entry) { return known.insert(entry).second; });
-  const std::size_t width = first.shape.width;
-  if (width < 4 && (second.shape.width > width || known.size() >> (8 * width - 1) != 0))
-    std::tie(first.format, first.shape.width) = std::pair(std::string("i"), 4);
-  return first;
+/// Whether the file has the column's values, and not only a range for them.
+bool is_stored(const TableFile& file, const ReaderNotes& notes, std::uint32_t column) {
+  return file.has(column) && !(notes.range && file.field_of(column) + 1 == file.fields);
 }
 
-/// The one field that holds what two files have in a column.
-std::optional<Field> common_field(const Field& a, const Field& b) {
-  if (a == b) return a;
-  ArrowType first = ArrowType::of(a);
-  ArrowType second = ArrowType::of(b);
-  if (first.shape.kind == ArrowShape::null) std::swap(first, second);
-  first.name = a.name;
-  first.flags |= second.flags & ARROW_FLAG_NULLABLE;
-  if (second.shape.kind == ArrowShape::null) return first.field();
-  if (first.shape.kind == ArrowShape::dictionary && second.shape.kind == first.shape.kind &&
-      first.children[0].is_laid_out_like(second.children[0]))
-    return joined_dictionaries(first, second).field();
-  if (first.is_laid_out_like(second)) return first.field();
-  // A duration is a bare count, which does not know its unit.
-  if (first.format.starts_with("tD") || second.format.starts_with("tD")) return std::nullopt;
-
-  const auto type = a.type.kind == Type::opaque ? std::nullopt : common_type(a.type, b.type);
-  return type ? std::optional(Field{a.name, *type}) : std::nullopt;
+/// The values of the file's range in the rows of a piece.
+Buffer range_chunk(const TableFile& file, const ReaderNotes& notes, const Piece& piece, const Field& column) {
+  const auto [start, step] = notes.range.value();
+  std::uint64_t row = 0;
+  for (const RowGroup& earlier : std::span(file.groups).first(piece.begin)) row += earlier.rows.value();
+  Values values{.integers = Array<std::int64_t>(file.groups[piece.begin].rows.value())};
+  for (std::int64_t& value : values.integers) value = static_cast<std::int64_t>(start + step * row++);
+  Array<char> bytes;
+  return encode(widen(std::move(values), {Type::integer}, column, bytes));
 }
 
 /// Calls `visit` with the chunks of each batch of a group, until it returns false.
@@ -64,7 +40,8 @@ void read_batches(const InputBytes& bytes, const Table& table, const TableFile& 
   for (const std::uint32_t column : columns) wanted.insert(static_cast<int>(file.field_of(column)));
   if (wanted.empty()) wanted.insert(0);
   const std::vector<int> fields(wanted.begin(), wanted.end());
-  ArrowModule::get().read(bytes, file, group, fields, rows, [&](const ArrowType& type, const ArrowArray& batch) {
+  const ReaderNotes notes = ReaderNotes::of(file.reader_notes);
+  ArrowModule::get().read(bytes, notes, group, fields, rows, [&](const ArrowType& type, const ArrowArray& batch) {
     Block chunks;
     for (const std::uint32_t column : columns) {
       const auto place = std::ranges::lower_bound(fields, static_cast<int>(file.field_of(column))) - fields.begin();
@@ -79,6 +56,7 @@ void read_batches(const InputBytes& bytes, const Table& table, const TableFile& 
   });
 }
 
+/// Streams the row groups that are too large to be held into the job's spill, as smaller batches.
 struct Rebatch {
   static constexpr std::string_view name = "io.rebatch";
 
@@ -89,12 +67,16 @@ struct Rebatch {
   std::vector<RowGroup> map(Work& work, std::size_t item, const Block& /*inputs*/) const {
     const TableFile& file = table.files[groups[item].first];
     const RowGroup& group = file.groups[groups[item].second];
-    const std::uint64_t limit = limit_for(table, work);
-    if (group.bytes <= limit) return {group};
+    const ReaderNotes notes = ReaderNotes::of(file.reader_notes);
+    const std::uint64_t limit = table.options.chunk_size > 0
+                                    ? table.options.chunk_size
+                                    : std::min(std::uint64_t{256} << 20, work.budget()->limit() / 16 / work.threads());
+    // A range needs the number of rows in each group.
+    if (group.bytes <= limit && (group.rows || !notes.range)) return {group};
 
     std::vector<std::uint32_t> columns;
     for (std::uint32_t column = 0; column < table.head.schema.size(); ++column) {
-      if (file.has(column)) columns.push_back(column);
+      if (is_stored(file, notes, column)) columns.push_back(column);
     }
     const std::uint64_t row_bytes = group.rows.value_or(0) > 0 ? group.bytes / *group.rows + 1 : 16 * columns.size();
     const std::uint64_t rows = std::max<std::uint64_t>(1, std::min(limit, std::uint64_t{16} << 20) / row_bytes);
@@ -112,33 +94,55 @@ struct Rebatch {
     return batches;
   }
 
-  static std::uint64_t limit_for(const Table& table, const Work& work) {
-    return table.options.chunk_size > 0
-               ? table.options.chunk_size
-               : std::min(std::uint64_t{256} << 20, work.budget()->limit() / 16 / work.threads());
-  }
-
   void serialize(auto& archive) { archive(table, groups); }
 };
 
+Block read_stored(const Work& work, const Table& table, const Piece& piece, std::span<const std::uint32_t> columns,
+                  PieceReport& report) {
+  const TableFile& file = table.files[piece.file];
+  const RowGroup& group = file.groups[piece.begin];
+  report = {.begin = piece.begin, .end = piece.end, .rows = group.rows.value_or(0)};
+  Block chunks;
+  if (group.stored) {
+    for (const std::uint32_t column : columns) work.spill()->restore(*group.stored, column, 1, chunks);
+    return chunks;
+  }
+  if (group.rows && columns.empty()) return chunks;
+  std::vector<Block> batches;
+  report.rows = 0;
+  read_batches(InputBytes(work, file.input), table, file, group.number, columns, INT32_MAX,
+               [&](Block batch, std::size_t rows) {
+                 batches.push_back(std::move(batch));
+                 report.rows += rows;
+                 return true;
+               });
+  if (group.rows && report.rows != *group.rows)
+    fail(printable(file.input.name), " is damaged: a row group has other rows than its metadata says");
+  if (batches.size() == 1) return batches.front();
+  for (std::size_t i = 0; i < columns.size(); ++i)
+    chunks.push_back(encode(decode_column(batches, i, table.head.schema[columns[i]].type.storage())));
+  return chunks;
+}
+
 }  // namespace
 
-void unify_types(Table& table, const std::vector<FileHead>& heads) {
-  for (std::uint32_t column = 0; column < table.head.schema.size(); ++column) {
-    Field& field = table.head.schema[column];
-    field.name = table.names()[column];
-    for (std::size_t i = 0; i < heads.size(); ++i) {
-      if (heads[i].schema.empty() || !table.files[i].has(column)) continue;
-      const Field& own = heads[i].schema[table.files[i].field_of(column)];
-      const auto common = common_field(field, own);
-      if (!common) {
-        fail(printable(table.files[i].input.name), ": column ", quote(field.name), " is of type ",
-             name_of(own.type.kind), ", which does not go with the ", name_of(field.type.kind),
-             " of earlier files; cast it, or read the files apart");
-      }
-      field = *common;
+FileHead read_columnar_head(const InputBytes& bytes) {
+  FileHead head = ArrowModule::get().read_head(bytes);
+  restore_pandas_index(head, [&] {
+    std::uint64_t total = 0;
+    for (RowGroup& group : head.groups) {
+      std::uint64_t rows = group.rows.value_or(0);
+      const auto count = [&](const ArrowType& /*type*/, const ArrowArray& batch) {
+        rows += batch.length;
+        return true;
+      };
+      if (!group.rows) ArrowModule::get().read(bytes, {}, group.number, {0}, INT32_MAX, count);
+      if (group.bytes != UINT64_MAX) group.rows = rows;  // A stream has no size to divide by its rows.
+      total += rows;
     }
-  }
+    return total;
+  });
+  return head;
 }
 
 void cut_columnar(Job& job, Table& table) {
@@ -168,27 +172,15 @@ void cut_columnar(Job& job, Table& table) {
 Block read_columnar(const Work& work, const Table& table, const Piece& piece, std::span<const std::uint32_t> columns,
                     PieceReport& report) {
   const TableFile& file = table.files[piece.file];
-  const RowGroup& group = file.groups[piece.begin];
-  report = {.begin = piece.begin, .end = piece.end, .rows = group.rows.value_or(0)};
-  Block chunks;
-  if (group.stored) {
-    for (const std::uint32_t column : columns) work.spill()->restore(*group.stored, column, 1, chunks);
-    return chunks;
+  CLEAVE_ASSERT(piece.begin < file.groups.size() && piece.end == piece.begin + 1);
+  const ReaderNotes notes = ReaderNotes::of(file.reader_notes);
+  std::vector<std::uint32_t> stored(columns.begin(), columns.end());
+  std::erase_if(stored, [&](std::uint32_t column) { return !is_stored(file, notes, column); });
+  Block chunks = read_stored(work, table, piece, stored, report);
+  for (int i = 0; i < std::ssize(columns); ++i) {
+    if (!is_stored(file, notes, columns[i]))
+      chunks.insert(chunks.begin() + i, range_chunk(file, notes, piece, table.head.schema[columns[i]]));
   }
-  if (group.rows && columns.empty()) return chunks;
-  std::vector<Block> batches;
-  report.rows = 0;
-  read_batches(InputBytes(work, file.input), table, file, group.number, columns, INT32_MAX,
-               [&](Block batch, std::size_t rows) {
-                 batches.push_back(std::move(batch));
-                 report.rows += rows;
-                 return true;
-               });
-  if (group.rows && report.rows != *group.rows)
-    fail(printable(file.input.name), " is damaged: a row group has other rows than its metadata says");
-  if (batches.size() == 1) return batches.front();
-  for (std::size_t i = 0; i < columns.size(); ++i)
-    chunks.push_back(encode(decode_column(batches, i, table.head.schema[columns[i]].type.storage())));
   return chunks;
 }
 

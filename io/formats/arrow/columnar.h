@@ -2,19 +2,13 @@
 
 // Parquet and Arrow files as tables. A piece is one row group or record batch, numbered by its `begin`.
 
-#include <cstdint>
-#include <span>
-#include <vector>
-
-#include "base/buffer.h"
 #include "io/output/writer.h"
 #include "mrtask/runtime/job.h"
-#include "mrtask/runtime/work.h"
 
 namespace cleave::core {
 
-/// Gives the table one type for each column, which holds the values of all files.
-void unify_types(Table& table, const std::vector<FileHead>& heads);
+/// The head has a last field for an index that the file stores only as a range.
+FileHead read_columnar_head(const InputBytes& bytes);
 
 /// Makes the pieces. Groups that are too large to be held are first streamed, in batches, into the job's spill.
 void cut_columnar(Job& job, Table& table);

@@ -2,21 +2,15 @@
 
 #include <algorithm>
 
-#include "frame/arrow/arrow_type.h"
-#include "frame/arrow/c_data.h"
 #include "frame/arrow/export.h"
-#include "frame/chunk.h"
-#include "frame/chunk_format.h"
 #include "frame/join.h"
-#include "frame/values.h"
-#include "io/formats/arrow/arrow_module.h"
+#include "io/formats/arrow/metadata/stored_schema.h"
 #include "io/formats/arrow/parquet_column.h"
-#include "io/formats/arrow/parquet_footer.h"
 
 namespace cleave::core {
 namespace {
 
-/// A parcel of this size is a row group of its own. Smaller ones are gathered, up to a few times as much.
+/// A batch of this size is a row group of its own. Smaller ones are gathered, up to a few times as much.
 constexpr std::uint64_t group_rows = 65536;
 constexpr std::uint64_t group_bytes = std::uint64_t{4} << 20;
 constexpr std::uint64_t all_gathered_bytes = std::uint64_t{64} << 20;
@@ -27,7 +21,7 @@ struct Target {
   std::size_t files;
 };
 
-/// A row group, for the joiner. Arrow writes the columns that are not flat.
+/// Encodes one row group for ParquetJoiner. Arrow encodes the columns that are not flat.
 Buffer parquet_group(const Target& target, const Block& columns) {
   const std::vector<ArrowType>& types = target.type.children;
   const auto is_flat = [&](std::size_t i) { return is_flat_column(types[i], target.notes, columns[i]); };
@@ -45,31 +39,34 @@ Buffer parquet_group(const Target& target, const Block& columns) {
   return std::move(group).finish(rows_of(columns.front()));
 }
 
-/// Gathers small parcels into batches.
+/// Gathers small batches into larger ones.
 class GatheringSink : public Sink {
  public:
   GatheringSink(const Target& target, const Destination& destination)
       : target_(target), file_(destination, target.files) {}
 
  protected:
-  void gather(const RowBatch& parcel) {
-    gathered_.push_back(parcel.content);
-    rows_ += rows_of(parcel.content.front());
-    bytes_ += bytes_of(parcel.content) + 256 * parcel.content.size();
+  void gather(const RowBatch& batch) {
+    gathered_.push_back(batch.content);
+    rows_ += rows_of(batch.content.front());
+    bytes_ += bytes_of(batch.content) + 256 * batch.content.size();
     if (rows_ >= 4 * group_rows || bytes_ >= std::min(2 * group_bytes, all_gathered_bytes / target_.files)) flush();
   }
 
   void flush() {
     if (gathered_.empty()) return;
-    write(std::exchange(gathered_, {}), std::exchange(rows_, 0));
-    bytes_ = 0;
+    Block columns;
+    for (std::size_t i = 0; i < gathered_.front().size(); ++i) columns.push_back(join_column(gathered_, i));
+    gathered_.clear();
+    rows_ = bytes_ = 0;
+    write(columns);
   }
 
   const Target& target_;
   OutputFile file_;
 
  private:
-  virtual void write(const std::vector<Block>& parcels, std::uint64_t rows) = 0;
+  virtual void write(const Block& columns) = 0;
 
   std::vector<Block> gathered_;
   std::uint64_t rows_ = 0;
@@ -83,10 +80,10 @@ class ParquetSink final : public GatheringSink {
     file_.write(ParquetJoiner::magic);
   }
 
-  void append(const RowBatch& parcel) override {
-    if (!parcel.is_encoded) return gather(parcel);
+  void append(const RowBatch& batch) override {
+    if (!batch.is_encoded) return gather(batch);
     flush();
-    file_.write(joiner_.add(parcel.content.front().view()));
+    file_.write(joiner_.add(batch.content.front().view()));
   }
 
   Written finish() override {
@@ -96,12 +93,7 @@ class ParquetSink final : public GatheringSink {
   }
 
  private:
-  void write(const std::vector<Block>& parcels, std::uint64_t /*rows*/) override {
-    Block columns;
-    for (std::size_t column = 0; column < parcels.front().size(); ++column)
-      columns.push_back(join_column(parcels, column));
-    file_.write(joiner_.add(parquet_group(target_, columns).view()));
-  }
+  void write(const Block& columns) override { file_.write(joiner_.add(parquet_group(target_, columns).view())); }
 
   Buffer empty_file_;
   ParquetJoiner joiner_;
@@ -112,23 +104,22 @@ class IpcSink final : public GatheringSink {
   IpcSink(const Target& target, const Destination& destination)
       : GatheringSink(target, destination), writer_(ArrowModule::get().open_ipc(target.type, file_)) {}
 
-  void append(const RowBatch& parcel) override { gather(parcel); }
+  void append(const RowBatch& batch) override { gather(batch); }
 
   Written finish() override {
     flush();
-    writer_->close();
+    Released<ArrowArray> dictionaries = builder_.build({});
+    writer_->close(dictionaries);
     return file_.finish();
   }
 
  private:
-  void write(const std::vector<Block>& parcels, std::uint64_t rows) override {
-    Released<ArrowArray> batch = builder_.build(rows, [&](std::size_t column) {
-      return decode_column(parcels, column, target_.type.children[column].data_type().storage());
-    });
+  void write(const Block& columns) override {
+    Released<ArrowArray> batch = builder_.build(columns);
     writer_->write(batch);
   }
 
-  /// The dictionaries of an Arrow file go on from batch to batch.
+  /// One builder for all batches, since they share the file's dictionaries.
   ArrayBuilder builder_{target_.type};
   std::unique_ptr<IpcWriter> writer_;
 };
@@ -136,23 +127,23 @@ class IpcSink final : public GatheringSink {
 class ColumnarWriter final : public FormatWriter {
  public:
   ColumnarWriter(const WritePlan& plan, std::size_t files) : target_{{}, ColumnarNotes::of(plan.format_notes), files} {
-    target_.type = ArrowType::of(plan.schema, target_.notes.metadata);
+    target_.type = ArrowType::of(plan.schema, metadata_for(plan.schema, target_.notes.metadata));
     if (plan.format->name == "parquet")
       empty_file_ = ArrowModule::get().parquet_file(target_.type, target_.notes, nullptr);
   }
 
   std::vector<RowBatch> pack(const Block& rows, std::span<const Selection> selections) const override {
-    std::vector<RowBatch> parcels(selections.size());
+    std::vector<RowBatch> batches(selections.size());
     for (const Buffer& column : rows) {
       const Block taken = take_each(column, selections);
-      for (std::size_t i = 0; i < taken.size(); ++i) parcels[i].content.push_back(taken[i]);
+      for (std::size_t i = 0; i < taken.size(); ++i) batches[i].content.push_back(taken[i]);
     }
-    for (std::size_t i = 0; i < parcels.size() && empty_file_; ++i) {
-      const Block& columns = parcels[i].content;
+    for (std::size_t i = 0; i < batches.size() && empty_file_; ++i) {
+      const Block& columns = batches[i].content;
       if (selections[i].size() < group_rows && bytes_of(columns) < group_bytes) continue;
-      parcels[i] = {.content = {parquet_group(target_, columns)}, .is_encoded = true};
+      batches[i] = {.content = {parquet_group(target_, columns)}, .is_encoded = true};
     }
-    return parcels;
+    return batches;
   }
 
   std::unique_ptr<Sink> open(const Destination& destination) const override {

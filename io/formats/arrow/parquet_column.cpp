@@ -6,6 +6,7 @@
 #include <bit>
 #include <map>
 
+#include "base/assert.h"
 #include "base/integer_table.h"
 #include "frame/chunk_format.h"
 #include "io/formats/arrow/parquet_encodings.h"
@@ -32,7 +33,7 @@ std::optional<Physical> physical_type_of(const ArrowType& type) {
       {"tdD", int32}, {"l", int64}, {"L", int64}, {"tsm", int64}, {"tsu", int64}, {"tsn", int64}, {"f", float32},
       {"g", float64}, {"u", bytes}, {"U", bytes}, {"vu", bytes},  {"z", bytes},   {"Z", bytes},   {"vz", bytes}};
   const auto found = types.find(type.format.substr(0, type.format.find(':')));
-  if (found == types.end() || !type.children.empty() || type.metadata.find("ARROW:extension") != std::string::npos)
+  if (found == types.end() || !type.children.empty() || type.metadata.contains("ARROW:extension:name"))
     return std::nullopt;
   return found->second;
 }
@@ -68,7 +69,7 @@ struct Column {
     if (wants_dictionary && values.storage != Storage::bytes) number_repeats();
   }
 
-  /// Only the values that rows have become entries: the others may be those of another part.
+  /// Takes the chunk's own dictionary, but for entries that no row uses: they may be values of another part.
   bool adopt(const Factors& factors) {
     Array<std::uint32_t> entries;
     Array<std::uint32_t> places(factors.values.size());
@@ -94,7 +95,7 @@ struct Column {
     return true;
   }
 
-  /// Gives up as soon as the numbers look too varied to be worth a dictionary.
+  /// Makes a dictionary of the numbers, unless they look too varied to be worth one.
   void number_repeats() {
     std::array<std::int64_t, 2048> bits;
     IntegerTable table;
@@ -138,6 +139,7 @@ class ColumnWriter {
     }
     const std::uint64_t data_start = group_.bytes.size();
     while (rows_done_ < rows_) add_data_page();
+    CLEAVE_ASSERT(values_done_ == (has_dictionary() ? column_.indices.size() : column_.values.size()));
     group_.columns += Record().add_number(2, i64, 0).add(3, record, metadata(data_start)).finish();
     group_.plain_bytes += plain_bytes_;
     ++group_.column_count;
@@ -268,6 +270,7 @@ class ColumnWriter {
 bool is_flat_column(const ArrowType& type, const ColumnarNotes& notes, const Buffer& chunk) {
   // A dictionary is one page, whose size must fit 31 bits.
   constexpr std::size_t largest_chunk = std::size_t{1} << 30;
+  if (notes.has_int96 && type.format.starts_with("tsn")) return false;
   return physical_type_of(type) && number_of_codec(notes.leaf(type.name).codec) && chunk.size() <= largest_chunk &&
          (type.is_nullable() || !ChunkView(chunk).header.has_nulls);
 }

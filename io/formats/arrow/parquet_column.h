@@ -1,10 +1,8 @@
 #pragma once
 
-// Most columns are flat, and their chunks already hold what Arrow's writer would spend most of its time on finding
-// again: a dictionary, and whether there are nulls. Their pages are written here.
+// Encodes flat columns without Arrow. Their chunks already have what Arrow's writer spends most of its time on: a
+// dictionary, and whether there are nulls.
 
-#include "base/buffer.h"
-#include "frame/arrow/arrow_type.h"
 #include "io/formats/arrow/arrow_module.h"
 #include "io/formats/arrow/parquet_footer.h"
 

@@ -4,10 +4,9 @@
 #include <array>
 #include <functional>
 #include <span>
-#include <utility>
 #include <vector>
 
-#include "base/array.h"
+#include "base/assert.h"
 #include "base/text.h"
 #include "io/formats/arrow/thrift.h"
 
@@ -31,7 +30,8 @@ constexpr int group_ordinal = 7;
 /// Copies a footer that this process has just written, value by value, and lets a visitor replace some.
 class Copier {
  public:
-  /// Given the field numbers that lead to a value, it takes that value and returns true, or leaves it.
+  /// Is given the field numbers that lead to a value. Returns true if it has consumed the value, which is then not
+  /// copied.
   using Visit = std::function<bool(Copier&, std::span<const int> path)>;
 
   Copier(std::string_view file, Visit visit) : visit_(std::move(visit)) {
@@ -39,6 +39,7 @@ class Copier {
     at_ = file.end() - 8 - size;
     data_ = {file.begin() + 4, at_};
     copy(record);
+    CLEAVE_ASSERT(at_ == file.end() - 8);
   }
 
   std::string_view data() const { return data_; }

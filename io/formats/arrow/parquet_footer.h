@@ -35,7 +35,7 @@ class ParquetJoiner {
 
   /// Takes the row groups of a file, and returns the bytes to be written for them.
   std::string_view add(std::string_view file);
-  /// What ends the joined file, given one without row groups that has the schema and the metadata.
+  /// The footer of the joined file. `empty_file` has its schema and metadata, and no row groups.
   std::string footer(std::string_view empty_file) const;
 
  private:

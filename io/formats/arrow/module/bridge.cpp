@@ -5,8 +5,6 @@
 #include <parquet/exception.h>
 
 #include <algorithm>
-#include <cstdint>
-#include <string>
 
 #include "base/text.h"
 #include "frame/arrow/import.h"
@@ -87,11 +85,12 @@ class Module final : public ArrowModule {
                    [&] { return is_parquet(bytes) ? read_parquet_head(bytes) : read_ipc_head(bytes); });
   }
 
-  void read(const InputBytes& bytes, const TableFile& file, std::size_t group, const std::vector<int>& fields,
+  void read(const InputBytes& bytes, const ReaderNotes& notes, std::size_t group, const std::vector<int>& fields,
             std::size_t rows, const Visit& visit) const override {
     guarded(unreadable(bytes), [&] {
-      is_parquet(bytes) ? read_parquet(bytes, !file.reader_notes.empty(), group, fields, rows, visit)
-                        : read_ipc(bytes, group, fields, rows, visit);
+      is_parquet(bytes)
+          ? read_parquet(bytes, notes.int96 == ReaderNotes::Int96::microseconds, group, fields, rows, visit)
+          : read_ipc(bytes, group, fields, rows, visit);
     });
   }
 

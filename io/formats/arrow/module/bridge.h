@@ -7,20 +7,9 @@
 #include <arrow/record_batch.h>
 #include <arrow/result.h>
 
-#include <cstddef>
-#include <functional>
-#include <memory>
 #include <stdexcept>
-#include <utility>
-#include <vector>
 
-#include "base/buffer.h"
-#include "frame/arrow/arrow_type.h"
-#include "frame/arrow/c_data.h"
 #include "io/formats/arrow/arrow_module.h"
-#include "io/input/input.h"
-#include "io/output/output_file.h"
-#include "io/table/table.h"
 
 namespace cleave::core {
 
@@ -37,7 +26,7 @@ T checked(arrow::Result<T> result) {
   return std::move(result).ValueUnsafe();
 }
 
-/// cleave's own heap, so that what one frees the other reuses.
+/// Gives Arrow cleave's own heap, so that each reuses the memory that the other frees.
 arrow::MemoryPool* heap_pool();
 
 /// The bytes must outlive it.

@@ -4,12 +4,7 @@
 #include <parquet/metadata.h>
 
 #include <algorithm>
-#include <cstdint>
-#include <optional>
-#include <span>
-#include <vector>
 
-#include "base/array.h"
 #include "base/text.h"
 
 namespace cleave::core {
@@ -38,28 +33,34 @@ void read_times(parquet::Int96Reader& reader, std::int64_t levels, Visit visit) 
 
 }  // namespace
 
-bool has_far_times(parquet::ParquetFileReader& file, const std::string& name) {
+ReaderNotes::Int96 int96_unit(parquet::ParquetFileReader& file, const std::string& name) {
   constexpr std::int64_t days_in_nanoseconds = 106'750;
   const parquet::FileMetaData& metadata = *file.metadata();
   std::optional<std::string> far;
-  bool unreadable = false;
+  bool has_int96 = false;
+  bool needs_nanoseconds = false;
+  bool has_other_nanoseconds = false;
   for (int leaf = 0; leaf < metadata.num_columns(); ++leaf) {
     const parquet::ColumnDescriptor& column = *metadata.schema()->Column(leaf);
     const bool nested = column.max_repetition_level() > 0 || !metadata.schema()->GetColumnRoot(leaf)->is_primitive();
+    has_int96 |= column.physical_type() == parquet::Type::INT96;
+    has_other_nanoseconds |= has_nanoseconds(*column.logical_type());
     for (int group = 0; group < metadata.num_row_groups() && column.physical_type() == parquet::Type::INT96; ++group) {
       read_times(*std::static_pointer_cast<parquet::Int96Reader>(file.RowGroup(group)->Column(leaf)), INT64_MAX,
                  [&](const parquet::Int96& time) {
                    if (std::abs(day_of(time)) > days_in_nanoseconds) far = column.name();
-                   unreadable |= nanoseconds_of(time) % 1000 != 0 || (nested && nanoseconds_of(time) < 0);
+                   needs_nanoseconds |= nanoseconds_of(time) % 1000 != 0 || (nested && nanoseconds_of(time) < 0);
                  });
     }
   }
-  if (far && unreadable) {
+  if (far && needs_nanoseconds) {
     fail(
         printable(name), ": column ", quote(*far),
         " has INT96 times outside the years 1678 to 2261, and others need nanoseconds; no 64-bit timestamp holds both");
   }
-  return far.has_value();
+  using enum ReaderNotes::Int96;
+  if (!has_int96 || far) return far ? microseconds : none;
+  return needs_nanoseconds || has_other_nanoseconds ? nanoseconds : either;
 }
 
 void FarTimes::mend(const arrow::Array& batch) {

@@ -6,14 +6,17 @@
 #include <parquet/column_reader.h>
 #include <parquet/file_reader.h>
 
-#include <memory>
-#include <string>
+#include "io/formats/arrow/arrow_module.h"
 
 namespace cleave::core {
 
-/// Whether some lie outside what 64 bits of nanoseconds hold, where Arrow would wrap them silently. Throws if
-/// microseconds do not hold them all either.
-bool has_far_times(parquet::ParquetFileReader& file, const std::string& name);
+inline bool has_nanoseconds(const parquet::LogicalType& type) {
+  return type.is_timestamp() &&
+         dynamic_cast<const parquet::TimestampLogicalType&>(type).time_unit() == parquet::LogicalType::TimeUnit::NANOS;
+}
+
+/// Reads them all, since Arrow would silently wrap those that its unit cannot hold. Throws if no unit holds them.
+ReaderNotes::Int96 int96_unit(parquet::ParquetFileReader& file, const std::string& name);
 
 /// Spark lets its furthest times overflow into a negative day and negative nanoseconds, which Arrow misreads. This
 /// reads a flat column again, batch by batch, and puts the microseconds right.

@@ -1,12 +1,7 @@
+#include <arrow/ipc/dictionary.h>
 #include <arrow/ipc/reader.h>
 #include <arrow/ipc/writer.h>
 #include <arrow/type.h>
-
-#include <cstddef>
-#include <cstdint>
-#include <memory>
-#include <utility>
-#include <vector>
 
 #include "base/text.h"
 #include "io/formats/arrow/module/bridge.h"
@@ -53,28 +48,48 @@ class FileStream final : public arrow::io::OutputStream {
   std::int64_t offset_ = 0;
 };
 
+/// Arrow's own file writer sends a growing dictionary as deltas, which Polars cannot read. Readers find dictionaries
+/// through the footer, so each can be written once, after the batches.
 class IpcFileWriter final : public IpcWriter {
  public:
-  IpcFileWriter(const ArrowType& type, OutputFile& file) : schema_(schema_of_type(type)) {
-    auto options = arrow::ipc::IpcWriteOptions::Defaults();
-    options.use_threads = false;
-    options.memory_pool = heap_pool();
-    options.emit_dictionary_deltas = true;
-    writer_ = checked(arrow::ipc::MakeFileWriter(std::make_shared<FileStream>(file), schema_, options));
+  IpcFileWriter(const ArrowType& type, OutputFile& file) : schema_(schema_of_type(type)), ids_(*schema_), stream_(file) {
+    options_.use_threads = false;
+    options_.memory_pool = heap_pool();
+    writer_ = checked(arrow::ipc::internal::MakePayloadFileWriter(&stream_, schema_, options_));
+    report(writer_->Start());
+    arrow::ipc::IpcPayload payload;
+    put(arrow::ipc::GetSchemaPayload(*schema_, options_, ids_, &payload), payload);
   }
 
   void write(ArrowArray& batch) override {
-    report(writer_->WriteRecordBatch(*checked(arrow::ImportRecordBatch(&batch, schema_))));
+    arrow::ipc::IpcPayload payload;
+    put(arrow::ipc::GetRecordBatchPayload(*checked(arrow::ImportRecordBatch(&batch, schema_)), options_, &payload),
+        payload);
   }
-  void close() override { report(writer_->Close()); }
+
+  void close(ArrowArray& last) override {
+    const auto batch = checked(arrow::ImportRecordBatch(&last, schema_));
+    for (const auto& [id, entries] : checked(arrow::ipc::CollectDictionaries(*batch, ids_))) {
+      arrow::ipc::IpcPayload payload;
+      put(arrow::ipc::GetDictionaryPayload(id, entries, options_, &payload), payload);
+    }
+    report(writer_->Close());
+  }
 
  private:
+  void put(const arrow::Status& made, const arrow::ipc::IpcPayload& payload) {
+    report(made.ok() ? writer_->WritePayload(payload) : made);
+  }
+
   static void report(const arrow::Status& status) {
     if (!status.ok()) fail(status.IsIOError() ? "" : "cannot write this table as Arrow: ", status.message());
   }
 
   std::shared_ptr<arrow::Schema> schema_;
-  std::shared_ptr<arrow::ipc::RecordBatchWriter> writer_;
+  arrow::ipc::DictionaryFieldMapper ids_;
+  arrow::ipc::IpcWriteOptions options_;
+  FileStream stream_;
+  std::unique_ptr<arrow::ipc::internal::IpcPayloadWriter> writer_;
 };
 
 }  // namespace

@@ -1,11 +1,7 @@
 #include <arrow/memory_pool.h>
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <cstring>
-#include <string>
-#include <utility>
 
 #include "base/heap.h"
 #include "io/formats/arrow/module/bridge.h"

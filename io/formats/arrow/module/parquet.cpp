@@ -1,29 +1,20 @@
 #include <arrow/array.h>
 #include <arrow/io/memory.h>
+#include <arrow/ipc/writer.h>
 #include <arrow/type.h>
+#include <arrow/util/base64.h>
+#include <arrow/util/byte_size.h>
 #include <arrow/util/compression.h>
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/arrow/writer.h>
-#include <parquet/column_reader.h>
-#include <parquet/file_reader.h>
+#include <parquet/file_writer.h>
 
-#include <arrow/util/byte_size.h>
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <map>
-#include <memory>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
 
-#include "base/text.h"
 #include "io/formats/arrow/module/bridge.h"
 #include "io/formats/arrow/module/int96.h"
-#include "mrtask/cluster/node.h"
 
 namespace cleave::core {
 namespace {
@@ -61,8 +52,7 @@ bool is_all_dictionary(const parquet::ColumnChunkMetaData& column) {
          });
 }
 
-/// Numbers of which a dictionary saved less than a quarter are smaller without one, once compressed, and much faster to
-/// write.
+/// Where a dictionary saves less than a quarter, compressed numbers are smaller without one, and much faster to write.
 bool gains_from_dictionary(const parquet::ColumnChunkMetaData& column) {
   constexpr std::int64_t enough_to_tell = 10'000;
   const int width = parquet::GetTypeByteSize(column.type());
@@ -80,12 +70,41 @@ void add_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& leav
 
 arrow::Compression::type codec_named(const std::string& name) { return checked(Codec::GetCompressionType(name)); }
 
+/// The annotations that Arrow drops when it reads a column.
+int annotation_of(const parquet::ColumnDescriptor& column) {
+  using enum parquet::ConvertedType::type;
+  const auto type = column.converted_type();
+  return type == INTERVAL || type == ENUM || type == BSON || type == TIME_MILLIS || type == TIME_MICROS ? type : NONE;
+}
+
+/// Gives the leaves of the schema that Arrow proposes the annotations and the INT96 that they had in the input.
+parquet::schema::NodePtr with_input_types(const parquet::schema::NodePtr& node, const ColumnarNotes& notes) {
+  using parquet::schema::GroupNode, parquet::schema::PrimitiveNode;
+  auto logical = node->logical_type();
+  if (const auto* group = dynamic_cast<const GroupNode*>(node.get())) {
+    parquet::schema::NodeVector children;
+    for (int i = 0; i < group->field_count(); ++i) children.push_back(with_input_types(group->field(i), notes));
+    return GroupNode::Make(node->name(), node->repetition(), children, logical->is_none() ? nullptr : logical, node->field_id());
+  }
+  const auto& leaf = dynamic_cast<const PrimitiveNode&>(*node);
+  auto physical = leaf.physical_type();
+  const auto own = parquet::LogicalType::FromConvertedType(
+      static_cast<parquet::ConvertedType::type>(notes.leaf(node->path()->ToDotString()).annotation));
+  if ((logical->is_none() || (logical->is_time() && own->is_time())) &&
+      own->is_applicable(physical, leaf.type_length()))
+    logical = own;
+  if (notes.has_int96 && has_nanoseconds(*logical))
+    std::tie(logical, physical) = std::pair(parquet::LogicalType::None(), parquet::Type::INT96);
+  return PrimitiveNode::Make(node->name(), node->repetition(), logical, physical, leaf.type_length(), node->field_id());
+}
+
 }  // namespace
 
 FileHead read_parquet_head(const InputBytes& bytes) {
   auto file = open_file(bytes);
   const auto metadata = file->metadata();
-  const bool far_times = has_far_times(*file, bytes.input().name);
+  const ReaderNotes reader_notes{int96_unit(*file, bytes.input().name)};
+  const bool far_times = reader_notes.int96 == ReaderNotes::Int96::microseconds;
   const auto& pairs = metadata->key_value_metadata();
   ColumnarNotes notes{.stores_arrow_schema = pairs && pairs->Contains("ARROW:schema")};
   std::vector<RowGroup> groups;
@@ -99,7 +118,8 @@ FileHead read_parquet_head(const InputBytes& bytes) {
       size += std::max(column->total_uncompressed_size(), 8 * column->num_values());
       if (!groups.empty()) continue;
       notes.codec = Codec::GetCodecAsString(column->compression());
-      notes.leaves[column->path_in_schema()->ToDotString()] = {notes.codec, gains_from_dictionary(*column)};
+      notes.leaves[column->path_in_schema()->ToDotString()] = {notes.codec, gains_from_dictionary(*column),
+                                                               annotation_of(*metadata->schema()->Column(leaf))};
     }
     if (group->num_rows() > 0) groups.push_back({static_cast<std::uint32_t>(number), group->num_rows(), size});
   }
@@ -111,7 +131,7 @@ FileHead read_parquet_head(const InputBytes& bytes) {
         if (!groups.empty()) read_parquet(bytes, far_times, groups.front().number, fields, 65536, visit);
       });
   head.groups = std::move(groups);
-  if (far_times) head.reader_notes = "far times";
+  head.reader_notes = reader_notes.packed();
   return head;
 }
 
@@ -184,23 +204,32 @@ Buffer write_parquet(const ArrowType& type, const ColumnarNotes& notes, ArrowArr
     if (column.shape.kind == ArrowShape::dictionary) properties.enable_dictionary(column.name);
     if (!column.categories.empty()) properties.dictionary_pagesize_limit(64 << 20);
   }
-  parquet::ArrowWriterProperties::Builder arrow_properties;
+  const auto file_properties = properties.build();
   // The items of lists keep their names.
-  arrow_properties.set_use_threads(false)->disable_compliant_nested_types();
-  if (batch == nullptr && notes.stores_arrow_schema) arrow_properties.store_schema();
+  const auto arrow_properties =
+      parquet::ArrowWriterProperties::Builder().set_use_threads(false)->disable_compliant_nested_types()->build();
 
   const auto schema = schema_of_type(type);
   const auto rows = batch == nullptr ? nullptr : checked(arrow::ImportRecordBatch(batch, schema));
   const std::int64_t expected_bytes = rows ? arrow::util::TotalBufferSize(*rows) : 0;
   const auto sink =
       checked(arrow::io::BufferOutputStream::Create(expected_bytes + expected_bytes / 16 + 4096, heap_pool()));
-  const auto writer = checked(
-      parquet::arrow::FileWriter::Open(*schema, heap_pool(), sink, properties.build(), arrow_properties.build()));
+  std::shared_ptr<parquet::SchemaDescriptor> proposed;
+  check(parquet::arrow::ToParquetSchema(schema.get(), *file_properties, *arrow_properties, &proposed));
+  const auto root =
+      std::static_pointer_cast<parquet::schema::GroupNode>(with_input_types(proposed->schema_root(), notes));
+  std::unique_ptr<parquet::arrow::FileWriter> writer;
+  check(parquet::arrow::FileWriter::Make(heap_pool(), parquet::ParquetFileWriter::Open(sink, root, file_properties),
+                                         schema, arrow_properties, &writer));
   if (rows) {
     check(writer->NewRowGroup());
     for (const auto& column : rows->columns()) check(writer->WriteColumnChunk(*column));
-  } else if (!notes.stores_arrow_schema && schema->HasMetadata()) {
-    check(writer->AddKeyValueMetadata(schema->metadata()));
+  } else if (notes.stores_arrow_schema || schema->HasMetadata()) {
+    const auto pairs = schema->HasMetadata() ? schema->metadata()->Copy() : arrow::key_value_metadata({}, {});
+    if (notes.stores_arrow_schema)
+      pairs->Append("ARROW:schema",
+                    arrow::util::base64_encode(std::string_view(*checked(arrow::ipc::SerializeSchema(*schema)))));
+    check(writer->AddKeyValueMetadata(pairs));
   }
   check(writer->Close());
   return Buffer::copy_of(std::string_view(*checked(sink->Finish())));
