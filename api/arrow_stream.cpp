@@ -17,8 +17,7 @@
 #include "frame/arrow/import.h"
 #include "frame/chunk.h"
 #include "io/formats/arrow/arrow_module.h"
-#include "mrtask/cluster/caller.h"
-#include "mrtask/runtime/loan.h"
+#include "mrtask/runtime/local_ref.h"
 #include "mrtask/runtime/task.h"
 #include "mrtask/store/placement.h"
 
@@ -47,7 +46,7 @@ struct ImportSlices {
   std::uint64_t first_block = 0;
 
   void map(Work& work, std::size_t item, const Block& /*inputs*/) const {
-    const auto& [type, schema, slices] = *static_cast<const Wave*>(Loan::find(wave));
+    const auto& [type, schema, slices] = *static_cast<const Wave*>(LocalRef::find(wave));
     const auto& [batch, first, count] = slices[item];
     Block chunks;
     for (std::size_t i = 0; i < schema.size(); ++i)
@@ -135,8 +134,8 @@ FrameInfo import_stream(Job& job, ArrowArrayStream& stream) {
     for (std::int64_t first = 0; more && first < batch->length; first += most_rows)
       wave.slices.push_back({batch, first, std::min(most_rows, batch->length - first)});
     if (more && wave.slices.size() < 4 * std::size_t{job.member(job.self()).threads}) continue;
-    const Loan loan(&wave);
-    run(job, ImportSlices{loan.token(), frame.set, frame.blocks.size()}, std::vector(wave.slices.size(), job.self()));
+    const LocalRef ref(&wave);
+    run(job, ImportSlices{ref.token(), frame.set, frame.blocks.size()}, std::vector(wave.slices.size(), job.self()));
     for (const Slice& slice : std::exchange(wave.slices, {}))
       frame.add_chunk(slice.count, frame.blocks.size(), job.self());
   }

@@ -1,19 +1,19 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <cstring>
 #include <span>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 
+#include "base/assert.h"
 #include "base/heap.h"
 
 namespace cleave::core {
 
-/// Every Array and Buffer can be read this far past its end, and an Array written, so that inner loops need no tail.
+/// Inner loops need no tail: they may read this many bytes past the end of an Array or a Buffer, and write as many past
+/// the end of an Array. Such memory is called padded.
 inline constexpr std::size_t padding = 64;
 
 /// Padded, uninitialised heap memory.
@@ -108,6 +108,13 @@ class Array {
 };
 
 inline std::string_view view_of(const Array<char>& bytes) { return {bytes.data(), bytes.size()}; }
+
+/// 0, 1, 2 and so on.
+inline Array<std::uint32_t> first_numbers(std::size_t count) {
+  Array<std::uint32_t> numbers(count);
+  for (std::size_t i = 0; i < count; ++i) numbers[i] = static_cast<std::uint32_t>(i);
+  return numbers;
+}
 
 template <class T>
 T load_unaligned(const void* from) {

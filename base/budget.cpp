@@ -1,5 +1,6 @@
 #include "base/budget.h"
 
+#include "base/assert.h"
 #include "base/text.h"
 
 namespace cleave::core {
@@ -20,6 +21,7 @@ Reservation::~Reservation() {
 
 void Reservation::grow_to(std::uint64_t bytes) {
   if (bytes <= bytes_) return;
+  CLEAVE_ASSERT(budget_ != nullptr);
   const std::uint64_t more = bytes - bytes_;
   if (budget_->used_.fetch_add(more) + more > budget_->limit_) {
     budget_->used_ -= more;

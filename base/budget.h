@@ -16,7 +16,7 @@ class Budget {
 
  private:
   friend class Reservation;
-  std::uint64_t limit_;
+  const std::uint64_t limit_;
   std::atomic<std::uint64_t> used_ = 0;
 };
 

@@ -15,6 +15,7 @@ void Buffer::adopt(Allocation memory) {
 }
 
 Buffer Buffer::slice(std::size_t offset, std::size_t size) const {
+  CLEAVE_ASSERT(offset <= size_ && size <= size_ - offset);
   Buffer part = *this;
   part.data_ += offset;
   part.size_ = size;

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <memory>
-#include <span>
-#include <string_view>
 #include <vector>
 
 #include "base/array.h"
@@ -46,7 +43,7 @@ class Buffer {
   std::size_t size_ = 0;
 };
 
-/// What is stored and fetched as one: for a frame, one chunk of each column.
+/// The unit that nodes store and fetch. Its buffers are called sections. A frame's block has one chunk of each column.
 using Block = std::vector<Buffer>;
 
 std::uint64_t bytes_of(std::span<const Buffer> buffers);

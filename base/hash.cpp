@@ -4,8 +4,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include <charconv>
-#include <new>
 #include <random>
 
 #include "base/checksum_avx2.h"

@@ -5,14 +5,14 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <cstdint>
 #include <cstring>
 #include <map>
-#include <mutex>
 #include <new>
 #include <set>
 #include <span>
 #include <utility>
+#include "base/assert.h"
+#include "base/mutex.h"
 
 namespace cleave::core {
 namespace {
@@ -43,31 +43,32 @@ char* map_huge_pages(std::size_t size) {
 
 /// Best fit over free extents, which merge with their neighbours.
 ///
-/// Threads that touch one fresh huge page at the same time would each have the kernel clear one. So a small piece of a
-/// large extent takes whole pages, and their rest is set aside for that core.
+/// If several threads touch one fresh huge page at the same time, the kernel clears a page for each of them. So a small
+/// allocation from a large extent takes whole pages, and keeps their remainder for later allocations on the same core.
 class Pool {
  public:
   char* take(std::size_t size) {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     const auto fit = by_size_.lower_bound({size, nullptr});
     const bool fills_hole = fit != by_size_.end() && fit->first < huge_page;
-    char* start = fills_hole || size >= huge_page / 2 ? cut(best_fit(size), size) : take_own(size);
+    char* start = fills_hole || size >= huge_page / 2 ? cut(best_fit(size), size) : take_for_core(size);
     used_ += size;
     peak_ = std::max(peak_, used_);
     return start;
   }
 
   void give_back(char* start, std::size_t size) {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
+    CLEAVE_ASSERT(size <= used_ && !by_start_.contains(start));
     used_ -= size;
     release({start, size});
   }
 
   void trim(std::size_t page) {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     if (peak_ - used_ < worth_trimming) return;
     peak_ = used_;
-    for (auto& [core, rest] : rests_) release(std::exchange(rest, {}));
+    for (auto& [core, remainder] : remainders_) release(std::exchange(remainder, {}));
     for (const auto& [start, size] : by_start_) {
       char* first = next_page(start, page);
       if (start + size > first) madvise(first, (start + size - first) / page * page, MADV_DONTNEED);
@@ -76,31 +77,32 @@ class Pool {
   }
 
  private:
-  char* take_own(std::size_t size) {
-    std::span<char>& rest = rests_[sched_getcpu()];
-    if (rest.size() < size) {
-      release(std::exchange(rest, {}));
+  char* take_for_core(std::size_t size) REQUIRES(mutex_) {
+    std::span<char>& remainder = remainders_[sched_getcpu()];
+    if (remainder.size() < size) {
+      release(std::exchange(remainder, {}));
       const auto [extent, start] = best_fit(size);
       // With room for several of its size, little is left over.
       const std::size_t pages = std::min<std::size_t>(extent, next_page(start + 8 * size, huge_page) - start);
-      rest = {cut({extent, start}, pages), pages};
+      remainder = {cut({extent, start}, pages), pages};
     }
-    return std::exchange(rest, rest.subspan(size)).data();
+    return std::exchange(remainder, remainder.subspan(size)).data();
   }
 
-  std::pair<std::size_t, char*> best_fit(std::size_t size) {
+  std::pair<std::size_t, char*> best_fit(std::size_t size) REQUIRES(mutex_) {
     if (by_size_.empty() || by_size_.rbegin()->first < size) add(map_huge_pages(region_size), region_size);
     return *by_size_.lower_bound({size, nullptr});
   }
 
-  char* cut(std::pair<std::size_t, char*> free, std::size_t size) {
+  char* cut(std::pair<std::size_t, char*> free, std::size_t size) REQUIRES(mutex_) {
     const auto [extent, start] = free;
+    CLEAVE_ASSERT(size <= extent);
     remove(start, extent);
     if (extent > size) add(start + size, extent - size);
     return start;
   }
 
-  void release(std::span<char> bytes) {
+  void release(std::span<char> bytes) REQUIRES(mutex_) {
     if (bytes.empty()) return;
     char* start = bytes.data();
     std::size_t size = bytes.size();
@@ -119,21 +121,22 @@ class Pool {
     add(start, size);
   }
 
-  void add(char* start, std::size_t size) {
+  void add(char* start, std::size_t size) REQUIRES(mutex_) {
     by_start_.emplace(start, size);
     by_size_.emplace(size, start);
+    CLEAVE_ASSERT(by_start_.size() == by_size_.size());
   }
-  void remove(char* start, std::size_t size) {
+  void remove(char* start, std::size_t size) REQUIRES(mutex_) {
     by_size_.erase({size, start});
     by_start_.erase(start);
   }
 
-  std::mutex mutex_;
-  std::map<char*, std::size_t> by_start_;
-  std::set<std::pair<std::size_t, char*>> by_size_;
-  std::map<int, std::span<char>> rests_;
-  std::size_t used_ = 0;
-  std::size_t peak_ = 0;
+  Mutex mutex_;
+  std::map<char*, std::size_t> by_start_ GUARDED_BY(mutex_);
+  std::set<std::pair<std::size_t, char*>> by_size_ GUARDED_BY(mutex_);
+  std::map<int, std::span<char>> remainders_ GUARDED_BY(mutex_);
+  std::size_t used_ GUARDED_BY(mutex_) = 0;
+  std::size_t peak_ GUARDED_BY(mutex_) = 0;
 };
 
 Pool& pool() {

@@ -22,7 +22,7 @@ void heap_zero(void* data, std::size_t bytes) noexcept;
 void heap_free(void* data, std::size_t bytes) noexcept;
 /// Gives free pages back to the system, if enough have gathered to be worth it.
 void heap_trim() noexcept;
-/// Likewise, and breaks huge pages up for it. For holes that are too small for what is allocated next.
+/// Likewise, but also frees parts of huge pages. Call it when the free extents are too small for what comes next.
 void heap_trim_holes() noexcept;
 
 }  // namespace cleave::core

@@ -1,6 +1,5 @@
 #include "base/key_table.h"
 
-#include <array>
 #include <bit>
 
 #include "base/hash.h"
@@ -53,9 +52,10 @@ inline std::size_t KeyTable::home_of(const Slot& slot) const {
   }
 }
 
-/// A long key is compared with its bytes, which are two more misses of the cache away from its slot.
+/// Comparing a long key misses the cache twice more than a short one: for its offset, and for its bytes.
 void KeyTable::prefetch_long_keys(std::span<const Slot> wanted) const {
   std::array<std::uint32_t, keys_in_a_batch> ids;
+  CLEAVE_ASSERT(wanted.size() <= ids.size());
   std::size_t count = 0;
   for (const Slot& key : wanted) {
     if (key.length <= inline_length) continue;
@@ -94,6 +94,13 @@ void KeyTable::intern(std::span<const std::string_view> keys, std::uint32_t* ids
   });
 }
 
+std::uint32_t KeyTable::intern(std::string_view key) {
+  const Array<char> padded{std::span<const char>(key)};
+  std::uint32_t id = 0;
+  intern(std::array{view_of(padded)}, &id);
+  return id;
+}
+
 std::uint32_t KeyTable::add(Slot& slot, Slot wanted, std::string_view key) {
   if (size() == absent - 1) fail("there are more than ", with_commas(size()), " distinct keys");
   wanted.id = static_cast<std::uint32_t>(size());
@@ -115,6 +122,7 @@ void KeyTable::reserve(std::size_t keys) {
 }
 
 void KeyTable::grow(std::size_t slots) {
+  CLEAVE_ASSERT(std::has_single_bit(slots) && slots > size());
   const Array<Slot> old = std::exchange(slots_, Array<Slot>(slots, Slot{0, 0, 0, absent}));
   shift_ = 64 - std::countr_zero(slots);
   for (const Slot& slot : old) {

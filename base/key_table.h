@@ -1,9 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
-#include <string_view>
-
 #include "base/array.h"
 
 namespace cleave::core {
@@ -17,10 +13,12 @@ class KeyTable {
 
   /// Writes each key's number to `ids`, adding the keys that are new.
   void intern(std::span<const std::string_view> keys, std::uint32_t* ids);
+  /// The same for one key, which need not lie in padded memory.
+  std::uint32_t intern(std::string_view key);
   /// Writes each key's number, or `absent`.
   void find(std::span<const std::string_view> keys, std::uint32_t* ids) const;
 
-  /// Spares the growing where so many keys are to come.
+  /// Makes room for this many keys in all.
   void reserve(std::size_t keys);
 
   std::size_t size() const { return offsets_.size() - 1; }
@@ -31,7 +29,7 @@ class KeyTable {
   std::uint64_t memory() const;
 
  private:
-  /// A short key stands in its slot whole, so that finding it touches one cache line. A long one leaves its hash.
+  /// A slot holds a key of up to 16 bytes inline, so that a lookup touches one cache line, or else the key's hash.
   struct Slot {
     std::uint64_t low;
     std::uint64_t high;

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <bit>
-#include <cstdint>
 #include <numeric>
 
 #include "base/array.h"

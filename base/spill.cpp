@@ -4,19 +4,20 @@
 
 namespace cleave::core {
 
+const File& Spill::file() const {
+  const Lock lock(mutex_);
+  if (!file_) file_ = std::make_unique<File>(File::temporary(folder_));
+  return *file_;
+}
+
 std::uint64_t Spill::append(std::string_view bytes) {
-  std::uint64_t offset = 0;
-  {
-    const std::lock_guard lock(mutex_);
-    if (!file_.is_open()) file_ = File::temporary(folder_);
-    offset = std::exchange(size_, size_ + bytes.size());
-  }
-  file_.write_at(offset, bytes);
+  const std::uint64_t offset = size_.fetch_add(bytes.size());
+  file().write_at(offset, bytes);
   return offset;
 }
 
 void Spill::read(std::uint64_t offset, std::span<char> into) const {
-  if (file_.read_at(offset, into) != into.size()) fail("a temporary file in ", folder_, " was cut short");
+  if (file().read_at(offset, into) != into.size()) fail("a temporary file in ", folder_, " was cut short");
 }
 
 Spill::Stored Spill::store(const Block& block) {
@@ -40,6 +41,7 @@ Spill::Stored Spill::store(const Block& block) {
 void Spill::restore(const Stored& stored, std::size_t first, std::size_t count, Block& out) const {
   if (count == 0) return;
   const std::size_t last = first + count - 1;
+  CLEAVE_ASSERT(last < stored.sizes.size());
   Array<char> bytes(stored.starts[last] + stored.sizes[last] - stored.starts[first]);
   read(stored.starts[first], bytes);
   const Buffer joined(std::move(bytes));

@@ -1,14 +1,10 @@
 #pragma once
 
-#include <cstdint>
-#include <mutex>
-#include <span>
 #include <string>
-#include <string_view>
-#include <vector>
 
 #include "base/buffer.h"
 #include "base/file.h"
+#include "base/mutex.h"
 
 namespace cleave::core {
 
@@ -33,10 +29,13 @@ class Spill {
   void restore(const Stored& stored, std::size_t first, std::size_t count, Block& out) const;
 
  private:
-  std::string folder_;
-  std::mutex mutex_;
-  File file_;
-  std::uint64_t size_ = 0;
+  /// Opens the file on first use. It never changes after that, so the result may be used without the lock.
+  const File& file() const;
+
+  const std::string folder_;
+  mutable Mutex mutex_;
+  mutable std::unique_ptr<const File> file_ GUARDED_BY(mutex_);
+  std::atomic<std::uint64_t> size_ = 0;
 };
 
 }  // namespace cleave::core

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
-#include <numeric>
-
 #include "base/array.h"
 
 namespace cleave::core {
@@ -11,7 +7,7 @@ namespace cleave::core {
 /// Disjoint sets of the numbers below a size. Each set is known by its least member.
 class UnionFind {
  public:
-  explicit UnionFind(std::size_t size) : parents_(size) { std::iota(parents_.begin(), parents_.end(), 0); }
+  explicit UnionFind(std::size_t size) : parents_(first_numbers(size)) {}
 
   std::uint32_t find(std::uint32_t member) {
     while (parents_[member] != member) member = parents_[member] = parents_[parents_[member]];

@@ -3,12 +3,6 @@
 // A chunk is some rows of one column, encoded in one immutable Buffer. It takes the smallest encoding that decodes to
 // exactly what went in. All functions are thread-safe.
 
-#include <cstdint>
-#include <span>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "base/buffer.h"
 #include "frame/values.h"
 
@@ -17,7 +11,7 @@ namespace cleave::core {
 Buffer encode(const Values& values);
 /// A chunk of integers from numbers that are at most `largest`.
 Buffer encode_ids(std::span<const std::uint32_t> ids, std::uint32_t largest);
-/// Texts end to end, whatever would be smaller.
+/// Texts end to end, even where a dictionary would be smaller.
 Buffer encode_plainly(std::span<const std::string_view> texts);
 
 /// Texts point into `chunk`.
@@ -32,21 +26,21 @@ Buffer take(const Buffer& chunk, std::span<const std::uint32_t> rows);
 /// One take() for each selection, in time that grows with their total size.
 std::vector<Buffer> take_each(const Buffer& chunk, std::span<const std::span<const std::uint32_t>> selections);
 
-/// For each selection, its chunks of all columns in one buffer, each on a multiple of 8. The buffers share their
-/// memory.
+/// One buffer for each selection, which holds its rows as one chunk of each column, end to end and aligned to 8 bytes.
+/// The buffers are slices of one allocation.
 Block take_end_to_end(const Block& columns, std::span<const std::span<const std::uint32_t>> selections);
 
 std::size_t rows_of(const Buffer& chunk);
 /// Such as "packed 16", for people.
 std::string encoding_of(const Buffer& chunk);
 
-/// A chunk seen as a few candidate values and each row's choice among them, so that costly work is done once for each
-/// value. Some values may be unused. Without `choices`, row i has value i.
+/// A dictionary view of a chunk, so that costly work is done once for each value: row i has values[choices[i]]. Some
+/// values may be unused. Where `choices` is empty, row i has values[i].
 struct Factors {
   Values values;
   Array<std::uint32_t> choices;
 
-  /// The values that rows choose, in the order in which they first do.
+  /// The indices of the values that are used, in the order of their first rows.
   Array<std::uint32_t> chosen() const;
 };
 Factors factor(const Buffer& chunk);

@@ -8,9 +8,6 @@
 // Checkpoints hold chunks of ids, so a change here must still read those of tests/iterate/stored.
 
 #include <array>
-#include <cstdint>
-#include <span>
-#include <string_view>
 
 #include "base/buffer.h"
 #include "frame/chunk.h"
@@ -100,7 +97,8 @@ class ChunkDraft {
 
 void decode_onto(const ChunkView& view, Values& out);
 Factors factor(const ChunkView& view);
-/// A chunk of numbers with the meaning and the exponent of `like`, given each row's base + code as an integer.
+/// Encodes numbers that are scaled already: `sums` holds each row's base + code, with the meaning and exponent of
+/// `like`.
 Buffer encode_like(const ChunkHeader& like, const Values& sums);
 
 /// The header of `rows` plain texts without nulls. Throws if they are too long for one chunk.

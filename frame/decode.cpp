@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <bit>
 #include <limits>
 
 #include "base/text.h"
@@ -56,6 +54,7 @@ void decode_texts(const ChunkView& chunk, const char* codes, int width, std::siz
 /// Appends the values that `count` codes mean.
 void decode_codes(const ChunkView& chunk, const char* codes, int width, std::size_t count, Values& out) {
   const ChunkHeader& header = chunk.header;
+  CLEAVE_ASSERT(out.size() == 0 || out.storage == storage_of(header));
   out.storage = storage_of(header);
   const std::size_t first = out.size();
   out.resize(first + count);
@@ -123,6 +122,7 @@ Values decode(const Buffer& chunk) {
 
 Array<std::uint32_t> decode_ids(const Buffer& chunk) {
   const ChunkView view(chunk);
+  CLEAVE_ASSERT(view.header.meaning == Meaning::offset && view.header.exponent == 0);
   const DenseCodes codes(view);
   Array<std::uint32_t> ids = widen(codes.data(), codes.width(), view.header.rows);
   if (const auto base = static_cast<std::uint32_t>(view.header.base); base != 0) {
@@ -158,8 +158,7 @@ Factors factor(const ChunkView& view) {
   Factors factors{{}, widen(codes.data(), codes.width(), header.rows)};
   std::uint32_t largest = 0;
   for (const std::uint32_t choice : factors.choices) largest = std::max(largest, choice);
-  Array<std::uint32_t> candidates(largest + std::size_t{1});
-  for (std::uint32_t code = 0; code <= largest; ++code) candidates[code] = code;
+  const Array<std::uint32_t> candidates = first_numbers(largest + std::size_t{1});
   decode_codes(view, reinterpret_cast<const char*>(candidates.data()), 32, candidates.size(), factors.values);
   return factors;
 }

@@ -1,6 +1,5 @@
 #include "frame/distinct.h"
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
@@ -69,6 +68,7 @@ std::uint64_t DistinctCounter::count() const {
 }
 
 void DistinctCounter::add_to_registers(std::span<const std::uint64_t> hashes) {
+  CLEAVE_ASSERT(registers_.size() == register_count);
   std::uint8_t* registers = registers_.data();
   for (const std::uint64_t hash : hashes) {
     const auto rank = static_cast<std::uint8_t>(std::countr_zero(hash | std::uint64_t{1} << (64 - index_bits)) + 1);
@@ -78,6 +78,7 @@ void DistinctCounter::add_to_registers(std::span<const std::uint64_t> hashes) {
 }
 
 void DistinctCounter::switch_to_registers() {
+  CLEAVE_ASSERT(is_exact());
   registers_.resize(register_count);
   add_to_registers(std::exchange(hashes_, {}));
 }

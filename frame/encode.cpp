@@ -1,7 +1,4 @@
-#include <algorithm>
 #include <bit>
-#include <cstring>
-#include <optional>
 
 #include "base/hash.h"
 #include "base/key_table.h"
@@ -61,11 +58,13 @@ ChunkHeader choose_packing(ChunkHeader header, const Numbers& numbers) {
   ChunkHeader sparse = header;
   sparse.sparse = true;
   sparse.exceptions = static_cast<std::uint32_t>(rows - std::max(alike, found.nulls));
-  sparse.common = found.nulls > alike ? header.null_code : numbers.range() == 0 ? 0 : -header.base;
+  const std::uint64_t alike_code = numbers.range() == 0 ? 0 : -header.base;
+  sparse.common = found.nulls > alike ? header.null_code : alike_code;
   return sparse.size() <= header.size() ? sparse : header;
 }
 
 void write_codes(ChunkDraft& draft, const ChunkHeader& header, const Numbers& numbers) {
+  CLEAVE_ASSERT(numbers.values.size() == header.rows);
   if (!header.sparse) {
     pack_codes(numbers.values.data(), numbers.nulls, header.rows, header.base, header.null_code, header.width,
                draft.codes());
@@ -186,6 +185,7 @@ ChunkDraft draft_plain(std::span<const std::string_view> texts, const ChunkHeade
   for (std::size_t row = 0; row < texts.size(); ++row) {
     offsets[row + 1] = offsets[row] + static_cast<std::uint32_t>(texts[row].size());
   }
+  CLEAVE_ASSERT(offsets[texts.size()] == header.text_bytes);
   return draft;
 }
 
@@ -229,17 +229,20 @@ ChunkHeader plain_header(std::size_t rows, std::uint64_t text_bytes) {
 }
 
 Buffer encode(const Values& values) {
+  CLEAVE_ASSERT(values.nulls.empty() || values.nulls.size() >= values.size());
   if (values.storage == Storage::integers) return encode_integers(values);
   return values.storage == Storage::floats ? encode_floats(values) : encode_texts(values);
 }
 
 Buffer encode_like(const ChunkHeader& like, const Values& sums) {
+  CLEAVE_ASSERT(!like.has_texts() && sums.storage == Storage::integers);
   const Numbers numbers(sums.integers, sums.nulls);
   return encode_numbers(choose_packing({.meaning = like.meaning, .exponent = like.exponent}, numbers), numbers);
 }
 
 Buffer encode(const Factors& factors) {
   const Values& values = factors.values;
+  CLEAVE_ASSERT(values.storage == Storage::bytes);
   const auto texts = std::span(values.texts).first(values.size() - (values.is_null(values.size() - 1) ? 1 : 0));
   if (std::ranges::count(values.nulls, 1) + texts.size() > values.size()) return encode(values.gather(factors.choices));
   const ChunkHeader header{.rows = static_cast<std::uint32_t>(factors.choices.size()),

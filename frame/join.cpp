@@ -1,7 +1,5 @@
 #include "frame/join.h"
 
-#include <algorithm>
-
 #include "base/key_table.h"
 #include "frame/chunk.h"
 #include "frame/chunk_format.h"
@@ -74,6 +72,7 @@ Values decode_column(std::span<const Block> blocks, std::size_t column, Storage 
 }
 
 Values decode_all(std::span<const ChunkView> chunks) {
+  CLEAVE_ASSERT(!chunks.empty());
   Values values;
   decode_onto(chunks.front(), values);
   values.resize(rows_in(chunks));  // Makes room for all at once.
@@ -83,6 +82,7 @@ Values decode_all(std::span<const ChunkView> chunks) {
 }
 
 Buffer join_chunks(std::span<const ChunkView> chunks) {
+  CLEAVE_ASSERT(!chunks.empty());
   if (have_one_scale(chunks)) return join_codes(chunks);
   return have_small_dictionaries(chunks) ? join_dictionaries(chunks) : encode(decode_all(chunks));
 }

@@ -2,9 +2,6 @@
 
 // Several chunks of one column, seen as one. Decoded texts point into the chunks.
 
-#include <cstddef>
-#include <span>
-
 #include "base/buffer.h"
 #include "frame/values.h"
 
@@ -15,9 +12,9 @@ struct ChunkView;
 /// One column of any number of blocks.
 Values decode_column(std::span<const Block> blocks, std::size_t column, Storage storage);
 
-/// The rest need at least one chunk.
+/// These three need at least one chunk.
 Values decode_all(std::span<const ChunkView> chunks);
-/// Numbers of one scale are joined as codes. Small dictionaries are merged, and their texts not looked up for each row.
+/// Avoids decoding where it can: numbers of one scale are joined as codes, and small dictionaries are merged.
 Buffer join_chunks(std::span<const ChunkView> chunks);
 Buffer join_column(std::span<const Block> blocks, std::size_t column);
 

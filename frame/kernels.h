@@ -1,6 +1,7 @@
 #pragma once
 
-// The inner loops of encoding and decoding, compiled for each vector target. `nulls` may be a null pointer.
+// The inner loops of encoding, decoding and taking rows, compiled for each vector target. `nulls` may be a null
+// pointer.
 
 #include <cstddef>
 #include <cstdint>

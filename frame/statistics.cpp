@@ -1,7 +1,5 @@
 #include "frame/statistics.h"
 
-#include <algorithm>
-#include <cmath>
 #include <tuple>
 
 #include "base/hash.h"
@@ -44,6 +42,7 @@ struct Counted {
 bool comes_before(const DataType& type, const Buffer& a, const Buffer& b) {
   const Values left = decode(a);
   const Values right = decode(b);
+  CLEAVE_ASSERT(left.size() == 1 && right.size() == 1);
   if (left.storage == Storage::bytes) return bytes_before(type, left.texts[0], right.texts[0]);
   return ordinal_at(type, left, 0) < ordinal_at(type, right, 0);
 }
@@ -64,8 +63,10 @@ void find_extremes_and_distinct(const DataType& type, const Values& values, Summ
     for (std::uint32_t row = 0; row < hashes.size(); ++row) {
       const std::uint64_t ordinal = ordinal_at(type, values, row);
       hashes[row] = mix(ordinal);
-      if (ordinal < low) std::tie(low, least) = std::pair(ordinal, row);
-      if (ordinal > high) std::tie(high, greatest) = std::pair(ordinal, row);
+      if (ordinal < low) least = row;
+      if (ordinal > high) greatest = row;
+      low = std::min(low, ordinal);
+      high = std::max(high, ordinal);
     }
   }
   summary.distinct.add(hashes);
@@ -75,6 +76,7 @@ void find_extremes_and_distinct(const DataType& type, const Values& values, Summ
 }
 
 void find_moments(const Array<double>& numbers, const Counted& counted, Summary& summary) {
+  CLEAVE_ASSERT(counted.rows > 0 && numbers.size() == counted.values.size());
   double sum = 0;
   double low = summary.low;
   double high = summary.high;

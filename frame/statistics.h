@@ -1,9 +1,7 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <limits>
-#include <string>
 
 #include "base/buffer.h"
 #include "frame/distinct.h"

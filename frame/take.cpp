@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <optional>
 
 #include "frame/chunk.h"
 #include "frame/chunk_format.h"
@@ -29,6 +27,7 @@ ChunkHeader header_for(ChunkHeader header, std::size_t count) {
 }
 
 void take_codes(const ChunkView& chunk, std::span<const std::uint32_t> rows, char* out) {
+  CLEAVE_ASSERT(chunk.header.exceptions == 0);
   if (chunk.header.sparse) return;
   if (chunk.header.width == 1) return gather_bits(chunk.codes, rows, out);
   gather_codes(chunk.codes, chunk.header.width, chunk.header.rows, rows.data(), rows.size(), out);
@@ -49,6 +48,7 @@ std::optional<ChunkHeader> header_of_copy(const ChunkView& chunk, Selection rows
 
 /// Writes the chunk that has this header. Plain texts may spill into the padding after it.
 void write_copy(const ChunkView& chunk, Selection rows, const ChunkHeader& header, char* out) {
+  CLEAVE_ASSERT(header.rows == rows.size());
   std::memcpy(out, &header, sizeof header);
   char* texts = out + sizeof header;
   if (header.meaning == Meaning::plain) {
@@ -67,7 +67,7 @@ void write_copy(const ChunkView& chunk, Selection rows, const ChunkHeader& heade
   take_codes(chunk, rows, out + header.codes_at());
 }
 
-/// Many small selections would each wait for memory, since the processor sees no order in their rows.
+/// The processor's prefetcher sees no pattern in many small selections, so each of them would wait for memory.
 void prefetch_codes(const ChunkView& chunk) {
   constexpr std::size_t cache_line = 64;
   for (std::size_t at = 0; at < chunk.header.stored_codes() * chunk.header.width / 8; at += cache_line)
@@ -98,6 +98,7 @@ Buffer take_dense(const Buffer& chunk, std::span<const std::uint32_t> rows) {
     write_copy(view, rows, *header, bytes.data());
     return Buffer(std::move(bytes));
   }
+  CLEAVE_ASSERT(view.header.meaning == Meaning::dictionary);
   // Most of the dictionary would be dead weight. Only the codes are taken, and then looked up.
   ChunkHeader header = header_for(view.header, rows.size());
   header.meaning = Meaning::offset;
@@ -163,6 +164,7 @@ Block take_end_to_end(const Block& columns, std::span<const Selection> selection
       ends[i] += ChunkHeader::aligned(taken[column].empty() ? header.size() : taken[column][i].size());
     }
   }
+  CLEAVE_ASSERT(count == 0 || ends.back() + padding == total);
   const Buffer all(std::move(bytes));
   Block slices;
   for (std::size_t i = 0; i < count; ++i) slices.push_back(all.slice(ends[i] - sizes[i], sizes[i]));

@@ -1,6 +1,5 @@
 #include "frame/value_json.h"
 
-#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "frame/arrow/opaque_text.h"

@@ -1,8 +1,6 @@
 #include "frame/value_order.h"
 
-#include <algorithm>
 #include <charconv>
-#include <cstring>
 #include <limits>
 
 #include "frame/value_text.h"
@@ -10,8 +8,8 @@
 namespace cleave::core {
 namespace {
 
-// In a key, a number is a byte that says whether it is there and then its 8 bytes. A text is its length in 4 bytes, or
-// this mark, and then its bytes.
+// In a row's key, a number is one byte (0 for null) and then its 8 bytes. A text is its length in 4 bytes (null_length
+// for null) and then its bytes.
 constexpr std::uint32_t null_length = UINT32_MAX;
 constexpr std::size_t number_size = 9;
 
@@ -24,9 +22,9 @@ char* write_key(char* at, const Values& values, std::size_t row) {
     copy_padded(at + sizeof length, text.data(), text.size());
     return at + sizeof length + text.size();
   }
-  const std::int64_t word = values.storage == Storage::integers ? values.integers[row]
-                            : missing                           ? 0
-                                                                : std::bit_cast<std::int64_t>(values.floats[row] + 0.0);
+  std::int64_t word = 0;
+  if (values.storage == Storage::integers) word = values.integers[row];
+  if (values.storage == Storage::floats && !missing) word = std::bit_cast<std::int64_t>(values.floats[row] + 0.0);
   at[0] = missing ? 0 : 1;
   std::memcpy(at + 1, &word, sizeof word);
   return at + number_size;
@@ -64,6 +62,7 @@ RowKeys row_keys(std::span<const Values> columns) {
   const std::size_t rows = columns.front().size();
   std::size_t size = 0;
   for (const Values& column : columns) {
+    CLEAVE_ASSERT(column.size() == rows);
     size += rows * (column.storage == Storage::bytes ? sizeof null_length : number_size);
     for (const std::string_view text : column.texts) size += text.size();
   }

@@ -4,9 +4,6 @@
 
 #include <bit>
 #include <cmath>
-#include <cstdint>
-#include <span>
-#include <string_view>
 
 #include "base/array.h"
 #include "frame/schema.h"

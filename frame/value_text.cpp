@@ -1,11 +1,7 @@
 #include "frame/value_text.h"
 
-#include <algorithm>
 #include <charconv>
-#include <chrono>
 #include <cmath>
-#include <cstring>
-#include <vector>
 
 #include "frame/calendar.h"
 #include "frame/chunk_format.h"
@@ -130,6 +126,7 @@ std::string text_of(const DataType& type, const Values& values, std::size_t row)
 }
 
 std::string text_of(const DataType& type, std::int64_t value) {
+  CLEAVE_ASSERT(type.storage() == Storage::integers);
   return text_of(type, Values{.integers = Array<std::int64_t>(1, value)}, 0);
 }
 

@@ -2,10 +2,6 @@
 
 // The text of a typed value, as every text format writes it.
 
-#include <cstdint>
-#include <string>
-#include <string_view>
-
 #include "base/array.h"
 #include "frame/schema.h"
 #include "frame/values.h"

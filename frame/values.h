@@ -1,9 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
-#include <string_view>
-
 #include "base/array.h"
 #include "frame/schema.h"
 
@@ -13,7 +9,7 @@ namespace cleave::core {
 std::string_view empty_text();
 
 /// A column's rows, decoded: the one view over all encodings. Only the array that `storage` names is used.
-/// A null's slot holds 0, NaN or empty_text(). Texts point into padded memory that someone else keeps alive.
+/// A null's slot holds 0, NaN or empty_text(). Texts point into padded memory, which the Values do not own.
 struct Values {
   Storage storage = Storage::integers;
   Array<std::int64_t> integers{};

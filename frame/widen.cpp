@@ -1,7 +1,5 @@
 #include "frame/widen.h"
 
-#include <algorithm>
-
 #include "base/random.h"
 #include "base/text.h"
 #include "frame/calendar.h"

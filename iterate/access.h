@@ -1,13 +1,11 @@
 #pragma once
 
-#include <string>
-
 #include "cleave/superstep.h"
 #include "cleave/worker.h"
 
 namespace cleave::core {
 
-/// The way to what the public classes of iterative jobs hide.
+/// The runtime's access to private members of the public classes.
 struct IterateAccess {
   static void add_given(const Superstep& step, decltype(StepState::aggregates)& aggregates) {
     for (const auto& slot : step.given_) aggregates[std::string(slot.name)].push_back(slot.save(slot.value.get()));

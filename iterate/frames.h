@@ -2,16 +2,23 @@
 
 // Steps on whole frames that the iterative jobs share.
 
-#include <cstddef>
-#include <cstdint>
-#include <span>
-#include <vector>
-
 #include "frame/values.h"
 #include "mrtask/runtime/job.h"
 #include "split/keys/keys.h"
 
 namespace cleave::core {
+
+/// State that stays on the nodes from task to task: one object for each item, such as a shard.
+template <class State>
+struct ItemStates {
+  std::optional<State>& slot(Work& work, std::size_t item) const {
+    return *work.state<std::optional<State>>(first_key + item);
+  }
+  State& at(Work& work, std::size_t item) const { return slot(work, item).value(); }
+  void serialize(auto& archive) { archive(first_key); }
+
+  SetId first_key = 0;
+};
 
 /// The chunks of some columns, brought to the driver. Texts point into the blocks.
 struct Gathered {
@@ -28,16 +35,13 @@ struct Gathered {
 /// The rows in the order of the first column, which holds integers or texts, and no null. Frees the source.
 FrameInfo sorted_by_first(Job& job, const FrameInfo& frame);
 
-/// A column whose row has the value that its number names among `values`.
+/// A column in which a row whose number is i has values[i].
 KeyFrame look_up(Job& job, const FrameInfo& numbers, Field field, const Buffer& values);
 
 /// Each value as the text that a file would hold. Nulls stay.
 Buffer as_texts(const DataType& type, const Buffer& chunk);
 
-/// A frame with a chunk for each item that has rows, whose block has the item's number.
+/// The frame that a task has stored, item i as block i of `set`. Items without rows get no chunk.
 FrameInfo frame_of_items(SetId set, Schema schema, std::span<const std::uint64_t> rows, std::span<const NodeId> homes);
-
-/// 0, 1 and so on.
-Array<std::uint32_t> first_numbers(std::size_t count);
 
 }  // namespace cleave::core

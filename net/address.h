@@ -11,7 +11,7 @@ struct Address {
   std::string host;
   std::uint16_t port = 0;
 
-  /// Reads HOST:PORT. Throws a usage error that names `option`.
+  /// Reads HOST:PORT. Throws a usage error that names `given_as`.
   static Address parse(std::string_view text, std::string_view given_as);
 
   std::string text() const;

@@ -20,6 +20,10 @@ Outcome Outcome::of(const std::exception_ptr& exception) {
   }
 }
 
+Outcome Outcome::of_calling(const std::function<Message()>& body) try { return {body()}; } catch (...) {
+  return of(std::current_exception());
+}
+
 const Message& Outcome::value() const {
   if (error) throw Error(*error);
   return message;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <exception>
 #include <functional>
 #include <optional>
@@ -20,6 +19,8 @@ struct Outcome {
 
   /// Turns any exception into an Error that can cross the network.
   static Outcome of(const std::exception_ptr& exception);
+  /// The message that `body` returns, or the exception that it throws.
+  static Outcome of_calling(const std::function<Message()>& body);
   /// Throws the error, if there is one.
   const Message& value() const;
 };

@@ -1,15 +1,12 @@
 #pragma once
 
-#include <cstdint>
 #include <deque>
-#include <functional>
-#include <optional>
 
 #include "net/wire.h"
 
 namespace cleave::core {
 
-/// Letters to and from one peer, each delivered once and in order, over packets that may be lost or repeated. At most
+/// Envelopes to and from one peer, each delivered once and in order, over packets that may be lost or repeated. At most
 /// a window of bytes is unacknowledged, which is the back-pressure. It has no clock, thread or socket.
 class Link {
  public:
@@ -20,10 +17,10 @@ class Link {
 
   explicit Link(Emit emit) : emit_(std::move(emit)) {}
 
-  void send(const Buffer& letter);
-  /// Lets the peer see that this side lives, and whether data was lost.
-  void beat();
-  /// Returns a letter if the packet completes one. Throws if the peer breaks the protocol.
+  void send(const Buffer& envelope);
+  /// Tells the peer that this side is alive, and what it has sent, so that the peer notices lost data.
+  void heartbeat();
+  /// Returns an envelope if the packet completes one. Throws if the peer breaks the protocol.
   std::optional<Buffer> accept(const PacketHeader& header, std::string_view payload);
 
  private:
@@ -33,11 +30,11 @@ class Link {
   std::optional<Buffer> assemble(std::string_view payload);
 
   Emit emit_;
-  /// From the first unacknowledged payload on; the first `sent_` of them are under way.
+  /// The payloads that are not acknowledged yet. The first has the number `first_outgoing_`, and `sent_` are in flight.
   std::deque<Buffer> outgoing_;
   std::uint64_t first_outgoing_ = 0;
   std::size_t sent_ = 0;
-  std::uint64_t bytes_under_way_ = 0;
+  std::uint64_t bytes_in_flight_ = 0;
 
   std::uint64_t expected_ = 0;
   bool gap_reported_ = false;

@@ -11,18 +11,21 @@ Messenger::Messenger(Handler handler, OnLost on_lost)
     : id_(unique_number()), handler_(std::move(handler)), on_lost_(std::move(on_lost)) {}
 
 void Messenger::start(std::unique_ptr<Transport> transport) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
+  CLEAVE_ASSERT(transport != nullptr && transport_ == nullptr);
   transport_ = std::move(transport);
   last_tick_ = transport_->now();
-  thread_ = std::thread([this] { run(); });
+  thread_ = std::thread(&Messenger::run, this, std::ref(*transport_));
 }
 
 void Messenger::stop() {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   if (!transport_ || std::exchange(stopping_, true)) return;
   transport_->wake();
+  std::thread thread = std::move(thread_);
+  CLEAVE_ASSERT(thread.get_id() != std::this_thread::get_id());
   lock.unlock();
-  thread_.join();
+  thread.join();
   lock.lock();
   for (auto& [node, peer] : std::exchange(peers_, {})) {
     send_bare(peer.route, PacketKind::goodbye, node);
@@ -31,18 +34,19 @@ void Messenger::stop() {
           [reply = std::move(reply)] { reply({.error = Error(Failure::node_lost, "the node is stopping")}); });
     }
   }
-  run_deferred(lock);
+  run_deferred();
 }
 
 std::optional<NodeId> Messenger::dial(const std::string& address) {
   Address::parse(address, "an address").resolved();
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
+  CLEAVE_ASSERT(transport_ != nullptr);
   greetings_[address] = {};
   auto trouble = Transport::Trouble::none;
   const auto deadline = transport_->now() + silence_limit;
   while (greetings_[address].version == 0 && trouble == Transport::Trouble::none && transport_->now() < deadline) {
     send_bare({address}, PacketKind::hello, 0);
-    greeted_.wait_for(lock, 20ms);
+    greeted_.wait_for(mutex_, 20ms);
     trouble = transport_->trouble(address);
   }
   const Greeting greeting = greetings_.extract(address).mapped();
@@ -61,28 +65,26 @@ std::optional<NodeId> Messenger::dial(const std::string& address) {
 }
 
 void Messenger::introduce(NodeId node, const std::string& address) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   if (node != id_ && !lost_.contains(node)) addresses_.try_emplace(node, address);
 }
 
 void Messenger::give_up(NodeId node, const std::string& reason) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   if (!peers_.contains(node)) return;
   lose(node, reason);
   transport_->wake();
 }
 
 void Messenger::call(NodeId node, std::uint8_t method, Message request, Reply reply) {
-  if (node == id_) return serve(id_, method, request, reply ? reply : answerer(id_, 0));
+  if (node == id_) return serve(id_, method, request, reply ? reply : reply_to(id_, 0));
   try {
-    std::unique_lock lock(mutex_);
     const std::uint64_t call = reply ? ++last_call_ : 0;
-    lock.unlock();
-    const Buffer letter = Letter{Letter::Kind::request, method, call, std::move(request)}.encode();
-    lock.lock();
+    const Buffer envelope = Envelope{Envelope::Kind::request, method, call, std::move(request)}.encode();
+    const Lock lock(mutex_);
     Peer* peer = find_peer(node);
     if (peer == nullptr) throw loss_of(node);
-    peer->link.send(letter);
+    peer->link.send(envelope);
     if (reply) peer->calls[call] = std::exchange(reply, nullptr);
   } catch (...) {
     if (reply) reply(Outcome::of(std::current_exception()));
@@ -97,41 +99,41 @@ void Messenger::serve(NodeId caller, std::uint8_t method, const Message& request
   }
 }
 
-Reply Messenger::answerer(NodeId caller, std::uint64_t call) {
+Reply Messenger::reply_to(NodeId caller, std::uint64_t call) {
   if (call == 0) return [](const Outcome&) {};
   return [this, caller, call](Outcome outcome) {
-    Buffer letter;
+    Buffer envelope;
     try {
-      letter = Letter{Letter::Kind::answer, 0, call, outcome.value()}.encode();
+      envelope = Envelope{Envelope::Kind::answer, 0, call, outcome.value()}.encode();
     } catch (...) {
       const Error error = *Outcome::of(std::current_exception()).error;
-      letter =
-          Letter{Letter::Kind::error, static_cast<std::uint8_t>(error.failure()), call, {error.what(), {}}}.encode();
+      envelope = Envelope{Envelope::Kind::error, static_cast<std::uint8_t>(error.failure()), call, {error.what(), {}}}
+                     .encode();
     }
-    const std::lock_guard lock(mutex_);
-    if (const auto peer = peers_.find(caller); peer != peers_.end()) peer->second.link.send(letter);
+    const Lock lock(mutex_);
+    if (const auto peer = peers_.find(caller); peer != peers_.end()) peer->second.link.send(envelope);
   };
 }
 
-void Messenger::run() {
-  std::unique_lock lock(mutex_);
+void Messenger::run(Transport& transport) {
+  Lock lock(mutex_);
   while (!stopping_) {
-    const bool busy =
-        transport_->receive([this](const Route& route, std::string_view packet) { accept(route, packet); });
-    if (transport_->now() - last_tick_ >= beat_interval) tick();
-    run_deferred(lock);
+    const bool busy = transport.receive([this](const Route& route, std::string_view packet)
+                                            REQUIRES(mutex_) { accept(route, packet); });
+    if (transport_->now() - last_tick_ >= heartbeat_interval) tick();
+    run_deferred();
     if (busy) continue;
     lock.unlock();
-    transport_->wait(beat_interval / 2);
+    transport.wait(heartbeat_interval / 2);
     lock.lock();
   }
 }
 
-void Messenger::run_deferred(std::unique_lock<std::mutex>& lock) {
+void Messenger::run_deferred() {
   auto actions = std::exchange(deferred_, {});
-  lock.unlock();
+  mutex_.unlock();
   for (auto& action : actions) std::exchange(action, nullptr)();
-  lock.lock();
+  mutex_.lock();
 }
 
 void Messenger::accept(const Route& route, std::string_view packet) {
@@ -146,7 +148,7 @@ void Messenger::accept(const Route& route, std::string_view packet) {
     if (!refusal && header->kind != PacketKind::goodbye) send_bare(route, PacketKind::refusal, header->from);
     return;
   }
-  if (header->kind == PacketKind::hello) return send_bare(route, PacketKind::beat, 0);
+  if (header->kind == PacketKind::hello) return send_bare(route, PacketKind::heartbeat, 0);
   if (header->to != id_) return;  // It is for an earlier process at this address.
 
   const auto known = peers_.find(header->from);
@@ -155,39 +157,39 @@ void Messenger::accept(const Route& route, std::string_view packet) {
   if (!peer.route.dialled) peer.route = route;
   peer.last_heard = transport_->now();
   try {
-    if (const auto letter = peer.link.accept(*header, packet.substr(sizeof *header)))
-      accept_letter(header->from, peer, Letter::decode(*letter));
+    if (const auto envelope = peer.link.accept(*header, packet.substr(sizeof *header)))
+      accept_envelope(header->from, peer, Envelope::decode(*envelope));
   } catch (const std::exception& error) {
     send_bare(route, PacketKind::refusal, header->from);
     lose(header->from, cat("was refused: ", error.what()));
   }
 }
 
-void Messenger::accept_letter(NodeId from, Peer& peer, Letter letter) {
-  if (letter.kind == Letter::Kind::request) {
-    deferred_.emplace_back([this, from, letter = std::move(letter)] {
-      serve(from, letter.code, letter.message, answerer(from, letter.call));
+void Messenger::accept_envelope(NodeId from, Peer& peer, Envelope envelope) {
+  if (envelope.kind == Envelope::Kind::request) {
+    deferred_.emplace_back([this, from, envelope = std::move(envelope)] {
+      serve(from, envelope.code, envelope.message, reply_to(from, envelope.call));
     });
     return;
   }
-  auto call = peer.calls.extract(letter.call);
+  auto call = peer.calls.extract(envelope.call);
   if (!call) fail("it answered a call that was not made");
-  Outcome outcome{std::move(letter.message)};
-  if (letter.kind == Letter::Kind::error)
-    outcome.error = Error(static_cast<Failure>(letter.code), outcome.message.head);
+  Outcome outcome{std::move(envelope.message)};
+  if (envelope.kind == Envelope::Kind::error)
+    outcome.error = Error(static_cast<Failure>(envelope.code), outcome.message.head);
   deferred_.emplace_back(
       [reply = std::move(call.mapped()), outcome = std::move(outcome)]() mutable { reply(std::move(outcome)); });
 }
 
 void Messenger::tick() {
   const Transport::Time now = transport_->now();
-  // While this process itself stood still, it could not have heard anyone.
-  const auto stalled = now - std::exchange(last_tick_, now) - 2 * beat_interval;
+  // Time in which this process was itself stalled does not count as the peers' silence.
+  const auto stalled = now - std::exchange(last_tick_, now) - 2 * heartbeat_interval;
   std::vector<NodeId> unheard;
   for (auto& [node, peer] : peers_) {
     if (stalled > 0ms) peer.last_heard = std::min(now, peer.last_heard + stalled);
     if (now - peer.last_heard > silence_limit) unheard.push_back(node);
-    peer.link.beat();
+    peer.link.heartbeat();
   }
   for (const NodeId node : unheard) lose(node, std::string(silent));
   std::erase_if(lost_, [&](const auto& entry) { return now - entry.second.when > 24h; });
@@ -200,8 +202,10 @@ Messenger::Peer* Messenger::find_peer(NodeId node) {
 }
 
 Messenger::Peer& Messenger::add_peer(NodeId node, const Route& route) {
-  const auto emit = [this, node](PacketHeader header, std::string_view payload) {
-    std::tie(header.from, header.to) = std::pair(id_, node);
+  CLEAVE_ASSERT(node != id_ && !peers_.contains(node));
+  const auto emit = [this, node](PacketHeader header, std::string_view payload) REQUIRES(mutex_) {
+    header.from = id_;
+    header.to = node;
     transport_->send(peers_.at(node).route, header.bytes(), payload);
   };
   Peer& peer = peers_.try_emplace(node, emit).first->second;
@@ -211,6 +215,7 @@ Messenger::Peer& Messenger::add_peer(NodeId node, const Route& route) {
 }
 
 void Messenger::lose(NodeId node, const std::string& reason) {
+  CLEAVE_ASSERT(peers_.contains(node));
   Peer peer = std::move(peers_.extract(node).mapped());
   const auto address = addresses_.extract(node);
   lost_[node] = {cat(address ? "node " + address.mapped() : "a client", " ", reason), transport_->now()};

@@ -1,15 +1,9 @@
 #pragma once
 
-#include <atomic>
-#include <condition_variable>
-#include <cstdint>
-#include <functional>
 #include <map>
-#include <memory>
-#include <mutex>
 #include <thread>
-#include <vector>
 
+#include "base/mutex.h"
 #include "net/call.h"
 #include "net/link.h"
 #include "net/transport.h"
@@ -26,7 +20,7 @@ class Messenger {
   /// `reason` is such as "stopped answering".
   using OnLost = std::function<void(NodeId node, const std::string& reason)>;
 
-  static constexpr std::chrono::milliseconds beat_interval{250};
+  static constexpr std::chrono::milliseconds heartbeat_interval{250};
   static constexpr std::chrono::milliseconds silence_limit{4000};
   static constexpr std::string_view left = "has left";
   static constexpr std::string_view silent = "stopped answering";
@@ -36,7 +30,7 @@ class Messenger {
   ~Messenger() { stop(); }
 
   NodeId id() const { return id_; }
-  /// Until this, it reaches no node but its own.
+  /// Before this, only calls to this node itself succeed.
   void start(std::unique_ptr<Transport> transport);
   /// Says goodbye to all peers, and fails the calls that are open.
   void stop();
@@ -70,35 +64,36 @@ class Messenger {
     std::uint16_t version = 0;
   };
 
-  void run();
-  void accept(const Route& route, std::string_view packet);
-  void accept_letter(NodeId from, Peer& peer, Letter letter);
+  void run(Transport& transport);
   void serve(NodeId caller, std::uint8_t method, const Message& request, const Reply& reply);
-  Reply answerer(NodeId caller, std::uint64_t call);
-  void tick();
-  Peer* find_peer(NodeId node);
-  Peer& add_peer(NodeId node, const Route& route);
-  void lose(NodeId node, const std::string& reason);
-  void send_bare(const Route& route, PacketKind kind, NodeId to);
-  Error loss_of(NodeId node) const;
-  void run_deferred(std::unique_lock<std::mutex>& lock);
+  Reply reply_to(NodeId caller, std::uint64_t call);
+  void accept(const Route& route, std::string_view packet) REQUIRES(mutex_);
+  void accept_envelope(NodeId from, Peer& peer, Envelope envelope) REQUIRES(mutex_);
+  void tick() REQUIRES(mutex_);
+  Peer* find_peer(NodeId node) REQUIRES(mutex_);
+  Peer& add_peer(NodeId node, const Route& route) REQUIRES(mutex_);
+  void lose(NodeId node, const std::string& reason) REQUIRES(mutex_);
+  void send_bare(const Route& route, PacketKind kind, NodeId to) REQUIRES(mutex_);
+  Error loss_of(NodeId node) const REQUIRES(mutex_);
+  /// Releases the lock while the actions run.
+  void run_deferred() REQUIRES(mutex_);
 
-  NodeId id_;
-  Handler handler_;
-  OnLost on_lost_;
-  std::mutex mutex_;
-  std::unique_ptr<Transport> transport_;
-  bool stopping_ = false;
-  std::map<NodeId, std::string> addresses_;
-  std::map<NodeId, Peer> peers_;
-  std::map<NodeId, Loss> lost_;
-  std::map<std::string, Greeting> greetings_;
-  std::condition_variable greeted_;
-  std::uint64_t last_call_ = 0;
-  Transport::Time last_tick_;
-  /// To be run once the lock is let go.
-  std::vector<std::function<void()>> deferred_;
-  std::thread thread_;
+  const NodeId id_;
+  const Handler handler_;
+  const OnLost on_lost_;
+  std::atomic<std::uint64_t> last_call_ = 0;
+  Mutex mutex_;
+  ConditionVariable greeted_;
+  std::unique_ptr<Transport> transport_ GUARDED_BY(mutex_);
+  bool stopping_ GUARDED_BY(mutex_) = false;
+  std::map<NodeId, std::string> addresses_ GUARDED_BY(mutex_);
+  std::map<NodeId, Peer> peers_ GUARDED_BY(mutex_);
+  std::map<NodeId, Loss> lost_ GUARDED_BY(mutex_);
+  std::map<std::string, Greeting> greetings_ GUARDED_BY(mutex_);
+  Transport::Time last_tick_ GUARDED_BY(mutex_);
+  /// Handlers and replies, which must run without the lock.
+  std::vector<std::function<void()>> deferred_ GUARDED_BY(mutex_);
+  std::thread thread_ GUARDED_BY(mutex_);
 };
 
 }  // namespace cleave::core

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <fstream>
 
+#include "base/assert.h"
 #include "base/text.h"
 #include "net/address.h"
 
@@ -35,6 +36,7 @@ bool Rendezvous::claim() {
 }
 
 void Rendezvous::publish(const std::string& address) const {
+  CLEAVE_ASSERT(claimed_.is_open());
   claimed_.write_at(0, address + "\n");
   fsync(claimed_.descriptor());  // Other machines see it only now.
 }

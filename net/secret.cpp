@@ -5,7 +5,6 @@
 #include <unistd.h>
 #include <zmq.h>
 
-#include <array>
 #include <filesystem>
 
 #include "base/file.h"
@@ -33,7 +32,7 @@ std::string public_key_of(const std::string& secret_key) {
   return key.data();
 }
 
-/// A link appears whole or not at all, so nodes that start together agree on one secret.
+/// Making a hard link is atomic and never replaces a file, so nodes that start together agree on one secret.
 void create_secret(const std::filesystem::path& path) {
   std::error_code ignored;
   std::filesystem::create_directories(path.parent_path(), ignored);

@@ -20,7 +20,7 @@ std::optional<PacketHeader> PacketHeader::of(std::string_view packet) {
   return header.magic == PacketHeader{}.magic ? std::optional(header) : std::nullopt;
 }
 
-Buffer Letter::encode() const {
+Buffer Envelope::encode() const {
   std::vector<std::uint64_t> sizes;
   sizes.reserve(message.attachments.size());
   for (const Buffer& attachment : message.attachments) sizes.push_back(attachment.size());
@@ -35,29 +35,29 @@ Buffer Letter::encode() const {
     bytes.append(attachment.view());
   }
   const std::uint64_t length = bytes.size();
-  if (length > largest_letter)
-    fail("a message between nodes would be larger than the limit of ", size_text(largest_letter));
+  if (length > largest_envelope)
+    fail("a message between nodes would be larger than the limit of ", size_text(largest_envelope));
   std::memcpy(bytes.data(), &length, sizeof length);
   return Buffer(std::move(bytes));
 }
 
-Letter Letter::decode(const Buffer& bytes) {
-  Letter letter;
+Envelope Envelope::decode(const Buffer& bytes) {
+  Envelope envelope;
   std::uint64_t length = 0;
   std::vector<std::uint64_t> sizes;
   Reader reader(bytes.view());
-  reader(length, letter.kind, letter.code, letter.call, letter.message.head, sizes);
-  Reader::require(length == bytes.size() && letter.kind <= Kind::error);
-  Reader::require(letter.kind != Kind::error || letter.code <= static_cast<std::uint8_t>(Failure::node_lost));
+  reader(length, envelope.kind, envelope.code, envelope.call, envelope.message.head, sizes);
+  Reader::require(length == bytes.size() && envelope.kind <= Kind::error);
+  Reader::require(envelope.kind != Kind::error || envelope.code <= static_cast<std::uint8_t>(Failure::node_lost));
   std::uint64_t at = length - reader.bytes_left();
   for (const std::uint64_t size : sizes) {
     at = aligned(at);
     Reader::require(at <= length && size <= length - at);
-    letter.message.attachments.push_back(bytes.slice(at, size));
+    envelope.message.attachments.push_back(bytes.slice(at, size));
     at += size;
   }
   Reader::require(at == length);
-  return letter;
+  return envelope;
 }
 
 }  // namespace cleave::core

@@ -3,31 +3,28 @@
 // The bytes between nodes, as docs/protocol.md lays them out.
 
 #include <array>
-#include <cstdint>
-#include <optional>
-#include <string_view>
 
 #include "net/call.h"
 
 namespace cleave::core {
 
-inline constexpr std::uint16_t protocol_version = 1;
+inline constexpr std::uint16_t protocol_version = 2;
 inline constexpr std::size_t largest_payload = std::size_t{128} << 10;
-inline constexpr std::uint64_t largest_letter = std::uint64_t{16} << 30;
+inline constexpr std::uint64_t largest_envelope = std::uint64_t{16} << 30;
 
 enum class PacketKind : std::uint16_t {
-  refusal,  ///< The receiver is not welcome: it counts as lost, or speaks another version. Alike in all versions.
-  hello,    ///< Asks whoever listens for a beat.
-  beat,     ///< The sender lives. Its sequence number is that of its next data.
+  refusal,    ///< The receiver counts as lost, or speaks another version. The same in all versions.
+  hello,      ///< Asks whoever listens for a heartbeat.
+  heartbeat,  ///< The sender lives. Its sequence number is that of its next data.
   data,
-  gap,  ///< Asks for all data from `acknowledged` on, again.
+  nack,  ///< Asks for all data from `acknowledged` on, again.
   goodbye,
 };
 
 struct PacketHeader {
   std::array<char, 4> magic{'C', 'L', 'V', 'E'};
   std::uint16_t version = protocol_version;
-  PacketKind kind = PacketKind::beat;
+  PacketKind kind = PacketKind::heartbeat;
   NodeId from = 0;
   NodeId to = 0;
   std::uint64_t sequence = 0;
@@ -41,7 +38,7 @@ struct PacketHeader {
 static_assert(sizeof(PacketHeader) == 40);
 
 /// A request or an answer. It travels in one or more data packets.
-struct Letter {
+struct Envelope {
   enum class Kind : std::uint8_t { request, answer, error };
 
   Kind kind = Kind::request;
@@ -54,7 +51,7 @@ struct Letter {
   /// It starts with its own length.
   Buffer encode() const;
   /// Throws if the bytes are malformed. The attachments are slices of them.
-  static Letter decode(const Buffer& bytes);
+  static Envelope decode(const Buffer& bytes);
 };
 
 }  // namespace cleave::core

@@ -2,13 +2,12 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include <array>
 #include <map>
-#include <mutex>
 #include <zmq.hpp>
 #include <zmq_addon.hpp>
 
 #include "base/array.h"
+#include "base/mutex.h"
 #include "base/text.h"
 #include "net/secret.h"
 #include "net/transport.h"
@@ -23,8 +22,8 @@ namespace sockopt = zmq::sockopt;
 constexpr int linger_ms = 200;
 constexpr int packets_in_a_turn = 16;
 
-/// Sockets are used by whichever thread holds the caller's lock. Their descriptors only signal changes, so after each
-/// use a socket is asked whether packets wait.
+/// The caller's lock guards the sockets. A socket's descriptor is edge-triggered, and any use of the socket may swallow
+/// the edge, so send() asks the socket whether packets are waiting.
 class ZmqTransport final : public Transport {
  public:
   ZmqTransport(const std::string& secret, const std::optional<Address>& listen)
@@ -54,7 +53,7 @@ class ZmqTransport final : public Transport {
         check_keys();
         take_packets(router_, {"", false});
       }
-      for (auto& [address, line] : lines_) take_packets(line.socket, {address, true});
+      for (auto& [address, connection] : connections_) take_packets(connection.socket, {address, true});
     } catch (const zmq::error_t&) {
       wake();  // A signal came; the packets are still there.
     }
@@ -63,7 +62,7 @@ class ZmqTransport final : public Transport {
   }
 
   void wait(std::chrono::milliseconds timeout) override {
-    std::unique_lock lock(descriptors_mutex_);
+    Lock lock(descriptors_mutex_);
     std::vector<pollfd> watched = descriptors_;
     lock.unlock();
     poll(watched.data(), watched.size(), static_cast<int>(timeout.count()));
@@ -73,32 +72,32 @@ class ZmqTransport final : public Transport {
   void wake() override { eventfd_write(waker_, 1); }
 
   Trouble trouble(const std::string& address) override {
-    const auto found = lines_.find(address);
-    if (found == lines_.end()) return Trouble::unreachable;
-    Line& line = found->second;
+    const auto found = connections_.find(address);
+    if (found == connections_.end()) return Trouble::unreachable;
+    Connection& connection = found->second;
     for (std::vector<zmq::message_t> event;
-         zmq::recv_multipart(line.events, std::back_inserter(event), zmq::recv_flags::dontwait); event.clear()) {
+         zmq::recv_multipart(connection.events, std::back_inserter(event), zmq::recv_flags::dontwait); event.clear()) {
       const bool retried = load_unaligned<std::uint16_t>(event.front().data()) == ZMQ_EVENT_CONNECT_RETRIED;
-      line.trouble = std::max(line.trouble, retried ? Trouble::unreachable : Trouble::refused);
+      connection.trouble = std::max(connection.trouble, retried ? Trouble::unreachable : Trouble::refused);
     }
-    return line.trouble;
+    return connection.trouble;
   }
 
   void hang_up(const std::string& address) override {
-    const auto found = lines_.find(address);
-    if (found == lines_.end()) return;
+    const auto found = connections_.find(address);
+    if (found == connections_.end()) return;
     found->second.socket.set(sockopt::linger, 0);
-    lines_.erase(found);
+    connections_.erase(found);
     list_descriptors();
   }
 
  private:
-  struct Line {
-    Line(zmq::socket_t dealer, zmq::socket_t monitor) : events(std::move(monitor)), socket(std::move(dealer)) {}
-    Line(const Line&) = delete;
-    Line& operator=(const Line&) = delete;
+  struct Connection {
+    Connection(zmq::socket_t dealer, zmq::socket_t monitor) : events(std::move(monitor)), socket(std::move(dealer)) {}
+    Connection(const Connection&) = delete;
+    Connection& operator=(const Connection&) = delete;
     // An event with no one to take it would block ZeroMQ's thread.
-    ~Line() { zmq_socket_monitor(socket.handle(), nullptr, 0); }
+    ~Connection() { zmq_socket_monitor(socket.handle(), nullptr, 0); }
 
     zmq::socket_t events;
     zmq::socket_t socket;
@@ -116,9 +115,9 @@ class ZmqTransport final : public Transport {
   }
 
   void bind(const Address& address) {
-    gate_ = zmq::socket_t(context_, zmq::socket_type::rep);
-    gate_.set(sockopt::linger, 0);
-    gate_.bind("inproc://zeromq.zap.01");
+    zap_handler_ = zmq::socket_t(context_, zmq::socket_type::rep);
+    zap_handler_.set(sockopt::linger, 0);
+    zap_handler_.bind("inproc://zeromq.zap.01");
     router_ = open(zmq::socket_type::router, address);
     router_.set(sockopt::curve_server, true);
     router_.set(sockopt::curve_secretkey, keys_.server_secret);
@@ -134,13 +133,13 @@ class ZmqTransport final : public Transport {
   }
 
   zmq::socket_t& dial(const std::string& name) {
-    if (const auto found = lines_.find(name); found != lines_.end()) return found->second.socket;
+    if (const auto found = connections_.find(name); found != connections_.end()) return found->second.socket;
     const Address address = Address::parse(name, "an address").resolved();
     zmq::socket_t socket = open(zmq::socket_type::dealer, address);
     socket.set(sockopt::curve_serverkey, keys_.server_public);
     socket.set(sockopt::curve_publickey, keys_.client_public);
     socket.set(sockopt::curve_secretkey, keys_.client_secret);
-    const std::string monitor = cat("inproc://events-", ++lines_opened_);
+    const std::string monitor = cat("inproc://events-", ++connections_opened_);
     zmq::socket_t events(context_, zmq::socket_type::pair);
     events.set(sockopt::rcvhwm, 0);
     events.set(sockopt::linger, 0);
@@ -148,16 +147,16 @@ class ZmqTransport final : public Transport {
                        ZMQ_EVENT_CONNECT_RETRIED | ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL |
                            ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH);
     events.connect(monitor);
-    Line& line = lines_.try_emplace(name, std::move(socket), std::move(events)).first->second;
-    line.socket.connect("tcp://" + address.text());
+    Connection& connection = connections_.try_emplace(name, std::move(socket), std::move(events)).first->second;
+    connection.socket.connect("tcp://" + address.text());
     list_descriptors();
-    return line.socket;
+    return connection.socket;
   }
 
   /// CURVE alone would admit anyone who knows the server's public key.
   void check_keys() {
     for (std::vector<zmq::message_t> request;
-         zmq::recv_multipart(gate_, std::back_inserter(request), zmq::recv_flags::dontwait); request.clear()) {
+         zmq::recv_multipart(zap_handler_, std::back_inserter(request), zmq::recv_flags::dontwait); request.clear()) {
       std::array<char, 41> key{};
       const bool has_key = request.size() == 7 && request[5].to_string_view() == "CURVE" && request[6].size() == 32;
       const bool admitted =
@@ -165,7 +164,7 @@ class ZmqTransport final : public Transport {
       const std::string status = admitted ? "200" : "400";
       const std::array<zmq::const_buffer, 6> answer{
           zmq::str_buffer("1.0"), {request.at(1).data(), request.at(1).size()}, zmq::buffer(status)};
-      zmq::send_multipart(gate_, answer);
+      zmq::send_multipart(zap_handler_, answer);
     }
   }
 
@@ -182,26 +181,27 @@ class ZmqTransport final : public Transport {
   }
 
   void list_descriptors() {
-    const std::lock_guard lock(descriptors_mutex_);
+    const Lock lock(descriptors_mutex_);
     descriptors_ = {{waker_, POLLIN, 0}};
-    for (const zmq::socket_t* socket : {&gate_, &router_}) {
+    for (const zmq::socket_t* socket : {&zap_handler_, &router_}) {
       if (*socket) descriptors_.push_back({socket->get(sockopt::fd), POLLIN, 0});
     }
-    for (const auto& [address, line] : lines_) descriptors_.push_back({line.socket.get(sockopt::fd), POLLIN, 0});
+    for (const auto& [address, connection] : connections_)
+      descriptors_.push_back({connection.socket.get(sockopt::fd), POLLIN, 0});
     wake();
   }
 
   ClusterKeys keys_;
   int waker_;
   zmq::context_t context_;
-  zmq::socket_t gate_;
+  zmq::socket_t zap_handler_;
   zmq::socket_t router_;
-  std::map<std::string, Line> lines_;
-  std::uint64_t lines_opened_ = 0;
+  std::map<std::string, Connection> connections_;
+  std::uint64_t connections_opened_ = 0;
   std::uint16_t port_ = 0;
   std::vector<std::pair<Route, zmq::message_t>> arrived_;
-  std::mutex descriptors_mutex_;
-  std::vector<pollfd> descriptors_;
+  Mutex descriptors_mutex_;
+  std::vector<pollfd> descriptors_ GUARDED_BY(descriptors_mutex_);
 };
 
 }  // namespace

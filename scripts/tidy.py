@@ -43,9 +43,8 @@ def main(tidy: str, build: str, *prefixes: str) -> int:
     }
 
     def check(source: str) -> bool:
-        done = subprocess.run(
-            [tidy, "--quiet", source, "--", *sources[source], *system], capture_output=True, text=True
-        )
+        command = [tidy, "--quiet", f"--config-file={ROOT / '.clang-tidy'}", source, "--", "-Wthread-safety"]
+        done = subprocess.run([*command, *sources[source], *system], capture_output=True, text=True)
         if done.returncode != 0:
             print(done.stdout or done.stderr, flush=True)
         return done.returncode == 0

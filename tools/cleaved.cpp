@@ -134,7 +134,7 @@ class Daemon final : core::Observer {
       if (stop_requested()) return leave();
       if (!coordinates() || copies_ == 1 || std::chrono::steady_clock::now() < next_repair) continue;
       try {
-        if (!core::do_chores(node_, *this)) log_info("the copies are restored");
+        if (!core::run_relocations(node_, *this)) log_info("the copies are restored");
         next_repair = std::chrono::steady_clock::now() + 200ms;
       } catch (const Error& error) {
         log_warning(cat("cannot restore the copies: ", error.what()));
@@ -156,7 +156,8 @@ class Daemon final : core::Observer {
       if (coordinates()) {
         node_->ask_coordinator(core::Method::stop_cluster);
         log_info("the coordinator was told to stop, so the cluster ends");
-      } else if (core::keep_trying(running_jobs_patience, *this, [this] { return core::do_chores(node_, *this); })) {
+      } else if (core::keep_trying(running_jobs_patience, *this,
+                                   [this] { return core::run_relocations(node_, *this); })) {
         log_info("all chunks are handed over");
       } else {
         log_warning("jobs are still running here; they will start again without this node");

@@ -81,7 +81,7 @@ class Items {
   virtual void resize(std::size_t count) = 0;
   virtual std::string save(Places places) const = 0;
   virtual void load(std::string_view bytes, Places places) = 0;
-  /// Without what the items own.
+  /// The bytes of the items themselves, without the memory that they point to.
   virtual std::size_t memory() const = 0;
 
  protected:
@@ -102,7 +102,7 @@ struct ItemsOf final : Items {
   std::conditional_t<std::is_same_v<T, bool>, std::deque<bool>, Vector<T>> all;
 };
 
-/// What an optional type is where a program leaves it out.
+/// Stands in for an optional type that a program does not define.
 struct Nothing {};
 
 /// The type of the column that holds a number, a text, or an optional one of those.

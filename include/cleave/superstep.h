@@ -33,7 +33,7 @@ struct StepState {
   std::uint64_t number = 0;
   std::uint64_t vertices = 0;
   std::uint64_t edges = 0;
-  /// For each aggregator, what each worker gave it. Whoever reads it knows its type, and merges these.
+  /// For each aggregator, each worker's serialised partial value. Only a reader knows the type, so it merges them.
   std::map<std::string, std::vector<std::string>, std::less<>> aggregates{};
 
   void serialize(auto& archive) { archive(number, vertices, edges, aggregates); }
@@ -48,8 +48,8 @@ class Superstep {
 
   /// From 0.
   std::uint64_t number() const { return state_.number; }
-  /// Of the whole graph, as the last superstep computed on it. The vertices that it added or removed count from the
-  /// next.
+  /// The counts of the whole graph during the last superstep. Vertices that a superstep adds or removes are counted
+  /// only after the next one.
   std::uint64_t vertices() const { return state_.vertices; }
   std::uint64_t edges() const { return state_.edges; }
 
@@ -59,7 +59,7 @@ class Superstep {
     sum = Merge{}(std::move(sum), value);
   }
 
-  /// What the last superstep that has ended gave it.
+  /// The aggregator's value from the last superstep that has ended.
   template <class T, class Merge>
   const T& aggregated(const Aggregator<T, Merge>& aggregator) {
     return find(read_, aggregator, [&](T& sum) {

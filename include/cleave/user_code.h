@@ -22,8 +22,8 @@
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
-/// Whether a struct has an optional member. One that is a template has no address, and shows by its call. One with the
-/// wrong parameters has, so that calling it is an error and it is not passed over.
+/// Whether a struct has an optional member function. Taking the address also finds a member with the wrong parameters,
+/// which then fails to compile and is not silently ignored. A template has no address, so a call is tried as well.
 #define CLEAVE_CORE_HAS(Struct, member, ...) \
   (requires { &Struct::member; } || requires(Struct& own) { own.member(__VA_ARGS__); })
 

@@ -46,10 +46,10 @@ class ShardGraph {
   /// Without one: where each vertex's messages start, and each new message's target.
   Vector<std::uint32_t> inbox_starts;
   Vector<std::uint32_t> recipients;
-  /// The targets that are to become vertices, and those that are to go.
+  /// The targets of add_vertex() and of remove_vertex().
   Vector<std::uint32_t> additions;
   Vector<std::uint32_t> removals;
-  /// For messages about an exception.
+  /// The current vertex, to be named in the message of an exception.
   std::optional<std::uint32_t> computing;
 
  protected:
@@ -152,7 +152,7 @@ class Vertex {
   void send_along_all(const Message& message) {
     post({graph_.edge_targets.data() + run().begin, run().count}, message);
   }
-  /// A message makes a vertex that has never been. One to a vertex that was removed is dropped.
+  /// A message to an unknown id creates that vertex. A message to a vertex that was removed is dropped.
   void send(const VertexId& to, const Message& message) { post(std::array{graph_.target_of(to)}, message); }
 
   /// These two take effect at once. The last edge takes the place of one that is removed.

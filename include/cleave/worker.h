@@ -111,9 +111,9 @@ struct WorkerState {
   std::uint64_t pulls_made = 0;
   NewColumns* output = nullptr;
   std::size_t output_rows = 0;
-  /// The coroutines that the last call has left.
+  /// The coroutines that the last call of the logic has started.
   std::vector<Routine> started{};
-  /// For messages about an exception.
+  /// The current key, to be named in the message of an exception.
   std::optional<std::int64_t> key{};
 };
 
@@ -187,7 +187,7 @@ class Worker {
 
   core::WorkerState state_;
   core::ItemsOf<Pushed> pushed_;
-  /// With the number of each one's pull.
+  /// The futures that have no answer yet, each with the number of its pull.
   std::deque<std::pair<std::uint64_t, std::shared_ptr<core::AnswerState<Pulled>>>> futures_;
 };
 

@@ -1,22 +1,14 @@
 #include "iterate/graph/algorithms.h"
 
-#include <algorithm>
 #include <cmath>
-#include <cstddef>
-#include <optional>
-#include <tuple>
-#include <utility>
-#include <vector>
 
-#include "base/text.h"
 #include "io/text/cell.h"
 #include "mrtask/store/statistics.h"
 
 namespace cleave::core {
-
 namespace {
 
-/// The part that BFS and SSSP share: whatever is shorter than the vertex's distance replaces it, and goes on.
+/// What BFS and SSSP share. A message is a distance from the source, and a vertex keeps the shortest that it gets.
 template <class Distance>
 struct Paths {
   using Value = std::optional<Distance>;
@@ -26,12 +18,17 @@ struct Paths {
 
   VertexId source;
 
-  bool comes_closer(auto& vertex) const {
+  /// Returns whether the vertex's distance has fallen, so that its neighbours must be told.
+  bool relax(auto& vertex) const {
     vertex.vote_to_halt();
-    const bool starts = vertex.step().number() == 0;
-    if (starts ? vertex.id() != source : vertex.value() && *vertex.value() <= vertex.messages().front()) return false;
-    if (starts) vertex.step().aggregate(sources, 1);
-    vertex.value() = starts ? 0 : vertex.messages().front();
+    if (vertex.step().number() == 0) {
+      if (vertex.id() != source) return false;
+      vertex.step().aggregate(sources, 1);
+      vertex.value() = 0;
+      return true;
+    }
+    if (vertex.value() && *vertex.value() <= vertex.messages().front()) return false;
+    vertex.value() = vertex.messages().front();
     return true;
   }
   static void combine(Distance& into, Distance other) { into = std::min(into, other); }
@@ -43,7 +40,7 @@ struct Paths {
 
 struct Bfs : Paths<std::int64_t> {
   void compute(Vertex<Bfs>& vertex) const {
-    if (comes_closer(vertex)) vertex.send_along_all(*vertex.value() + 1);
+    if (relax(vertex)) vertex.send_along_all(*vertex.value() + 1);
   }
   void serialize(auto& archive) { archive(source); }
 };
@@ -60,7 +57,7 @@ struct Sssp : Paths<double> {
     return std::isnan(weight) ? 1 : weight;
   }
   void compute(Vertex<Sssp>& vertex) const {
-    if (!comes_closer(vertex)) return;
+    if (!relax(vertex)) return;
     for (std::size_t edge = 0; edge < vertex.edges(); ++edge)
       vertex.send_along(edge, *vertex.value() + vertex.edge(edge));
   }
@@ -85,8 +82,9 @@ struct PageRank {
                            static_cast<double>(step.vertices());
   }
   void compute(Vertex<PageRank>& vertex) const {
-    const double rank = vertex.value() =
-        vertex.context().share_of_all + (vertex.messages().empty() ? 0 : damping * vertex.messages().front());
+    const double received = vertex.messages().empty() ? 0 : damping * vertex.messages().front();
+    const double rank = vertex.context().share_of_all + received;
+    vertex.value() = rank;
     if (vertex.step().number() == iterations) return vertex.vote_to_halt();
     if (vertex.edges() == 0) return vertex.step().aggregate(dangling, rank);
     vertex.send_along_all(rank / static_cast<double>(vertex.edges()));
@@ -106,7 +104,8 @@ struct Components {
     vertex.vote_to_halt();
     const bool starts = vertex.step().number() == 0;
     if (!starts && vertex.value() <= vertex.messages().front()) return;
-    vertex.send_along_all(vertex.value() = starts ? std::get<Id>(vertex.id()) : vertex.messages().front());
+    vertex.value() = starts ? std::get<Id>(vertex.id()) : vertex.messages().front();
+    vertex.send_along_all(vertex.value());
   }
   static void combine(Id& into, const Id& other) { into = std::min(into, other); }
 };
@@ -130,9 +129,11 @@ struct Labels {
     std::ranges::sort(labels);
     for (std::size_t begin = 0, end = 0, most = 0; begin < labels.size(); begin = end) {
       while (end < labels.size() && labels[end] == labels[begin]) ++end;
-      if (end - begin > most) std::tie(most, vertex.value()) = std::pair(end - begin, labels[begin]);
+      if (end - begin > most) vertex.value() = labels[begin];
+      most = std::max(most, end - begin);
     }
-    vertex.step().number() == iterations ? vertex.vote_to_halt() : vertex.send_along_all(vertex.value());
+    if (vertex.step().number() == iterations) return vertex.vote_to_halt();
+    vertex.send_along_all(vertex.value());
   }
   void serialize(auto& archive) { archive(iterations); }
 };

@@ -2,9 +2,6 @@
 
 // The algorithms of LDBC Graphalytics, as vertex programs.
 
-#include <cstdint>
-#include <string>
-
 #include "iterate/graph/supersteps.h"
 
 namespace cleave::core {

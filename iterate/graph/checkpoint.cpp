@@ -76,17 +76,17 @@ struct SaveShards {
 
   Checkpoints own;
   Shards shards;
-  SetId parcels = 0;
+  SetId batches = 0;
   std::uint64_t superstep = 0;
 
-  std::vector<Need> needs(std::size_t shard) const { return shards.parcels(parcels, shard); }
+  std::vector<Need> needs(std::size_t shard) const { return shards.batches(batches, shard); }
   void map(Work& work, std::size_t shard, const Block& inputs) const {
     save_file(own, shard_name(superstep, shard), [&](Writer& out) {
       shards.at(work, shard).save(out);
       for (const Buffer& section : inputs) out(std::string(section.view()));
     });
   }
-  void serialize(auto& archive) { archive(own, shards, parcels, superstep); }
+  void serialize(auto& archive) { archive(own, shards, batches, superstep); }
 };
 
 struct SaveHead {
@@ -141,13 +141,13 @@ struct RestoreShards {
   void map(Work& work, std::size_t shard, const Block& /*inputs*/) const {
     load_file(own, shard_name(superstep, shard), [&](Reader& in) {
       shards.make(work, shard, 0).restore(in);
-      Block parcels(shards.homes.size() * Shard::sections);
-      for (Buffer& section : parcels) {
+      Block batches(shards.homes.size() * Shard::sections);
+      for (Buffer& section : batches) {
         std::string bytes;
         in(bytes);
         if (!bytes.empty()) section = Buffer::copy_of(bytes);
       }
-      work.put(inboxes, shard, std::move(parcels), Keep::while_room);
+      work.put(inboxes, shard, std::move(batches), Keep::while_room);
     });
   }
   void serialize(auto& archive) { archive(own, shards, inboxes, superstep); }
@@ -155,8 +155,8 @@ struct RestoreShards {
 
 }  // namespace
 
-void Checkpoints::save(Job& job, const Shards& shards, SetId parcels, const Progress& progress) const {
-  run(job, SaveShards{*this, shards, parcels, progress.step.number}, shards.homes);
+void Checkpoints::save(Job& job, const Shards& shards, SetId batches, const Progress& progress) const {
+  run(job, SaveShards{*this, shards, batches, progress.step.number}, shards.homes);
   run_on(job, job.nodes().front(), SaveHead{*this, progress});
 }
 

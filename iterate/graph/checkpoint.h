@@ -3,10 +3,6 @@
 // A checkpoint is a file for each shard and then one, `checkpoint`, that names their superstep. docs/graphs.md
 // describes them. Nodes read and write the folder themselves.
 
-#include <cstdint>
-#include <optional>
-#include <string>
-
 #include "iterate/graph/shards.h"
 #include "mrtask/runtime/job.h"
 
@@ -15,7 +11,7 @@ namespace cleave::core {
 /// What the driver knows between two supersteps.
 struct Progress {
   StepState step{};
-  /// The program's, as its master left them.
+  /// The program's serialised fields, as master() left them.
   std::string fields{};
 
   void serialize(auto& archive) { archive(step, fields); }
@@ -28,7 +24,7 @@ struct Checkpoints {
   std::uint64_t fingerprint = 0;
 
   /// Replaces the last one, once the new one is whole.
-  void save(Job& job, const Shards& shards, SetId parcels, const Progress& progress) const;
+  void save(Job& job, const Shards& shards, SetId batches, const Progress& progress) const;
   /// If there is one: replaces the shards, and leaves what each is to receive as its block of `inboxes`. Throws if it
   /// is damaged, or is another job's.
   std::optional<Progress> restore(Job& job, const Shards& shards, SetId inboxes) const;

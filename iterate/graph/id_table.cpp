@@ -1,10 +1,5 @@
 #include "iterate/graph/id_table.h"
 
-#include <algorithm>
-#include <array>
-#include <string_view>
-
-#include "base/buffer.h"
 #include "base/hash.h"
 #include "base/text.h"
 
@@ -12,7 +7,8 @@ namespace cleave::core {
 
 Array<std::uint32_t> IdTable::intern(const Values& ids) {
   Array<std::uint32_t> numbers(ids.size());
-  of_texts_ ? texts_.intern(ids.texts, numbers.data()) : integers_.intern(ids.integers, numbers.data());
+  if (of_texts_) texts_.intern(ids.texts, numbers.data());
+  if (!of_texts_) integers_.intern(ids.integers, numbers.data());
   return numbers;
 }
 
@@ -20,9 +16,9 @@ std::uint32_t IdTable::intern(const VertexId& id) {
   const auto* text = std::get_if<std::string>(&id);
   if (of_texts_ != (text != nullptr))
     fail("the graph's ids are ", of_texts_ ? "texts" : "integers", ", but ", id_text(id), " is not");
+  if (of_texts_) return texts_.intern(*text);
   std::uint32_t number = 0;
-  of_texts_ ? texts_.intern(std::array{Buffer::copy_of(*text).view()}, &number)
-            : integers_.intern({&std::get<0>(id), 1}, &number);
+  integers_.intern({&std::get<0>(id), 1}, &number);
   return number;
 }
 
@@ -39,6 +35,7 @@ Values IdTable::values(std::span<const std::uint32_t> numbers) const {
 }
 
 Array<std::uint32_t> owners_of(const Values& ids, std::size_t shards) {
+  CLEAVE_ASSERT(shards > 0);
   Array<std::uint32_t> owners(ids.size());
   std::ranges::transform(ids.texts, owners.begin(),
                          [shards](std::string_view id) { return below(hash_bytes(id), shards); });

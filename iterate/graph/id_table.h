@@ -1,10 +1,5 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <span>
-#include <string>
-
 #include "base/integer_table.h"
 #include "base/key_table.h"
 #include "cleave/vertex.h"

@@ -1,30 +1,18 @@
 #include "iterate/graph/load_graph.h"
 
-#include <algorithm>
-#include <cstddef>
-#include <iterator>
-#include <numeric>
-#include <string_view>
-#include <utility>
-#include <vector>
-
 #include "base/hash.h"
-#include "base/heap.h"
-#include "base/text.h"
 #include "frame/chunk.h"
 #include "frame/kernels.h"
 #include "frame/value_order.h"
-#include "iterate/frames.h"
 #include "mrtask/runtime/task.h"
 #include "mrtask/user/chunk_rows.h"
 
 namespace cleave::core {
-
 namespace {
 
-/// A frame on its way to the shards. Each shard's rows are a set of their own, so that they can be freed as it is
-/// built.
-struct Dealt {
+/// A frame whose rows are partitioned by shard. Each shard's rows are a set of their own, so that they can be freed as
+/// soon as that shard is built.
+struct Partitioned {
   /// The columns that are needed.
   FrameInfo frame{};
   std::uint32_t id_columns = 1;
@@ -41,28 +29,27 @@ struct Dealt {
   void serialize(auto& archive) { archive(frame, id_columns, to_both, first_set); }
 };
 
-struct Deal {
-  static constexpr std::string_view name = "graph.deal";
-
-  Dealt dealt;
+struct Partition {
+  static constexpr std::string_view name = "graph.partition";
+  Partitioned input;
   std::uint32_t shards = 0;
   bool text_ids = false;
 
-  std::vector<Need> needs(std::size_t chunk) const { return {dealt.frame.need(chunk)}; }
+  std::vector<Need> needs(std::size_t chunk) const { return {input.frame.need(chunk)}; }
 
   /// Returns the greatest integer id.
   std::int64_t map(Work& work, std::size_t chunk, Block columns) const {
     std::int64_t greatest = 0;
     std::vector<Array<std::uint32_t>> owners;
-    for (std::size_t i = 0; i < dealt.id_columns; ++i) {
-      if (text_ids) columns[i] = as_texts(dealt.frame.schema[i].type, columns[i]);
+    for (std::size_t i = 0; i < input.id_columns; ++i) {
+      if (text_ids) columns[i] = as_texts(input.frame.schema[i].type, columns[i]);
       const Values ids = decode(columns[i]);
       if (const auto* null = std::ranges::find(ids.nulls, 1); null != ids.nulls.end()) {
-        fail("row ", with_commas(dealt.frame.layout.starts[chunk] + (null - ids.nulls.begin()) + 1),
-             " has no vertex in column ", quote(dealt.frame.schema[i].name));
+        fail("row ", with_commas(input.frame.layout.starts[chunk] + (null - ids.nulls.begin()) + 1),
+             " has no vertex in column ", quote(input.frame.schema[i].name));
       }
       greatest = std::max(greatest, survey(ids.integers.data(), nullptr, ids.integers.size()).greatest);
-      if (i == 0 || dealt.to_both) owners.push_back(owners_of(ids, shards));
+      if (i == 0 || input.to_both) owners.push_back(owners_of(ids, shards));
     }
 
     std::vector<std::size_t> next(shards + 1);
@@ -80,28 +67,28 @@ struct Deal {
       selections.emplace_back(rows.data() + next[shard], next[shard + 1] - next[shard]);
     for_each_owner([&](std::uint32_t row, std::uint32_t owner) { rows[next[owner]++] = row; });
 
+    CLEAVE_ASSERT(rows.size() >= owners.front().size() && next[shards - 1] == rows.size());
     std::vector<Block> blocks(shards);
     for (const Buffer& column : columns) {
       Block taken = take_each(column, selections);
       for (std::size_t shard = 0; shard < shards; ++shard) blocks[shard].push_back(std::move(taken[shard]));
     }
     for (std::size_t shard = 0; shard < shards; ++shard)
-      work.put(dealt.first_set + shard, chunk, std::move(blocks[shard]), Keep::while_room);
+      work.put(input.first_set + shard, chunk, std::move(blocks[shard]), Keep::while_room);
     return greatest;
   }
 
   static void reduce(std::int64_t& left, std::int64_t right) { left = std::max(left, right); }
-  void serialize(auto& archive) { archive(dealt, shards, text_ids); }
+  void serialize(auto& archive) { archive(input, shards, text_ids); }
 };
 
 struct Build {
   static constexpr std::string_view name = "graph.build";
-
   Shards shards;
-  Dealt vertices;
-  Dealt edges;
+  Partitioned vertices;
+  Partitioned edges;
   std::uint64_t dense_ids = 0;
-  SetId parcels = 0;
+  SetId batches = 0;
   bool fingerprint = false;
 
   std::vector<Need> needs(std::size_t shard) const {
@@ -114,24 +101,26 @@ struct Build {
     Shard& shard = shards.make(work, number, dense_ids);
     Checksum checksum;
     auto next = inputs.begin();
-    for (const Dealt* dealt : {&vertices, &edges}) {
-      if (!dealt->frame.homes.empty()) work.release(dealt->first_set + number);
-      Schema schema = dealt->frame.schema;
-      for (std::size_t i = 0; i < std::min<std::size_t>(dealt->id_columns, schema.size()) && shards.text_ids; ++i)
+    for (const Partitioned* input : {&vertices, &edges}) {
+      if (!input->frame.homes.empty()) work.release(input->first_set + number);
+      Schema schema = input->frame.schema;
+      for (std::size_t i = 0; i < std::min<std::size_t>(input->id_columns, schema.size()) && shards.text_ids; ++i)
         schema[i].type = {};
-      if (dealt == &edges) shard.expect_edges(rows_in(next, inputs.end()));
-      for (std::size_t chunk = 0; chunk < dealt->frame.homes.size(); ++chunk, next += std::ssize(schema)) {
+      if (input == &edges) shard.expect_edges(rows_in(next, inputs.end()));
+      for (std::size_t chunk = 0; chunk < input->frame.homes.size(); ++chunk, next += std::ssize(schema)) {
         work.throw_if_cancelled();
         const Block columns(std::make_move_iterator(next), std::make_move_iterator(next + std::ssize(schema)));
         if (rows_of(columns.front()) == 0) continue;
         if (fingerprint) add_rows(columns, checksum);
         const ChunkRows rows(schema, columns, 0);
-        dealt == &edges ? load_edges(shard, number, columns, rows) : shard.load_vertices(decode(columns.front()), rows);
+        if (input == &edges) load_edges(shard, number, columns, rows);
+        if (input == &vertices) shard.load_vertices(decode(columns.front()), rows);
       }
     }
+    CLEAVE_ASSERT(next == inputs.end());
     heap_trim_holes();
     shard.finish_loading();
-    work.put(parcels, number, shard.send(), Keep::while_room);
+    work.put(batches, number, shard.send(), Keep::while_room);
     return checksum.value();
   }
 
@@ -151,6 +140,7 @@ struct Build {
     Values ends = decode(columns[0]);
     const auto count = static_cast<std::uint32_t>(ends.size());
     if (!edges.to_both) return shard.load_edges(ends, decode(columns[1]), rows, first_numbers(count));
+    // `ends` gets the sources and then the targets. `from` lists the ends that this shard owns, a loop's only once.
     decode_onto(columns[1], ends);
     const Array<std::uint32_t> owners = owners_of(ends, shards.homes.size());
     Array<std::uint32_t> from(2 * count + 1);
@@ -172,10 +162,10 @@ struct Build {
   }
 
   static void reduce(std::uint64_t& left, std::uint64_t right) { left = mix(left) + right; }
-  void serialize(auto& archive) { archive(shards, vertices, edges, dense_ids, parcels, fingerprint); }
+  void serialize(auto& archive) { archive(shards, vertices, edges, dense_ids, batches, fingerprint); }
 };
 
-Dealt plan_deal(Job& job, FrameInfo frame, std::uint32_t id_columns, bool is_read, const Shards& shards) {
+Partitioned plan_partition(Job& job, FrameInfo frame, std::uint32_t id_columns, bool is_read, const Shards& shards) {
   if (!is_read) frame.schema.resize(id_columns);
   return {std::move(frame), id_columns, false, job.new_sets(shards.homes.size())};
 }
@@ -197,24 +187,25 @@ bool has_text_ids(const GraphFrames& graph) {
 }
 
 std::uint64_t load_graph(Job& job, const GraphFrames& graph, const Shards& shards, const ErasedProgram::Parts& program,
-                         SetId parcels, bool fingerprint) {
+                         SetId batches, bool fingerprint) {
   job.stage("dealing edges");
   const auto count = static_cast<std::uint32_t>(shards.homes.size());
-  const Dealt vertices = graph.vertices ? plan_deal(job, *graph.vertices, 1, program.reads_vertices, shards) : Dealt{};
-  Dealt edges = plan_deal(job, graph.edges, 2, program.reads_edges, shards);
+  const Partitioned vertices =
+      graph.vertices ? plan_partition(job, *graph.vertices, 1, program.reads_vertices, shards) : Partitioned{};
+  Partitioned edges = plan_partition(job, graph.edges, 2, program.reads_edges, shards);
   edges.to_both = graph.undirected;
   std::int64_t greatest = 0;
-  for (const Dealt& dealt : {vertices, edges}) {
-    greatest = std::max(greatest, run(job, Deal{dealt, count, shards.text_ids}, dealt.frame.homes));
-    if (graph.consume) job.release(dealt.frame.set);
+  for (const Partitioned& input : {vertices, edges}) {
+    greatest = std::max(greatest, run(job, Partition{input, count, shards.text_ids}, input.frame.homes));
+    if (graph.consume) job.release(input.frame.set);
   }
 
   job.stage("building the graph");
   const bool is_dense = !shards.text_ids && std::cmp_less(greatest, 2 * edges.frame.layout.rows() / count);
   const std::uint64_t hash =
-      run(job, Build{shards, vertices, edges, is_dense ? greatest + 1ULL : 0, parcels, fingerprint}, shards.homes);
-  for (const Dealt& dealt : {vertices, edges}) {
-    if (!dealt.frame.homes.empty()) job.release(dealt.first_set, count);
+      run(job, Build{shards, vertices, edges, is_dense ? greatest + 1ULL : 0, batches, fingerprint}, shards.homes);
+  for (const Partitioned& input : {vertices, edges}) {
+    if (!input.frame.homes.empty()) job.release(input.first_set, count);
   }
   return hash;
 }

@@ -1,21 +1,14 @@
 #include "iterate/graph/shard.h"
 
-#include <algorithm>
 #include <numeric>
-#include <span>
-#include <string>
-#include <tuple>
-#include <utility>
 
 #include "base/text.h"
 #include "frame/chunk.h"
-#include "iterate/frames.h"
 #include "mrtask/user/chunk_rows.h"
 #include "mrtask/user/user_code.h"
 #include "split/assignment.h"
 
 namespace cleave::core {
-
 namespace {
 
 void check_size(std::size_t count, const char* what) {
@@ -23,7 +16,7 @@ void check_size(std::size_t count, const char* what) {
     fail("one shard has more than ", with_commas(UINT32_MAX - 1), " ", what, "; raise ", option("shards"));
 }
 
-/// The places of the flags that are set, which it clears.
+/// Returns the indices of the flags that are set, and clears them.
 Array<std::uint32_t> take_flags(Vector<std::uint8_t>& flags) {
   constexpr std::size_t stride = 64;
   Array<std::uint32_t> places(flags.size() + 1);
@@ -50,16 +43,16 @@ Shard::Shard(std::unique_ptr<ErasedProgram> program, std::size_t shards, bool te
       parts_(program_->parts()),
       vertices_(text_ids, dense_ids),
       targets_(text_ids, dense_ids),
-      told_(shards),
-      links_(shards),
+      ids_sent_(shards),
+      slot_vertices_(shards),
       held_(budget, 0) {}
 
 void Shard::load_vertices(const Values& ids, const Rows& rows) {
   const Array<std::uint32_t> numbers = vertices_.intern(ids);
   fit_vertices(awake);
   for (std::size_t row = 0; row < numbers.size() && parts_.reads_vertices; ++row) {
-    blaming([&] { return "vertex " + id_text(vertex_id(numbers[row])); },
-            [&] { program_->read_vertex(rows, row, numbers[row]); });
+    with_error_context([&] { return "vertex " + id_text(vertex_id(numbers[row])); },
+                       [&] { program_->read_vertex(rows, row, numbers[row]); });
   }
 }
 
@@ -69,6 +62,7 @@ void Shard::expect_edges(std::size_t count) {
 }
 
 void Shard::load_edges(const Values& sources, const Values& targets, const Rows& rows, Places row_of) {
+  CLEAVE_ASSERT(sources.size() == targets.size() && sources.size() == row_of.size());
   const std::size_t first = sources_.size();
   check_size(first + sources.size(), "edges");
   sources_.append(vertices_.intern(sources));
@@ -76,7 +70,7 @@ void Shard::load_edges(const Values& sources, const Values& targets, const Rows&
   edge_targets.insert(edge_targets.end(), numbers.begin(), numbers.end());
   if (parts_.edges != nullptr) parts_.edges->resize(sources_.size());
   for (std::size_t i = 0; i < numbers.size() && parts_.reads_edges; ++i) {
-    blaming(
+    with_error_context(
         [&] {
           return cat("the edge from ", id_text(vertex_id(sources_[first + i])), " to ", id_text(target_id(numbers[i])));
         },
@@ -88,6 +82,7 @@ void Shard::load_edges(const Values& sources, const Values& targets, const Rows&
 void Shard::finish_loading() {
   fit_vertices(awake);
   Array<std::uint32_t> places = std::move(sources_);
+  CLEAVE_ASSERT(places.size() == edge_targets.size());
   for (const std::uint32_t vertex : places) ++runs[vertex].count;
   for (std::size_t vertex = 1; vertex < runs.size(); ++vertex)
     runs[vertex].begin = runs[vertex - 1].begin + runs[vertex - 1].count;
@@ -103,6 +98,7 @@ void Shard::finish_loading() {
 }
 
 void Shard::fit_vertices(State state) {
+  CLEAVE_ASSERT(states.size() <= vertices_.size());
   states.resize(vertices_.size(), state);
   runs.resize(states.size());
   parts_.values.resize(states.size());
@@ -135,7 +131,7 @@ void Shard::add_edge(std::uint32_t vertex, std::uint32_t target) {
   if (parts_.edges != nullptr) parts_.edges->resize(edge_targets.size());
 }
 
-/// Leaves `size` places for edges.
+/// Moves edge from[i] to to[i], and resizes the arrays of edges to `size`.
 void Shard::move_edges(Places from, Places to, std::size_t size) {
   Array<std::uint32_t> moved(from.size());
   std::ranges::transform(from, moved.begin(), [this](std::uint32_t edge) { return edge_targets[edge]; });
@@ -156,76 +152,85 @@ void Shard::close_gaps() {
   move_edges(from, first_numbers(from.size()), from.size());
 }
 
-void Shard::receive(const Block& parcels, bool loading) {
-  for (std::size_t sender = 0; sender < links_.size(); ++sender) {
-    if (const Buffer& ids = parcels[sender * sections + new_ids]; !ids.empty())
-      links_[sender].append(vertices_.intern(decode(ids)));
+void Shard::receive(const Block& batches, bool loading) {
+  CLEAVE_ASSERT(recipients.empty() && additions.empty() && removals.empty());
+  for (std::size_t sender = 0; sender < slot_vertices_.size(); ++sender) {
+    if (const Buffer& ids = batches[sender * sections + new_ids]; !ids.empty())
+      slot_vertices_[sender].append(vertices_.intern(decode(ids)));
   }
   fit_vertices(loading ? awake : absent);
   if (loading) vertices_.shrink();
-  mutate(parcels);
-  take_messages(parcels);
+  mutate(batches);
+  take_messages(batches);
   account();
 }
 
-Array<std::uint32_t> Shard::vertices_at(const Block& parcels, std::size_t sender, Section section) const {
-  const auto slots = parcels[sender * sections + section].as<std::uint32_t>();
+Array<std::uint32_t> Shard::vertices_at(const Block& batches, std::size_t sender, Section section) const {
+  const auto slots = batches[sender * sections + section].as<std::uint32_t>();
   Array<std::uint32_t> found(slots.size());
   std::ranges::transform(slots, found.begin(),
-                         [links = links_[sender].data()](std::uint32_t slot) { return links[slot]; });
+                         [links = slot_vertices_[sender].data()](std::uint32_t slot) { return links[slot]; });
   return found;
 }
 
-void Shard::mutate(const Block& parcels) {
-  for (std::size_t sender = 0; sender < links_.size(); ++sender) {
-    for (const std::uint32_t vertex : vertices_at(parcels, sender, removed_slots))
-      std::tie(states[vertex], runs[vertex]) = std::pair(removed, EdgeRun{});
+void Shard::mutate(const Block& batches) {
+  for (std::size_t sender = 0; sender < slot_vertices_.size(); ++sender) {
+    for (const std::uint32_t vertex : vertices_at(batches, sender, removed_slots)) {
+      states[vertex] = removed;
+      runs[vertex] = {};
+    }
   }
-  for (std::size_t sender = 0; sender < links_.size(); ++sender) {
-    Array<std::uint32_t> places = vertices_at(parcels, sender, added_slots);
+  for (std::size_t sender = 0; sender < slot_vertices_.size(); ++sender) {
+    Array<std::uint32_t> places = vertices_at(batches, sender, added_slots);
     if (places.empty()) continue;
-    // The values for vertices that exist go to a spare place.
+    // Adding a vertex that exists does nothing, so its value goes to a spare place past the end.
     for (std::uint32_t& vertex : places) {
-      states[vertex] >= absent ? static_cast<void>(states[vertex] = awake) : static_cast<void>(vertex = states.size());
+      if (states[vertex] >= absent) {
+        states[vertex] = awake;
+      } else {
+        vertex = states.size();
+      }
     }
     parts_.values.resize(states.size() + 1);
-    parts_.values.load(parcels[sender * sections + added_values].view(), places);
+    parts_.values.load(batches[sender * sections + added_values].view(), places);
     parts_.values.resize(states.size());
   }
 }
 
-void Shard::take_messages(const Block& parcels) {
-  const auto bytes_from = [&](std::size_t sender) { return parcels[sender * sections + messages].view(); };
-  const auto wake = [this](std::size_t vertex, bool has_mail) {
-    states[vertex] = has_mail && states[vertex] != removed ? awake : states[vertex];
+void Shard::take_messages(const Block& batches) {
+  const auto bytes_from = [&](std::size_t sender) { return batches[sender * sections + messages].view(); };
+  const auto wake = [this](std::size_t vertex, bool has_messages) {
+    states[vertex] = has_messages && states[vertex] != removed ? awake : states[vertex];
   };
   if (parts_.combines) {
     received.assign(states.size(), 0);
     parts_.inbox.resize(states.size());
-    for (std::size_t sender = 0; sender < links_.size(); ++sender)
-      program_->combine(bytes_from(sender), vertices_at(parcels, sender, message_slots), received.data());
+    for (std::size_t sender = 0; sender < slot_vertices_.size(); ++sender)
+      program_->combine(bytes_from(sender), vertices_at(batches, sender, message_slots), received.data());
     for (std::size_t vertex = 0; vertex < states.size(); ++vertex) wake(vertex, received[vertex] != 0);
     return;
   }
   std::vector<Array<std::uint32_t>> places;
   std::size_t count = 0;
   inbox_starts.assign(states.size() + 2, 0);
-  for (std::size_t sender = 0; sender < links_.size(); ++sender) {
-    for (const std::uint32_t vertex : places.emplace_back(vertices_at(parcels, sender, message_slots)))
+  for (std::size_t sender = 0; sender < slot_vertices_.size(); ++sender) {
+    for (const std::uint32_t vertex : places.emplace_back(vertices_at(batches, sender, message_slots)))
       ++inbox_starts[vertex + 2];
-    check_size(count += places.back().size(), "messages");
+    count += places.back().size();
+    check_size(count, "messages");
   }
   for (std::size_t vertex = 0; vertex < states.size(); ++vertex) wake(vertex, inbox_starts[vertex + 2] > 0);
   std::partial_sum(inbox_starts.begin(), inbox_starts.end(), inbox_starts.begin());
   parts_.inbox.resize(count);
-  for (std::size_t sender = 0; sender < links_.size(); ++sender) {
+  for (std::size_t sender = 0; sender < slot_vertices_.size(); ++sender) {
     for (std::uint32_t& place : places[sender]) place = inbox_starts[place + 1]++;
     parts_.inbox.load(bytes_from(sender), places[sender]);
   }
 }
 
 void Shard::compute(Superstep& step) {
-  blaming(
+  CLEAVE_ASSERT(runs.size() == states.size() && (!parts_.combines || sent.size() == targets_.size()));
+  with_error_context(
       [&] {
         return cat(computing ? cat("vertex ", id_text(vertex_id(*computing)), ", ") : "", "superstep ", step.number());
       },
@@ -235,28 +240,30 @@ void Shard::compute(Superstep& step) {
   if (edge_targets.size() > 2 * counts().edges + 1024) close_gaps();
 }
 
-void Shard::route_new_targets(Block* parcels) {
+void Shard::route_new_targets(Block* batches) {
+  CLEAVE_ASSERT(routes_.size() <= targets_.size());
   Array<std::uint32_t> fresh(targets_.size() - routes_.size());
   std::iota(fresh.begin(), fresh.end(), routes_.size());
   const Values ids = targets_.values(fresh);
-  const Array<std::uint32_t> owners = owners_of(ids, told_.size());
+  const Array<std::uint32_t> owners = owners_of(ids, ids_sent_.size());
   Route* route = routes_.extend(owners.size());
-  for (const std::uint32_t owner : owners) *route++ = {owner, told_[owner]++};
-  if (parcels == nullptr) return;
-  const Grouping grouping(owners, told_.size());
+  for (const std::uint32_t owner : owners) *route++ = {owner, ids_sent_[owner]++};
+  if (batches == nullptr) return;
+  const Grouping grouping(owners, ids_sent_.size());
   for (std::size_t i = 0; i < grouping.present.size(); ++i) {
     const Values own = ids.gather(grouping.rows[i]);
-    (*parcels)[grouping.present[i] * sections + new_ids] =
+    (*batches)[grouping.present[i] * sections + new_ids] =
         own.storage == Storage::bytes ? encode_plainly(own.texts) : encode(own);
   }
 }
 
-/// Gives each parcel the slots of its targets and, in the next section, their items.
-void Shard::fill(Block& parcels, Section section, Places targets, const Items* items, bool by_target) const {
+/// Writes the targets' slots into `section` of their owners' batches, and their items into the section after it. With
+/// `by_target`, `items` is indexed by target, and otherwise it runs parallel to `targets`.
+void Shard::fill(Block& batches, Section section, Places targets, const Items* items, bool by_target) const {
   if (targets.empty()) return;
-  std::vector<std::size_t> next(told_.size() + 1);
-  // With one item for each target, no parcel can have more than its slots.
-  if (by_target) std::ranges::copy(told_, next.begin() + 1);
+  std::vector<std::size_t> next(ids_sent_.size() + 1);
+  // With one item for each target, no batch can have more than its slots.
+  if (by_target) std::ranges::copy(ids_sent_, next.begin() + 1);
   for (const std::uint32_t target : by_target ? Places() : targets) ++next[routes_[target].shard + 1];
   std::partial_sum(next.begin(), next.end(), next.begin());
   const std::vector<std::size_t> starts = next;
@@ -268,27 +275,28 @@ void Shard::fill(Block& parcels, Section section, Places targets, const Items* i
     slots[at] = route.slot;
     places[at] = by_target ? targets[i] : i;
   }
-  for (std::size_t shard = 0; shard < told_.size(); ++shard) {
+  for (std::size_t shard = 0; shard < ids_sent_.size(); ++shard) {
     const std::size_t count = next[shard] - starts[shard];
+    CLEAVE_ASSERT(next[shard] <= starts[shard + 1]);
     if (count == 0) continue;
-    parcels[shard * sections + section] = Buffer::copy_of(Places(&slots[starts[shard]], count));
+    batches[shard * sections + section] = Buffer::copy_of(Places(&slots[starts[shard]], count));
     if (items != nullptr)
-      parcels[shard * sections + section + 1] = Buffer::copy_of(items->save({&places[starts[shard]], count}));
+      batches[shard * sections + section + 1] = Buffer::copy_of(items->save({&places[starts[shard]], count}));
   }
 }
 
 Block Shard::send() {
-  Block parcels(told_.size() * sections);
-  route_new_targets(&parcels);
+  Block batches(ids_sent_.size() * sections);
+  route_new_targets(&batches);
   const Array<std::uint32_t> flagged = take_flags(sent);
-  fill(parcels, message_slots, parts_.combines ? Places(flagged) : recipients, &parts_.outbox, parts_.combines);
-  fill(parcels, removed_slots, removals, nullptr, false);
-  fill(parcels, added_slots, additions, &parts_.added, false);
+  fill(batches, message_slots, parts_.combines ? Places(flagged) : recipients, &parts_.outbox, parts_.combines);
+  fill(batches, removed_slots, removals, nullptr, false);
+  fill(batches, added_slots, additions, &parts_.added, false);
   sent_count_ = flagged.size() + recipients.size() + removals.size() + additions.size();
   for (Vector<std::uint32_t>* list : {&recipients, &removals, &additions}) list->clear();
   parts_.added.resize(0);
   if (!parts_.combines) parts_.outbox.resize(0);
-  return parcels;
+  return batches;
 }
 
 ShardCounts Shard::counts() const {
@@ -307,7 +315,8 @@ Block Shard::result(const Schema& outputs) const {
   for (std::uint32_t vertex = 0; vertex < states.size(); ++vertex) {
     if (states[vertex] >= absent) continue;
     present.push_back(vertex);
-    blaming([&] { return "vertex " + id_text(vertex_id(vertex)); }, [&] { program_->write(vertex, builders); });
+    with_error_context([&] { return "vertex " + id_text(vertex_id(vertex)); },
+                       [&] { program_->write(vertex, builders); });
   }
   Block columns = builders.finish(present.size());
   columns.insert(columns.begin(), encode(vertices_.values(present)));

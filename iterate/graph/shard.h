@@ -1,15 +1,9 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <memory>
-#include <vector>
-
 #include "base/budget.h"
 #include "base/buffer.h"
 #include "cleave/vertex_program.h"
 #include "iterate/graph/id_table.h"
-#include "split/audit/parts.h"
 
 namespace cleave::core {
 
@@ -25,11 +19,11 @@ struct ShardCounts {
 
 /// One worker of a vertex program: the vertices that hash to it, and their edges. Belongs to one thread at a time.
 ///
-/// It tells each target's id to its owner once. From then on both know the target by its slot: its place among the
-/// ids that the one has told the other.
+/// Messages address a vertex by a 32-bit slot, not by its id. A shard sends each target id to the owning shard once,
+/// and the slot is that id's index in the list sent.
 class Shard final : public ShardGraph {
  public:
-  /// The sections of a parcel from one shard to another.
+  /// The sections of a message batch from one shard to another.
   enum Section : std::uint8_t { new_ids, message_slots, messages, removed_slots, added_slots, added_values, sections };
 
   Shard(std::unique_ptr<ErasedProgram> program, std::size_t shards, bool text_ids, std::size_t dense_ids,
@@ -43,10 +37,10 @@ class Shard final : public ShardGraph {
   void load_edges(const Values& sources, const Values& targets, const Rows& rows, Places row_of);
   void finish_loading();
 
-  /// Takes a parcel from each shard. When `loading`, the ids that they tell become vertices.
-  void receive(const Block& parcels, bool loading);
+  /// Takes a message batch from each shard. When `loading`, the new ids in them become vertices.
+  void receive(const Block& batches, bool loading);
   void compute(Superstep& step);
-  /// A parcel for each shard.
+  /// A message batch for each shard.
   Block send();
 
   ShardCounts counts() const;
@@ -72,23 +66,24 @@ class Shard final : public ShardGraph {
   void fit_targets();
   void move_edges(Places from, Places to, std::size_t size);
   void close_gaps();
-  void mutate(const Block& parcels);
-  void take_messages(const Block& parcels);
-  Array<std::uint32_t> vertices_at(const Block& parcels, std::size_t sender, Section section) const;
-  void route_new_targets(Block* parcels);
-  void fill(Block& parcels, Section section, Places targets, const Items* items, bool by_target) const;
+  void mutate(const Block& batches);
+  void take_messages(const Block& batches);
+  Array<std::uint32_t> vertices_at(const Block& batches, std::size_t sender, Section section) const;
+  void route_new_targets(Block* batches);
+  void fill(Block& batches, Section section, Places targets, const Items* items, bool by_target) const;
   void account();
 
   std::unique_ptr<ErasedProgram> program_;
   ErasedProgram::Parts parts_;
   IdTable vertices_;
   IdTable targets_;
-  /// For each target that has been told, and for each shard how many those are.
+  /// For each target whose id has been sent: its owner and its slot there.
   Array<Route> routes_;
-  std::vector<std::uint32_t> told_;
-  /// For each shard, the vertex of each of its slots.
-  std::vector<Array<std::uint32_t>> links_;
-  /// While loading: each edge's vertex.
+  /// For each shard, how many ids this one has sent it.
+  std::vector<std::uint32_t> ids_sent_;
+  /// For each sending shard, the local vertex of each of its slots.
+  std::vector<Array<std::uint32_t>> slot_vertices_;
+  /// While loading: each edge's source vertex.
   Array<std::uint32_t> sources_;
   std::uint64_t sent_count_ = 0;
   Reservation held_;

@@ -1,16 +1,10 @@
 // A shard's part of a checkpoint. A change here needs a new checkpoint_version, and a way to read the old one.
 
-#include <cstddef>
-#include <cstdint>
-#include <string>
-#include <utility>
-
 #include "frame/chunk.h"
 #include "iterate/frames.h"
 #include "iterate/graph/shard.h"
 
 namespace cleave::core {
-
 namespace {
 
 template <class Range>
@@ -47,23 +41,25 @@ void load_items(Reader& in, Items& items, std::size_t count) {
 }  // namespace
 
 void Shard::save(Writer& out) const {
+  CLEAVE_ASSERT(routes_.size() == targets_.size() && recipients.empty());
   save_ids(out, vertices_);
   save_ids(out, targets_);
   save_array(out, states);
   save_array(out, runs);
   save_array(out, edge_targets);
-  for (const Array<std::uint32_t>& slots : links_) save_array(out, slots);
+  for (const Array<std::uint32_t>& slots : slot_vertices_) save_array(out, slots);
   out(program_->context(), parts_.values.save(first_numbers(states.size())));
   if (parts_.edges != nullptr) out(parts_.edges->save(first_numbers(edge_targets.size())));
 }
 
 void Shard::restore(Reader& in) {
+  CLEAVE_ASSERT(vertices_.size() == 0 && targets_.size() == 0);
   load_ids(in, vertices_);
   load_ids(in, targets_);
   load_array(in, states);
   load_array(in, runs);
   load_array(in, edge_targets);
-  for (Array<std::uint32_t>& slots : links_) load_array(in, slots);
+  for (Array<std::uint32_t>& slots : slot_vertices_) load_array(in, slots);
   std::string context;
   in(context);
   program_->set_context(context);

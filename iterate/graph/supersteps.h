@@ -1,14 +1,11 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-
 #include "iterate/graph/load_graph.h"
 
 namespace cleave::core {
 
 struct SuperstepOptions {
-  /// 0 lets the number of edges decide. The nodes never do.
+  /// With 0, it follows from the number of edges. It never depends on the nodes, so neither does the result.
   std::uint64_t shards = 0;
   std::string checkpoint_folder{};
   std::uint64_t checkpoint_every = 10;

@@ -1,51 +1,31 @@
 #include "iterate/learn/classifier.h"
 
-#include <algorithm>
-#include <array>
 #include <cmath>
-#include <cstddef>
-#include <cstdint>
 #include <nlohmann/json.hpp>
-#include <optional>
-#include <span>
-#include <string_view>
-#include <utility>
 
 #include "base/text.h"
 #include "frame/chunk.h"
 #include "io/text/cell.h"
 #include "iterate/frames.h"
-#include "iterate/learn/factors.h"
-#include "mrtask/runtime/task.h"
 #include "split/keys/key_index.h"
 #include "split/keys/key_text.h"
+#include "split/keys/map_chunks.h"
 
 namespace cleave::core {
-
 namespace {
 
-struct Decide {
-  static constexpr std::string_view name = "learn.decide";
-
-  FrameInfo scores;
-  Buffer classes;
-  bool with_probability = false;
-  SetId set = 0;
-
-  std::vector<Need> needs(std::size_t chunk) const { return {scores.need(chunk)}; }
-  void map(Work& work, std::size_t chunk, const Block& inputs) const {
-    Values values = decode(inputs.front());
-    Array<std::uint32_t> choices(values.size());
-    std::ranges::transform(values.floats, choices.begin(), [](double score) { return score > 0 ? 1U : 0U; });
-    Block columns{take(classes, choices), inputs.front()};
-    for (double& score : values.floats) score = 1 / (1 + std::exp(-score));
-    if (with_probability) columns.push_back(encode(values));
-    work.put(set, chunk, std::move(columns), Keep::while_room);
-  }
-  void serialize(auto& archive) { archive(scores, classes, with_probability, set); }
+/// The columns of predictions, given a chunk of scores and one of the two classes.
+constexpr auto decide = [](ChunkInput& chunk, const Buffer& classes, bool with_probability) {
+  Values values = decode(chunk.columns.front());
+  Array<std::uint32_t> choices(values.size());
+  std::ranges::transform(values.floats, choices.begin(), [](double score) { return score > 0 ? 1U : 0U; });
+  Block columns{take(classes, choices), chunk.columns.front()};
+  for (double& score : values.floats) score = 1 / (1 + std::exp(-score));
+  if (with_probability) columns.push_back(encode(values));
+  return columns;
 };
 
-/// A label's text for each key of the index, as one file or another may have typed it. Null is empty.
+/// Each key of the index as a text, so that labels compare alike whatever type a file gave them. Null is empty.
 std::vector<std::string> label_texts(const KeyIndex& index) {
   std::vector<std::string> texts;
   for (const Block& batch : index.keys) {
@@ -59,21 +39,22 @@ std::vector<std::string> label_texts(const KeyIndex& index) {
   return texts;
 }
 
-/// Alike for `True` and `true`, as one file may have them as texts and another as values.
-std::string meaning_of(const std::string& label) {
+/// The same text for `True` and `true`, since one file's labels may be read as texts and another's as bools.
+std::string canonical(const std::string& label) {
   const Buffer chunk = as_comparable({}, encode_plainly(std::array{Buffer::copy_of(label).view()}));
   return std::string(decode(chunk).texts[0]);
 }
 
 KeyFrame examples_of(Job& job, const Classifier& model, const FrameInfo& table, const KeyIndex& labels) {
   const std::vector<std::string> texts = label_texts(labels);
+  CLEAVE_ASSERT(model.classes.size() == 2 && texts.size() == labels.size());
   Values signs;
   signs.resize(texts.size());
   std::uint64_t unlabelled = 0;
   for (std::size_t key = 0; key < texts.size(); ++key) {
     auto found = std::ranges::find(model.classes, texts[key]);
     if (found == model.classes.end() && !is_null_word(texts[key]))
-      found = std::ranges::find(model.classes, meaning_of(texts[key]), meaning_of);
+      found = std::ranges::find(model.classes, canonical(texts[key]), canonical);
     signs.integers[key] = found == model.classes.begin() ? -1 : 1;
     if (found != model.classes.end()) continue;
     if (!is_null_word(texts[key]))
@@ -137,9 +118,8 @@ FrameInfo Classifier::predict(Job& job, const FrameInfo& table) const {
     schema.front().type = Reading::of(cells[1].evidence, std::nullopt).type;
   }
   if (loss == Loss::logistic) schema.push_back({"probability", {Type::floating}});
-  FrameInfo predictions = scores.beside(job.new_set(), std::move(schema));
-  run(job, Decide{scores, encode(values), loss == Loss::logistic, predictions.set}, scores.homes);
-  return predictions;
+  const ChunkCall call = map_chunks<"learn.decide">(decide, encode(values), loss == Loss::logistic);
+  return call.store(job, {{scores, {0}}}, std::move(schema)).frame;
 }
 
 Json Classifier::json() const {

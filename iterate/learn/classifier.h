@@ -1,8 +1,5 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "iterate/learn/linear.h"
 
 namespace cleave::core {

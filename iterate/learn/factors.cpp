@@ -1,16 +1,7 @@
 #include "iterate/learn/factors.h"
 
-#include <algorithm>
-#include <cereal/types/array.hpp>
-#include <cmath>
-#include <cstring>
 #include <nlohmann/json.hpp>
-#include <span>
-#include <string_view>
-#include <tuple>
-#include <utility>
 
-#include "base/integer_table.h"
 #include "base/key_table.h"
 #include "base/text.h"
 #include "cleave/worker_logic.h"
@@ -18,7 +9,7 @@
 #include "frame/value_order.h"
 #include "frame/value_text.h"
 #include "iterate/frames.h"
-#include "iterate/parameters/run_workers.h"
+#include "iterate/learn/mini_batch.h"
 #include "mrtask/runtime/task.h"
 #include "mrtask/store/statistics.h"
 #include "mrtask/user/user_code.h"
@@ -26,7 +17,6 @@
 #include "split/keys/key_index.h"
 
 namespace cleave::core {
-
 namespace {
 
 using Floats = std::vector<float>;
@@ -70,16 +60,15 @@ float product_of(const float* user, const float* item, std::size_t rank) {
   return std::inner_product(user + 1, user + 1 + rank, item + 1, user[0] + item[0]);
 }
 
-/// Learns standardised ratings. A batch pulls each of its users and items once.
-class FactorLogic {
+/// Learns standardised ratings.
+class FactorLogic : public MiniBatchLogic {
  public:
   using Own = cleave::Worker<VectorServer>;
-  static constexpr bool repeatable = true;
 
   VectorServer server;
   double mean = 0;
   double deviation = 1;
-  /// What each vector's ratings share as the weight of its penalty.
+  /// The weight of a vector's L2 penalty, which is divided among its ratings.
   float penalty = 0;
 
   void on_record(const Record& record, Own& /*worker*/) {
@@ -90,23 +79,17 @@ class FactorLogic {
                               penalty / static_cast<float>(record.integer("item_rows"))});
   }
 
-  void end_batch(Own& worker) {
-    if (worker.epoch() != std::exchange(epoch_, worker.epoch())) errors_ = seen_ = 0;
-    places_.resize(indices_.size());
-    keys_.intern(indices_, places_.data());
-    for (const std::int64_t key : keys_.keys()) worker.pull(key);
-  }
-
   void on_answer(std::int64_t /*key*/, const Floats& vector, Own& worker) {
     vectors_.append(vector);
     const std::size_t width = vector.size();
     if (vectors_.size() < keys_.size() * width) return;
+    CLEAVE_ASSERT(vectors_.size() == keys_.size() * width && places_.size() == 2 * ratings_.size());
     Array<float> gradients(vectors_.size(), 0);
     for (std::size_t row = 0; row < ratings_.size(); ++row, ++seen_) {
       const float error =
           product_of(&vectors_[places_[2 * row] * width], &vectors_[places_[2 * row + 1] * width], width - 1) -
           ratings_[row];
-      errors_ += error * error;
+      losses_ += error * error;
       for (const std::size_t end : {2 * row, 2 * row + 1}) {
         const std::size_t own = places_[end] * width;
         const std::size_t other = places_[end ^ 1] * width;
@@ -121,21 +104,12 @@ class FactorLogic {
     for (Array<float>* list : {&ratings_, &shares_, &vectors_}) list->clear();
   }
 
-  static std::vector<Column> outputs() { return {{"errors", Type::floating}, {"rows", Type::floating}}; }
-  void close(Own& worker) const { worker.output(errors_, seen_); }
   void serialize(auto& archive) { archive(server, mean, deviation, penalty); }
 
  private:
-  IntegerTable keys_;
-  Array<std::int64_t> indices_;
-  Array<std::uint32_t> places_;
   Array<float> ratings_;
   Array<float> shares_;
   Array<float> vectors_;
-  /// Of the current epoch.
-  std::uint64_t epoch_ = 0;
-  double errors_ = 0;
-  double seen_ = 0;
 };
 CLEAVE_WORKER_LOGIC(FactorLogic, "cleave.factors");
 
@@ -148,7 +122,6 @@ struct Errors {
 
 struct PredictRatings {
   static constexpr std::string_view name = "learn.predict_ratings";
-
   FactorModel model;
   KeyFrame table;
   SetId set = 0;
@@ -156,9 +129,7 @@ struct PredictRatings {
 
   void setup(Work& /*work*/) {
     for (std::size_t side = 0; side < 2; ++side) {
-      std::uint32_t ignored = 0;
-      for (const std::string& id : model.sides[side].ids)
-        ids[side].intern(std::array{Buffer::copy_of(id).view()}, &ignored);
+      for (const std::string& id : model.sides[side].ids) ids[side].intern(id);
     }
   }
   std::vector<Need> needs(std::size_t chunk) const { return table.needs(chunk); }
@@ -204,7 +175,7 @@ KeyFrame first_columns(const FrameInfo& table, bool with_ratings) {
   return {table, with_ratings ? std::vector<std::uint32_t>{0, 1, 2} : std::vector<std::uint32_t>{0, 1}};
 }
 
-/// Numbers the users and the items, and tells each rating how many each of its two has.
+/// Numbers the users and the items, and adds to each rating how many ratings its user and its item have.
 KeyFrame number_ratings(Job& job, const KeyFrame& table, FactorModel& model) {
   std::vector<KeyFrame> columns{table.only(2)};
   for (std::size_t side = 0; side < 2; ++side) {
@@ -223,6 +194,7 @@ KeyFrame number_ratings(Job& job, const KeyFrame& table, FactorModel& model) {
   }
   KeyFrame records = side_by_side(job, columns);
   const std::array names{"rating", "user", "user_rows", "item", "item_rows"};
+  CLEAVE_ASSERT(records.frame.schema.size() == names.size());
   for (std::size_t i = 0; i < names.size(); ++i) records.frame.schema[i].name = names[i];
   return records;
 }
@@ -234,25 +206,21 @@ FactorModel fit(Job& job, const FrameInfo& table, std::size_t rank, const Traini
     fail("column ", quote(columns.field(2).name), " has no ratings, or infinite ones");
   const auto [mean, deviation] = moments_of(ratings);
   FactorModel model{rank, mean, {}, penalty};
-  const FrameInfo records = shuffled_rows(job, number_ratings(job, columns, model), training.seed);
+  const KeyFrame records = number_ratings(job, columns, model);
 
   const double rate = training.rate > 0 ? training.rate : 0.5;
   FactorLogic logic;
   logic.server = {rank, static_cast<float>(rate), training.seed};
-  std::tie(logic.mean, logic.deviation) = std::pair(mean, deviation);
-
+  logic.mean = mean;
+  logic.deviation = deviation;
   logic.penalty = static_cast<float>(penalty);
-  const WorkersResult result =
-      run_workers(job, call_of(logic), records,
-                  {.shards = training.shards,
-                   .epochs = training.epochs > 0 ? training.epochs : 30,
-                   .batch = std::clamp<std::uint64_t>(ratings.values / training.shards / 32, 4, 4096)});
-  const Gathered report(job, {result.output, {0, 1}});
-  if (!(report.sum(0) <= 10 * report.sum(1))) fail_diverged(rate);
-
-  const Gathered learned(job, {result.model, {0, 1}});
+  const WorkersOptions options{.shards = training.shards,
+                               .epochs = training.epochs > 0 ? training.epochs : 30,
+                               .batch = std::clamp<std::uint64_t>(ratings.values / training.shards / 32, 4, 4096)};
+  const Gathered learned = train_in_batches(job, call_of(logic), records, training.seed, options, rate);
   const Values keys = learned.column(0);
   const Values vectors = learned.column(1);
+  CLEAVE_ASSERT(keys.size() <= model.sides[0].ids.size() + model.sides[1].ids.size());
   for (FactorModel::Side& side : model.sides) side.vectors.resize(side.ids.size() * (rank + 1));
   for (std::size_t i = 0; i < keys.size(); ++i) {
     float* own = &model.sides[keys.integers[i] % 2].vectors[keys.integers[i] / 2 * (rank + 1)];
@@ -275,9 +243,8 @@ double choose_penalty(Job& job, const FrameInfo& table, std::size_t rank, Traini
       Plan::one_pass(Assignment::at_random(table.layout, {rows - rows / 10, rows / 10}, training.seed), {"", ""}));
   training.epochs = 10;
   const double rmse = fit(job, parts.front(), rank, training, heaviest / 10).rmse(job, parts.back());
-  return std::ceil(1000 * heaviest *
-                   (std::isnan(rmse) ? 1 : std::min(1.0, std::pow(rmse / moments_of(ratings).second, 2)))) /
-         1000;
+  const double noise_share = std::isnan(rmse) ? 1 : std::min(1.0, std::pow(rmse / moments_of(ratings).second, 2));
+  return std::ceil(1000 * heaviest * noise_share) / 1000;
 }
 
 }  // namespace

@@ -2,12 +2,6 @@
 
 #include <fast_float/fast_float.h>
 
-#include <algorithm>
-#include <array>
-#include <cmath>
-#include <cstring>
-#include <utility>
-
 #include "base/key_table.h"
 #include "base/text.h"
 #include "frame/arrow/arrow_type.h"
@@ -23,7 +17,6 @@
 #include "split/keys/key_index.h"
 
 namespace cleave::core {
-
 namespace {
 
 /// Times count in days, so that their unit does not matter.
@@ -33,7 +26,6 @@ double unit_of(const DataType& type) {
 
 struct EncodeFeatures {
   static constexpr std::string_view name = "learn.encode_features";
-
   FeatureMap features;
   KeyFrame table;
   SetId set = 0;
@@ -42,8 +34,7 @@ struct EncodeFeatures {
   void setup(Work& /*work*/) {
     for (const FeatureMap::Source& source : features.sources) {
       KeyTable& known = values.emplace_back();
-      std::uint32_t ignored = 0;
-      for (const std::string& value : source.values) known.intern(std::array{Buffer::copy_of(value).view()}, &ignored);
+      for (const std::string& value : source.values) known.intern(value);
     }
   }
 
@@ -52,14 +43,15 @@ struct EncodeFeatures {
   void map(Work& work, std::size_t chunk, const Block& columns) const {
     const std::size_t rows = table.frame.layout.rows_in(chunk);
     const Values lines = features.is_sparse ? decode(columns.front()) : Values{};
-    const Array<Feature> cells = features.is_sparse ? Array<Feature>() : cells_of(columns, chunk);
+    const Array<Feature> dense = features.is_sparse ? Array<Feature>() : dense_features(columns, chunk);
+    CLEAVE_ASSERT(dense.size() == features.sources.size() * rows || features.is_sparse);
     RecordsBuilder out(2 * bytes_of(columns));
     const auto add = [&](Feature feature) { std::memcpy(out.bytes.extend(sizeof feature), &feature, sizeof feature); };
     for (std::size_t row = 0; row < rows; ++row) {
       add({0, 1});
       if (features.is_sparse) parse_pairs(lines.texts[row], table.frame.layout.starts[chunk] + row, add);
       for (std::size_t i = 0; i < features.sources.size(); ++i) {
-        if (cells[i * rows + row].value != 0) add(cells[i * rows + row]);
+        if (dense[i * rows + row].value != 0) add(dense[i * rows + row]);
       }
       out.end_record({});
     }
@@ -67,8 +59,8 @@ struct EncodeFeatures {
   }
 
   /// Column by column. A value of 0 stands for none.
-  Array<Feature> cells_of(const Block& columns, std::size_t chunk) const {
-    Array<Feature> cells;
+  Array<Feature> dense_features(const Block& columns, std::size_t chunk) const {
+    Array<Feature> dense;
     std::uint32_t first = 1;
     for (std::size_t i = 0; i < columns.size(); first += features.sources[i++].size()) {
       const FeatureMap::Source& source = features.sources[i];
@@ -79,7 +71,7 @@ struct EncodeFeatures {
         Array<std::uint32_t> ids(decoded.size());
         values[i].find(decoded.texts, ids.data());
         for (std::size_t row = 0; row < ids.size(); ++row)
-          cells.push_back({first + ids[row], ids[row] == KeyTable::absent || decoded.is_null(row) ? 0.F : 1.F});
+          dense.push_back({first + ids[row], ids[row] == KeyTable::absent || decoded.is_null(row) ? 0.F : 1.F});
         continue;
       }
       // A column without any value has no type of its own.
@@ -89,14 +81,14 @@ struct EncodeFeatures {
              " here, but the model has numbers for it; see ", option("null"), " and ", option("type"));
       for (const double number : is_void ? Array<double>(decoded.size(), NAN) : as_doubles(type, decoded)) {
         if (std::isinf(number))
-          fail("row ", with_commas(table.frame.layout.starts[chunk] + cells.size() % decoded.size() + 1),
+          fail("row ", with_commas(table.frame.layout.starts[chunk] + dense.size() % decoded.size() + 1),
                " has an infinite ", quote(source.column));
-        cells.push_back({first, std::isnan(number)
+        dense.push_back({first, std::isnan(number)
                                     ? 0.F
                                     : static_cast<float>((number / unit_of(type) - source.mean) / source.deviation)});
       }
     }
-    return cells;
+    return dense;
   }
 
   template <class Add>
@@ -119,11 +111,10 @@ struct EncodeFeatures {
       at = std::find_if_not(at, line.end(), is_space);
     }
   }
-
   void serialize(auto& archive) { archive(features, table, set); }
 };
 
-/// A value of one row could only be learned by heart.
+/// The values that at least two rows have. A weight for any other could only memorise its one row.
 std::vector<std::string> repeated_values(Job& job, const KeyFrame& column) {
   const KeyIndex index = KeyIndex::build(job, column);
   job.release(index.run_ids.set);

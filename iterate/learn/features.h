@@ -1,12 +1,5 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
 #include "base/json.h"
 #include "frame/statistics.h"
 #include "split/keys/keys.h"
@@ -24,8 +17,7 @@ void for_each_feature(std::string_view row, Visit visit) {
   for (std::size_t at = 0; at < row.size(); at += sizeof(Feature)) visit(load_unaligned<Feature>(row.data() + at));
 }
 
-/// A column's mean and deviation, without the last bits, which depend on its chunks. The deviation is 1 where all are
-/// equal.
+/// A column's mean and deviation, rounded so that they do not depend on its chunks. A constant has the deviation 1.
 std::pair<double, double> moments_of(const Summary& summary);
 
 /// How a table's columns become features: numbers are standardised, with null as their mean, and texts one-hot.

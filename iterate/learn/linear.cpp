@@ -1,11 +1,6 @@
 #include "iterate/learn/linear.h"
 
-#include <algorithm>
-#include <cmath>
-#include <cstddef>
 #include <nlohmann/json.hpp>
-#include <tuple>
-#include <utility>
 
 #include "base/integer_table.h"
 #include "base/radix_sort.h"
@@ -14,12 +9,11 @@
 #include "frame/chunk.h"
 #include "frame/value_order.h"
 #include "iterate/frames.h"
-#include "iterate/parameters/run_workers.h"
+#include "iterate/learn/mini_batch.h"
 #include "mrtask/runtime/task.h"
 #include "split/frame_splitter.h"
 
 namespace cleave::core {
-
 namespace {
 
 /// AdaGrad on features that are scaled by the largest value seen, so that no unit needs tuning. The model is a running
@@ -64,11 +58,9 @@ struct WeightServer {
   void serialize(auto& archive) { archive(rate); }
 };
 
-/// A batch of records pulls each of its features once, and pushes one change for each.
-class LinearLogic {
+class LinearLogic : public MiniBatchLogic {
  public:
   using Own = cleave::Worker<WeightServer>;
-  static constexpr bool repeatable = true;
 
   WeightServer server;
   Loss loss = Loss::logistic;
@@ -86,16 +78,10 @@ class LinearLogic {
     rows_.push_back({static_cast<float>(sign), indices_.size()});
   }
 
-  void end_batch(Own& worker) {
-    if (worker.epoch() != std::exchange(epoch_, worker.epoch())) losses_ = seen_ = 0;
-    places_.resize(indices_.size());
-    keys_.intern(indices_, places_.data());
-    for (const std::int64_t key : keys_.keys()) worker.pull(key);
-  }
-
   void on_answer(std::int64_t /*key*/, float weight, Own& worker) {
     weights_.push_back(weight);
     if (weights_.size() < keys_.size()) return;
+    CLEAVE_ASSERT(weights_.size() == keys_.size() && values_.size() == places_.size());
     Array<WeightServer::Pushed> pushes(keys_.size(), {});
     for (std::size_t row = 0, begin = 0; row < rows_.size(); begin = rows_[row++].end)
       learn(rows_[row], begin, pushes, worker.workers());
@@ -107,8 +93,6 @@ class LinearLogic {
     rows_.clear();
   }
 
-  static std::vector<Column> outputs() { return {{"loss", Type::floating}, {"weight", Type::floating}}; }
-  void close(Own& worker) const { worker.output(losses_, seen_); }
   void serialize(auto& archive) { archive(server, loss, positive_weight, aggressiveness); }
 
  private:
@@ -116,6 +100,12 @@ class LinearLogic {
     float sign;
     std::size_t end;
   };
+
+  float step_size(float margin, float shortfall, float norm) const {
+    if (loss == Loss::passive_aggressive) return std::min(aggressiveness, shortfall / norm);
+    if (loss == Loss::hinge) return margin < 1 ? 1.F : 0.F;
+    return 1 / (1 + std::exp(margin));
+  }
 
   void learn(const Row& row, std::size_t begin, Array<WeightServer::Pushed>& pushes, std::size_t workers) {
     float margin = 0;
@@ -129,10 +119,7 @@ class LinearLogic {
     losses_ += weight * (std::isfinite(margin) ? shortfall : INFINITY);
     seen_ += weight;
     const bool steps = loss == Loss::passive_aggressive;
-    const float pull = weight * row.sign *
-                       (steps                 ? std::min(aggressiveness, shortfall / norm)
-                        : loss == Loss::hinge ? (margin < 1 ? 1.F : 0.F)
-                                              : 1 / (1 + std::exp(margin)));
+    const float pull = weight * row.sign * step_size(margin, shortfall, norm);
     // A passive-aggressive step counts at once for this worker, and the server takes the mean of the workers' steps.
     const float share = steps ? pull / static_cast<float>(workers) : pull;
     for (std::size_t i = begin; i < row.end; ++i) {
@@ -142,22 +129,14 @@ class LinearLogic {
     }
   }
 
-  IntegerTable keys_;
-  Array<std::int64_t> indices_;
-  Array<std::uint32_t> places_;
   Array<float> values_;
   Array<float> weights_;
   Array<Row> rows_;
-  /// Of the current epoch.
-  std::uint64_t epoch_ = 0;
-  double losses_ = 0;
-  double seen_ = 0;
 };
 CLEAVE_WORKER_LOGIC(LinearLogic, "cleave.linear");
 
 struct Score {
   static constexpr std::string_view name = "learn.score";
-
   KeyFrame features;
   Weights weights;
   SetId set = 0;
@@ -190,37 +169,39 @@ void fail_diverged(double rate) {
   fail("the model diverged: its error grew instead of falling; lower ", option("rate"), " from ", Json(rate).dump());
 }
 
-FrameInfo shuffled_rows(Job& job, const KeyFrame& frame, std::uint64_t seed) {
-  Plan plan = Plan::whole(frame.frame.layout, "");
+Gathered train_in_batches(Job& job, const UserTaskCall& logic, const KeyFrame& records, std::uint64_t seed,
+                          const WorkersOptions& options, double rate) {
+  Plan plan = Plan::whole(records.frame.layout, "");
   plan.passes.front().shuffle = seed;
-  return split_frame(job, {frame.frame, frame.columns}, plan).front();
+  const FrameInfo shuffled = split_frame(job, {records.frame, records.columns}, plan).front();
+  const WorkersResult result = run_workers(job, logic, shuffled, options);
+  job.release(shuffled.set);
+  // A model that knows nothing has a mean loss of 1.
+  const Gathered report(job, {result.output, {0, 1}});
+  if (!(report.sum(0) <= 10 * report.sum(1))) fail_diverged(rate);
+  return {job, {result.model, {0, 1}}};
 }
 
 Weights train_linear(Job& job, const KeyFrame& examples, Loss loss, const Training& training, double positive_weight) {
+  CLEAVE_ASSERT(examples.columns.size() == 2 && training.shards > 0);
   const std::uint64_t rows = examples.frame.layout.rows();
   const bool steps = loss == Loss::passive_aggressive;
-  const double rate = training.rate > 0 ? training.rate : steps ? 0.01 : 0.3;
+  const double usual_rate = steps ? 0.01 : 0.3;
+  const double rate = training.rate > 0 ? training.rate : usual_rate;
   LinearLogic logic;
-  std::tie(logic.server.rate, logic.loss, logic.positive_weight, logic.aggressiveness) = std::tuple(
-      steps ? 0.F : static_cast<float>(rate), loss, static_cast<float>(positive_weight), static_cast<float>(rate));
+  logic.server.rate = steps ? 0.F : static_cast<float>(rate);
+  logic.loss = loss;
+  logic.positive_weight = static_cast<float>(positive_weight);
+  logic.aggressiveness = static_cast<float>(rate);
   // Some hundred rounds are needed whatever the size, and a large table needs few passes.
   const WorkersOptions options{
       .shards = training.shards,
       .epochs = training.epochs > 0 ? training.epochs : std::clamp<std::uint64_t>(250'000 / (rows + 1), 2, 40),
       .batch = std::clamp<std::uint64_t>(rows / training.shards / 128, 4, 1024)};
-  const FrameInfo shuffled = shuffled_rows(job, examples, training.seed);
-  const WorkersResult result = run_workers(job, call_of(logic), shuffled, options);
-  job.release(shuffled.set);
-
-  const Gathered report(job, {result.output, {0, 1}});
-
-  const Gathered model(job, {result.model, {0, 1}});
+  const Gathered model = train_in_batches(job, call_of(logic), examples, training.seed, options, rate);
   const Values keys = model.column(0);
   const Values values = model.column(1);
-  // The model that knows nothing has a hinge loss of 1.
-  if (!(report.sum(0) <= 10 * report.sum(1)) ||
-      !std::ranges::all_of(values.floats, [](double weight) { return std::isfinite(weight); }))
-    fail_diverged(rate);
+  if (!std::ranges::all_of(values.floats, [](double weight) { return std::isfinite(weight); })) fail_diverged(rate);
   return {{keys.integers.begin(), keys.integers.end()}, {values.floats.begin(), values.floats.end()}};
 }
 
@@ -234,6 +215,7 @@ KeyFrame score_rows(Job& job, const KeyFrame& features, const Weights& weights) 
 Quality judge(Job& job, const KeyFrame& examples, const Weights& weights) {
   const Values scores = Gathered(job, score_rows(job, examples, weights)).column(0);
   const Values signs = Gathered(job, examples.only(1)).column(0);
+  CLEAVE_ASSERT(scores.size() == signs.size());
   struct Judged {
     double score;
     bool positive;

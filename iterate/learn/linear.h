@@ -2,11 +2,6 @@
 
 // Linear classifiers on the parameter server.
 
-#include <array>
-#include <cstdint>
-#include <string_view>
-#include <vector>
-
 #include "iterate/learn/features.h"
 
 namespace cleave::core {
@@ -15,7 +10,7 @@ enum class Loss : std::uint8_t { logistic, hinge, passive_aggressive };
 
 inline constexpr std::array<std::string_view, 3> loss_names{"logistic", "hinge", "passive-aggressive"};
 
-/// What all learners can be told. Zero leaves it to the size of the data.
+/// The options of all learners. Where `epochs` or `rate` is 0, the learner chooses it.
 struct Training {
   std::uint64_t epochs = 0;
   double rate = 0;
@@ -47,10 +42,5 @@ struct Quality {
 };
 
 Quality judge(Job& job, const KeyFrame& examples, const Weights& weights);
-
-/// The same rows in an order that the seed draws.
-FrameInfo shuffled_rows(Job& job, const KeyFrame& frame, std::uint64_t seed);
-
-[[noreturn]] void fail_diverged(double rate);
 
 }  // namespace cleave::core

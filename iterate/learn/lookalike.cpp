@@ -1,28 +1,18 @@
 #include "iterate/learn/lookalike.h"
 
-#include <algorithm>
-#include <array>
-#include <cstddef>
-#include <functional>
-#include <nlohmann/json.hpp>
-#include <optional>
-#include <string_view>
-
 #include "base/key_table.h"
 #include "base/text.h"
 #include "frame/chunk.h"
 #include "mrtask/runtime/task.h"
-#include "mrtask/user/user_code.h"
 #include "split/frame_splitter.h"
 #include "split/keys/key_text.h"
 #include "split/keys/ordinals.h"
 #include "split/plan_split.h"
 
 namespace cleave::core {
-
 namespace {
 
-enum Standing : std::uint8_t { unknown, outsider, member };
+enum Membership : std::uint8_t { unknown, outsider, member };
 
 /// Ids of text match as they are spelled. Others match by value, as 7 and 7.0 do.
 Buffer id_texts(const DataType& id, const DataType& type, const Buffer& chunk) {
@@ -37,10 +27,9 @@ struct Matches {
   void serialize(auto& archive) { archive(people, found); }
 };
 
-/// Leaves each person's Standing.
+/// Stores each person's Membership.
 struct Match {
   static constexpr std::string_view name = "lookalike.match";
-
   KeyFrame ids;
   Audience audience;
   SetId set = 0;
@@ -48,7 +37,7 @@ struct Match {
   struct Known {
     KeyTable keys;
     Array<std::uint32_t> key_of_row;
-    Array<Standing> standings;
+    Array<Membership> memberships;
   };
   std::vector<Known> known{};
 
@@ -56,11 +45,11 @@ struct Match {
     for (const auto& [column, chunks] : audience.ids) {
       Known& own = known.emplace_back();
       for (const Buffer& chunk : chunks) own.keys.intern(decode(chunk).texts, own.key_of_row.extend(rows_of(chunk)));
-      own.standings.resize(own.keys.size(), unknown);
+      own.memberships.resize(own.keys.size(), unknown);
       for (std::size_t row = 0; row < own.key_of_row.size(); ++row) {
-        Standing& standing = own.standings[own.key_of_row[row]];
+        Membership& membership = own.memberships[own.key_of_row[row]];
         if (!own.keys.key(own.key_of_row[row]).empty())
-          standing = std::max(standing, audience.is_member[row] != 0 ? member : outsider);
+          membership = std::max(membership, audience.is_member[row] != 0 ? member : outsider);
       }
     }
   }
@@ -69,22 +58,22 @@ struct Match {
 
   Matches map(Work& work, std::size_t chunk, const Block& inputs) const {
     Matches matches{{}, std::vector<std::uint8_t>(audience.is_member.size())};
-    Array<std::uint32_t> standings(rows_of(inputs.front()), unknown);
+    Array<std::uint32_t> memberships(rows_of(inputs.front()), unknown);
     for (std::size_t i = 0; i < known.size(); ++i) {
       const std::uint32_t column = audience.ids[i].first;
       const Buffer texts = id_texts(ids.field(column).type, ids.field(column).type, inputs[column]);
-      Array<std::uint32_t> keys(standings.size());
+      Array<std::uint32_t> keys(memberships.size());
       known[i].keys.find(decode(texts).texts, keys.data());
       Array<std::uint8_t> met(known[i].keys.size(), 0);
       for (std::size_t row = 0; row < keys.size(); ++row) {
-        if (keys[row] == KeyTable::absent || known[i].standings[keys[row]] == unknown) continue;
-        standings[row] = std::max<std::uint32_t>(standings[row], known[i].standings[keys[row]]);
+        if (keys[row] == KeyTable::absent || known[i].memberships[keys[row]] == unknown) continue;
+        memberships[row] = std::max<std::uint32_t>(memberships[row], known[i].memberships[keys[row]]);
         met[keys[row]] = 1;
       }
       for (std::size_t row = 0; row < matches.found.size(); ++row) matches.found[row] |= met[known[i].key_of_row[row]];
     }
-    for (const std::uint32_t standing : standings) ++matches.people[standing];
-    work.put(set, chunk, {encode_ids(standings, member)}, Keep::while_room);
+    for (const std::uint32_t membership : memberships) ++matches.people[membership];
+    work.put(set, chunk, {encode_ids(memberships, member)}, Keep::while_room);
     return matches;
   }
 
@@ -95,52 +84,51 @@ struct Match {
   void serialize(auto& archive) { archive(ids, audience, set); }
 };
 
-/// Leaves the sign of each row that is selected, and which rows those are.
+/// Stores two columns: each row's sign, and 0 or 1 for whether it is a training example or is left out.
 struct Select {
   static constexpr std::string_view name = "lookalike.select";
-
-  FrameInfo standings;
-  /// An unknown person stands for the others if the number drawn for the row is below this.
+  FrameInfo memberships;
+  /// An unknown person serves as a negative example if the number drawn for the row is below this.
   std::uint64_t limit = 0;
   std::uint64_t key = 0;
   SetId signs_set = 0;
-  SetId cells_set = 0;
+  SetId choices_set = 0;
 
-  std::vector<Need> needs(std::size_t chunk) const { return {standings.need(chunk)}; }
+  std::vector<Need> needs(std::size_t chunk) const { return {memberships.need(chunk)}; }
   std::uint64_t map(Work& work, std::size_t chunk, const Block& inputs) const {
-    Array<std::uint32_t> cells = decode_ids(inputs.front());
+    Array<std::uint32_t> left_out = decode_ids(inputs.front());
     Values signs;
-    for (std::size_t row = 0; row < cells.size(); ++row) {
-      signs.integers.push_back(cells[row] == member ? 1 : -1);
-      cells[row] = cells[row] != unknown || draw(key, standings.layout.starts[chunk] + row) < limit ? 0 : 1;
+    for (std::size_t row = 0; row < left_out.size(); ++row) {
+      signs.integers.push_back(left_out[row] == member ? 1 : -1);
+      left_out[row] = left_out[row] != unknown || draw(key, memberships.layout.starts[chunk] + row) < limit ? 0 : 1;
     }
     work.put(signs_set, chunk, {encode(signs)}, Keep::while_room);
-    work.put(cells_set, chunk, {encode_ids(cells, 1)}, Keep::while_room);
-    return std::ranges::count(cells, 0);
+    work.put(choices_set, chunk, {encode_ids(left_out, 1)}, Keep::while_room);
+    return std::ranges::count(left_out, 0);
   }
   static void reduce(std::uint64_t& left, std::uint64_t right) { left += right; }
-  void serialize(auto& archive) { archive(standings, limit, key, signs_set, cells_set); }
+  void serialize(auto& archive) { archive(memberships, limit, key, signs_set, choices_set); }
 };
 
 /// The members and the given others or, without any, a sample of everyone else.
-FrameInfo select_examples(Job& job, const KeyFrame& features, const FrameInfo& standings, const Matches& matches,
+FrameInfo select_examples(Job& job, const KeyFrame& features, const FrameInfo& memberships, const Matches& matches,
                           std::uint64_t seed) {
   const std::uint64_t wanted =
       matches.people[outsider] > 0 ? 0 : std::max<std::uint64_t>(10 * matches.people[member], 10'000);
-  const std::uint64_t limit = wanted == 0                         ? 0
-                              : wanted >= matches.people[unknown] ? UINT64_MAX
-                                                                  : UINT64_MAX / matches.people[unknown] * wanted;
-  const Select task{standings, limit, mix(seed), job.new_set(), job.new_set()};
-  const std::uint64_t rows = run(job, task, standings.homes);
+  std::uint64_t limit = 0;
+  if (wanted > 0)
+    limit = wanted >= matches.people[unknown] ? UINT64_MAX : UINT64_MAX / matches.people[unknown] * wanted;
+  const Select task{memberships, limit, mix(seed), job.new_set(), job.new_set()};
+  const std::uint64_t rows = run(job, task, memberships.homes);
   const KeyFrame examples =
-      side_by_side(job, {features, {standings.beside(task.signs_set, {{"sign", {Type::integer}}}), {0}}});
+      side_by_side(job, {features, {memberships.beside(task.signs_set, {{"sign", {Type::integer}}}), {0}}});
   Plan plan = Plan::one_pass(
-      Assignment::stored(features.numbers(task.cells_set), {rows, standings.layout.rows() - rows}), {""});
+      Assignment::stored(features.numbers(task.choices_set), {rows, memberships.layout.rows() - rows}), {""});
   plan.passes.front().part_of_cell.push_back(Pass::nowhere);
   return split_frame(job, RowSource::of_frame(examples.frame), plan).front();
 }
 
-/// Each row's score in thousandths of a seeded sample that score below it.
+/// Replaces each score by its rank from 0 to 1000: the thousandths of a seeded sample that score below it.
 KeyFrame calibrate(Job& job, const KeyFrame& scores, std::uint64_t seed) {
   constexpr std::uint64_t most_sampled = 1'000'000;
   const std::uint64_t rows = scores.frame.layout.rows();
@@ -161,8 +149,8 @@ KeyFrame calibrate(Job& job, const KeyFrame& scores, std::uint64_t seed) {
 KeyFrame score_audience(Job& job, const KeyFrame& ids, const KeyFrame& features, const Audience& audience,
                         const Training& training, Json& report) {
   job.stage(cat("selecting ", audience.name));
-  const FrameInfo standings = ids.numbers(job.new_set());
-  const Matches matches = run(job, Match{ids, audience, standings.set}, standings.homes);
+  const FrameInfo memberships = ids.numbers(job.new_set());
+  const Matches matches = run(job, Match{ids, audience, memberships.set}, memberships.homes);
   std::uint64_t not_found = 0;
   for (std::size_t row = 0; row < audience.is_member.size(); ++row)
     not_found += audience.is_member[row] != 0 && (matches.found.empty() || matches.found[row] == 0) ? 1 : 0;
@@ -170,12 +158,13 @@ KeyFrame score_audience(Job& job, const KeyFrame& ids, const KeyFrame& features,
   if (members == 0)
     fail("the audience ", quote(audience.name), " matches no one: none of its ", count_of(not_found, "member"),
          " is among the people; check ", option("id"));
-  if (members == standings.layout.rows())
+  if (members == memberships.layout.rows())
     fail("the audience ", quote(audience.name), " holds everyone, so there is no one to tell it from");
 
-  const FrameInfo selected = select_examples(job, features, standings, matches, training.seed);
+  const FrameInfo selected = select_examples(job, features, memberships, matches, training.seed);
+  CLEAVE_ASSERT(selected.layout.rows() >= members);
   const std::uint64_t others = selected.layout.rows() - members;
-  // Too few could not be spared, nor would they tell much.
+  // A small class cannot spare test rows, and an AUC on them would mean little.
   const bool holds_out = std::min(members, others) >= 10;
   const SplitSpec spec{.method = SplitMethod::stratify,
                        .sizes = Sizes::test("0.2", std::nullopt),

@@ -1,15 +1,7 @@
 #include "iterate/parameters/run_workers.h"
 
-#include <algorithm>
-#include <cstddef>
-#include <memory>
-#include <string_view>
-#include <utility>
-#include <vector>
-
 #include "frame/chunk.h"
 #include "iterate/frames.h"
-#include "iterate/parameters/parcel.h"
 #include "iterate/parameters/server_shard.h"
 #include "iterate/parameters/worker_shard.h"
 #include "mrtask/runtime/exchange.h"
@@ -17,32 +9,17 @@
 #include "mrtask/user/user_code.h"
 
 namespace cleave::core {
-
 namespace {
-
-/// The workers or the servers of a job, as its tasks find them.
-template <class Kind>
-struct Placed {
-  std::shared_ptr<std::optional<Kind>> slot(Work& work, std::size_t item) const {
-    return work.state<std::optional<Kind>>(first_state + item);
-  }
-  Kind& at(Work& work, std::size_t item) const { return slot(work, item)->value(); }
-
-  SetId first_state = 0;
-
-  void serialize(auto& archive) { archive(first_state); }
-};
 
 struct Open {
   static constexpr std::string_view name = "parameters.open";
-
   UserTaskCall call;
   Addresses addresses;
   WorkersOptions options;
   FrameInfo records;
   Schema outputs;
-  Placed<WorkerShard> workers;
-  Placed<ServerShard> servers;
+  ItemStates<WorkerShard> workers;
+  ItemStates<ServerShard> servers;
 
   /// The workers are the first items, and the servers the rest.
   Range rows_of_worker(std::size_t item) const {
@@ -70,7 +47,7 @@ struct Open {
     if (item >= options.shards) {
       const std::size_t server = item - options.shards;
       servers.slot(work, server)
-          ->emplace(std::move(logic), options.ranges ? options.ranges->distinct(server) : 0, work.budget());
+          .emplace(std::move(logic), options.ranges ? options.ranges->distinct(server) : 0, work.budget());
       return;
     }
     WorkerShard::Share share{records.schema, rows_of_worker(item), {}};
@@ -78,16 +55,15 @@ struct Open {
     for (auto first = inputs.begin(); first != inputs.end(); first += std::ssize(records.schema)) {
       share.chunks.emplace_back(records.layout.starts[chunk++], Block(first, first + std::ssize(records.schema)));
     }
-    workers.slot(work, item)->emplace(std::move(logic), item, options, std::move(share), outputs);
+    workers.slot(work, item).emplace(std::move(logic), item, options, std::move(share), outputs);
   }
-
   void serialize(auto& archive) { archive(call, addresses, options, records, outputs, workers, servers); }
 };
 
 struct WorkersReport {
   std::uint64_t busy = 0;
   std::uint64_t records = 0;
-  /// The next starts once all workers have ended this many.
+  /// The epochs that all workers have finished. No worker starts the next one before that.
   std::uint64_t epochs = 0;
 
   void serialize(auto& archive) { archive(busy, records, epochs); }
@@ -95,8 +71,7 @@ struct WorkersReport {
 
 struct StepWorkers {
   static constexpr std::string_view name = "parameters.step";
-
-  Placed<WorkerShard> workers;
+  ItemStates<WorkerShard> workers;
   Exchange answers;
   SetId set = 0;
   std::uint64_t epoch = 0;
@@ -115,30 +90,29 @@ struct StepWorkers {
 
 struct Serve {
   static constexpr std::string_view name = "parameters.serve";
-
-  Placed<ServerShard> servers;
-  Exchange parcels;
+  ItemStates<ServerShard> servers;
+  Exchange requests;
   SetId set = 0;
 
-  std::vector<Need> needs(std::size_t server) const { return parcels.needs(server); }
+  std::vector<Need> needs(std::size_t server) const { return requests.needs(server); }
   void map(Work& work, std::size_t server, const Block& inputs) const {
     work.put(set, server, servers.at(work, server).serve(inputs), Keep::in_memory);
   }
-  void serialize(auto& archive) { archive(servers, parcels, set); }
+  void serialize(auto& archive) { archive(servers, requests, set); }
 };
 
 /// Ends the workers or else the servers, and keeps their rows.
 struct Collect {
   static constexpr std::string_view name = "parameters.collect";
-
-  std::optional<Placed<WorkerShard>> workers;
-  Placed<ServerShard> servers;
+  std::optional<ItemStates<WorkerShard>> workers;
+  ItemStates<ServerShard> servers;
   Schema outputs;
   SetId set = 0;
 
   std::uint64_t map(Work& work, std::size_t item, const Block& /*inputs*/) const {
     const Block columns = workers ? workers->at(work, item).output() : servers.at(work, item).model(outputs);
-    workers ? workers->slot(work, item)->reset() : servers.slot(work, item)->reset();
+    if (workers) workers->slot(work, item).reset();
+    if (!workers) servers.slot(work, item).reset();
     work.put(set, item, columns, Keep::in_memory);
     return columns.empty() ? 0 : rows_of(columns.front());
   }
@@ -148,6 +122,7 @@ struct Collect {
 }  // namespace
 
 WorkersResult run_workers(Job& job, const UserTaskCall& call, const FrameInfo& records, const WorkersOptions& options) {
+  CLEAVE_ASSERT(options.shards > 0 && options.batch > 0 && options.pull_limit > 0);
   const auto logic = make_code<ErasedLogic>(call, job.member(job.self()).address);
   Schema output_schema;
   add_outputs(logic->outputs(), output_schema);
@@ -158,21 +133,21 @@ WorkersResult run_workers(Job& job, const UserTaskCall& call, const FrameInfo& r
   const std::vector<NodeId> worker_homes = spread(options.shards, job.nodes());
   const std::vector<NodeId> server_homes =
       spread(options.ranges ? options.ranges->size() : options.shards, job.nodes());
-  const Placed<WorkerShard> workers{job.new_sets(worker_homes.size())};
-  const Placed<ServerShard> servers{job.new_sets(server_homes.size())};
+  const ItemStates<WorkerShard> workers{job.new_sets(worker_homes.size())};
+  const ItemStates<ServerShard> servers{job.new_sets(server_homes.size())};
   std::vector<NodeId> all_homes = worker_homes;
   all_homes.insert(all_homes.end(), server_homes.begin(), server_homes.end());
   job.stage("training");
   run(job, Open{call, addresses_of(job), options, records, output_schema, workers, servers}, all_homes);
 
   // Each round's blocks replace those of the last, which all have read by then.
-  const Exchange parcels{job.new_set(), worker_homes, parcel_sections};
+  const Exchange requests{job.new_set(), worker_homes, request_sections};
   Exchange answers{job.new_set()};
   WorkersResult result;
   for (WorkersReport report{1}; report.busy > 0; ++result.rounds) {
-    report = run(job, StepWorkers{workers, answers, parcels.set, report.epochs}, worker_homes);
-    run(job, Serve{servers, parcels, answers.set}, answers.senders = server_homes);
-
+    report = run(job, StepWorkers{workers, answers, requests.set, report.epochs}, worker_homes);
+    run(job, Serve{servers, requests, answers.set}, server_homes);
+    answers.senders = server_homes;
     job.report_rounds(report.records, records.layout.rows() * options.epochs);
   }
 

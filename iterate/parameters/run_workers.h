@@ -1,8 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-
 #include "cleave/key_ranges.h"
 #include "cleave/user_code.h"
 #include "mrtask/runtime/job.h"
@@ -23,6 +20,9 @@ struct WorkersOptions {
 
   void serialize(auto& archive) { archive(shards, epochs, batch, pull_limit, suspends, ranges); }
 };
+
+/// The sections of what a worker sends a server in one round. The answer is one section: the values that were pulled.
+enum RequestSection : std::uint8_t { push_keys, push_values, pull_keys, request_sections };
 
 struct WorkersResult {
   FrameInfo model;

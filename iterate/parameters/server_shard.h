@@ -1,9 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <memory>
-#include <span>
-
 #include "base/budget.h"
 #include "base/buffer.h"
 #include "base/integer_table.h"
@@ -18,7 +14,7 @@ class ServerShard {
   ServerShard(std::unique_ptr<ErasedLogic> logic, std::uint64_t expected_keys, const std::shared_ptr<Budget>& budget);
 
   /// Applies the pushes of all workers in their order, and then returns the answers to each one's pulls.
-  Block serve(const Block& parcels);
+  Block serve(const Block& requests);
   /// The keys and the outputs of all parameters.
   Block model(const Schema& outputs) const;
 

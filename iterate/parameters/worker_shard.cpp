@@ -1,15 +1,10 @@
 #include "iterate/parameters/worker_shard.h"
 
-#include <algorithm>
-
 #include "base/random.h"
 #include "iterate/access.h"
-#include "iterate/parameters/parcel.h"
-#include "mrtask/cluster/caller.h"
 #include "mrtask/user/user_code.h"
 
 namespace cleave::core {
-
 namespace {
 
 Buffer keys_at(std::span<const std::int64_t> keys, Places places) {
@@ -35,11 +30,10 @@ WorkerShard::WorkerShard(std::unique_ptr<ErasedLogic> logic, std::size_t number,
 
 template <class Call>
 void WorkerShard::guard(const Call& call) {
-  blaming(
+  with_error_context(
       [this] {
-        return record_      ? cat("record ", *record_)
-               : state_.key ? cat("the answer for key ", *state_.key)
-                            : cat("worker ", state_.number);
+        if (record_) return cat("record ", *record_);
+        return state_.key ? cat("the answer for key ", *state_.key) : cat("worker ", state_.number);
       },
       [&] {
         call();
@@ -65,12 +59,13 @@ Block WorkerShard::step(const Block& answers, std::uint64_t epoch) {
   if (!std::exchange(opened_, true)) guard([this] { logic_->open(); });
   if (!asked_.empty()) deliver(answers);
 
-  // These pushes end the last round. Those that the next records make wait for the next parcel.
-  Block parcels(servers() * parcel_sections);
+  // These pushes end the last round. Those that the next records make wait for the next request.
+  Block requests(servers() * request_sections);
   const Grouping pushes = by_server(state_.pushes);
   for (std::size_t i = 0; i < pushes.present.size(); ++i) {
-    parcels[pushes.present[i] * parcel_sections + push_keys] = keys_at(state_.pushes, pushes.rows[i]);
-    parcels[pushes.present[i] * parcel_sections + push_values] = Buffer::copy_of(logic_->pushed().save(pushes.rows[i]));
+    requests[pushes.present[i] * request_sections + push_keys] = keys_at(state_.pushes, pushes.rows[i]);
+    requests[pushes.present[i] * request_sections + push_values] =
+        Buffer::copy_of(logic_->pushed().save(pushes.rows[i]));
   }
   state_.pushes.clear();
   logic_->pushed().resize(0);
@@ -86,8 +81,8 @@ Block WorkerShard::step(const Block& answers, std::uint64_t epoch) {
   state_.pulls.erase(state_.pulls.begin(), state_.pulls.begin() + static_cast<std::ptrdiff_t>(count));
   asked_of_.emplace(by_server(asked_));
   for (std::size_t i = 0; i < asked_of_->present.size(); ++i)
-    parcels[asked_of_->present[i] * parcel_sections + pull_keys] = keys_at(asked_, asked_of_->rows[i]);
-  return parcels;
+    requests[asked_of_->present[i] * request_sections + pull_keys] = keys_at(asked_, asked_of_->rows[i]);
+  return requests;
 }
 
 Grouping WorkerShard::by_server(std::span<const std::int64_t> keys) const {
@@ -98,6 +93,7 @@ Grouping WorkerShard::by_server(std::span<const std::int64_t> keys) const {
 }
 
 void WorkerShard::deliver(const Block& answers) {
+  CLEAVE_ASSERT(asked_of_.has_value() && answers.size() == servers());
   logic_->answers().resize(asked_.size());
   for (std::size_t i = 0; i < asked_of_->present.size(); ++i)
     logic_->answers().load(answers[asked_of_->present[i]].view(), asked_of_->rows[i]);
@@ -112,6 +108,7 @@ void WorkerShard::deliver(const Block& answers) {
 
 void WorkerShard::take_records() {
   const Range own = share_->rows;
+  CLEAVE_ASSERT(has_records() && !share_->chunks.empty());
   const std::uint64_t first = taken_ % own.size();
   state_.epoch = taken_ / own.size();
   for (std::uint64_t row = own.begin + first; row < own.end && row - own.begin - first < options_.batch;

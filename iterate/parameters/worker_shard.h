@@ -1,13 +1,5 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <memory>
-#include <optional>
-#include <span>
-#include <utility>
-#include <vector>
-
 #include "cleave/worker_logic.h"
 #include "iterate/parameters/run_workers.h"
 #include "mrtask/user/chunk_rows.h"
@@ -18,7 +10,7 @@ namespace cleave::core {
 /// One worker: a run of the records, and the logic that reads them. Belongs to one thread at a time.
 class WorkerShard {
  public:
-  /// `chunks` are those that have its `rows`, each with all columns.
+  /// A worker's rows, and the chunks that hold them, each with the number of its first row.
   struct Share {
     Schema schema;
     Range rows;
@@ -28,10 +20,10 @@ class WorkerShard {
   WorkerShard(std::unique_ptr<ErasedLogic> logic, std::size_t number, WorkersOptions options, Share share,
               Schema outputs);
 
-  /// Hands out each server's answers, takes the next records of `epoch`, and returns a parcel for each server.
+  /// Hands out each server's answers, takes the next records of `epoch`, and returns a request for each server.
   Block step(const Block& answers, std::uint64_t epoch);
 
-  /// It has closed, and has nothing left to send or to hear.
+  /// The logic has closed, and no pull or push is pending.
   bool is_done() const { return closed_ && asked_.empty() && state_.pulls.empty() && state_.pushes.empty(); }
   std::uint64_t records_taken() const { return taken_; }
   /// The epochs whose records it has all taken, and whose pulls have all gone out.
@@ -69,7 +61,7 @@ class WorkerShard {
   /// The pulls that are on their way.
   Array<std::int64_t> asked_;
   std::optional<Grouping> asked_of_;
-  /// Last, since they refer to the logic.
+  /// Declared last, so that the coroutines are destroyed before the logic that they refer to.
   std::vector<Suspended> suspended_;
 };
 

@@ -1,14 +1,7 @@
 #include "mrtask/cluster/coordinator.h"
 
-#include <algorithm>
-#include <cstddef>
-#include <exception>
-#include <string>
-#include <utility>
-
 #include "base/serialize.h"
 #include "base/text.h"
-#include "mrtask/cluster/caller.h"
 
 namespace cleave::core {
 
@@ -23,7 +16,7 @@ Coordinator::Coordinator(Messenger& messenger, Member self, unsigned copies,
       }) {}
 
 void Coordinator::serve(NodeId caller, Method method, const Message& request, const Reply& reply) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   if (method == Method::commit) return commit(caller, unpack<Commit>(request), reply);
   if (method == Method::list_nodes) return list_nodes(reply);
   if (method == Method::stop_cluster) return stop_cluster(reply);
@@ -48,7 +41,6 @@ Message Coordinator::answer(NodeId caller, Method method, const Message& request
     }
     case Method::list_jobs: {
       std::vector<JobStatus> statuses;
-      statuses.reserve(jobs_.size());
       for (const auto& [id, job] : jobs_) statuses.push_back(job.status);
       return pack(statuses);
     }
@@ -67,8 +59,7 @@ Message Coordinator::answer(NodeId caller, Method method, const Message& request
     }
     case Method::join: {
       const auto member = unpack<Member>(request);
-      Reader::require(member.id == caller && member.threads > 0 &&
-                      std::ranges::count(members_, caller, &Member::id) == 0);
+      Reader::require(member.id == caller && member.threads > 0 && !is_member(caller));
       members_.push_back(member);
       messenger_.introduce(caller, member.address);
       log_(cat("node ", member.address, " has joined (epoch ", ++epoch_, ")"));
@@ -78,11 +69,11 @@ Message Coordinator::answer(NodeId caller, Method method, const Message& request
       // Two members that cannot reach each other would fail every job, so one of them must go.
       const auto reporter = std::ranges::find(members_, caller, &Member::id);
       const auto node = unpack<NodeId>(request);
-      if (reporter != members_.end() && std::ranges::count(members_, node, &Member::id) > 0)
+      if (reporter != members_.end() && is_member(node))
         messenger_.give_up(node, cat(Messenger::silent, " node ", reporter->address));
       return {};
     }
-    case Method::chores: return pack(chores_of(caller));
+    case Method::relocations: return pack(relocations_for(caller));
     default: fail("a message is malformed");
   }
 }
@@ -98,6 +89,7 @@ JobStart Coordinator::begin_job(NodeId driver, const JobRequest& request) {
     start.frames.push_back(*job.pins.back());
     job.nodes.merge(start.frames.back().holders());
   }
+  CLEAVE_ASSERT(!jobs_.contains(start.job));
   jobs_[start.job] = std::move(job);
   return start;
 }
@@ -124,20 +116,17 @@ void Coordinator::commit(NodeId driver, Commit commit, const Reply& reply) {
 
 void Coordinator::finish_commit(NodeId driver, const Commit& commit, std::vector<Catalog::Pin> pins,
                                 const std::vector<Outcome>& handed, const Reply& reply) {
-  const std::lock_guard lock(mutex_);
-  Outcome outcome;
-  try {
+  const Lock lock(mutex_);
+  Outcome outcome = Outcome::of_calling([&]() REQUIRES(mutex_) {
     for (const Outcome& each : handed) each.value();
     // A node may have been lost after it answered.
-    const auto is_member = [this](NodeId node) { return std::ranges::count(members_, node, &Member::id) > 0; };
-    const auto is_whole = [&](const Catalog::Pin& frame) { return std::ranges::all_of(frame->holders(), is_member); };
-    if (!jobs_.contains(commit.job) || !std::ranges::all_of(pins, is_whole)) {
-      throw Error(Failure::node_lost, "a node was lost before the job's frames were committed");
+    bool is_whole = jobs_.contains(commit.job);
+    for (const Catalog::Pin& frame : pins) {
+      for (const NodeId holder : frame->holders()) is_whole &= is_member(holder);
     }
-    outcome.message = pack(catalog_.add(commit, std::exchange(pins, {}), driver));
-  } catch (...) {
-    outcome = Outcome::of(std::current_exception());
-  }
+    if (!is_whole) throw Error(Failure::node_lost, "a node was lost before the job's frames were committed");
+    return pack(catalog_.add(commit, std::exchange(pins, {}), driver));
+  });
   pins.clear();
   reply(std::move(outcome));
 }
@@ -146,9 +135,8 @@ void Coordinator::list_nodes(const Reply& reply) {
   call_all(messenger_, Method::usage, calls_to_members(),
            [this, members = members_, reply](const std::vector<Outcome>& usages) {
              // Only now is it known whether a silent node is lost.
-             const std::lock_guard lock(mutex_);
+             const Lock lock(mutex_);
              ClusterStatus status{epoch_, copies_, catalog_.short_of_copies(wanted_copies()).size(), {}};
-
              for (std::size_t i = 0; i < members.size(); ++i) {
                if (!usages[i].error) status.nodes.push_back({members[i], unpack<NodeUsage>(usages[i].message)});
              }
@@ -158,6 +146,7 @@ void Coordinator::list_nodes(const Reply& reply) {
 
 void Coordinator::stop_cluster(const Reply& reply) {
   auto calls = calls_to_members();
+  CLEAVE_ASSERT(calls.front().first == messenger_.id());
   calls.erase(calls.begin());
   call_all(messenger_, Method::stop, std::move(calls), [this, reply](const std::vector<Outcome>&) {
     reply({});
@@ -165,23 +154,23 @@ void Coordinator::stop_cluster(const Reply& reply) {
   });
 }
 
-Chores Coordinator::chores_of(NodeId node) {
-  Chores chores;
+Relocations Coordinator::relocations_for(NodeId node) {
+  Relocations relocations;
   const auto member = std::ranges::find(members_, node, &Member::id);
   Reader::require(member != members_.end());
   if (member == members_.begin()) {
-    chores.frames = catalog_.short_of_copies(wanted_copies());
-    return chores;
+    relocations.frames = catalog_.short_of_copies(wanted_copies());
+    return relocations;
   }
   if (!std::exchange(member->leaving, true))
     log_(cat("node ", member->address, " is handing its chunks over (epoch ", ++epoch_, ")"));
-  chores.frames = catalog_.held_by(node);
-  chores.jobs = std::ranges::count_if(jobs_, [node](const auto& job) { return job.second.nodes.contains(node); });
-  return chores;
+  relocations.frames = catalog_.held_by(node);
+  relocations.jobs = std::ranges::count_if(jobs_, [node](const auto& job) { return job.second.nodes.contains(node); });
+  return relocations;
 }
 
 void Coordinator::on_lost(NodeId node, const std::string& reason) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   std::erase_if(jobs_, [node](const auto& job) { return job.second.driver == node; });
   catalog_.close_all(node);
   const auto member = std::ranges::find(members_, node, &Member::id);
@@ -189,6 +178,7 @@ void Coordinator::on_lost(NodeId node, const std::string& reason) {
     if (reason != Messenger::left) log_("a client " + reason);
     return;
   }
+  CLEAVE_ASSERT(member != members_.begin());
   const std::string event = catalog_.lose(node, cat("node ", member->address, " ", reason));
   members_.erase(member);
   log_(cat(event, " (epoch ", ++epoch_, ")"));
@@ -204,7 +194,6 @@ unsigned Coordinator::wanted_copies() const {
 
 std::vector<std::pair<NodeId, Message>> Coordinator::calls_to_members() const {
   std::vector<std::pair<NodeId, Message>> calls;
-  calls.reserve(members_.size());
   for (const Member& member : members_) calls.emplace_back(member.id, Message{});
   return calls;
 }

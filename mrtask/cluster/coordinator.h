@@ -1,11 +1,6 @@
 #pragma once
 
-#include <functional>
-#include <map>
-#include <mutex>
-#include <set>
-#include <vector>
-
+#include "base/mutex.h"
 #include "mrtask/store/catalog.h"
 #include "net/messenger.h"
 
@@ -29,28 +24,30 @@ class Coordinator {
     std::set<NodeId> nodes;
   };
 
-  Message answer(NodeId caller, Method method, const Message& request);
-  JobStart begin_job(NodeId driver, const JobRequest& request);
-  void commit(NodeId driver, Commit commit, const Reply& reply);
+  Message answer(NodeId caller, Method method, const Message& request) REQUIRES(mutex_);
+  JobStart begin_job(NodeId driver, const JobRequest& request) REQUIRES(mutex_);
+  void commit(NodeId driver, Commit commit, const Reply& reply) REQUIRES(mutex_);
   void finish_commit(NodeId driver, const Commit& commit, std::vector<Catalog::Pin> pins,
                      const std::vector<Outcome>& handed, const Reply& reply);
-  void list_nodes(const Reply& reply);
-  void stop_cluster(const Reply& reply);
-  Chores chores_of(NodeId node);
-  unsigned wanted_copies() const;
-  std::vector<std::pair<NodeId, Message>> calls_to_members() const;
+  void list_nodes(const Reply& reply) REQUIRES(mutex_);
+  void stop_cluster(const Reply& reply) REQUIRES(mutex_);
+  Relocations relocations_for(NodeId node) REQUIRES(mutex_);
+  bool is_member(NodeId node) const REQUIRES(mutex_) { return std::ranges::count(members_, node, &Member::id) > 0; }
+  unsigned wanted_copies() const REQUIRES(mutex_);
+  std::vector<std::pair<NodeId, Message>> calls_to_members() const REQUIRES(mutex_);
 
   Messenger& messenger_;
-  unsigned copies_;
-  std::function<void(const std::string&)> log_;
-  /// Recursive, since a call to this node is answered on the spot.
-  std::recursive_mutex mutex_;
-  std::vector<Member> members_;
+  const unsigned copies_;
+  const std::function<void(const std::string&)> log_;
+  /// Recursive, since a call to this node is answered on the calling thread.
+  RecursiveMutex mutex_;
+  /// This node comes first.
+  std::vector<Member> members_ GUARDED_BY(mutex_);
   /// Counts the changes of the members.
-  std::uint64_t epoch_ = 1;
-  Catalog catalog_;
-  std::map<JobId, RunningJob> jobs_;
-  JobId last_job_ = 0;
+  std::uint64_t epoch_ GUARDED_BY(mutex_) = 1;
+  Catalog catalog_ GUARDED_BY(mutex_);
+  std::map<JobId, RunningJob> jobs_ GUARDED_BY(mutex_);
+  JobId last_job_ GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace cleave::core

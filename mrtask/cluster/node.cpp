@@ -4,7 +4,6 @@
 
 #include "base/serialize.h"
 #include "base/text.h"
-#include "mrtask/cluster/caller.h"
 
 namespace cleave::core {
 
@@ -24,7 +23,9 @@ Node::~Node() {
 }
 
 void Node::coordinate(const std::string& address, unsigned copies) {
+  CLEAVE_ASSERT(coordinator() == 0 && copies > 0);
   coordinator_ = std::make_unique<Coordinator>(messenger_, Member{id(), address, threads()}, copies, log_);
+  const Lock lock(mutex_);
   coordinator_address_ = address;
   coordinator_id_ = id();
 }
@@ -35,7 +36,7 @@ bool Node::connect(const std::string& address) {
   const auto first = unpack<Member>(ask(*reached, Method::locate, {}));
   if (first.id == 0) return false;
   messenger_.introduce(first.id, first.address);
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   coordinator_address_ = first.address;
   coordinator_id_ = first.id;
   return true;
@@ -43,8 +44,13 @@ bool Node::connect(const std::string& address) {
 
 void Node::join(const std::string& address) { ask_coordinator(Method::join, pack(Member{id(), address, threads()})); }
 
+Member Node::first_member() {
+  const Lock lock(mutex_);
+  return {coordinator_id_, coordinator_address_};
+}
+
 std::optional<Node::Ending> Node::ending() {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return ending_;
 }
 
@@ -66,13 +72,14 @@ Message Node::ask_coordinator(Method method, Message request) {
 }
 
 void Node::watch_job(JobId job, std::function<void(const Error&)> on_abort) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   if (ending_) on_abort(Error(Failure::failed, ending_->reason));
+  CLEAVE_ASSERT(on_abort != nullptr);
   driven_[job] = std::move(on_abort);
 }
 
 void Node::forget_job(JobId job) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   driven_.erase(job);
 }
 
@@ -82,24 +89,22 @@ void Node::serve(NodeId caller, Method method, const Message& request, const Rep
     if (coordinator() != id()) fail("this node does not coordinate the cluster");
     return coordinator_->serve(caller, method, request, reply);
   }
-  Message answer;
+  if (method == Method::locate) return reply({pack(first_member())});
   if (method == Method::stop) {
     end({true, "the cluster was stopped"});
-  } else if (const std::lock_guard lock(mutex_); method == Method::locate) {
-    const NodeId first = coordinator_id_;
-    answer = pack(Member{first, first == 0 ? "" : coordinator_address_});
   } else {
     const auto abort = unpack<Abort>(request);
+    const Lock lock(mutex_);
     if (const auto job = driven_.find(abort.job); job != driven_.end()) job->second(Error(abort.failure, abort.reason));
   }
-  reply({std::move(answer)});
+  reply({});
 }
 
 void Node::on_lost(NodeId node, const std::string& reason) {
   worker_.end_jobs(node);
   if (coordinator() == id()) return coordinator_->on_lost(node, reason);
   if (node == coordinator()) {
-    end({false, cat("the coordinator, ", coordinator_address_, ", ", reason,
+    end({false, cat("the coordinator, ", first_member().address, ", ", reason,
                     reason == Messenger::refusing ? "" : ", so the cluster has ended")});
   } else if (reason == Messenger::silent) {
     call(messenger_, coordinator(), Method::report_silence, pack(node));
@@ -107,7 +112,7 @@ void Node::on_lost(NodeId node, const std::string& reason) {
 }
 
 void Node::end(Ending ending) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   if (!ending_) ending_ = std::move(ending);
   for (const auto& [job, on_abort] : driven_) on_abort(Error(Failure::failed, ending_->reason));
 }

@@ -1,12 +1,6 @@
 #pragma once
 
-#include <chrono>
-#include <functional>
-#include <map>
-#include <memory>
-#include <mutex>
-#include <optional>
-
+#include "base/mutex.h"
 #include "mrtask/cluster/coordinator.h"
 #include "mrtask/cluster/worker.h"
 #include "net/messenger.h"
@@ -25,7 +19,7 @@ class Node {
   };
   using Log = std::function<void(const std::string&)>;
 
-  /// `log` hears of nodes that come and go.
+  /// `log` is called when a node joins or leaves.
   explicit Node(const WorkerOptions& options, std::unique_ptr<Transport> transport = nullptr, Log log = nullptr);
   ~Node();
 
@@ -48,7 +42,7 @@ class Node {
   /// Likewise, and throws the ending if the coordinator is gone.
   Message ask_coordinator(Method method, Message request = {});
 
-  /// `on_abort` hears why a job that this process drives must stop, until forget_job().
+  /// Until forget_job(), `on_abort` is called with the reason if a job that this process drives must stop.
   void watch_job(JobId job, std::function<void(const Error&)> on_abort);
   void forget_job(JobId job);
 
@@ -56,16 +50,19 @@ class Node {
   void serve(NodeId caller, Method method, const Message& request, const Reply& reply);
   void on_lost(NodeId node, const std::string& reason);
   void end(Ending ending);
+  Member first_member();
 
   Messenger messenger_;
   Worker worker_;
-  Log log_;
-  std::mutex mutex_;
-  std::atomic<NodeId> coordinator_id_ = 0;
-  std::string coordinator_address_;
-  std::optional<Ending> ending_;
-  std::map<JobId, std::function<void(const Error&)>> driven_;
+  const Log log_;
+  /// Set once, before `coordinator_id_` publishes it to the other threads.
   std::unique_ptr<Coordinator> coordinator_;
+  std::atomic<NodeId> coordinator_id_ = 0;
+  Mutex mutex_;
+  std::string coordinator_address_ GUARDED_BY(mutex_);
+  std::optional<Ending> ending_ GUARDED_BY(mutex_);
+  /// For each job that this process drives, the function that aborts it.
+  std::map<JobId, std::function<void(const Error&)>> driven_ GUARDED_BY(mutex_);
 };
 
 }  // namespace cleave::core

@@ -2,15 +2,12 @@
 
 // The calls that nodes make of each other. docs/protocol.md describes how they travel.
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "base/message.h"
 #include "mrtask/store/frame_info.h"
 
 namespace cleave::core {
+
+class Messenger;
 
 using JobId = std::uint64_t;
 using FrameId = std::uint64_t;
@@ -45,10 +42,16 @@ enum class Method : std::uint8_t {
   cache,         ///< (FrameId, Message): keeps its statistics
   list_nodes,    ///< → ClusterStatus
   join,          ///< Member
-  chores,        ///< → Chores. Any member but the coordinator says by this that it is leaving.
+  relocations,   ///< → Relocations. From any member but the coordinator, it also means "I am leaving".
   stop_cluster,
   report_silence,  ///< NodeId: the caller has lost it
 };
+
+/// Without a `reply`, no answer is sent.
+void call(Messenger& messenger, NodeId node, Method method, Message request, Reply reply = {});
+/// Makes the calls at once, and passes their outcomes to `done` when the last has come.
+void call_all(Messenger& messenger, Method method, std::vector<std::pair<NodeId, Message>> calls,
+              std::function<void(std::vector<Outcome>)> done);
 
 /// Items [begin, end).
 struct Range {
@@ -125,7 +128,7 @@ struct ClusterStatus {
 };
 
 /// The frames that a member must move or copy, and the jobs that it must wait for.
-struct Chores {
+struct Relocations {
   std::vector<FrameId> frames;
   std::uint64_t jobs = 0;
 
@@ -134,7 +137,7 @@ struct Chores {
 
 struct JobRequest {
   std::string description;
-  /// These stay where they are until the job ends.
+  /// The job pins these: their chunks stay where they are until it ends.
   std::vector<FrameId> frames;
 
   CLEAVE_SERIALIZABLE;
@@ -164,7 +167,7 @@ struct NewFrame {
   /// Without a name, a frame lasts as long as its handles.
   std::string name;
   FrameInfo info;
-  /// The frame whose chunks these are, in new places, or 0.
+  /// If not 0, this is no new frame, but a new placement of that frame's chunks.
   FrameId replaces = 0;
 
   void serialize(auto& archive) { archive(name, info, replaces); }

@@ -82,7 +82,7 @@ void Worker::serve(NodeId caller, Method method, const Message& request, const R
 void Worker::run(NodeId driver, const Message& request, const Reply& reply) {
   auto parsed = unpack<RunRequest>(request);
   for (const Member& member : parsed.members) messenger_.introduce(member.id, member.address);
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   Running& job = jobs_[parsed.job];
   if (!job.work) {
     job = {driver, nullptr, std::make_shared<Reply>()};
@@ -94,9 +94,7 @@ void Worker::run(NodeId driver, const Message& request, const Reply& reply) {
   auto run = std::make_shared<TaskRun>(TaskRun{executor_, messenger_, resources_.store, job.work, nullptr});
   lock.unlock();
   const auto forget_and_reply = [this, id = parsed.job, reply](Outcome outcome) {
-    std::unique_lock forgetting(mutex_);
-    const auto ended = jobs_.extract(id);
-    forgetting.unlock();
+    const auto ended = extract(id);
     reply(std::move(outcome));
   };
   const Reply answer = parsed.last ? forget_and_reply : reply;
@@ -112,21 +110,18 @@ void Worker::run(NodeId driver, const Message& request, const Reply& reply) {
 void Worker::fetch(const Message& request, const Reply& reply) {
   const auto needs = unpack<std::vector<Need>>(request);
   const auto answer = [this, needs, reply] {
-    Outcome outcome;
-    try {
+    reply(Outcome::of_calling([&] {
       std::vector<Block> blocks(needs.size());
       for (std::size_t i = 0; i < needs.size(); ++i) {
         if (!resources_.store.read(needs[i], blocks[i])) fail("a chunk is not on the node that should hold it");
       }
-      outcome.message = pack(blocks);
-    } catch (...) {
-      outcome = Outcome::of(std::current_exception());
-    }
-    reply(std::move(outcome));
+      return pack(blocks);
+    }));
   };
   // A slow disk must not hold up the network's thread, or this node would count as lost.
   const bool waits = std::ranges::any_of(needs, [this](const Need& need) { return resources_.store.is_spilled(need); });
-  waits ? executor_.spawn(answer) : answer();
+  if (waits) return executor_.spawn(answer);
+  answer();
 }
 
 void Worker::hand_over(const JobSets& sets) {
@@ -136,10 +131,9 @@ void Worker::hand_over(const JobSets& sets) {
 }
 
 void Worker::end_work(JobId job, const Reply& reply) {
-  std::unique_lock lock(mutex_);
-  auto ended = jobs_.extract(job);
-  lock.unlock();
+  auto ended = extract(job);
   if (!ended) return reply({});
+  CLEAVE_ASSERT(ended.mapped().work != nullptr && !*ended.mapped().on_gone);
   ended.mapped().work->cancel();
   *ended.mapped().on_gone = reply;
   // Clearing up can take long, and this may be the network's thread.
@@ -148,17 +142,21 @@ void Worker::end_work(JobId job, const Reply& reply) {
 
 void Worker::end_jobs(std::optional<NodeId> driver) {
   std::vector<JobId> ended;
-  {
-    const std::lock_guard lock(mutex_);
-    for (const auto& [id, job] : jobs_) {
-      if (!driver || job.driver == *driver) ended.push_back(id);
-    }
+  Lock lock(mutex_);
+  for (const auto& [id, job] : jobs_) {
+    if (!driver || job.driver == *driver) ended.push_back(id);
   }
+  lock.unlock();
   for (const JobId job : ended) end_work(job, [](const Outcome&) {});
 }
 
+std::map<JobId, Worker::Running>::node_type Worker::extract(JobId job) {
+  const Lock lock(mutex_);
+  return jobs_.extract(job);
+}
+
 std::shared_ptr<Work> Worker::find(JobId job) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   const auto found = jobs_.find(job);
   return found == jobs_.end() ? nullptr : found->second.work;
 }

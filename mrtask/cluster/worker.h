@@ -1,10 +1,6 @@
 #pragma once
 
-#include <map>
-#include <memory>
-#include <mutex>
-#include <string>
-
+#include "base/mutex.h"
 #include "mrtask/cluster/protocol.h"
 #include "mrtask/runtime/executor.h"
 #include "mrtask/runtime/work.h"
@@ -46,11 +42,13 @@ class Worker {
   void hand_over(const JobSets& sets);
   void end_work(JobId job, const Reply& reply);
   std::shared_ptr<Work> find(JobId job);
+  /// Removes a job from the table. The caller destroys it, without the lock.
+  std::map<JobId, Running>::node_type extract(JobId job);
 
   Messenger& messenger_;
   NodeResources resources_;
-  std::mutex mutex_;
-  std::map<JobId, Running> jobs_;
+  Mutex mutex_;
+  std::map<JobId, Running> jobs_ GUARDED_BY(mutex_);
   Executor executor_;
 };
 

@@ -38,6 +38,7 @@ class Completer {
  private:
   struct Tree {
     std::atomic<bool> failed = false;
+    /// Written by the thread that sets `failed`, and read only after all have arrived.
     std::exception_ptr failure;
     std::function<void(std::exception_ptr)> done;
   };

@@ -1,10 +1,5 @@
 #pragma once
 
-#include <memory>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "base/message.h"
 #include "mrtask/runtime/work.h"
 
@@ -19,7 +14,7 @@ class ErasedTask {
   virtual ~ErasedTask() = default;
 
   virtual void setup(Work& work) = 0;
-  virtual void teardown() = 0;
+  virtual void teardown() {}
   virtual std::vector<Need> needs(std::size_t item) const = 0;
   virtual Partial map(Work& work, std::size_t item, Block inputs) const = 0;
 

@@ -1,31 +1,25 @@
 #pragma once
 
-#include <algorithm>
 #include <bit>
-#include <cstddef>
-#include <cstdint>
 #include <numeric>
-#include <span>
-#include <utility>
-#include <vector>
 
 #include "mrtask/cluster/protocol.h"
 #include "mrtask/store/block_store.h"
 
 namespace cleave::core {
 
-/// Moves data from the items of one task to those of a later one, on any nodes. Sender i puts block i of `set`, with
-/// one section for each receiver, and a receiver fetches its sections when it is about to run. So nothing travels
-/// before there is room for it, and what waits can be spilled.
+/// Moves data from the items of one task to those of a later one, on any nodes. Sender i stores block i of `set`, which
+/// has `width` sections for each receiver. A receiver fetches its sections only when it is about to run, so nothing
+/// travels before there is room for it, and waiting blocks can be spilled.
 struct Exchange {
   SetId set = 0;
   std::vector<NodeId> senders{};
-  /// The sections for each receiver.
   std::uint32_t width = 1;
 
   /// The sections from each sender, in their order.
   std::vector<Need> needs(std::size_t receiver) const { return needs(receiver, {0, senders.size()}); }
   std::vector<Need> needs(std::size_t receiver, Range from) const {
+    CLEAVE_ASSERT(from.begin <= from.end && from.end <= senders.size());
     std::vector<Need> all;
     all.reserve(from.size());
     for (std::uint64_t sender = from.begin; sender < from.end; ++sender)

@@ -8,11 +8,10 @@
 #include <pthread.h>
 
 #include <atomic>
-#include <cstdint>
-#include <mutex>
-#include <optional>
 #include <utility>
 
+#include "base/assert.h"
+#include "base/mutex.h"
 #include "base/text.h"
 
 namespace cleave::core {
@@ -20,8 +19,8 @@ namespace {
 
 thread_local bool running_work = false;
 
-/// oneTBB's threads serve the whole process, and a child of fork() has none of them. So they are ended before a fork,
-/// where no executor needs them, and a child in which that could not be done refuses to start one.
+/// oneTBB's threads serve the whole process, and a child of fork() inherits none of them. So they are shut down before
+/// a fork. If an executor is using them then, the child refuses to start an executor of its own.
 class Threads {
  public:
   static Threads& get() {
@@ -35,7 +34,7 @@ class Threads {
 
   void enter() {
     refuse_orphan();
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     ++users_;
     if (limit_) return;
     handle_ = tbb::task_scheduler_handle(tbb::attach{});
@@ -44,20 +43,22 @@ class Threads {
   }
 
   void leave() {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
+    CLEAVE_ASSERT(users_ > 0);
     --users_;
   }
 
  private:
-  Threads() {
-    pthread_atfork([] { get().before_fork(); }, [] { get().mutex_.unlock(); },
-                   [] {
-                     get().orphaned_ = get().running_;
-                     get().mutex_.unlock();
-                   });
+  Threads() { pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child); }
+
+  static void before_fork() ACQUIRES(get().mutex_) { get().lock_and_shut_down(); }
+  static void after_fork_in_parent() RELEASES(get().mutex_) { get().mutex_.unlock(); }
+  static void after_fork_in_child() RELEASES(get().mutex_) {
+    get().orphaned_ = get().running_;
+    get().mutex_.unlock();
   }
 
-  void before_fork() {
+  void lock_and_shut_down() ACQUIRES(mutex_) {
     mutex_.lock();
     running_ = users_ > 0;
     if (running_ || !limit_) return;
@@ -65,12 +66,13 @@ class Threads {
     running_ = !tbb::finalize(handle_, std::nothrow);
   }
 
-  std::mutex mutex_;
-  std::size_t users_ = 0;
-  bool running_ = false;
+  Mutex mutex_;
+  std::size_t users_ GUARDED_BY(mutex_) = 0;
+  bool running_ GUARDED_BY(mutex_) = false;
+  tbb::task_scheduler_handle handle_ GUARDED_BY(mutex_);
+  std::optional<tbb::global_control> limit_ GUARDED_BY(mutex_);
+  /// Written only while a forked child has its one thread.
   bool orphaned_ = false;
-  tbb::task_scheduler_handle handle_;
-  std::optional<tbb::global_control> limit_;
 };
 
 }  // namespace
@@ -81,8 +83,8 @@ struct Executor::State {
 };
 
 Executor::Executor(unsigned threads) : threads_(threads), state_(std::make_shared<State>()) {
+  CLEAVE_ASSERT(threads > 0);
   Threads::get().enter();
-
 #ifdef __TBB_PREVIEW_PARALLEL_PHASE
   // By default an idle worker spins for a millisecond, on a core that the network's threads need.
   state_->arena.initialize(static_cast<int>(threads), 0, tbb::task_arena::priority::normal,
@@ -99,6 +101,7 @@ Executor::~Executor() {
 }
 
 void Executor::spawn(std::function<void()> work) {
+  CLEAVE_ASSERT(work != nullptr);
   ++state_->unfinished;
   state_->arena.enqueue([state = state_, held = std::make_shared<std::function<void()>>(std::move(work))] {
     running_work = true;

@@ -1,16 +1,10 @@
 #include "mrtask/runtime/job.h"
 
-#include <algorithm>
-#include <chrono>
-#include <condition_variable>
-#include <map>
-#include <mutex>
 #include <numeric>
 #include <tuple>
 
 #include "base/serialize.h"
 #include "base/text.h"
-#include "mrtask/cluster/caller.h"
 #include "mrtask/cluster/node.h"
 #include "mrtask/store/placement.h"
 
@@ -24,6 +18,7 @@ constexpr auto poll_interval = std::chrono::milliseconds(50);
 /// joins what it returns as the tree does.
 template <class Visit, class Join>
 Partial walk_subtrees(Range range, std::span<const NodeId> placement, const Visit& visit, const Join& join) {
+  CLEAVE_ASSERT(range.begin < range.end && range.end <= placement.size());
   const auto nodes = placement.subspan(range.begin, range.size());
   if (std::ranges::adjacent_find(nodes, std::not_equal_to()) == nodes.end()) return visit(nodes.front(), range);
   Partial left = walk_subtrees({range.begin, range.middle()}, placement, visit, join);
@@ -35,22 +30,23 @@ Partial walk_subtrees(Range range, std::span<const NodeId> placement, const Visi
 
 /// What other threads tell the driver.
 struct Job::Inbox {
-  std::mutex mutex;
-  std::condition_variable changed;
-  std::optional<Error> error;
-  bool concluding = false;
-  std::size_t unanswered = 0;
-  std::vector<Message> answers;
-  std::map<NodeId, std::uint64_t> items_done;
+  Mutex mutex;
+  ConditionVariable changed;
+  std::optional<Error> error GUARDED_BY(mutex);
+  bool concluding GUARDED_BY(mutex) = false;
+  std::size_t unanswered GUARDED_BY(mutex) = 0;
+  std::vector<Message> answers GUARDED_BY(mutex);
+  std::map<NodeId, std::uint64_t> items_done GUARDED_BY(mutex);
 
   void stop(const Error& reason) {
-    const std::lock_guard lock(mutex);
+    const Lock lock(mutex);
     if (!error && !concluding) error = reason;
     changed.notify_all();
   }
 
   void accept(std::size_t index, Outcome outcome) {
-    const std::lock_guard lock(mutex);
+    const Lock lock(mutex);
+    CLEAVE_ASSERT(unanswered > 0 && index < answers.size());
     if (!error) error = std::move(outcome.error);
     answers[index] = std::move(outcome.message);
     if (--unanswered == 0 || error) changed.notify_all();
@@ -74,7 +70,7 @@ Job::Job(std::shared_ptr<Node> node, Observer& observer, const JobRequest& reque
 Job::~Job() {
   node_->forget_job(start_.job);
   for (const NodeId node : used_nodes_) {
-    // A failure is reported only once nothing of the job is left. After a success, other nodes clear up unwatched.
+    // A failure is reported only once nothing of the job is left. After a success, no one waits for other nodes.
     if (node != self() && std::uncaught_exceptions() == 0) {
       call(node_->messenger(), node, Method::end_work, pack(start_.job));
       continue;
@@ -103,7 +99,8 @@ void Job::release(SetId first, std::size_t count) {
 
 void Job::stage(const std::string& name) {
   rounds_.reset();
-  observer_.stage(status_.stage = name);
+  status_.stage = name;
+  observer_.stage(name);
 }
 
 void Job::report_rounds(std::uint64_t done, std::uint64_t total) {
@@ -113,12 +110,13 @@ void Job::report_rounds(std::uint64_t done, std::uint64_t total) {
 
 void Job::throw_if_stopped() {
   if (observer_.interrupted()) inbox_->stop(Error(Failure::cancelled, "interrupted"));
-  const std::lock_guard lock(inbox_->mutex);
+  const Lock lock(inbox_->mutex);
   if (inbox_->error) throw Error(*inbox_->error);
 }
 
 void Job::in_slices(std::size_t count, std::size_t slice, const std::function<void(Range)>& body) const {
   if (count == 0) return;
+  CLEAVE_ASSERT(slice > 0);
   if (count <= slice) return body({0, count});
   node_->executor().parallel_for((count + slice - 1) / slice,
                                  [&](std::size_t i) { body({i * slice, std::min(count, (i + 1) * slice)}); });
@@ -127,10 +125,9 @@ void Job::in_slices(std::size_t count, std::size_t slice, const std::function<vo
 void Job::conclude(const std::function<void()>& step) {
   throw_if_stopped();
   forbid_restart();
-  {
-    const std::lock_guard lock(inbox_->mutex);
-    inbox_->concluding = true;
-  }
+  Lock lock(inbox_->mutex);
+  inbox_->concluding = true;
+  lock.unlock();
   step();
 }
 
@@ -163,7 +160,6 @@ Partial Job::map_reduce(std::string_view name, const Message& fields, const Eras
 std::vector<Message> Job::ordered_map(std::string_view name, const std::vector<std::pair<NodeId, Message>>& tasks,
                                       std::size_t items) {
   std::vector<std::pair<NodeId, RunRequest>> requests;
-  requests.reserve(tasks.size());
   for (const auto& [node, fields] : tasks) {
     requests.emplace_back(node, RunRequest{start_.job, std::string(name), fields, {{0, items}}});
   }
@@ -175,7 +171,8 @@ std::vector<Message> Job::ordered_map(std::string_view name, const std::vector<s
 std::vector<std::vector<Message>> Job::execute(std::vector<std::pair<NodeId, RunRequest>> requests) {
   throw_if_stopped();
   items_before_ += std::exchange(status_.total, 0);
-  std::unique_lock lock(inbox_->mutex);
+  Lock lock(inbox_->mutex);
+  CLEAVE_ASSERT(inbox_->unanswered == 0);
   inbox_->unanswered = requests.size();
   inbox_->answers.assign(requests.size(), {});
   lock.unlock();
@@ -192,8 +189,8 @@ std::vector<std::vector<Message>> Job::execute(std::vector<std::pair<NodeId, Run
   bool cancelling = false;
   lock.lock();
   while (inbox_->unanswered > 0) {
-    const bool woken = inbox_->changed.wait_for(
-        lock, poll_interval, [&] { return inbox_->unanswered == 0 || (inbox_->error && !cancelling); });
+    const bool has_new_error = inbox_->error && !cancelling;
+    const bool woken = has_new_error || inbox_->changed.wait_for(inbox_->mutex, poll_interval);
     const bool must_cancel = inbox_->error && !std::exchange(cancelling, true);
     lock.unlock();
     if (must_cancel) tell_nodes(Method::cancel, pack(start_.job));
@@ -215,15 +212,14 @@ void Job::report_progress() {
   for (const NodeId node : used_nodes_) {
     call(node_->messenger(), node, Method::items_done, pack(start_.job),
          [inbox = inbox_, node](const Outcome& outcome) {
-           const std::lock_guard lock(inbox->mutex);
+           const Lock lock(inbox->mutex);
            if (!outcome.error) inbox->items_done[node] = unpack<std::uint64_t>(outcome.message);
          });
   }
   std::uint64_t done = 0;
-  {
-    const std::lock_guard lock(inbox_->mutex);
-    for (const auto& [node, items] : inbox_->items_done) done += items;
-  }
+  Lock lock(inbox_->mutex);
+  for (const auto& [node, items] : inbox_->items_done) done += items;
+  lock.unlock();
   status_.done = std::clamp(done, items_before_, items_before_ + status_.total) - items_before_;
   JobStatus status = status_;
   if (rounds_) std::tie(status.done, status.total) = *rounds_;
@@ -239,7 +235,8 @@ void Job::tell_nodes(Method method, const Message& request) {
 std::vector<FrameHandle> Job::commit(std::vector<NewFrame> frames, bool overwrite) {
   const auto is_member = [this](NodeId node) { return std::ranges::count(members(), node, &Member::id) > 0; };
   for (NewFrame& frame : frames) {
-    // What a client has read lies with it.
+    CLEAVE_ASSERT(frame.info.homes.size() == frame.info.layout.chunks());
+    // Chunks that a client has read are still on the client, which must not hold a frame of the catalog.
     if (!std::ranges::all_of(frame.info.homes, is_member)) frame.info = spread_evenly(*this, frame.info);
     add_copies(*this, frame.info);
   }

@@ -1,18 +1,5 @@
 #pragma once
 
-#include <chrono>
-#include <cstddef>
-#include <cstdint>
-#include <functional>
-#include <memory>
-#include <optional>
-#include <set>
-#include <span>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
 #include "mrtask/cluster/protocol.h"
 #include "mrtask/runtime/erased_task.h"
 #include "mrtask/runtime/observer.h"
@@ -24,8 +11,8 @@ class Node;
 
 /// A job as its driver sees it: the thread that starts tasks one after another and waits for each.
 ///
-/// A task's failure is thrown here, once, after all its items that had started have ended. When the job goes, so do
-/// its blocks on every node, but for the frames that it committed. Belongs to one thread.
+/// A task's failure is thrown here, once, after all its items that had started have ended. Destroying the job frees its
+/// blocks on every node, except for the frames that it committed. Belongs to one thread.
 class Job {
  public:
   Job(std::shared_ptr<Node> node, Observer& observer, const JobRequest& request);
@@ -46,21 +33,21 @@ class Job {
 
   /// Also serves as a key for Work::state().
   SetId new_set() { return new_sets(1); }
-  /// The first of some in a row.
+  /// Reserves `count` consecutive ids, and returns the first.
   SetId new_sets(std::size_t count) { return std::exchange(last_set_, last_set_ + count) + 1; }
   /// Frees sets, or states, before the job ends.
   void release(SetId first, std::size_t count = 1);
 
   /// Names the tasks that follow, in reports of progress.
   void stage(const std::string& name);
-  /// For a stage of many short tasks: this is its progress, in place of theirs.
+  /// Sets the progress of a stage that runs many short tasks, whose own progress would tell nothing.
   void report_rounds(std::uint64_t done, std::uint64_t total);
   Observer& observer() const { return observer_; }
-  /// For long steps of the driver's own.
+  /// Call this now and then in long computations on the driver.
   void throw_if_stopped();
   /// For the driver's own loops: calls `body` for slices of up to `slice` items, on this process's threads.
   void in_slices(std::size_t count, std::size_t slice, const std::function<void(Range)>& body) const;
-  /// A slice that is worth a thread, where an item takes a few nanoseconds.
+  /// The slice that is worth a thread if an item takes a few nanoseconds.
   static constexpr std::size_t cheap_items = 16384;
 
   /// The job has done something that cannot be done twice, such as reading a pipe.
@@ -69,7 +56,7 @@ class Job {
   /// The next task is the last and leaves no blocks, so its nodes can forget the job without another call.
   void end_with_next_task() { last_task_ = true; }
 
-  /// Runs the step after which the job has happened. Once that has begun, the job can no longer be stopped.
+  /// Runs the step that publishes the job's result. Once it has begun, the job can be neither cancelled nor restarted.
   void conclude(const std::function<void()>& step);
 
   /// Use run() and run_ordered() of mrtask/runtime/task.h.

@@ -1,7 +1,5 @@
-#include <map>
 
 #include "base/serialize.h"
-#include "mrtask/cluster/caller.h"
 #include "mrtask/runtime/task_run.h"
 
 namespace cleave::core {
@@ -32,6 +30,7 @@ struct Inputs {
   }
 
   Block join(const std::vector<Outcome>& answers) {
+    CLEAVE_ASSERT(answers.size() == missing.size());
     auto answer = answers.begin();
     for (const auto& [node, indices] : missing) {
       auto fetched = unpack<std::vector<Block>>(answer++->value());

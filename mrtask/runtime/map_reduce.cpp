@@ -1,4 +1,3 @@
-#include <deque>
 
 #include "mrtask/runtime/task_run.h"
 
@@ -20,7 +19,7 @@ class MapReduce : public std::enable_shared_from_this<MapReduce> {
       for (Partial& result : self->results_) self->saved_.push_back(self->run_->task->save(std::exchange(result, {})));
     });
     for (std::size_t i = 0; i < ranges.size(); ++i) divide(node, ranges[i], results_[i]);
-    // More items than threads are under way, so that fetching overlaps with work.
+    // More items are in flight than there are threads, so that fetching overlaps with work.
     for (unsigned slot = 0; slot < 2 * run_->executor.threads() + 4; ++slot) start_next();
     node->arrive();
   }

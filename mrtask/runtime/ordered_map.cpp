@@ -1,5 +1,4 @@
-#include <mutex>
-
+#include "base/mutex.h"
 #include "mrtask/runtime/task_run.h"
 
 namespace cleave::core {
@@ -11,18 +10,22 @@ constexpr std::uint64_t window_bytes = std::uint64_t{32} << 20;
 class OrderedMap : public std::enable_shared_from_this<OrderedMap> {
  public:
   OrderedMap(std::shared_ptr<TaskRun> run, std::size_t items)
-      : run_(std::move(run)), items_(items), lanes_(run_->task->lanes()), window_(2 * run_->executor.threads() + 2) {}
+      : run_(std::move(run)),
+        items_(items),
+        lane_count_(run_->task->lanes()),
+        lanes_(lane_count_),
+        window_(2 * run_->executor.threads() + 2) {}
 
   void start(RunDone done) {
     const auto self = shared_from_this();
     const auto root = Completer::root(1, [self, done = std::move(done)](const std::exception_ptr& failure) {
       done({std::move(self->report_)}, failure);
     });
-    completer_ = Completer::child(root, lanes_.size(), [self] { self->report_ = self->run_->task->report(); });
-    std::unique_lock lock(mutex_);
+    completer_ = Completer::child(root, lane_count_, [self] { self->report_ = self->run_->task->report(); });
+    Lock lock(mutex_);
     fill_window();
     lock.unlock();
-    for (std::size_t lane = 0; lane < lanes_.size() && items_ == 0; ++lane) close(lane);
+    for (std::size_t lane = 0; lane < lane_count_ && items_ == 0; ++lane) close(lane);
   }
 
  private:
@@ -37,9 +40,9 @@ class OrderedMap : public std::enable_shared_from_this<OrderedMap> {
     bool busy = false;
   };
 
-  Slot& slot_of(std::size_t item) { return window_[item % window_.size()]; }
+  Slot& slot_of(std::size_t item) REQUIRES(mutex_) { return window_[item % window_.size()]; }
 
-  void fill_window() {
+  void fill_window() REQUIRES(mutex_) {
     while (started_ < items_ && started_ - retired_ < window_.size() && waiting_bytes_ < window_bytes) {
       const std::size_t item = started_++;
       map_item(run_, completer_, item,
@@ -49,23 +52,26 @@ class OrderedMap : public std::enable_shared_from_this<OrderedMap> {
 
   void accept(std::size_t item, Partial result) {
     const std::uint64_t bytes = result ? run_->task->weigh(result) : 0;
-    std::unique_lock lock(mutex_);
-    slot_of(item) = {true, std::move(result), bytes, lanes_.size()};
+    const Lock lock(mutex_);
+    CLEAVE_ASSERT(retired_ <= item && item < started_ && !slot_of(item).ready);
+    slot_of(item) = {true, std::move(result), bytes, lane_count_};
     waiting_bytes_ += bytes;
-    for (std::size_t lane = 0; lane < lanes_.size(); ++lane) drain(lane, lock);
+    for (std::size_t lane = 0; lane < lane_count_; ++lane) drain(lane);
   }
 
-  void drain(std::size_t index, std::unique_lock<std::mutex>& lock) {
+  /// Delivers the results that are ready for a lane. The lock is released during each delivery.
+  void drain(std::size_t index) REQUIRES(mutex_) {
     Lane& lane = lanes_[index];
     if (lane.busy) return;
     lane.busy = true;
     while (lane.next < started_ && slot_of(lane.next).ready) {
       Slot& slot = slot_of(lane.next);
-      lock.unlock();
+      mutex_.unlock();
       completer_->attempt([&] { run_->task->deliver(index, slot.result); });
-      lock.lock();
+      mutex_.lock();
       if (++lane.next == items_) close(index);
       if (--slot.lanes_left > 0) continue;
+      CLEAVE_ASSERT(&slot == &slot_of(retired_) && slot.bytes <= waiting_bytes_);
       waiting_bytes_ -= slot.bytes;
       slot = {};
       ++retired_;
@@ -81,16 +87,19 @@ class OrderedMap : public std::enable_shared_from_this<OrderedMap> {
     });
   }
 
-  std::shared_ptr<TaskRun> run_;
-  std::size_t items_;
+  const std::shared_ptr<TaskRun> run_;
+  const std::size_t items_;
+  const std::size_t lane_count_;
+  /// Set before the first item starts, and after the last lane has closed.
   Completer::Ptr completer_;
   Message report_;
-  std::mutex mutex_;
-  std::vector<Lane> lanes_;
-  std::vector<Slot> window_;
-  std::size_t started_ = 0;
-  std::size_t retired_ = 0;
-  std::uint64_t waiting_bytes_ = 0;
+  Mutex mutex_;
+  std::vector<Lane> lanes_ GUARDED_BY(mutex_);
+  /// A ring of the items in [retired_, started_).
+  std::vector<Slot> window_ GUARDED_BY(mutex_);
+  std::size_t started_ GUARDED_BY(mutex_) = 0;
+  std::size_t retired_ GUARDED_BY(mutex_) = 0;
+  std::uint64_t waiting_bytes_ GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace

@@ -12,7 +12,7 @@
 //   void reduce(Result& left, Result right) const;               in item order; without it, run() gives a vector
 //   void setup(Work&); void teardown();                          once on each node that has items
 //
-// An ordered map, for run_ordered(), hands its results on in item order instead of reducing them:
+// An ordered map, for run_ordered(), delivers its results in item order to each of its consumers, called lanes:
 //
 //   std::size_t lanes() const;                                   each lane sees every result, on one thread at a time
 //   static std::uint64_t weigh(const Result&);                   its bytes, which bound how many may wait
@@ -20,7 +20,6 @@
 //   Report report();                                             after all lanes have closed
 
 #include <iterator>
-#include <type_traits>
 
 #include "base/serialize.h"
 #include "mrtask/runtime/erased_task.h"
@@ -138,7 +137,6 @@ template <TaskStruct T>
 auto run_ordered(Job& job, const std::vector<std::pair<NodeId, T>>& tasks, std::size_t items) {
   static_cast<void>(TaskOf<T>::registered);
   std::vector<std::pair<NodeId, Message>> packed;
-  packed.reserve(tasks.size());
   for (const auto& [node, task] : tasks) packed.emplace_back(node, pack(task));
   using Report = decltype(std::declval<T&>().report());
   std::vector<Report> reports;

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <memory>
-
 #include "mrtask/cluster/protocol.h"
 #include "mrtask/runtime/completer.h"
 #include "mrtask/runtime/erased_task.h"

@@ -1,7 +1,5 @@
 #include "mrtask/runtime/work.h"
 
-#include <utility>
-
 #include "base/text.h"
 
 namespace cleave::core {
@@ -22,11 +20,11 @@ Work::~Work() {
 
 void Work::put(SetId set, std::uint64_t number, Block block, Keep keep) {
   const std::uint64_t bytes = bytes_of(block);
-  // What the threads work on is not counted, so a small budget must leave room for it.
+  // The budget does not count the threads' working buffers, so a small budget must leave room for them.
   const std::uint64_t in_flight = (4 + threads()) * bytes_in_flight;
   bool spilled = keep != Keep::in_memory && budget()->used() + bytes + in_flight > budget()->limit() / 2;
   {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     std::uint64_t& held = sets_[set];
     if (keep == Keep::while_few) {
       spilled = spilled || few_bytes_ + bytes > few_bytes_limit;
@@ -51,14 +49,17 @@ Block Work::read(std::span<const Need> needs) const {
 void Work::release(SetId set) {
   hand_over(set);
   node_.store.erase(set);
-  std::unique_lock lock(state_mutex_);
+  Lock lock(state_mutex_);
   const auto state = states_.extract(set);
-  lock.unlock();
+  lock.unlock();  // The state is destroyed without the lock.
 }
 
 void Work::hand_over(SetId set) {
-  const std::lock_guard lock(mutex_);
-  if (const auto entry = sets_.extract(set)) few_bytes_ -= entry.mapped();
+  const Lock lock(mutex_);
+  const auto entry = sets_.extract(set);
+  if (!entry) return;
+  CLEAVE_ASSERT(entry.mapped() <= few_bytes_);
+  few_bytes_ -= entry.mapped();
 }
 
 void Work::throw_if_cancelled() const {
@@ -66,7 +67,7 @@ void Work::throw_if_cancelled() const {
 }
 
 std::shared_ptr<void> Work::find_state(std::uint64_t key, const std::function<std::shared_ptr<void>()>& make) {
-  const std::lock_guard lock(state_mutex_);
+  const Lock lock(state_mutex_);
   std::shared_ptr<void>& state = states_[key];
   if (!state) state = make();
   return state;

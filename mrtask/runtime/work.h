@@ -1,15 +1,9 @@
 #pragma once
 
-#include <atomic>
-#include <cstdint>
-#include <functional>
 #include <map>
-#include <memory>
-#include <mutex>
-#include <span>
-#include <string>
 
 #include "base/budget.h"
+#include "base/mutex.h"
 #include "base/spill.h"
 #include "mrtask/store/block_store.h"
 
@@ -31,8 +25,8 @@ struct NodeResources {
   BlockStore store{};
 };
 
-/// One job's side of one node, as its tasks see it. All that it holds goes with it, but for the sets that were
-/// handed over to the catalog. Thread-safe.
+/// One job's state on one node, as its tasks see it. Destroying it frees the job's blocks, except for the sets that
+/// were handed over to the catalog. Thread-safe.
 class Work {
  public:
   explicit Work(NodeResources& node);
@@ -67,15 +61,15 @@ class Work {
   std::shared_ptr<void> find_state(std::uint64_t key, const std::function<std::shared_ptr<void>()>& make);
 
   NodeResources& node_;
-  std::shared_ptr<Spill> spill_;
+  const std::shared_ptr<Spill> spill_;
   std::atomic<bool> cancelled_ = false;
   std::atomic<std::uint64_t> items_done_ = 0;
-  std::mutex mutex_;
+  Mutex mutex_;
   /// For each set that this job made, its bytes in memory under Keep::while_few.
-  std::map<SetId, std::uint64_t> sets_;
-  std::uint64_t few_bytes_ = 0;
-  std::mutex state_mutex_;
-  std::map<std::uint64_t, std::shared_ptr<void>> states_;
+  std::map<SetId, std::uint64_t> sets_ GUARDED_BY(mutex_);
+  std::uint64_t few_bytes_ GUARDED_BY(mutex_) = 0;
+  Mutex state_mutex_;
+  std::map<std::uint64_t, std::shared_ptr<void>> states_ GUARDED_BY(state_mutex_);
 };
 
 }  // namespace cleave::core

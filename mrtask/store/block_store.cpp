@@ -7,12 +7,12 @@ namespace cleave::core {
 void BlockStore::put(SetId set, std::uint64_t number, Block block, const std::shared_ptr<Spill>& spill) {
   auto entry =
       std::make_shared<const Entry>(spill ? Entry{{}, spill, spill->store(block)} : Entry{std::move(block), {}, {}});
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   sets_[set][number].swap(entry);
 }
 
 std::shared_ptr<const BlockStore::Entry> BlockStore::find(const Need& need) const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   const auto set = sets_.find(need.set);
   if (set == sets_.end()) return nullptr;
   const auto found = set->second.find(need.block);
@@ -38,13 +38,13 @@ bool BlockStore::read(const Need& need, Block& out) const {
 }
 
 void BlockStore::erase(SetId set) {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   const auto erased = sets_.extract(set);
-  lock.unlock();
+  lock.unlock();  // The blocks are freed without the lock.
 }
 
 std::uint64_t BlockStore::blocks() const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   std::uint64_t count = 0;
   for (const auto& [id, set] : sets_) count += set.size();
   return count;

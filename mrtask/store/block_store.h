@@ -1,11 +1,9 @@
 #pragma once
 
-#include <cstdint>
-#include <memory>
-#include <mutex>
 #include <unordered_map>
 
 #include "base/buffer.h"
+#include "base/mutex.h"
 #include "base/spill.h"
 #include "net/call.h"
 
@@ -14,7 +12,7 @@ namespace cleave::core {
 /// Blocks are made and dropped in sets: those of one frame, or of one step of a job.
 using SetId = std::uint64_t;
 
-/// Some sections of a block, and a node that has it.
+/// An input of a task: sections [first, first + count) of a block, and a node that has the block.
 struct Need {
   NodeId node = 0;
   SetId set = 0;
@@ -46,8 +44,8 @@ class BlockStore {
 
   std::shared_ptr<const Entry> find(const Need& need) const;
 
-  mutable std::mutex mutex_;
-  std::unordered_map<SetId, std::unordered_map<std::uint64_t, std::shared_ptr<const Entry>>> sets_;
+  mutable Mutex mutex_;
+  std::unordered_map<SetId, std::unordered_map<std::uint64_t, std::shared_ptr<const Entry>>> sets_ GUARDED_BY(mutex_);
 };
 
 }  // namespace cleave::core

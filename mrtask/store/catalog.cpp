@@ -38,6 +38,7 @@ void Catalog::check(const Commit& commit) const {
 
 std::vector<FrameId> Catalog::add(const Commit& commit, std::vector<Pin> pins, NodeId client) {
   check(commit);
+  CLEAVE_ASSERT(pins.size() == commit.frames.size());
   std::vector<FrameId> ids;
   for (std::size_t i = 0; i < pins.size(); ++i) {
     const NewFrame& frame = commit.frames[i];
@@ -83,6 +84,7 @@ void Catalog::rename(const std::string& name, const std::string& new_name) {
   if (new_name.empty()) return unname(id);
   if (!names_.emplace(new_name, id).second) fail("there is already a frame ", quote(new_name), "; drop it first");
   names_.erase(name);
+  CLEAVE_ASSERT(frames_.at(id).name == name);
   frames_.at(id).name = new_name;
 }
 
@@ -99,7 +101,6 @@ Catalog::Pin Catalog::pin(FrameId id) const {
 
 std::vector<FrameEntry> Catalog::named() const {
   std::vector<FrameEntry> entries;
-  entries.reserve(names_.size());
   for (const auto& [name, id] : names_) entries.push_back(entry_of(id));
   return entries;
 }
@@ -110,7 +111,7 @@ std::string Catalog::lose(NodeId node, const std::string& event) {
   for (const FrameId id : held_by(node)) {
     Frame& frame = frames_.at(id);
     if (auto survivor = without(*frame.info, node)) {
-      // The set stays the same, so the earlier placement stays its owner.
+      // Both placements name one set, so the new pin keeps the old one alive, which frees the set in the end.
       const auto both = std::make_shared<std::pair<Pin, FrameInfo>>(frame.info, std::move(*survivor));
       frame.info = Pin(both, &both->second);
       continue;
@@ -153,7 +154,6 @@ FrameId Catalog::id_of(const std::string& name) const {
   if (const auto found = names_.find(name); found != names_.end()) return found->second;
   if (const auto loss = losses_.find(name); loss != losses_.end()) fail(loss->second);
   std::vector<std::string> names;
-  names.reserve(names_.size());
   for (const auto& [other, id] : names_) names.push_back(other);
   const auto suggestion = nearest(name, names);
   fail("there is no frame ", quote(name),
@@ -162,6 +162,7 @@ FrameId Catalog::id_of(const std::string& name) const {
 
 FrameEntry Catalog::entry_of(FrameId id) const {
   const Frame& frame = frames_.at(id);
+  CLEAVE_ASSERT(frame.info != nullptr);
   return {id, frame.name, frame.info->schema, frame.info->layout.rows(), frame.info->layout.chunks(), frame.statistics};
 }
 
@@ -172,6 +173,7 @@ void Catalog::unname(FrameId id) {
 
 void Catalog::collect(FrameId id) {
   const Frame& frame = frames_.at(id);
+  CLEAVE_ASSERT(frame.name.empty() || names_.contains(frame.name));
   if (frame.name.empty() && frame.handles.empty()) frames_.erase(id);
 }
 

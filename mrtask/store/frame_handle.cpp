@@ -1,7 +1,6 @@
 #include "mrtask/store/frame_handle.h"
 
 #include "base/serialize.h"
-#include "mrtask/cluster/caller.h"
 #include "mrtask/cluster/node.h"
 
 namespace cleave::core {

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <memory>
-#include <string>
-#include <vector>
-
 #include "mrtask/cluster/protocol.h"
 
 namespace cleave::core {

@@ -7,6 +7,7 @@
 namespace cleave::core {
 
 void FrameInfo::add_chunk(std::uint64_t rows, std::uint64_t block, NodeId home) {
+  CLEAVE_ASSERT(blocks.size() == layout.chunks() && homes.size() == layout.chunks());
   layout.add_chunk(rows);
   blocks.push_back(block);
   homes.push_back(home);
@@ -19,6 +20,7 @@ FrameInfo FrameInfo::beside(SetId new_set, Schema new_schema) const {
 }
 
 std::vector<NodeId> FrameInfo::holders_of(std::size_t chunk) const {
+  CLEAVE_ASSERT(chunk < homes.size() && (copies.empty() || copies.size() == homes.size()));
   std::vector<NodeId> nodes{homes[chunk]};
   if (!copies.empty()) nodes.insert(nodes.end(), copies[chunk].begin(), copies[chunk].end());
   return nodes;
@@ -47,6 +49,7 @@ std::vector<Need> FrameInfo::needs(std::size_t chunk, std::span<const std::uint3
 }
 
 std::vector<NodeId> spread(std::size_t count, std::span<const NodeId> nodes) {
+  CLEAVE_ASSERT(count == 0 || !nodes.empty());
   std::vector<NodeId> placement(count);
   for (std::size_t item = 0; item < count; ++item) placement[item] = nodes[item * nodes.size() / count];
   return placement;

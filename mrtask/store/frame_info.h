@@ -1,9 +1,6 @@
 #pragma once
 
 #include <set>
-#include <span>
-#include <string>
-#include <vector>
 
 #include "base/message.h"
 #include "frame/layout.h"
@@ -21,11 +18,11 @@ struct FrameInfo {
   std::vector<std::uint64_t> blocks{};
   std::vector<NodeId> homes{};
   std::vector<std::vector<NodeId>> copies{};
-  /// What the format that it was loaded from wants to find again when it is saved.
+  /// Metadata of the format that it was loaded from, to be written back when it is saved.
   std::string format_notes{};
 
   void add_chunk(std::uint64_t rows, std::uint64_t block, NodeId home);
-  /// A frame in `new_set` with other columns for the same rows, whose block numbers are its chunk numbers.
+  /// Describes new columns for the same rows: same layout and nodes, with chunk i as block i of `new_set`.
   FrameInfo beside(SetId new_set, Schema new_schema) const;
 
   /// The home comes first.

@@ -1,48 +1,28 @@
 #include "mrtask/store/placement.h"
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <string_view>
-#include <utility>
-
 #include "base/random.h"
-#include "mrtask/cluster/node.h"
 #include "mrtask/runtime/task.h"
 
 namespace cleave::core {
 namespace {
 
-struct CopyChunks {
-  static constexpr std::string_view name = "frame.copy";
-  FrameInfo from;
-  SetId set = 0;
-  std::vector<std::uint64_t> chunks;
-
-  std::vector<Need> needs(std::size_t item) const { return {from.need(chunks[item])}; }
-  void map(Work& work, std::size_t item, Block columns) const {
-    work.put(set, from.blocks[chunks[item]], std::move(columns), Keep::in_memory);
-  }
-  void serialize(auto& archive) { archive(from, set, chunks); }
-};
-
+/// Item i fetches blocks[i], and stores it as block numbers[i] of `set`. Without a set, it returns the block.
 struct MoveBlocks {
   static constexpr std::string_view name = "frame.move";
-
-  std::vector<Need> blocks;
-  /// Without one, they go to the driver.
-  std::optional<SetId> set;
+  std::optional<SetId> set{};
+  std::vector<Need> blocks{};
+  std::vector<std::uint64_t> numbers{};
 
   std::vector<Need> needs(std::size_t item) const { return {blocks[item]}; }
   Block map(Work& work, std::size_t item, Block columns) const {
-    if (set) work.put(*set, item, std::exchange(columns, {}), Keep::in_memory);
+    if (set) work.put(*set, numbers[item], std::exchange(columns, {}), Keep::in_memory);
     return columns;
   }
-  void serialize(auto& archive) { archive(blocks, set); }
+  void serialize(auto& archive) { archive(set, blocks, numbers); }
 };
 
-/// `first`, then those of `holders` that may stay, then the nodes that follow `first`.
+/// The nodes that are to hold a chunk: `first`, then its present `holders` that are staying, then the next nodes in
+/// turn.
 std::vector<NodeId> choose_holders(const Job& job, NodeId first, std::span<const NodeId> holders) {
   const std::vector<NodeId>& nodes = job.nodes();
   std::vector<NodeId> chosen{first};
@@ -57,18 +37,20 @@ std::vector<NodeId> choose_holders(const Job& job, NodeId first, std::span<const
 }
 
 FrameInfo place(Job& job, const FrameInfo& from, SetId set, std::span<const NodeId> homes) {
+  CLEAVE_ASSERT(homes.size() == from.homes.size());
   FrameInfo to = from;
   to.set = set;
   to.homes.assign(homes.begin(), homes.end());
   to.copies.assign(job.copies() > 1 ? homes.size() : 0, {});
-  CopyChunks task{from, set, {}};
+  MoveBlocks task{set};
   std::vector<NodeId> placement;
   for (std::size_t chunk = 0; chunk < homes.size(); ++chunk) {
     const std::vector<NodeId> holders = choose_holders(job, homes[chunk], from.holders_of(chunk));
     if (job.copies() > 1) to.copies[chunk].assign(holders.begin() + 1, holders.end());
     for (const NodeId holder : holders) {
       if (set == from.set && holder == from.homes[chunk]) continue;
-      task.chunks.push_back(chunk);
+      task.blocks.push_back(from.need(chunk));
+      task.numbers.push_back(from.blocks[chunk]);
       placement.push_back(holder);
     }
   }
@@ -78,17 +60,17 @@ FrameInfo place(Job& job, const FrameInfo& from, SetId set, std::span<const Node
 }
 
 /// Each chunk stays with its first holder that is not leaving. The others are shared out in runs.
-FrameInfo mend(Job& job, const FrameInfo& frame) {
+FrameInfo restore_placement(Job& job, const FrameInfo& frame) {
   std::vector<NodeId> homes(frame.homes.size());
-  std::vector<std::size_t> homeless;
+  std::vector<std::size_t> displaced;
   for (std::size_t chunk = 0; chunk < homes.size(); ++chunk) {
     const std::vector<NodeId> holders = frame.holders_of(chunk);
     const auto staying = std::ranges::find_first_of(holders, job.nodes());
-    if (staying == holders.end()) homeless.push_back(chunk);
+    if (staying == holders.end()) displaced.push_back(chunk);
     homes[chunk] = staying == holders.end() ? 0 : *staying;
   }
-  const std::vector<NodeId> shelters = spread(homeless.size(), job.nodes());
-  for (std::size_t i = 0; i < homeless.size(); ++i) homes[homeless[i]] = shelters[i];
+  const std::vector<NodeId> new_homes = spread(displaced.size(), job.nodes());
+  for (std::size_t i = 0; i < displaced.size(); ++i) homes[displaced[i]] = new_homes[i];
   return place(job, frame, job.new_set(), homes);
 }
 
@@ -113,18 +95,21 @@ FrameInfo moved_to(Job& job, const FrameInfo& frame, NodeId node) {
 
 FrameInfo end_to_end(Job& job, std::span<const FrameInfo> frames) {
   FrameInfo all{.set = job.new_set(), .schema = frames.front().schema, .format_notes = frames.front().format_notes};
-  MoveBlocks task{{}, all.set};
+  MoveBlocks task{all.set};
   for (const FrameInfo& frame : frames) {
+    CLEAVE_ASSERT(frame.schema.size() == all.schema.size());
     for (std::size_t chunk = 0; chunk < frame.homes.size(); ++chunk) {
       all.add_chunk(frame.layout.rows_in(chunk), all.blocks.size(), frame.homes[chunk]);
       task.blocks.push_back(frame.need(chunk));
     }
   }
+  task.numbers = all.blocks;
   run(job, std::move(task), all.homes);
   return all;
 }
 
 std::vector<Block> fetch_chunks(Job& job, const FrameInfo& frame, Range chunks) {
+  CLEAVE_ASSERT(chunks.begin <= chunks.end && chunks.end <= frame.homes.size());
   MoveBlocks task;
   for (std::size_t chunk = chunks.begin; chunk < chunks.end; ++chunk) task.blocks.push_back(frame.need(chunk));
   return run(job, std::move(task), std::span(frame.homes).subspan(chunks.begin, chunks.size()));
@@ -132,14 +117,14 @@ std::vector<Block> fetch_chunks(Job& job, const FrameInfo& frame, Range chunks) 
 
 void relocate(const std::shared_ptr<Node>& node, Observer& observer, FrameId frame, bool evenly) {
   run_job(node, observer, JobRequest{evenly ? "rebalance" : "restore copies", {frame}}, [&](Job& job) {
-    job.commit({{"", evenly ? spread_evenly(job, job.frame()) : mend(job, job.frame()), frame}});
+    job.commit({{"", evenly ? spread_evenly(job, job.frame()) : restore_placement(job, job.frame()), frame}});
   });
 }
 
-bool do_chores(const std::shared_ptr<Node>& node, Observer& observer) {
-  const auto pending = [&] { return unpack<Chores>(node->ask_coordinator(Method::chores)); };
-  const Chores chores = pending();
-  for (const FrameId frame : chores.frames) {
+bool run_relocations(const std::shared_ptr<Node>& node, Observer& observer) {
+  const auto pending = [&] { return unpack<Relocations>(node->ask_coordinator(Method::relocations)); };
+  const Relocations relocations = pending();
+  for (const FrameId frame : relocations.frames) {
     try {
       relocate(node, observer, frame, false);
     } catch (const Error&) {
@@ -147,7 +132,7 @@ bool do_chores(const std::shared_ptr<Node>& node, Observer& observer) {
       if (std::ranges::count(pending().frames, frame) > 0) throw;
     }
   }
-  return chores.frames.empty() && chores.jobs == 0;
+  return relocations.frames.empty() && relocations.jobs == 0;
 }
 
 }  // namespace cleave::core

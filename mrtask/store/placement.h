@@ -2,10 +2,6 @@
 
 // Moving and copying chunks. A node fetches what it is to hold; what it has already is shared, not copied.
 
-#include <memory>
-#include <span>
-#include <vector>
-
 #include "mrtask/cluster/node.h"
 #include "mrtask/runtime/job.h"
 
@@ -32,6 +28,6 @@ void relocate(const std::shared_ptr<Node>& node, Observer& observer, FrameId fra
 
 /// For the coordinator, restores missing copies. For another member, hands its chunks over and takes no new ones.
 /// Returns whether nothing was left to do.
-bool do_chores(const std::shared_ptr<Node>& node, Observer& observer);
+bool run_relocations(const std::shared_ptr<Node>& node, Observer& observer);
 
 }  // namespace cleave::core

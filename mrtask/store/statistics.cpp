@@ -1,11 +1,5 @@
 #include "mrtask/store/statistics.h"
 
-#include <algorithm>
-#include <cstddef>
-#include <functional>
-#include <string_view>
-#include <utility>
-
 #include "mrtask/cluster/node.h"
 #include "mrtask/runtime/task.h"
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "frame/statistics.h"
 #include "mrtask/runtime/job.h"
 

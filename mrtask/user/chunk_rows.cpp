@@ -57,11 +57,9 @@ ColumnBuilders::ColumnBuilders(const Schema& schema) : schema_(schema), builders
 ColumnBuilders::Builder& ColumnBuilders::grow(std::size_t column, std::optional<Storage> storage) {
   if (column >= builders_.size()) fail("the task has no output column ", column);
   Builder& builder = builders_[column];
-  if (storage && storage != builder.values.storage) {
-    fail_on_type(schema_[column], storage == Storage::bytes    ? "texts"
-                                  : storage == Storage::floats ? "floats"
-                                                               : "integers");
-  }
+  constexpr std::array storage_names{"integers", "floats", "texts"};
+  if (storage && storage != builder.values.storage)
+    fail_on_type(schema_[column], storage_names[static_cast<std::size_t>(*storage)]);
   builder.values.resize(builder.values.size() + 1);
   return builder;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <vector>
 
 #include "base/buffer.h"
 #include "cleave/rows.h"

@@ -1,17 +1,14 @@
 #include "mrtask/user/user_code.h"
 
-#include <algorithm>
-#include <mutex>
-#include <string_view>
+#include "cleave/items.h"
 
 namespace cleave::core {
-
 namespace {
 
 struct Registry {
-  std::mutex mutex;
+  Mutex mutex;
   /// A null maker marks a name and version that two different tasks claim.
-  std::map<std::string, std::map<int, UserCodeMaker>, std::less<>> makers;
+  std::map<std::string, std::map<int, UserCodeMaker>, std::less<>> makers GUARDED_BY(mutex);
 };
 
 Registry& registry() {
@@ -21,9 +18,13 @@ Registry& registry() {
 
 }  // namespace
 
+void* allocate_items(std::size_t bytes) { return heap_allocate(bytes); }
+void free_items(void* data, std::size_t bytes) noexcept { heap_free(data, bytes); }
+
 bool register_user_code(std::string_view name, int version, UserCodeMaker maker) noexcept {
-  const std::lock_guard lock(registry().mutex);
-  const auto [entry, added] = registry().makers[std::string(name)].emplace(version, maker);
+  Registry& tasks = registry();
+  const Lock lock(tasks.mutex);
+  const auto [entry, added] = tasks.makers[std::string(name)].emplace(version, maker);
   if (!added && entry->second != maker) entry->second = nullptr;
   return true;
 }
@@ -35,10 +36,11 @@ Addresses addresses_of(const Job& job) {
 }
 
 std::unique_ptr<UserCode> make_user_code(const UserTaskCall& call, const std::string& node) {
-  std::unique_lock lock(registry().mutex);
-  const auto named = registry().makers.find(call.name);
+  Registry& tasks = registry();
+  Lock lock(tasks.mutex);
+  const auto named = tasks.makers.find(call.name);
   const std::string task = cat("the task ", quote(call.name));
-  if (named == registry().makers.end())
+  if (named == tasks.makers.end())
     fail("node ", node, " lacks ", task, " (version ", call.version, "); start it with ", option("plugin"));
   const auto found = named->second.find(call.version);
   if (found == named->second.end()) {

@@ -1,11 +1,5 @@
 #pragma once
 
-#include <exception>
-#include <map>
-#include <memory>
-#include <string>
-#include <vector>
-
 #include "base/text.h"
 #include "cleave/frame.h"
 #include "cleave/user_code.h"
@@ -32,9 +26,9 @@ std::unique_ptr<Erased> make_code(const UserTaskCall& call, const std::string& n
 /// Adds users' columns to a schema, and returns their fields. Throws a usage error for those that it cannot take.
 Schema add_outputs(const std::vector<Column>& columns, Schema& schema);
 
-/// Runs users' code. Its exception is thrown as an Error that starts with what `where` gives.
+/// Runs users' code, and rethrows any exception as an Error whose message starts with the text that `where` returns.
 template <class Where, class Body>
-void blaming(const Where& where, const Body& body) {
+void with_error_context(const Where& where, const Body& body) {
   try {
     body();
   } catch (...) {

@@ -1,14 +1,5 @@
 #include "mrtask/user/user_task.h"
 
-#include <algorithm>
-#include <cstddef>
-#include <iterator>
-#include <memory>
-#include <string_view>
-#include <utility>
-#include <vector>
-
-#include "base/text.h"
 #include "mrtask/runtime/task.h"
 #include "mrtask/user/chunk_rows.h"
 #include "mrtask/user/user_code.h"
@@ -28,7 +19,6 @@ class RunUserTask final : public ErasedTask {
     void serialize(auto& archive) { archive(call, frame, outputs, set, addresses); }
   };
   static constexpr std::string_view name = "user";
-
   RunUserTask(Fields fields, std::unique_ptr<UserTask> task) : fields_(std::move(fields)), task_(std::move(task)) {}
 
   void setup(Work& work) override {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "cleave/task.h"
 #include "mrtask/runtime/job.h"
 

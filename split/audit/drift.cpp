@@ -1,7 +1,5 @@
 #include "split/audit/drift.h"
 
-#include <algorithm>
-#include <map>
 #include <nlohmann/json.hpp>
 #include <tuple>
 
@@ -25,7 +23,6 @@ using Sampled = std::vector<std::vector<std::uint64_t>>;
 
 struct SampleParts {
   static constexpr std::string_view name = "audit.sample";
-
   Parts parts;
   /// A row is drawn if its hash lies below its part's limit.
   std::vector<std::uint64_t> limits;
@@ -46,9 +43,9 @@ struct SampleParts {
       const Values values = decode(taken);
       const auto ordinals = is_measurable(type) ? std::optional<Ordinals>(std::in_place, type, taken) : std::nullopt;
       for (std::size_t j = 0; j < rows.size(); ++j) {
-        samples[numbers[rows[j]]][i].push_back(is_missing(values, j) ? 0
-                                               : ordinals            ? std::max<std::uint64_t>(ordinals->values[j], 1)
-                                                                     : hash_bytes(values.texts[j]));
+        std::uint64_t& number = samples[numbers[rows[j]]][i].emplace_back(0);
+        if (is_missing(values, j)) continue;
+        number = ordinals ? std::max<std::uint64_t>(ordinals->values[j], 1) : hash_bytes(values.texts[j]);
       }
     }
     return samples;
@@ -60,12 +57,13 @@ struct SampleParts {
       for (std::size_t i = 0; i < sample.size(); ++i) std::ranges::copy(sample[i], std::back_inserter(left[part][i]));
     }
   }
-
   void serialize(auto& archive) { archive(parts, limits); }
 };
 
-/// Both are sorted.
+/// Between two sorted samples: the Kolmogorov-Smirnov distance if the values are `ordered`, and otherwise the largest
+/// difference in one value's share.
 double distance(const std::vector<std::uint64_t>& a, const std::vector<std::uint64_t>& b, bool ordered) {
+  CLEAVE_ASSERT(!a.empty() && !b.empty());
   double largest = 0;
   double before = 0;
   for (std::size_t i = 0, j = 0; i < a.size() || j < b.size();) {
@@ -74,7 +72,8 @@ double distance(const std::vector<std::uint64_t>& a, const std::vector<std::uint
     while (j < b.size() && b[j] == value) ++j;
     const double gap =
         static_cast<double>(i) / static_cast<double>(a.size()) - static_cast<double>(j) / static_cast<double>(b.size());
-    largest = std::max(largest, std::abs(ordered ? gap : gap - std::exchange(before, gap)));
+    largest = std::max(largest, std::abs(ordered ? gap : gap - before));
+    before = gap;
   }
   return largest;
 }

@@ -4,39 +4,22 @@
 
 #include "frame/chunk.h"
 #include "frame/values.h"
-#include "mrtask/runtime/task.h"
 #include "split/keys/key_index.h"
+#include "split/keys/map_chunks.h"
 
 namespace cleave::core {
-namespace {
-
-struct PairUp {
-  static constexpr std::string_view name = "split.pair_up";
-
-  KeyFrame classes;
-  FrameInfo labels;
-  std::uint64_t label_count = 0;
-  SetId set = 0;
-
-  std::vector<Need> needs(std::size_t chunk) const { return {classes.needs(chunk).front(), labels.need(chunk)}; }
-
-  void map(Work& work, std::size_t chunk, const Block& inputs) const {
-    Values both = decode(inputs[0]);
-    const Array<std::uint32_t> label = decode_ids(inputs[1]);
-    for (std::size_t row = 0; row < label.size(); ++row)
-      both.integers[row] = static_cast<std::int64_t>(both.integers[row] * label_count + label[row]);
-    work.put(set, chunk, {encode(both)}, classes.keep);
-  }
-
-  void serialize(auto& archive) { archive(classes, labels, label_count, set); }
-};
-
-}  // namespace
 
 CrossCount CrossCount::of(Job& job, const KeyFrame& classes, std::size_t class_count, const FrameInfo& labels,
                           std::size_t label_count) {
-  const KeyFrame pairs = classes.with(classes.numbers(job.new_set()));
-  run(job, PairUp{classes, labels, label_count, pairs.frame.set}, pairs.frame.homes);
+  const auto pair_up = [](ChunkInput& chunk, std::size_t width) -> Block {
+    Values both = decode(chunk.columns[0]);
+    const Array<std::uint32_t> label = decode_ids(chunk.columns[1]);
+    for (std::size_t row = 0; row < label.size(); ++row)
+      both.integers[row] = static_cast<std::int64_t>(both.integers[row] * width + label[row]);
+    return {encode(both)};
+  };
+  const KeyFrame pairs = map_chunks<"split.pair_up">(pair_up, label_count)
+                             .store(job, {classes.only(0), {labels, {0}}}, {{"", {Type::integer}}});
   const KeyIndex index = KeyIndex::build(job, pairs);
   job.release(pairs.frame.set);
   job.release(index.run_ids.set);
@@ -50,6 +33,7 @@ CrossCount CrossCount::of(Job& job, const KeyFrame& classes, std::size_t class_c
     counts.entries[counts.starts[pair / label_count + 1]++] = {static_cast<std::uint32_t>(pair % label_count),
                                                                index.sizes[i]};
   }
+  CLEAVE_ASSERT(counts.starts[class_count] == index.size());
   return counts;
 }
 

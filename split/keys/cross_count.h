@@ -1,8 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
-
 #include "base/array.h"
 #include "mrtask/runtime/job.h"
 #include "mrtask/store/frame_info.h"
@@ -10,7 +7,7 @@
 
 namespace cleave::core {
 
-/// How many rows each of some classes, such as groups, has of each of some others, such as labels.
+/// A sparse contingency table: for each class, such as a group, its number of rows with each label.
 struct CrossCount {
   /// Both frames hold a number for each row, below their count.
   static CrossCount of(Job& job, const KeyFrame& classes, std::size_t class_count, const FrameInfo& labels,

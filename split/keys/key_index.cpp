@@ -1,44 +1,30 @@
 #include "split/keys/key_index.h"
 
-#include <algorithm>
-#include <functional>
-#include <memory>
-#include <numeric>
-#include <optional>
-#include <utility>
-
 #include "frame/chunk.h"
 #include "frame/join.h"
 #include "frame/kernels.h"
 #include "frame/value_order.h"
 #include "mrtask/runtime/task.h"
 #include "split/keys/key_numbering.h"
+#include "split/keys/map_chunks.h"
 
 namespace cleave::core {
 namespace {
 
-struct FindExtremes {
-  static constexpr std::string_view name = "split.find_extremes";
-  using Extremes = std::pair<std::int64_t, std::int64_t>;
-  KeyFrame keys;
-
-  std::vector<Need> needs(std::size_t chunk) const { return keys.needs(chunk); }
-  static Extremes map(Work& /*work*/, std::size_t /*chunk*/, const Block& inputs) {
-    const Values values = decode(inputs.front());
-    const IntegerSurvey found =
-        survey(values.integers.data(), values.nulls.empty() ? nullptr : values.nulls.data(), values.size());
-    return {found.least, found.greatest};
-  }
-  static void reduce(Extremes& left, const Extremes& right) {
-    left = {std::min(left.first, right.first), std::max(left.second, right.second)};
-  }
-  void serialize(auto& archive) { archive(keys); }
-};
-
 std::optional<IntegerSpan> span_of(Job& job, const KeyFrame& keys) {
   if (keys.columns.size() > 1 || keys.field().type.storage() != Storage::integers) return std::nullopt;
   constexpr std::uint64_t widest = std::uint64_t{1} << 25;
-  const auto [least, greatest] = run(job, FindExtremes{keys}, keys.frame.homes);
+  const auto survey_chunk = [](ChunkInput& chunk) -> Block {
+    const Values values = decode(chunk.columns.front());
+    const std::uint8_t* nulls = values.nulls.empty() ? nullptr : values.nulls.data();
+    return {Buffer::copy_of(std::array{survey(values.integers.data(), nulls, values.size())})};
+  };
+  std::int64_t least = INT64_MAX;
+  std::int64_t greatest = INT64_MIN;
+  for (const Block& found : map_chunks<"split.find_extremes">(survey_chunk).collect(job, {keys})) {
+    least = std::min(least, found.front().as<IntegerSurvey>().front().least);
+    greatest = std::max(greatest, found.front().as<IntegerSurvey>().front().greatest);
+  }
   const std::uint64_t width = static_cast<std::uint64_t>(greatest) - static_cast<std::uint64_t>(least);
   if (least > greatest || width == UINT64_MAX) return std::nullopt;
   return IntegerSpan{least, width + 1, width < std::min(widest, 4 * keys.frame.layout.rows())};
@@ -61,24 +47,18 @@ std::size_t rows_in(std::span<const Block> batches) {
   return rows;
 }
 
-Array<std::uint32_t> first_numbers(std::size_t count) {
-  Array<std::uint32_t> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  return numbers;
-}
-
 /// The keys of some neighbouring runs.
 struct KeyBatch {
   struct RunKeys {
-    /// Chunks, since they may cross the network: each of the run's keys' number in the batch, and its rows. The first
-    /// run needs no numbers.
+    /// For each distinct key of the run: its number in the batch, and its count of rows. Both are encoded as chunks,
+    /// since they may cross the network. The first run's `ids` are empty, since its numbers are the batch's.
     Buffer ids;
     Buffer counts;
 
     Array<std::uint32_t> numbers() const { return ids.empty() ? first_numbers(rows_of(counts)) : decode_ids(ids); }
     void serialize(auto& archive) { archive(ids, counts); }
   };
-  /// What numbered the keys, while they are still on their node.
+  /// The table that numbered the keys. It is not serialised, so it exists only on their node.
   struct Numbering {
     KeyNumbering numbers;
     Reservation held;
@@ -89,8 +69,9 @@ struct KeyBatch {
   std::vector<RunKeys> runs;
   std::shared_ptr<Numbering> numbering;
 
-  /// Takes in the batch that follows it. `numbers` has numbered this one's keys.
+  /// Appends the batch that follows this one. `numbers` must hold exactly the keys of this one.
   void merge(KeyBatch next, KeyNumbering& numbers, const std::function<void()>& throw_if_stopped) {
+    CLEAVE_ASSERT(numbers.size() == rows_in(keys));
     next.numbering = nullptr;
     Array<std::uint32_t> ids;
     for (Block& batch : next.keys) {
@@ -102,7 +83,6 @@ struct KeyBatch {
       runs.push_back({next.runs.size() == 1 ? renumbered : take(renumbered, run.numbers()), run.counts});
     keys = numbers.keys();
   }
-
   void serialize(auto& archive) { archive(keys, runs); }
 };
 
@@ -128,7 +108,7 @@ struct NumberKeys {
     }
     return {{numbers.keys(), {{{}, encode(Values{.integers = std::move(counts)})}}, numbering}};
   }
-  /// A node merges its own runs, into the table that it has. The driver merges the rest.
+  /// On a node, this merges runs into the table of the leftmost. On the driver, it only lists them for build().
   static void reduce(std::vector<KeyBatch>& left, std::vector<KeyBatch> right) {
     const auto own = left.back().numbering;
     for (KeyBatch& next : right) {
@@ -162,6 +142,7 @@ KeyIndex KeyIndex::build(Job& job, const KeyFrame& keys) {
     for (KeyBatch& next : std::span(batches).subspan(1))
       all.merge(std::move(next), numbers, [&] { job.throw_if_stopped(); });
   }
+  CLEAVE_ASSERT(all.runs.size() == index.runs.size());
   index.keys = std::move(all.keys);
   index.run_classes.resize(all.runs.size());
   job.in_slices(all.runs.size(), 1, [&](Range run) {

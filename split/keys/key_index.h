@@ -1,8 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
 #include "frame/values.h"
 #include "split/keys/keys.h"
 #include "split/keys/row_classes.h"

@@ -2,13 +2,12 @@
 
 #include "frame/chunk.h"
 #include "frame/value_order.h"
-#include "io/table/scan.h"
 
 namespace cleave::core {
-
 namespace {
 
-/// A text is its own key. Null is a byte that UTF-8 never has, and a text that starts with that byte gets another.
+/// A text is its own key. The key of null is the byte 0xFF, which UTF-8 never has. Binary values that start with 0xFF
+/// are escaped with a second one.
 RowKeys keys_of_texts(const Values& values) {
   static constexpr std::array<char, padding> null{'\xFF'};
   RowKeys out{Array<std::string_view>(std::span<const std::string_view>(values.texts)), {}};
@@ -31,25 +30,27 @@ RowKeys keys_of_texts(const Values& values) {
 }  // namespace
 
 KeyNumbering::KeyNumbering(const std::optional<IntegerSpan>& span) : span_(span) {
-  if (!span || !span->is_dense) return;
-  direct_ = Array<std::uint32_t>(span->count + 1);
-  heap_zero(direct_.data(), direct_.capacity_bytes());
+  if (span && span->is_dense) integers_ = IntegerTable::of_range(span->least, span->count + 1);
 }
 
 void KeyNumbering::expect(std::size_t keys) {
-  if (direct_.empty()) span_ ? integers_.reserve(keys) : table_.reserve(keys);
+  if (span_) return integers_.reserve(keys);
+  table_.reserve(keys);
 }
 
 Array<std::uint32_t> KeyNumbering::number(std::span<const Buffer> chunks) {
-  std::size_t next = size_;
+  CLEAVE_ASSERT(span_ ? chunks.size() == 1 : !chunks.empty());
+  std::size_t next = size();
   Array<std::uint32_t> ids = number_rows(chunks);
-  if (next == size_) return ids;
-  if (size_ - next == ids.size()) {
+  const std::size_t end = size();
+  if (next == end) return ids;
+  CLEAVE_ASSERT(end - next <= ids.size());
+  if (end - next == ids.size()) {
     key_bytes_ += bytes_of(keys_.emplace_back(chunks.begin(), chunks.end()));
     return ids;
   }
-  Array<std::uint32_t> first_rows(size_ - next);
-  for (std::uint32_t row = 0, found = 0; next < size_; ++row) {
+  Array<std::uint32_t> first_rows(end - next);
+  for (std::uint32_t row = 0, found = 0; next < end; ++row) {
     first_rows[found] = row;
     const std::uint32_t is_new = ids[row] == next ? 1 : 0;
     found += is_new;
@@ -85,38 +86,13 @@ Array<std::uint32_t> KeyNumbering::intern(std::span<Values> columns) {
   if (!span_) {
     const bool is_text = columns.size() == 1 && values.storage == Storage::bytes;
     table_.intern((is_text ? keys_of_texts(values) : row_keys(columns)).keys, ids.data());
-    size_ = table_.size();
     return ids;
   }
   const auto null = static_cast<std::int64_t>(span_->least + span_->count);
   for (std::size_t row = 0; row < values.nulls.size(); ++row)
     values.integers[row] = values.nulls[row] != 0 ? null : values.integers[row];
-  if (!direct_.empty()) {
-    std::ranges::transform(values.integers, ids.begin(), [least = span_->least](std::uint64_t value) {
-      return static_cast<std::uint32_t>(value - least);
-    });
-    intern_directly(ids);
-  } else {
-    integers_.intern(values.integers, ids.data());
-    size_ = integers_.size();
-  }
+  integers_.intern(values.integers, ids.data());
   return ids;
-}
-
-void KeyNumbering::intern_directly(Array<std::uint32_t>& offsets) {
-  std::uint32_t* __restrict table = direct_.data();
-  auto size = static_cast<std::uint32_t>(size_);
-  constexpr std::size_t lookahead = 32;
-  const std::uint32_t* last = offsets.end() - 1;
-  for (std::uint32_t& id : offsets) {
-    __builtin_prefetch(&table[*std::min<const std::uint32_t*>(&id + lookahead, last)]);
-    std::uint32_t& place = table[id];
-    const std::uint32_t is_new = place == 0 ? 1 : 0;
-    size += is_new;
-    place |= size & -is_new;
-    id = place - 1;
-  }
-  size_ = size;
 }
 
 }  // namespace cleave::core

@@ -1,12 +1,5 @@
 #include "split/keys/key_text.h"
 
-#include <algorithm>
-#include <cstddef>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <utility>
-
 #include "frame/chunk.h"
 #include "frame/value_order.h"
 #include "frame/value_text.h"
@@ -20,6 +13,7 @@ bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 /// Turns 1.5e-07 into 0.00000015.
 std::string without_exponent(std::string text) {
   const std::size_t mark = text.find('e');
+  CLEAVE_ASSERT(mark != std::string::npos);
   const int exponent = std::stoi(text.substr(mark + 1));
   text.erase(mark);
   std::erase(text, '.');
@@ -30,7 +24,7 @@ std::string without_exponent(std::string text) {
   return text.append(point - text.size(), '0');
 }
 
-std::string_view without_idle_zeros(std::string_view text) {
+std::string_view without_trailing_zeros(std::string_view text) {
   const char* digits = text.data() + (text.starts_with('-') ? 1 : 0);
   const char* point = std::find_if_not(digits, text.end(), is_digit);
   const bool whole_part_is_plain = point > digits && (*digits != '0' || point == digits + 1);
@@ -41,8 +35,8 @@ std::string_view without_idle_zeros(std::string_view text) {
   return text == "-0" ? text.substr(1) : text;
 }
 
-/// The text of the value that a cell would have in a column of its own.
-void append_meaning(std::string_view text, Array<char>& out) {
+/// Infers the type of a text from that text alone, and appends the key text of the resulting value.
+void append_inferred(std::string_view text, Array<char>& out) {
   const Cell cell = Cell::of(text, {});
   if (cell.evidence.has(Evidence::null_word)) return;
   Reading reading = Reading::of(cell.evidence, std::nullopt);
@@ -58,11 +52,11 @@ void append_meaning(std::string_view text, Array<char>& out) {
 
 void append_key_text(const DataType& type, const Values& values, std::size_t row, Array<char>& out) {
   if (is_missing(values, row)) return;
-  if (type.kind == Type::text) return out.append(without_idle_zeros(values.texts[row]));
+  if (type.kind == Type::text) return out.append(without_trailing_zeros(values.texts[row]));
   if (values.storage == Storage::integers) return append_text(type, values, row, out);
   std::string text = text_of(type, values, row);
   if (type.kind == Type::floating && text.find('e') != std::string::npos) text = without_exponent(std::move(text));
-  out.append(without_idle_zeros(text));
+  out.append(without_trailing_zeros(text));
 }
 
 bool compare_directly(const DataType& a, const DataType& b) {
@@ -77,7 +71,7 @@ Buffer as_comparable(const DataType& type, const Buffer& chunk) {
   Array<char> bytes(0);
   Array<std::size_t> ends;
   for (std::size_t row = 0; row < values.size(); ++row) {
-    type.kind == Type::text ? append_meaning(values.texts[row], bytes) : append_key_text(plain, values, row, bytes);
+    type.kind == Type::text ? append_inferred(values.texts[row], bytes) : append_key_text(plain, values, row, bytes);
     constexpr std::string_view midnight = " 00:00:00";
     if (bytes.size() > (ends.empty() ? 0 : ends.back()) + midnight.size() && view_of(bytes).ends_with(midnight))
       bytes.resize(bytes.size() - midnight.size());

@@ -11,7 +11,8 @@ void append_key_text(const DataType& type, const Values& values, std::size_t row
 
 /// Whether equal values of two types have equal bits.
 bool compare_directly(const DataType& a, const DataType& b);
-/// A chunk of texts that are equal wherever one cell could have been read as both values, whatever their types.
+/// Canonical texts, for comparing columns of different types. Two values get the same text if one field of a text file
+/// could be read as either, as 7 and 7.0.
 Buffer as_comparable(const DataType& type, const Buffer& chunk);
 
 }  // namespace cleave::core

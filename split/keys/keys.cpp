@@ -1,42 +1,19 @@
 #include "split/keys/keys.h"
 
-#include <algorithm>
-
 #include "base/text.h"
-#include "mrtask/runtime/task.h"
+#include "split/keys/map_chunks.h"
 
 namespace cleave::core {
 
-namespace {
-
-struct JoinColumns {
-  static constexpr std::string_view name = "split.join_columns";
-  std::vector<KeyFrame> frames;
-  SetId set = 0;
-
-  std::vector<Need> needs(std::size_t chunk) const {
-    std::vector<Need> all;
-    for (const KeyFrame& frame : frames) std::ranges::copy(frame.needs(chunk), std::back_inserter(all));
-    return all;
-  }
-  void map(Work& work, std::size_t chunk, Block columns) const {
-    work.put(set, chunk, std::move(columns), frames.front().keep);
-  }
-  void serialize(auto& archive) { archive(frames, set); }
-};
-
-}  // namespace
-
 KeyFrame side_by_side(Job& job, const std::vector<KeyFrame>& frames) {
-  KeyFrame joined{frames.front().frame.beside(job.new_set(), {}), {}, frames.front().keep};
-  for (const KeyFrame& frame : frames) {
-    for (const Field& field : frame.schema()) {
-      joined.columns.push_back(joined.columns.size());
-      joined.frame.schema.push_back(field);
-    }
-  }
-  run(job, JoinColumns{frames, joined.frame.set}, joined.frame.homes);
-  return joined;
+  Schema schema;
+  for (const KeyFrame& frame : frames) std::ranges::copy(frame.schema(), std::back_inserter(schema));
+  return map_chunks<"split.join_columns">([](ChunkInput& chunk) { return chunk.columns; }).store(job, frames, schema);
+}
+
+KeyFrame KeyFrame::whole(FrameInfo frame, Keep keep) {
+  const Array<std::uint32_t> all = first_numbers(frame.schema.size());
+  return {std::move(frame), {all.begin(), all.end()}, keep};
 }
 
 Schema KeyFrame::schema() const {

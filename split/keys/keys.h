@@ -1,10 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
-#include <string>
-#include <vector>
-
 #include "mrtask/runtime/job.h"
 #include "mrtask/runtime/work.h"
 #include "mrtask/store/frame_info.h"
@@ -14,7 +9,7 @@ namespace cleave::core {
 /// A column of the source that a method looks at.
 struct KeyColumn {
   std::uint32_t column = 0;
-  /// The cell's text as a file has it, and not its value.
+  /// The text as the file spells it, and not the parsed value.
   bool as_spelled = false;
 
   bool operator==(const KeyColumn&) const = default;
@@ -24,14 +19,17 @@ struct KeyColumn {
 struct KeyFrame {
   FrameInfo frame{};
   std::vector<std::uint32_t> columns{};
-  /// How an assigner is to keep what it works out for each row.
+  /// Where to keep the columns that are computed from these.
   Keep keep = Keep::while_room;
+
+  /// All columns of a frame.
+  static KeyFrame whole(FrameInfo frame, Keep keep = Keep::while_room);
 
   Schema schema() const;
   std::vector<Need> needs(std::size_t chunk) const { return frame.needs(chunk, columns); }
   const Field& field(std::size_t index = 0) const { return frame.schema[columns[index]]; }
   KeyFrame only(std::size_t index) const { return {frame, {columns[index]}, keep}; }
-  /// The one column of another frame.
+  /// The first column of another frame, with this one's `keep`.
   KeyFrame with(FrameInfo other) const { return {std::move(other), {0}, keep}; }
   /// A new frame with one number for each row.
   FrameInfo numbers(SetId set) const { return frame.beside(set, {{"", {Type::integer}}}); }
@@ -46,10 +44,10 @@ struct Keys {
   /// A frame is its own keys.
   static Keys of_frame(const FrameInfo& frame);
 
-  /// The columns that the arguments name. They must have been asked for.
+  /// The columns that the arguments name. Each must be among those `held`.
   KeyFrame find(std::span<const std::string> arguments, bool as_spelled = false) const;
 
-  /// Which column of the frame holds it.
+  /// The column of `frame` that holds a column of the source.
   std::uint32_t place_of(const KeyColumn& column) const;
 
   /// All columns of the source.

@@ -1,7 +1,5 @@
 #include "split/keys/ordinals.h"
 
-#include <bit>
-#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "base/radix_sort.h"
@@ -10,6 +8,7 @@
 #include "frame/value_json.h"
 #include "frame/value_order.h"
 #include "mrtask/runtime/task.h"
+#include "split/keys/map_chunks.h"
 #include "split/permutation.h"
 
 namespace cleave::core {
@@ -27,24 +26,22 @@ struct Entries {
   void serialize(auto& archive) { archive(sorted, missing); }
 };
 
-struct FindHeaviest {
-  static constexpr std::string_view name = "split.find_heaviest";
-  KeyFrame weights;
-
-  std::vector<Need> needs(std::size_t chunk) const { return weights.needs(chunk); }
-  double map(Work& /*work*/, std::size_t /*chunk*/, const Block& inputs) const {
+double heaviest_weight(Job& job, const KeyFrame& weights) {
+  const auto heaviest_in = [](ChunkInput& chunk) -> Block {
+    const Field& field = chunk.schema.front();
     double heaviest = 0;
-    for (const double weight : as_doubles(weights.field().type, decode(inputs.front()))) {
+    for (const double weight : as_doubles(field.type, decode(chunk.columns.front()))) {
       if (weight < 0 || std::isinf(weight))
-        fail(option("weight"), " needs finite numbers from 0 up, but column ", quote(weights.field().name),
-             " has others");
+        fail(option("weight"), " needs finite numbers from 0 up, but column ", quote(field.name), " has others");
       heaviest = std::max(heaviest, weight);
     }
-    return heaviest;
-  }
-  static void reduce(double& left, double right) { left = std::max(left, right); }
-  void serialize(auto& archive) { archive(weights); }
-};
+    return {Buffer::copy_of(std::array{heaviest})};
+  };
+  double heaviest = 0;
+  for (const Block& found : map_chunks<"split.find_heaviest">(heaviest_in).collect(job, {weights}))
+    heaviest = std::max(heaviest, found.front().as<double>().front());
+  return heaviest;
+}
 
 struct TallyValues {
   static constexpr std::string_view name = "split.tally";
@@ -60,11 +57,11 @@ struct TallyValues {
     Array<Entry> entries(ordinals.values.size());
     std::size_t count = 0;
     for (std::size_t row = 0; row < entries.size(); ++row) {
-      const std::uint64_t weight = weights.empty()            ? 1
-                                   : std::isnan(weights[row]) ? 0
-                                                              : std::llrint(weights[row] * unit);
+      std::uint64_t weight = 1;
+      if (!weights.empty()) weight = std::isnan(weights[row]) ? 0 : std::llrint(weights[row] * unit);
       entries[count] = {ordinals.values[row], weight};
-      ordinals.is_missing(row) ? out.missing += weight : ++count;
+      out.missing += ordinals.is_missing(row) ? weight : 0;
+      count += ordinals.is_missing(row) ? 0 : 1;
     }
     entries.resize(count);
     radix_sort(entries, [](const Entry& entry) { return entry.ordinal; });
@@ -101,25 +98,6 @@ struct TallyValues {
     left = {Buffer(std::move(merged)), left.missing + right.missing};
   }
   void serialize(auto& archive) { archive(columns, unit); }
-};
-
-struct Classify {
-  static constexpr std::string_view name = "split.classify";
-  KeyFrame column;
-  std::vector<std::uint64_t> bounds;
-  std::uint32_t if_missing = 0;
-  SetId set = 0;
-
-  std::vector<Need> needs(std::size_t chunk) const { return column.needs(chunk); }
-  void map(Work& work, std::size_t chunk, const Block& inputs) const {
-    const Ordinals ordinals(column.field().type, inputs.front());
-    Array<std::uint32_t> classes(ordinals.values.size());
-    find_parts(bounds, ordinals.values, classes.data());
-    for (std::size_t row = 0; row < ordinals.missing.size(); ++row)
-      classes[row] = ordinals.is_missing(row) ? if_missing : classes[row];
-    work.put(set, chunk, {encode_ids(classes, std::max<std::uint32_t>(bounds.size(), if_missing))}, column.keep);
-  }
-  void serialize(auto& archive) { archive(column, bounds, if_missing, set); }
 };
 
 Tally tally(Job& job, const KeyFrame& columns, double unit) {
@@ -172,17 +150,25 @@ Tally Tally::of_weights(Job& job, const KeyFrame& column_and_weight) {
   const Field& field = column_and_weight.field(1);
   if (!field.type.is_number())
     fail(option("weight"), " needs numbers, but column ", quote(field.name), " is of type ", name_of(field.type.kind));
-  // As fine a unit as leaves the sum within 62 bits. Sums of integers do not depend on their order.
+  // Weights are summed as integers, so that the order does not matter, in the finest unit whose sum fits 62 bits.
   int exponent = 0;
-  std::frexp(run(job, FindHeaviest{column_and_weight.only(1)}, column_and_weight.frame.homes), &exponent);
+  std::frexp(heaviest_weight(job, column_and_weight.only(1)), &exponent);
   const int bits = 62 - static_cast<int>(std::bit_width(column_and_weight.frame.layout.rows()));
   return tally(job, column_and_weight, std::ldexp(1.0, std::min(bits - exponent, 1000)));
 }
 
 FrameInfo classify(Job& job, const KeyFrame& column, std::vector<std::uint64_t> bounds, std::uint32_t if_missing) {
-  FrameInfo classes = column.numbers(job.new_set());
-  run(job, Classify{column, std::move(bounds), if_missing, classes.set}, column.frame.homes);
-  return classes;
+  CLEAVE_ASSERT(std::ranges::is_sorted(bounds));
+  const auto classify_chunk = [](ChunkInput& chunk, const std::vector<std::uint64_t>& cuts, std::uint32_t null_class) {
+    const Ordinals ordinals(chunk.schema.front().type, chunk.columns.front());
+    Array<std::uint32_t> classes(ordinals.values.size());
+    find_parts(cuts, ordinals.values, classes.data());
+    for (std::size_t row = 0; row < ordinals.missing.size(); ++row)
+      classes[row] = ordinals.is_missing(row) ? null_class : classes[row];
+    return Block{encode_ids(classes, std::max<std::uint32_t>(cuts.size(), null_class))};
+  };
+  const ChunkCall call = map_chunks<"split.classify">(classify_chunk, std::move(bounds), if_missing);
+  return call.store(job, {column}, {{"", {Type::integer}}}).frame;
 }
 
 }  // namespace cleave::core

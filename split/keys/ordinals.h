@@ -1,11 +1,7 @@
 #pragma once
 
-#include <algorithm>
-#include <vector>
-
 // A column of numbers or times, seen as unsigned numbers with the same order. Decimals count as floats.
 
-#include <cstdint>
 #include "base/json.h"
 #include "split/keys/keys.h"
 

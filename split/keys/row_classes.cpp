@@ -1,30 +1,13 @@
 #include "split/keys/row_classes.h"
 
-#include <algorithm>
-#include <numeric>
-
 #include "frame/chunk.h"
-#include "mrtask/runtime/task.h"
+#include "split/keys/map_chunks.h"
 
 namespace cleave::core {
 namespace {
 
 /// Each run has a table of its keys, and the tables must be merged. More runs would only add to that.
 constexpr std::size_t most_runs_on_a_node = 8;
-
-struct Translate {
-  static constexpr std::string_view name = "split.translate";
-  FrameInfo ids;
-  Renumbering renumbering;
-  SetId set = 0;
-  Keep keep = Keep::while_room;
-
-  std::vector<Need> needs(std::size_t chunk) const { return {ids.need(chunk)}; }
-  void map(Work& work, std::size_t chunk, const Block& inputs) const {
-    work.put(set, chunk, {renumbering.of(chunk, inputs.front())}, keep);
-  }
-  void serialize(auto& archive) { archive(ids, renumbering, set, keep); }
-};
 
 }  // namespace
 
@@ -49,6 +32,7 @@ std::vector<NodeId> nodes_of(std::span<const Run> runs) {
 }
 
 Renumbering RowClasses::renumbering(const Job& job, std::span<const std::uint32_t> by_class) const {
+  CLEAVE_ASSERT(by_class.size() >= size() && run_classes.size() == runs.size());
   Renumbering tables;
   for (const Run& run : runs) tables.ends.push_back(run.chunks.end);
   const std::uint32_t largest = by_class.empty() ? 0 : std::ranges::max(by_class);
@@ -63,16 +47,13 @@ Renumbering RowClasses::renumbering(const Job& job, std::span<const std::uint32_
 }
 
 FrameInfo RowClasses::translate(Job& job, std::span<const std::uint32_t> by_class) const {
-  Translate task{run_ids, renumbering(job, by_class), job.new_set(), keep};
-  FrameInfo translated = run_ids.beside(task.set, run_ids.schema);
-  run(job, std::move(task), run_ids.homes);
-  return translated;
+  const auto renumber = [](ChunkInput& chunk, const Renumbering& tables) {
+    return Block{tables.of(chunk.number, chunk.columns.front())};
+  };
+  const ChunkCall call = map_chunks<"split.translate">(renumber, renumbering(job, by_class));
+  return call.store(job, {{run_ids, {0}, keep}}, run_ids.schema).frame;
 }
 
-FrameInfo RowClasses::numbers(Job& job) const {
-  Array<std::uint32_t> same(size());
-  std::iota(same.begin(), same.end(), 0);
-  return translate(job, same);
-}
+FrameInfo RowClasses::numbers(Job& job) const { return translate(job, first_numbers(size())); }
 
 }  // namespace cleave::core

@@ -1,16 +1,12 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
-#include <vector>
-
 #include "mrtask/runtime/job.h"
 #include "mrtask/store/frame_info.h"
 #include "split/assignment.h"
 
 namespace cleave::core {
 
-/// Chunks that follow each other on one node. One thread works through them, with a table of their keys alone.
+/// Consecutive chunks on one node. One thread numbers their keys, in a table that is local to the run.
 struct Run {
   Range chunks;
   NodeId node = 0;
@@ -18,21 +14,22 @@ struct Run {
   void serialize(auto& archive) { archive(chunks, node); }
 };
 
-/// About one run for each thread. No result depends on how they fall.
+/// About one run for each thread. No result depends on where the runs are cut.
 std::vector<Run> runs_of(const Job& job, const FrameInfo& frame);
 std::vector<NodeId> nodes_of(std::span<const Run> runs);
 
-/// Rows in classes, such as strata or groups, which are numbered in the order of their first rows: no type or format
-/// changes that. The driver holds their sizes. The nodes hold, for each row, its class's number within its run.
+/// Rows in classes, such as strata or groups. Classes are numbered in the order of their first rows, which no type or
+/// format changes. The nodes hold each row's class as a number that is local to its run (`run_ids`). The driver holds
+/// the classes' sizes, and each run's map from local to global numbers (`run_classes`).
 struct RowClasses {
   std::size_t size() const { return sizes.size(); }
-  /// What turns `run_ids` into the number that `by_class` gives each row's class.
+  /// Tables that turn each row's entry of `run_ids` into by_class[the row's class].
   Renumbering renumbering(const Job& job, std::span<const std::uint32_t> by_class) const;
   /// A frame of those numbers.
   FrameInfo translate(Job& job, std::span<const std::uint32_t> by_class) const;
   /// A frame in which each row has its class's number.
   FrameInfo numbers(Job& job) const;
-  /// For each of a run's own numbers: its number among all, and its rows as a 64-bit count.
+  /// For each local number of a run: its global number, and its rows in the run as a 64-bit count.
   struct RunClasses {
     Array<std::uint32_t> ids;
     Buffer counts;

@@ -1,8 +1,5 @@
 #include "split/methods/group_mix.h"
 
-#include <algorithm>
-#include <numeric>
-
 #include "base/radix_sort.h"
 #include "base/random.h"
 #include "base/text.h"
@@ -14,7 +11,7 @@ namespace {
 /// Shares are in fixed point, so that every machine decides alike.
 constexpr std::uint64_t whole_share = std::uint64_t{1} << 46;
 constexpr std::uint64_t most_steps = 24'000'000;
-constexpr std::uint64_t most_cells = std::uint64_t{1} << 26;
+constexpr std::uint64_t most_entries = std::uint64_t{1} << 26;
 constexpr std::size_t most_parts_tried = 16;
 constexpr int most_passes = 16;
 constexpr std::uint64_t most_starts = 12;
@@ -26,7 +23,7 @@ class MixSearch {
  public:
   MixSearch(const GroupGoal& goal, const GroupLabels& labels, const Shares& ratios)
       : goal_(goal), labels_(labels), ratios_(ratios), parts_(goal.parts.size()), width_(labels.totals.size() + 1) {
-    if (parts_ * width_ > most_cells) {
+    if (parts_ * width_ > most_entries) {
       fail(count_of(parts_, "part"), " and ", count_of(width_ - 1, "stratum", "strata"),
            " are too many to balance groups by; see ", option("bins"));
     }
@@ -51,6 +48,7 @@ class MixSearch {
       least_error = error();
       best = std::move(part_of_);
     }
+    CLEAVE_ASSERT(best.size() == goal_.groups.size());
     return best;
   }
 
@@ -136,8 +134,8 @@ class MixSearch {
   }
 
   bool settle() {
-    for (std::size_t cell = 0; cell < excess_.size(); ++cell) {
-      if (std::abs(excess_[cell]) > std::max(row_shares_[cell % width_], negligible_share)) return false;
+    for (std::size_t entry = 0; entry < excess_.size(); ++entry) {
+      if (std::abs(excess_[entry]) > std::max(row_shares_[entry % width_], negligible_share)) return false;
     }
     is_settled_ = true;
     return true;
@@ -172,7 +170,7 @@ class MixSearch {
   bool is_settled_ = false;
   Array<std::uint32_t> part_of_;
   std::vector<std::int64_t> groups_in_;
-  /// For each part and label, its share less its ratio.
+  /// For each part and label: the part's share of the label's rows, minus the part's ratio.
   std::vector<std::int64_t> excess_;
 };
 

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
-
 #include "split/keys/cross_count.h"
 #include "split/methods/group_sizes.h"
 #include "split/sizes.h"

@@ -1,10 +1,6 @@
 #include "split/methods/group_sizes.h"
 
-#include <algorithm>
-#include <numeric>
-#include <set>
 #include <unordered_map>
-#include <vector>
 
 #include "base/radix_sort.h"
 #include "base/random.h"
@@ -15,13 +11,14 @@
 namespace cleave::core {
 namespace {
 
-/// Sending d more rows from one part to another than come back lowers the squared errors exactly if d is above 0 and
-/// below the difference of their errors. Only sizes matter for that, so a part is a short list of them.
+/// A local search by moves and swaps. Shifting d rows from one part to another lowers the sum of the squared errors
+/// exactly if 0 < d < the difference of their errors. Only the groups' sizes matter for that, so each part is kept as a
+/// short list of distinct sizes, with a stack of groups for each.
 class SizeSearch {
  public:
   SizeSearch(const GroupGoal& goal, Array<std::uint32_t>& part_of)
       : part_of_(part_of), below_(part_of.size()), parts_(goal.parts.size()) {
-    // A stack is known by size × parts + part. Few can be large, so most are found without a search.
+    // A stack's key is size × parts + part. Few keys can be large, so most index an array and need no hashing.
     const std::uint64_t parts = parts_.size();
     struct Pile {
       std::uint32_t top = bottom;
@@ -81,7 +78,8 @@ class SizeSearch {
     return improved;
   }
 
-  /// Finds an improvement if there is any: a smaller stack whose part would be emptier without one of its groups.
+  /// Finds an improving swap if one exists: two groups of which the smaller one's part has the lower error without
+  /// them.
   bool pair_by_sizes() {
     std::vector<std::pair<std::int64_t, std::uint32_t>> stacks;
     for (std::uint32_t part = 0; part < parts_.size(); ++part) {
@@ -114,6 +112,7 @@ class SizeSearch {
     const std::vector<Stack>& given = parts_[from].stacks;
     const std::vector<Stack>& taken = parts_[to].stacks;
     const std::int64_t difference = parts_[from].error - parts_[to].error;
+    CLEAVE_ASSERT(difference >= 0);
     std::int64_t least_left = difference;
     std::pair<std::size_t, std::size_t> best;
     for (std::size_t i = 1, near = 0; i < given.size() && least_left > 1; ++i) {
@@ -137,9 +136,11 @@ class SizeSearch {
     auto target = std::ranges::lower_bound(parts_[to].stacks, size, {}, &Stack::size);
     if (target == parts_[to].stacks.end() || target->size != size)
       target = parts_[to].stacks.insert(target, {size, bottom});
+    CLEAVE_ASSERT(source != parts_[from].stacks.end() && source->size == size && source->top != bottom);
     const std::uint32_t group = source->top;
     part_of_[group] = to;
-    source->top = std::exchange(below_[group], std::exchange(target->top, group));
+    source->top = below_[group];
+    below_[group] = std::exchange(target->top, group);
     if (source->top == bottom) parts_[from].stacks.erase(source);
     parts_[from].error -= size;
     parts_[to].error += size;
@@ -169,6 +170,7 @@ Array<std::uint32_t> shuffled_groups(std::size_t count, std::uint64_t key) {
 Array<std::uint32_t> cut_circle(const GroupGoal& goal, std::span<const std::uint32_t> order, std::uint64_t key) {
   const std::vector<std::uint64_t> ends = ends_of({goal.parts.begin(), goal.parts.end()});
   const std::uint64_t rows = ends.back();
+  CLEAVE_ASSERT(order.size() == goal.groups.size());
   Array<std::uint32_t> part_of(order.size());
   std::uint64_t start = below(mix(key), rows);
   std::uint32_t part = 0;
@@ -185,6 +187,7 @@ Array<std::uint32_t> cut_circle(const GroupGoal& goal, std::span<const std::uint
 
 void fill_empty_parts(const GroupGoal& goal, std::span<const std::uint32_t> order, Array<std::uint32_t>& part_of) {
   std::vector<std::uint64_t> groups_in(goal.parts.size());
+  CLEAVE_ASSERT(order.size() == part_of.size());
   std::size_t empty = groups_in.size();
   for (const std::uint32_t part : part_of) {
     if (groups_in[part]++ == 0 && --empty == 0) return;
@@ -196,7 +199,8 @@ void fill_empty_parts(const GroupGoal& goal, std::span<const std::uint32_t> orde
     if (groups_in[part] > 0 || (goal.allow_empty && goal.parts[part] == 0)) continue;
     while (spare != by_size.end() && groups_in[part_of[*spare]] < 2) ++spare;
     if (spare == by_size.end()) return;
-    --groups_in[std::exchange(part_of[*spare++], part)];
+    --groups_in[part_of[*spare]];
+    part_of[*spare++] = part;
   }
 }
 

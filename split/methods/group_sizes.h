@@ -1,8 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
-
 #include "base/array.h"
 
 namespace cleave::core {
@@ -20,7 +17,8 @@ struct GroupGoal {
 
 /// The groups in the order that a key draws.
 Array<std::uint32_t> shuffled_groups(std::size_t count, std::uint64_t key);
-/// Each group's part: they lie on a circle in that order, and it is cut from a drawn offset.
+/// Each group's part. The groups are laid on a circle in `order`, which is cut into the parts' sizes at a random
+/// offset.
 Array<std::uint32_t> cut_circle(const GroupGoal& goal, std::span<const std::uint32_t> order, std::uint64_t key);
 /// Gives each empty part the smallest group that another can spare.
 void fill_empty_parts(const GroupGoal& goal, std::span<const std::uint32_t> order, Array<std::uint32_t>& part_of);

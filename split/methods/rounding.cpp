@@ -5,6 +5,7 @@
 #include <numeric>
 #include <optional>
 
+#include "base/assert.h"
 #include "base/random.h"
 
 namespace cleave::core {
@@ -22,6 +23,7 @@ class Rounder {
         random_(key),
         cursors_(rows_ + columns_),
         depth_(rows_ + columns_, unvisited) {
+    CLEAVE_ASSERT(unit_ == std::accumulate(columns.begin(), columns.end(), std::uint64_t{0}));
     for (const std::uint64_t row : rows) {
       for (const std::uint64_t column : columns) {
         wholes_.push_back(static_cast<std::uint64_t>(Wide{row} * column / unit_));
@@ -34,8 +36,13 @@ class Rounder {
     for (std::size_t start = 0; start < rows_; ++start) {
       visit(start);
       while (const auto next = neighbour(path_.back(), path_.size() > 1 ? path_[path_.size() - 2] : unvisited)) {
-        depth_[*next] == unvisited ? visit(*next) : shift_around(depth_[*next]);
+        if (depth_[*next] == unvisited) {
+          visit(*next);
+        } else {
+          shift_around(depth_[*next]);
+        }
       }
+      CLEAVE_ASSERT(path_.size() == 1);
       retreat_to(0);
     }
     return std::move(wholes_);
@@ -55,7 +62,8 @@ class Rounder {
     for (; path_.size() > length; path_.pop_back()) depth_[path_.back()] = unvisited;
   }
 
-  /// The first neighbour but `excluded`. An entry that is whole stays so, which lets the two cursors only advance.
+  /// The first neighbour other than `excluded`. An entry that is whole stays so, which lets the two cursors only
+  /// advance.
   std::optional<std::size_t> neighbour(std::size_t vertex, std::size_t excluded) {
     const std::size_t end = vertex < rows_ ? rows_ + columns_ : rows_;
     std::size_t from = vertex < rows_ ? rows_ : 0;
@@ -70,6 +78,7 @@ class Rounder {
   }
 
   void shift_around(std::size_t first) {
+    CLEAVE_ASSERT(path_.size() - first >= 4 && (path_.size() - first) % 2 == 0);
     const auto edge = [&](std::size_t at) { return entry(path_[at], path_[at + 1 < path_.size() ? at + 1 : first]); };
     // How far the even edges can go down, and how far up.
     std::array<std::uint64_t, 2> room{unit_, unit_};

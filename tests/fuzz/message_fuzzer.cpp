@@ -14,9 +14,9 @@ void unpack_as(const Message& message, std::size_t choice) {
   ((choice % sizeof...(Types) == index++ ? static_cast<void>(unpack<Types>(message)) : void()), ...);
 }
 
-void read_letter(const Letter& letter) {
+void read_envelope(const Envelope& envelope) {
   unpack_as<RunRequest, std::vector<Need>, std::vector<Block>, JobSets, JobRequest, JobStart, JobStatus, Commit,
-            FrameEntry, Member, ClusterStatus, Abort>(letter.message, letter.code);
+            FrameEntry, Member, ClusterStatus, Abort>(envelope.message, envelope.code);
 }
 
 }  // namespace
@@ -26,18 +26,18 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) try {
   using namespace cleave::core;
   std::string_view bytes(data, size);
   if (size > 1 && data[0] % 2 == 0) {
-    read_letter({.code = static_cast<std::uint8_t>(data[1]), .message = {std::string(bytes.substr(2)), {Buffer()}}});
+    read_envelope({.code = static_cast<std::uint8_t>(data[1]), .message = {std::string(bytes.substr(2)), {Buffer()}}});
     return 0;
   }
   // Packets, each after one byte that gives its length.
   Link link([](const PacketHeader& /*header*/, std::string_view /*payload*/) {});
-  link.send(Letter{}.encode());
+  link.send(Envelope{}.encode());
   while (!bytes.empty()) {
     const std::string_view packet = bytes.substr(1, static_cast<std::uint8_t>(bytes[0]));
     bytes.remove_prefix(1 + packet.size());
     const auto header = PacketHeader::of(packet);
-    if (const auto letter = header ? link.accept(*header, packet.substr(sizeof *header)) : std::nullopt)
-      read_letter(Letter::decode(*letter));
+    if (const auto envelope = header ? link.accept(*header, packet.substr(sizeof *header)) : std::nullopt)
+      read_envelope(Envelope::decode(*envelope));
   }
   return 0;
 } catch (const cleave::Error&) {

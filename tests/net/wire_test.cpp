@@ -10,28 +10,29 @@
 namespace cleave::core {
 namespace {
 
-Letter sample_letter() {
+Envelope sample_envelope() {
   const RunRequest request{7, "a task", {"fields", {Buffer::copy_of(std::string("abc"))}}, {{0, 5}}, {{3, "there"}}};
-  return {Letter::Kind::request, 0, 9, pack(request)};
+  return {Envelope::Kind::request, 0, 9, pack(request)};
 }
 
 }  // namespace
 
-TEST_CASE("a letter arrives as it was sent") {
-  const auto request = unpack<RunRequest>(Letter::decode(sample_letter().encode()).message);
+TEST_CASE("an envelope arrives as it was sent") {
+  const auto request = unpack<RunRequest>(Envelope::decode(sample_envelope().encode()).message);
   CHECK(request.task == "a task");
   CHECK(request.fields.attachments.at(0).view() == "abc");
   CHECK(request.members.at(0).address == "there");
 }
 
-TEST_CASE("a letter that is cut off is refused, and an altered one never read out of bounds") {
-  const Buffer bytes = sample_letter().encode();
+TEST_CASE("an envelope that is cut off is refused, and an altered one never read out of bounds") {
+  const Buffer bytes = sample_envelope().encode();
   std::size_t refused = 0;
   for (std::size_t at = 0; at < bytes.size(); ++at) {
-    CHECK(error_of([&] { Letter::decode(bytes.slice(0, at)); }) == "a message is malformed");
+    CHECK(error_of([&] { Envelope::decode(bytes.slice(0, at)); }) == "a message is malformed");
     std::string altered(bytes.view());
     altered[at] = '\xFF';
-    refused += error_of([&] { unpack<RunRequest>(Letter::decode(Buffer::copy_of(altered)).message); }).empty() ? 0 : 1;
+    refused +=
+        error_of([&] { unpack<RunRequest>(Envelope::decode(Buffer::copy_of(altered)).message); }).empty() ? 0 : 1;
   }
   CHECK(refused > bytes.size() / 3);
 }
@@ -45,9 +46,9 @@ TEST_CASE("a link holds back what the peer has not acknowledged") {
   CHECK(sent == Link::window + 4 * largest_payload);
 }
 
-TEST_CASE("a letter past the limit is refused at its first packet") {
+TEST_CASE("an envelope past the limit is refused at its first packet") {
   Link link([](const PacketHeader& /*header*/, std::string_view /*payload*/) {});
-  const std::uint64_t length = largest_letter + 1;
+  const std::uint64_t length = largest_envelope + 1;
   const std::string_view payload(reinterpret_cast<const char*>(&length), sizeof length);
   CHECK(error_of([&] { link.accept({.kind = PacketKind::data}, payload); }).find("limit") != std::string::npos);
 }

@@ -12,20 +12,20 @@ class SimulatedNetwork::Endpoint final : public Transport {
  public:
   Endpoint(SimulatedNetwork& network, std::string address) : network_(network), address_(std::move(address)) {}
   ~Endpoint() override {
-    const std::lock_guard lock(network_.mutex_);
+    const Lock lock(network_.mutex_);
     network_.mailboxes_.erase(address_);
   }
 
   std::uint16_t port() const override { return 0; }
   Time now() const override {
-    const std::lock_guard lock(network_.mutex_);
+    const Lock lock(network_.mutex_);
     return network_.now_;
   }
   void send(const Route& to, std::string_view header, std::string_view payload) override {
     network_.send(address_, to, std::string(header).append(payload));
   }
   bool receive(const std::function<void(const Route&, std::string_view)>& accept) override {
-    std::unique_lock lock(network_.mutex_);
+    Lock lock(network_.mutex_);
     auto& packets = network_.mailboxes_.at(address_).packets;
     if (packets.empty() || packets.begin()->first > network_.now_) return false;
     const Packet packet = std::move(packets.extract(packets.begin()).mapped());
@@ -35,7 +35,7 @@ class SimulatedNetwork::Endpoint final : public Transport {
   }
   void wait(std::chrono::milliseconds timeout) override { network_.wait(address_, timeout); }
   void wake() override {
-    const std::lock_guard lock(network_.mutex_);
+    const Lock lock(network_.mutex_);
     network_.mailboxes_.at(address_).woken = true;
     network_.changed_.notify_all();
   }
@@ -48,18 +48,18 @@ class SimulatedNetwork::Endpoint final : public Transport {
 };
 
 std::unique_ptr<Transport> SimulatedNetwork::attach(const std::string& address) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   mailboxes_[address];
   return std::make_unique<Endpoint>(*this, address);
 }
 
 void SimulatedNetwork::begin(Faults faults) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   faults_ = std::move(faults);
 }
 
 void SimulatedNetwork::send(const std::string& from, const Route& to, std::string bytes) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   if (is_dead(from) || is_dead(to.name) || !mailboxes_.contains(to.name)) return;
   const Faults none;
   const Faults& faults = faults_ ? *faults_ : none;
@@ -78,12 +78,12 @@ void SimulatedNetwork::send(const std::string& from, const Route& to, std::strin
 }
 
 void SimulatedNetwork::wait(const std::string& address, std::chrono::milliseconds timeout) {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   Mailbox& own = mailboxes_.at(address);
   own.deadline = now_ + timeout;
   while (next_event(own) > now_) {
     // The short real wait lets the nodes' worker threads run before time moves on.
-    if (changed_.wait_for(lock, 100us) == std::cv_status::no_timeout || !faults_) continue;
+    if (changed_.wait_for(mutex_, 100us) || !faults_) continue;
     Transport::Time next = Transport::Time::max();
     for (const auto& [name, mailbox] : mailboxes_) next = std::min(next, next_event(mailbox));
     if (next <= now_) continue;

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <condition_variable>
 #include <map>
-#include <mutex>
 #include <set>
 
+#include "base/mutex.h"
 #include "net/transport.h"
 
 namespace cleave::core {
@@ -45,15 +44,15 @@ class SimulatedNetwork {
   void send(const std::string& from, const Route& to, std::string bytes);
   void wait(const std::string& address, std::chrono::milliseconds timeout);
   /// When a node that waits has something to do.
-  Transport::Time next_event(const Mailbox& mailbox) const;
-  bool is_dead(const std::string& address) const;
+  Transport::Time next_event(const Mailbox& mailbox) const REQUIRES(mutex_);
+  bool is_dead(const std::string& address) const REQUIRES(mutex_);
 
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::map<std::string, Mailbox> mailboxes_;
-  std::optional<Faults> faults_;
-  std::uint64_t data_packets_ = 0;
-  Transport::Time now_{};
+  Mutex mutex_;
+  ConditionVariable changed_;
+  std::map<std::string, Mailbox> mailboxes_ GUARDED_BY(mutex_);
+  std::optional<Faults> faults_ GUARDED_BY(mutex_);
+  std::uint64_t data_packets_ GUARDED_BY(mutex_) = 0;
+  Transport::Time now_ GUARDED_BY(mutex_){};
 };
 
 }  // namespace cleave::core
