@@ -18,10 +18,14 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
 list(FILTER sources EXCLUDE REGEX /module/)
 
 # Code that runs once for each command is built for a short build, and not for speed.
-file(GLOB_RECURSE cold_sources CONFIGURE_DEPENDS api/*.cpp ops/*.cpp io/table/join_files.cpp io/input/list_inputs.cpp io/table/open_table.cpp io/output/output.cpp io/output/output_folder.cpp
+file(GLOB_RECURSE cold_sources CONFIGURE_DEPENDS
+     api/*.cpp base/options.cpp ops/*.cpp
+     io/table/join_files.cpp io/input/list_inputs.cpp io/table/open_table.cpp io/output/output.cpp io/output/output_folder.cpp
      iterate/graph/checkpoint.cpp iterate/graph/supersteps.cpp iterate/parameters/run_workers.cpp
-     mrtask/store/catalog.cpp mrtask/cluster/coordinator.cpp mrtask/store/statistics.cpp mrtask/store/placement.cpp split/manifest.cpp
-     split/audit/audit.cpp split/audit/checksums.cpp split/audit/parts.cpp split/audit/time_ranges.cpp split/part_files.cpp split/plan_split.cpp)
+     mrtask/store/catalog.cpp mrtask/cluster/coordinator.cpp mrtask/store/statistics.cpp mrtask/store/placement.cpp
+     split/audit/audit.cpp split/audit/checksums.cpp split/audit/parts.cpp split/audit/time_ranges.cpp
+     split/manifest.cpp split/part_*.cpp split/plan_split.cpp split/split_spec.cpp split/methods/registry.cpp
+     split/methods/rows.cpp split/methods/time.cpp split/partition/partition.cpp split/partition/by_count.cpp)
 list(REMOVE_ITEM sources ${cold_sources})
 add_library(cleave_cold OBJECT ${cold_sources})
 target_compile_options(cleave_cold PRIVATE -Og)

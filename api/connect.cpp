@@ -1,16 +1,11 @@
 #include "api/connect.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <filesystem>
-#include <optional>
 #include <thread>
 
+#include "api/commands.h"
 #include "api/local_nodes.h"
-#include "api/verbs.h"
 #include "base/machine.h"
 #include "base/serialize.h"
 #include "base/text.h"
@@ -25,18 +20,16 @@ using namespace std::chrono_literals;
 
 constexpr std::uint64_t most_local_nodes = 64;
 
-std::shared_ptr<Node> start_local_nodes(const Arguments& arguments, unsigned count) {
-  std::vector<std::string> options;
-  for (const char* name : {"threads", "memory", "temp-dir", "copies", "plugin"}) {
-    for (const std::string& value : arguments.all(name)) options.insert(options.end(), {cat("--", name), value});
-  }
-  if (!arguments.has("threads"))
-    options.insert(options.end(), {"--threads", std::to_string(std::max(1U, available_cores() / count))});
-  if (!arguments.has("memory"))
-    options.insert(options.end(), {"--memory", std::to_string(available_memory() / 5 * 4 / count)});
-  const WorkerOptions own = worker_options(arguments);
-  arguments.count("copies", 1, count);
-  auto daemons = std::make_shared<LocalNodes>(count, options, arguments.has("verbose"));
+std::shared_ptr<Node> start_local_nodes(const ClusterOptions& options) {
+  const WorkerOptions& own = options.worker;
+  const unsigned count = options.local_nodes;
+  std::vector<std::string> words{
+      "--threads", cat(own.threads > 0 ? own.threads : std::max(1U, available_cores() / count)),
+      "--memory",  cat(own.memory > 0 ? own.memory : available_memory() / 5 * 4 / count),
+      "--copies",  cat(options.copies)};
+  if (!own.temp_dir.empty()) words.insert(words.end(), {"--temp-dir", own.temp_dir});
+  for (const std::string& plugin : options.plugins) words.insert(words.end(), {"--plugin", plugin});
+  auto daemons = std::make_shared<LocalNodes>(count, words, options.shows_logs);
   std::shared_ptr<Node> node(new Node(own, make_zmq_transport(daemons->secret(), std::nullopt)),
                              [daemons](const Node* client) mutable {
                                delete client;
@@ -46,25 +39,24 @@ std::shared_ptr<Node> start_local_nodes(const Arguments& arguments, unsigned cou
   return node;
 }
 
-std::shared_ptr<Node> connect_to_cluster(const Arguments& arguments, Observer& observer) {
-  const auto given = arguments.text("cluster");
-  const std::string fixed_address = given ? Address::parse(*given, core::option("cluster")).text() : "";
-  const std::string file = arguments.text("rendezvous").value_or("");
-  const std::string secret_file = arguments.text("secret-file").value_or(default_secret_file());
-  const WorkerOptions own = worker_options(arguments);
-  const auto wanted = arguments.count("wait-nodes", 1);
-  const std::chrono::seconds patience(wanted ? arguments.count("wait-seconds", 0, 86400).value_or(60) : given ? 0 : 5);
+std::shared_ptr<Node> connect_to_cluster(const ClusterOptions& options, Observer& observer) {
+  const std::optional<std::string>& given = options.address;
+  const std::string file = options.rendezvous.value_or("");
+  const std::string secret_file = options.secret_file.value_or(default_secret_file());
+  const std::optional<std::uint64_t> wanted = options.wait_nodes;
+  const std::chrono::seconds patience(wanted ? options.wait_seconds : given ? 0 : 5);
 
   std::shared_ptr<Node> node;
   std::size_t joined = 0;
   std::string obstacle;
   const auto attempt = [&] {
-    const auto address = given ? std::optional(fixed_address) : Rendezvous(file).address();
+    const auto address = given ? given : Rendezvous(file).address();
     obstacle = address ? cat("no cluster answers at ", *address)
                        : cat("no cluster has written its address to ", printable(file));
     // The first node makes the secret before it serves.
     if (!address || (wanted && !node && !std::filesystem::exists(secret_file))) return false;
-    if (!node) node = std::make_shared<Node>(own, make_zmq_transport(read_secret(secret_file, false), std::nullopt));
+    if (!node)
+      node = std::make_shared<Node>(options.worker, make_zmq_transport(read_secret(secret_file, false), std::nullopt));
     if (node->coordinator() == 0 && !node->connect(*address)) return false;
     if (!wanted) return true;
     joined = unpack<ClusterStatus>(node->ask_coordinator(Method::list_nodes)).nodes.size();
@@ -73,27 +65,51 @@ std::shared_ptr<Node> connect_to_cluster(const Arguments& arguments, Observer& o
   };
   if (keep_trying(patience, observer, attempt)) return node;
   if (!node && given) read_secret(secret_file, false);
-  fail(obstacle, wanted ? cat(" within ", patience.count(), " seconds (see --wait-seconds)") : "");
+  fail(obstacle, wanted ? cat(" within ", patience.count(), " seconds (see ", option("wait-seconds"), ")") : "");
 }
 
 }  // namespace
 
-WorkerOptions worker_options(const Arguments& arguments) {
+void declare_worker(OptionSet& options, WorkerOptions& worker) {
   constexpr std::uint64_t most_threads = 1000;
-  WorkerOptions options{static_cast<unsigned>(arguments.count("threads", 1, most_threads).value_or(0)),
-                        arguments.size("memory").value_or(0)};
-  if (const auto folder = arguments.text("temp-dir")) {
-    if (!std::filesystem::is_directory(*folder)) fail("--temp-dir ", printable(*folder), " is not a folder");
-    options.temp_dir = std::filesystem::absolute(*folder);
-  }
-  return options;
+  options.section("Running");
+  options.count("threads", worker.threads, "N", "all cores by default", 1, most_threads);
+  options.size("memory", worker.memory, "for data that must be held; 80% of the machine's by default");
+  options.add(Takes::path, "temp-dir", "DIR", "for data that does not fit", [&worker](const std::string& folder) {
+    if (!std::filesystem::is_directory(folder)) fail(option("temp-dir"), " ", printable(folder), " is not a folder");
+    worker.temp_dir = std::filesystem::absolute(folder);
+  });
 }
 
-void load_plugins(const Arguments& arguments) {
-  for (const std::string& path : arguments.all("plugin")) {
-    if (dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL) != nullptr) continue;
-    fail("cannot load the plugin ", printable(path), ": ", dlerror());  // NOLINT(concurrency-mt-unsafe): glibc's is.
-  }
+void ClusterOptions::declare(OptionSet& options) {
+  declare_worker(options, worker);
+  options.section("On a cluster");
+  options.add(Takes::text, "cluster", "HOST:PORT", "any node of a running cluster",
+              [this](const std::string& text) { address = Address::parse(text, option("cluster")).text(); });
+  options.text("rendezvous", rendezvous, "FILE", "or the file that its nodes were started with", Takes::path);
+  options.count("wait-nodes", wait_nodes, "N", "wait until this many have joined", 1);
+  options.count("wait-seconds", wait_seconds, "N", "for how long; 60 by default", 0, 86400);
+  options.text("secret-file", secret_file, "FILE", "~/.config/cleave/secret by default", Takes::path);
+  options.count("local-nodes", local_nodes, "N", "or start N daemons for this command", 1, most_local_nodes);
+  options.add(Takes::text, "copies", "N", "of each chunk, on local nodes",
+              [this](const std::string& text) { copies = OptionSet::count_in("copies", text, 1, local_nodes); });
+  options.list(Takes::texts, "plugin", plugins, "LIB", "a library of tasks, for local nodes");
+  options.exclusive({"cluster", "rendezvous", "local-nodes"}, "each names a cluster");
+  options.needs({"copies", "plugin"}, "local-nodes");
+  options.needs({"wait-seconds"}, "wait-nodes");
+  options.finally([this, &options] {
+    if (!address && !rendezvous && local_nodes == 0) options.refuse({"wait-nodes"}, "needs " + option("cluster"));
+  });
+}
+
+const std::vector<std::string>& ClusterOptions::names() {
+  static const std::vector<std::string> all = [] {
+    OptionSet options("");
+    ClusterOptions unused;
+    unused.declare(options);
+    return options.names();
+  }();
+  return all;
 }
 
 bool keep_trying(std::chrono::seconds patience, Observer& observer, const std::function<bool()>& attempt) {
@@ -106,21 +122,19 @@ bool keep_trying(std::chrono::seconds patience, Observer& observer, const std::f
   return true;
 }
 
-std::shared_ptr<Node> start_node(const Arguments& arguments, Observer& observer) {
-  arguments.exclusive({"cluster", "rendezvous", "local-nodes"}, "each names a cluster");
-  for (const char* option : {"copies", "plugin"}) arguments.depends(option, "local-nodes");
-  arguments.depends("wait-seconds", "wait-nodes");
-  if (const auto count = arguments.count("local-nodes", 1, most_local_nodes))
-    return start_local_nodes(arguments, static_cast<unsigned>(*count));
-  if (arguments.has("cluster") || arguments.has("rendezvous")) return connect_to_cluster(arguments, observer);
-  arguments.depends("wait-nodes", "cluster");
-  auto node = std::make_shared<Node>(worker_options(arguments));
+std::shared_ptr<Node> start_node(const ClusterOptions& options, Observer& observer) {
+  if (options.local_nodes > 0) return start_local_nodes(options);
+  if (options.address || options.rendezvous) return connect_to_cluster(options, observer);
+  auto node = std::make_shared<Node>(options.worker);
   node->coordinate("embedded", 1);
   return node;
 }
 
-std::shared_ptr<Node> start_node(const std::vector<Option>& options, Observer& observer) {
-  return start_node(Verb{"a cluster", "", "", {"Running", "On a cluster"}, nullptr}.arguments(options), observer);
+std::shared_ptr<Node> start_node(std::span<const Option> options, Observer& observer) {
+  ClusterOptions cluster;
+  const bool is_verbose = fill("a cluster", std::bind_front(&ClusterOptions::declare, &cluster), options).verbose;
+  cluster.shows_logs = is_verbose;
+  return start_node(cluster, observer);
 }
 
 std::string daemon_path() {

@@ -3,11 +3,9 @@
 #include <chrono>
 #include <functional>
 #include <memory>
-#include <string>
-#include <vector>
+#include <optional>
 
-#include "api/arguments.h"
-#include "cleave/options.h"
+#include "base/options.h"
 #include "mrtask/cluster/worker.h"
 #include "mrtask/runtime/observer.h"
 
@@ -15,19 +13,33 @@ namespace cleave::core {
 
 class Node;
 
-/// Throws usage errors.
-WorkerOptions worker_options(const Arguments& arguments);
+void declare_worker(OptionSet& options, WorkerOptions& worker);
 
-/// This process's node, by the options of the groups "Running" and "On a cluster": embedded, or a client.
-std::shared_ptr<Node> start_node(const Arguments& arguments, Observer& observer);
+/// Where requests are to run: in this process, on a cluster, or on daemons that are started for them.
+struct ClusterOptions {
+  void declare(OptionSet& options);
+  /// The names of its options.
+  static const std::vector<std::string>& names();
 
-std::shared_ptr<Node> start_node(const std::vector<Option>& options, Observer& observer);
+  WorkerOptions worker{};
+  std::optional<std::string> address{};
+  std::optional<std::string> rendezvous{};
+  std::optional<std::uint64_t> wait_nodes{};
+  std::uint64_t wait_seconds = 60;
+  std::optional<std::string> secret_file{};
+  unsigned local_nodes = 0;
+  unsigned copies = 1;
+  std::vector<std::string> plugins{};
+  /// Local nodes log to this process's standard error.
+  bool shows_logs = false;
+};
+
+/// This process's node: embedded, or a client.
+std::shared_ptr<Node> start_node(const ClusterOptions& options, Observer& observer);
+std::shared_ptr<Node> start_node(std::span<const Option> options, Observer& observer);
 
 /// Where the program cleaved is installed. Throws if it is not.
 std::string daemon_path();
-
-/// Loads the libraries of `--plugin`, for good.
-void load_plugins(const Arguments& arguments);
 
 /// Calls `attempt` until it succeeds, or returns false once the time is up. Throws if the observer interrupts.
 bool keep_trying(std::chrono::seconds patience, Observer& observer, const std::function<bool()>& attempt);

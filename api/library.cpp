@@ -1,28 +1,22 @@
-// The public C++ calls. Each hands its options to the code of the verb.
-
-#include <cstdint>
-#include <memory>
-#include <string>
-#include <vector>
+// The public C++ calls. Each fills the request of a command, and runs it on its frames.
 
 #include "api/access.h"
-#include "api/arrow_stream.h"
-#include "api/audit.h"
+#include "api/commands.h"
 #include "api/connect.h"
-#include "api/load.h"
-#include "api/partition.h"
-#include "api/source.h"
-#include "api/tables.h"
-#include "api/verbs.h"
-#include "base/text.h"
+#include "api/spelled_errors.h"
 #include "cleave/cleave.h"
+#include "ops/audit/audit.h"
+#include "ops/divide/divide.h"
+#include "ops/frames/arrow_stream.h"
+#include "ops/frames/held_tables.h"
+#include "ops/frames/load.h"
 #include "split/partition/partition.h"
 
 namespace cleave {
-
 namespace {
 
 using core::Access;
+using core::with_spelled_errors;
 
 core::Observer& nobody() {
   static core::Observer silent;
@@ -33,9 +27,13 @@ core::Context context_of(const std::shared_ptr<core::Node>& node) {
   return {[node] { return node; }, nobody()};
 }
 
-std::vector<Frame> parts_of(const std::string& verb, const Frame& frame, const std::vector<Option>& options) {
-  core::Divided divided =
-      core::divide_frame(context_of(Access::handle(frame).node()), verb, Access::handle(frame), options);
+core::Context context_of(const Frame& frame) { return context_of(Access::handle(frame).node()); }
+
+std::vector<Frame> parts_of(std::string_view command, const Frame& frame, const std::vector<Option>& options) {
+  core::Divided divided = with_spelled_errors([&] {
+    const auto request = core::divide_request(command, options);
+    return request->divide(context_of(frame), request->input.table(Access::handle(frame)));
+  });
   std::vector<Frame> parts;
   for (const core::Json& part : divided.manifest["parts"]) {
     if (part.contains("frame") && parts.size() < divided.frames.size())
@@ -57,14 +55,22 @@ std::vector<Column> Frame::columns() const {
 
 const std::string& Frame::name() const { return handle_->entry().name; }
 
-Cluster::Cluster(const std::vector<Option>& options) : node_(core::start_node(options, nobody())) {}
+Cluster::Cluster(const std::vector<Option>& options)
+    : node_(with_spelled_errors([&] { return core::start_node(options, nobody()); })) {}
 
-Frame Cluster::frame(const std::string& name) const { return Access::frame(core::FrameHandle::open(node_, name)); }
+Frame Cluster::frame(const std::string& name) const {
+  return with_spelled_errors([&] { return Access::frame(core::FrameHandle::open(node_, name)); });
+}
 
 Frame load(const Cluster& cluster, const std::vector<std::string>& paths, const std::vector<Option>& options) {
-  const core::Arguments arguments =
-      core::Verb{"load", "INPUT...", "", {"Reading", "upload"}, nullptr}.arguments(options, paths);
-  return Access::frame(core::load_frame(context_of(Access::node(cluster)), "", paths, arguments));
+  return with_spelled_errors([&] {
+    if (paths.empty()) core::fail_usage("load takes at least one path");
+    std::vector<std::string> operands{""};
+    operands.insert(operands.end(), paths.begin(), paths.end());
+    core::LoadRequest request;
+    core::fill("load", request, options, &operands);
+    return Access::frame(request.load(context_of(Access::node(cluster))));
+  });
 }
 
 std::vector<Frame> split(const Frame& frame, const std::vector<Option>& options) {
@@ -77,37 +83,53 @@ std::vector<Frame> partition(const Frame& frame, const std::vector<Option>& opti
 
 Audit audit(const std::vector<Frame>& parts, const std::vector<Option>& options) {
   if (parts.size() < 2) core::fail_usage("audit compares parts: give it two or more");
-  std::vector<core::FrameHandle> frames;
-  for (const Frame& part : parts) frames.push_back(Access::handle(part));
-  const core::Json report =
-      core::audit(context_of(frames.front().node()), core::find_verb("audit").arguments(options, {""}), frames);
+  const core::Json report = with_spelled_errors([&] {
+    core::AuditRequest request;
+    core::fill("audit", request, options);
+    std::vector<core::TableRef> tables;
+    for (const Frame& part : parts) tables.push_back(request.input.table(Access::handle(part)));
+    return request.audit(context_of(parts.front()), std::move(tables));
+  });
   return {report["findings"].size(), core::json_text(report)};
 }
 
 KeyRanges key_ranges(const Frame& frame, const std::string& column, std::uint64_t count,
                      const std::vector<Option>& options) {
-  core::Arguments arguments = core::Verb{"key_ranges", "", "", {"weight", "max-width"}, nullptr}.arguments(options);
-  arguments.options["range"] = {column};
-  arguments.options["parts"] = {std::to_string(count)};
-  const core::PartitionSpec spec = core::partition_spec(arguments);
-  const core::FrameHandle& handle = Access::handle(frame);
+  std::vector<Option> all{{"range", column}, {"parts", std::to_string(count)}};
+  all.insert(all.end(), options.begin(), options.end());
   KeyRanges ranges;
-  core::run_job(handle.node(), nobody(), "key ranges", {&handle, 1}, [&](core::Job& job) {
-    core::partition_by_range(job, core::Keys::of_frame(job.frame()), spec, &ranges);
+  core::PartitionSpec spec;
+  spec.ranges = &ranges;
+  std::vector<core::GivenOption> unrecorded;
+  const auto declare = [&](core::OptionSet& declared) {
+    spec.declare(declared, unrecorded);
+    declared.drop_section("Parts");
+  };
+  with_spelled_errors([&] {
+    core::fill("key_ranges", declare, all);
+    const core::FrameHandle& handle = Access::handle(frame);
+    core::run_job(handle.node(), nobody(), "key ranges", {&handle, 1},
+                  [&](core::Job& job) { spec.plan(job, core::Keys::of_frame(job.frame())); });
   });
   return ranges;
 }
 
 void save(const Frame& frame, const std::string& path, const std::vector<Option>& options) {
-  const core::Arguments arguments = core::find_verb("save").arguments(options, {frame.name(), path});
-  core::write_file(context_of(Access::handle(frame).node()), core::Subject::of(Access::handle(frame), arguments), path,
-                   arguments);
+  with_spelled_errors([&] {
+    const std::vector operands{frame.name(), path};
+    core::SaveRequest request;
+    core::fill("save", request, options, &operands);
+    request.save(context_of(frame), Access::handle(frame));
+  });
 }
 
 Frame from_arrow(const Cluster& cluster, ArrowArrayStream* stream) {
-  return Access::frame(core::frame_of_stream(context_of(Access::node(cluster)), stream));
+  return with_spelled_errors(
+      [&] { return Access::frame(core::frame_of_stream(context_of(Access::node(cluster)), stream)); });
 }
 
-void to_arrow(const Frame& frame, ArrowArrayStream* stream) { core::export_stream(Access::handle(frame), *stream); }
+void to_arrow(const Frame& frame, ArrowArrayStream* stream) {
+  with_spelled_errors([&] { core::export_stream(Access::handle(frame), *stream); });
+}
 
 }  // namespace cleave

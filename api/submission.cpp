@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "api/access.h"
-#include "base/text.h"
+#include "api/spelled_errors.h"
 #include "mrtask/runtime/executor.h"
 #include "mrtask/user/user_task.h"
 
@@ -17,7 +17,7 @@ class Submission final : public Observer {
  public:
   explicit Submission(std::function<Submitted(Observer&)> drive)
       : done_(std::async(std::launch::async, [this, drive = std::move(drive)] {
-          Submitted left = drive(*this);
+          Submitted left = with_spelled_errors([&] { return drive(*this); });
           fraction_ = 1;
           return left;
         })) {}

@@ -12,18 +12,20 @@
 namespace cleave::core {
 namespace {
 
+/// Swapping two neighbours counts as one edit.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    std::size_t diagonal = row[0]++;
+  std::vector table(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
+  std::iota(table[0].begin(), table[0].end(), 0);
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    table[i][0] = i;
     for (std::size_t j = 1; j <= b.size(); ++j) {
-      const std::size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
-      diagonal = row[j];
-      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+      const std::size_t replaced = table[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1);
+      table[i][j] = std::min({replaced, table[i - 1][j] + 1, table[i][j - 1] + 1});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        table[i][j] = std::min(table[i][j], table[i - 2][j - 2] + 1);
     }
   }
-  return row.back();
+  return table.back().back();
 }
 
 /// The length of the printable character that starts `text`, or 0.
@@ -133,13 +135,26 @@ std::optional<std::string> nearest(std::string_view text, std::span<const std::s
   std::optional<std::string> best;
   std::size_t least = SIZE_MAX;
   for (const std::string& candidate : candidates) {
-    const std::size_t distance = edit_distance(wanted, lower(std::string_view(candidate).substr(0, compared)));
-    if (distance < least) {
+    const std::string own = lower(std::string_view(candidate).substr(0, compared));
+    const std::size_t distance = edit_distance(wanted, own);
+    const bool is_abbreviation = wanted.size() >= 3 && own.starts_with(wanted);
+    if (distance < least && (is_abbreviation || 3 * distance <= std::max(wanted.size(), own.size()))) {
       least = distance;
       best = candidate;
     }
   }
   return best;
+}
+
+std::string choices_for(std::string_view text, std::span<const std::string> candidates) {
+  constexpr std::size_t most_listed = 8;
+  if (const auto meant = nearest(text, candidates)) return cat("; did you mean ", quote(*meant), "?");
+  std::vector<std::string> listed;
+  for (const std::string& each : candidates.first(std::min(candidates.size(), most_listed)))
+    listed.push_back(quote(each));
+  if (candidates.size() > most_listed)
+    listed.push_back(cat("and ", with_commas(candidates.size() - most_listed), " more"));
+  return listed.empty() ? "" : cat(candidates.size() == 1 ? "; there is only " : "; there are ", join(listed, ", "));
 }
 
 bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }

@@ -61,6 +61,8 @@ std::string size_text(std::uint64_t bytes);
 std::string join(std::span<const std::string> items, std::string_view separator);
 /// The candidate that `text` is most likely a misspelling of, if any is near.
 std::optional<std::string> nearest(std::string_view text, std::span<const std::string> candidates);
+/// Ends the message that `text` is unknown: with the nearest candidate, or else with the first few.
+std::string choices_for(std::string_view text, std::span<const std::string> candidates);
 
 bool is_utf8(std::string_view text);
 std::string lower(std::string_view text);

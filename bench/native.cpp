@@ -20,7 +20,7 @@
 #include <zmq.hpp>
 
 #include "api/access.h"
-#include "api/verbs.h"
+#include "api/commands.h"
 #include "base/machine.h"
 #include "base/text.h"
 #include "bench/empty_task.h"
@@ -89,7 +89,9 @@ Json time_targets(const std::string& path) {
   const std::string out = path + ".parts";
   const std::map<std::string, std::function<void()>> jobs{
       {"csv-random",
-       [&] { find_verb("split").run(context, {{path}, {{"ratios", {"0.8"}}, {"output", {out}}, {"force", {""}}}}); }},
+       [&] {
+         run_command(context, "split", {path}, std::vector<Option>{{"ratios", "0.8"}, {"output", out}, {"force"}});
+       }},
       {"load", [&] { load(cluster, path); }},
       {"mem-random", [&] { split(frame, Ratios{"0.8"}); }},
       {"mem-shuffle", [&] { split(frame, Ratios{"0.8"}, Shuffle{}); }}};

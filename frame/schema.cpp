@@ -65,8 +65,7 @@ std::optional<std::uint32_t> match_column(std::span<const std::string> names, st
 
 std::uint32_t find_column(std::span<const std::string> names, std::string_view name) {
   if (const auto column = match_column(names, name)) return *column;
-  const auto suggestion = nearest(name, names);
-  fail("there is no column ", quote(name), suggestion ? cat("; did you mean ", quote(*suggestion), "?") : "");
+  fail("there is no column ", quote(name), choices_for(name, names));
 }
 
 std::vector<std::uint32_t> find_columns(std::span<const std::string> names, std::span<const std::string> arguments) {

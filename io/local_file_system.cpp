@@ -95,7 +95,8 @@ class LocalFileSystem final : public FileSystem {
 
   bool remove(const std::string& path) override {
     if (::remove(path.c_str()) == 0) return true;
-    if (errno != ENOENT && errno != ENOTDIR && errno != ENOTEMPTY && errno != EEXIST && errno != EBUSY) fail_on_file("remove", path);
+    if (errno != ENOENT && errno != ENOTDIR && errno != ENOTEMPTY && errno != EEXIST && errno != EBUSY)
+      fail_on_file("remove", path);
     return false;
   }
 

@@ -1,5 +1,5 @@
-// The native half of the Python package. It passes options and results through as the command line has them, and the
-// modules beside it give them Python's forms.
+// The native half of the Python package. It takes options as texts and gives results as JSON, and the modules beside
+// it give them Python's forms.
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
@@ -16,19 +16,19 @@
 #include <exception>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "api/arrow_stream.h"
-#include "api/catalog_verbs.h"
+#include "api/commands.h"
 #include "api/connect.h"
-#include "api/options.h"
-#include "api/tables.h"
-#include "api/verbs.h"
 #include "base/text.h"
 #include "mrtask/cluster/node.h"
 #include "net/secret.h"
+#include "ops/divide/divide.h"
+#include "ops/frames/arrow_stream.h"
+#include "ops/frames/held_tables.h"
 
 namespace cleave::core {
 
@@ -86,7 +86,8 @@ class PythonObserver final : public Observer {
   void finish() {
     released_.reset();
     if (raised_) throw std::move(*raised_);  // NOLINT(misc-throw-by-value-catch-by-reference)
-    for (const auto& [function, text] : told_) nb::module_::import_("cleave._errors").attr(function)(spelled(text));
+    for (const auto& [function, text] : told_)
+      nb::module_::import_("cleave._errors").attr(function)(spelled(text, Spelling::python));
   }
 
  private:
@@ -127,8 +128,19 @@ std::vector<Option> options_from(const Pairs& pairs) {
   return options;
 }
 
-std::pair<std::string, std::vector<FrameHandle>> outcome_of(Divided divided) {
+/// The manifest, and the frames.
+std::pair<std::string, std::vector<FrameHandle>> divide(const Context& context, const std::string& command,
+                                                        const FrameHandle& frame, const Pairs& options) {
+  const auto request = divide_request(command, options_from(options));
+  Divided divided = request->divide(context, request->input.table(frame));
   return {json_text(divided.manifest), std::move(divided.frames)};
+}
+
+std::vector<std::uint32_t> key_columns(const std::string& command, const Names& columns, const Pairs& options) {
+  std::set<std::uint32_t> found;
+  for (const KeyColumn& key : divide_request(command, options_from(options))->key_columns(columns))
+    found.insert(key.column);
+  return {found.begin(), found.end()};
 }
 
 void bind_session(nb::module_& module) {
@@ -143,8 +155,7 @@ void bind_session(nb::module_& module) {
       .def("run",
            [](const Session& self, const std::string& name, const Names& operands, const Pairs& options) {
              return self.work([&](const Context& context) {
-               const Verb& verb = find_verb(name);
-               return json_text(verb.run(context, verb.arguments(options_from(options), operands)));
+               return json_text(run_command(context, name, operands, options_from(options)));
              });
            })
       .def("open",
@@ -162,23 +173,17 @@ void bind_session(nb::module_& module) {
            [](const Session& self, const std::vector<FrameHandle>& frames, const std::string& name) {
              return self.work([&](const Context& context) { return concatenate(context, frames, name); });
            })
-      .def("key_columns",
-           [](const Session& self, const std::string& verb, const Names& columns, const Pairs& options) {
-             return self.work(
-                 [&](const Context& context) { return key_columns_of(context, verb, columns, options_from(options)); });
-           })
       .def("divide",
-           [](const Session& self, const std::string& verb, const FrameHandle& frame, const Pairs& options) {
-             return self.work([&](const Context& context) {
-               return outcome_of(divide_frame(context, verb, frame, options_from(options)));
-             });
+           [](const Session& self, const std::string& command, const FrameHandle& frame, const Pairs& options) {
+             return self.work([&](const Context& context) { return divide(context, command, frame, options); });
            })
       .def(
           "divide_row_numbers",
-          [](const Session& self, const std::string& verb, const std::optional<FrameHandle>& keys, std::uint64_t rows,
-             const Pairs& options) {
+          [](const Session& self, const std::string& command, const std::optional<FrameHandle>& keys,
+             std::uint64_t rows, Pairs options) {
+            options.emplace_back("columns", row_number_column);
             return self.work([&](const Context& context) {
-              return outcome_of(divide_row_numbers(context, verb, keys, rows, options_from(options)));
+              return divide(context, command, with_row_numbers(context, keys, rows), options);
             });
           },
           nb::arg(), nb::arg().none(), nb::arg(), nb::arg())
@@ -215,7 +220,8 @@ void raise_in_python(const std::exception_ptr& failure, void* /*payload*/) {
     std::rethrow_exception(failure);
   } catch (const Error& error) {
     const char* kind = error.failure() == Failure::usage ? "UsageError" : "Error";
-    PyErr_SetString(nb::module_::import_("cleave._errors").attr(kind).ptr(), spelled(error.what()).c_str());
+    PyErr_SetString(nb::module_::import_("cleave._errors").attr(kind).ptr(),
+                    spelled(error.what(), Spelling::python).c_str());
   }
 }
 
@@ -230,13 +236,8 @@ NB_MODULE(_native, module) {
   module.attr("version") = CLEAVE_VERSION;
   module.def("daemon_path", daemon_path);
   module.def("new_secret", new_secret);
-  module.def("session_options", [] {
-    Names names;
-    for (const OptionInfo& option : all_options()) {
-      if (option.group == "Running" || option.group == "On a cluster") names.emplace_back(option.name);
-    }
-    return names;
-  });
+  module.def("session_options", ClusterOptions::names);
+  module.def("key_columns", key_columns);
   module.def("find_columns", [](const Names& names, const Names& arguments) { return find_columns(names, arguments); });
   bind_frame(module);
   bind_session(module);

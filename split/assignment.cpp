@@ -36,37 +36,37 @@ std::vector<Need> Assignment::needs(std::size_t chunk) const {
   return column ? std::vector{column->need(chunk)} : std::vector<Need>{};
 }
 
-Array<std::uint32_t> Assignment::cells_of(std::size_t chunk, Block& inputs) const {
+Array<std::uint32_t> Assignment::buckets_of(std::size_t chunk, Block& inputs) const {
   if (column) {
-    Array<std::uint32_t> cells = decode_ids(renumbering.of(chunk, inputs.back()));
+    Array<std::uint32_t> buckets = decode_ids(renumbering.of(chunk, inputs.back()));
     inputs.pop_back();
-    return cells;
+    return buckets;
   }
-  Array<std::uint32_t> cells(layout.rows_in(chunk));
+  Array<std::uint32_t> buckets(layout.rows_in(chunk));
   const std::uint64_t first_row = layout.starts[chunk];
   if (!key) {
     auto end = std::ranges::upper_bound(ends, first_row);
-    for (std::size_t row = 0; row < cells.size(); ++end) {
+    for (std::size_t row = 0; row < buckets.size(); ++end) {
       const std::size_t stop =
-          end == ends.end() ? cells.size() : std::min<std::uint64_t>(*end - first_row, cells.size());
-      std::fill(&cells[row], cells.data() + stop, static_cast<std::uint32_t>(end - ends.begin()));
+          end == ends.end() ? buckets.size() : std::min<std::uint64_t>(*end - first_row, buckets.size());
+      std::fill(&buckets[row], buckets.data() + stop, static_cast<std::uint32_t>(end - ends.begin()));
       row = stop;
       if (end == ends.end()) break;
     }
-    return cells;
+    return buckets;
   }
   constexpr std::size_t stride = 8192;
   const Permutation permutation(layout.rows(), *key);
-  Array<std::uint64_t> places(std::min(stride, cells.size()));
-  for (std::size_t row = 0; row < cells.size(); row += stride) {
-    places.resize(std::min(stride, cells.size() - row));
+  Array<std::uint64_t> places(std::min(stride, buckets.size()));
+  for (std::size_t row = 0; row < buckets.size(); row += stride) {
+    places.resize(std::min(stride, buckets.size() - row));
     permutation.fill(first_row + row, places);
-    find_parts(ends, places, &cells[row]);
+    find_parts(ends, places, &buckets[row]);
   }
-  return cells;
+  return buckets;
 }
 
-std::optional<std::uint32_t> Assignment::sole_cell(std::size_t chunk) const {
+std::optional<std::uint32_t> Assignment::sole_bucket(std::size_t chunk) const {
   if (!is_in_order()) return std::nullopt;
   const auto end = std::ranges::upper_bound(ends, layout.starts[chunk]);
   if (end != ends.end() && *end < layout.starts[chunk + 1]) return std::nullopt;

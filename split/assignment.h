@@ -23,24 +23,24 @@ struct Renumbering {
   void serialize(auto& archive) { archive(ends, tables); }
 };
 
-/// What an assigner leaves behind: a cell for each row, which any node can tell for any chunk. In a plain split, cell
-/// i is part i. Whatever moves the rows uses this, so a row gets the same part in a frame and in a file.
+/// What an assigner leaves behind: a bucket for each row, which any node can tell for any chunk. In a plain split,
+/// bucket i is part i. Whatever moves the rows uses this, so a row gets the same part in a frame and in a file.
 struct Assignment {
   /// The first sizes[0] rows, then the next sizes[1], and so on.
   static Assignment in_order(Layout layout, std::vector<std::uint64_t> sizes);
   /// The same after a seeded permutation of the rows.
   static Assignment at_random(Layout layout, std::vector<std::uint64_t> sizes, std::uint64_t seed);
-  /// A frame of one column that holds the cells, once it is renumbered.
+  /// A frame of one column that holds the buckets, once it is renumbered.
   static Assignment stored(FrameInfo column, std::vector<std::uint64_t> sizes, Renumbering renumbering = {});
 
   bool is_in_order() const { return !key && !column; }
-  /// What cells_of() needs, which it takes from the end of `inputs`.
+  /// What buckets_of() needs, which it takes from the end of `inputs`.
   std::vector<Need> needs(std::size_t chunk) const;
-  Array<std::uint32_t> cells_of(std::size_t chunk, Block& inputs) const;
-  /// The cell of all of a chunk's rows, where that is known without looking at them.
-  std::optional<std::uint32_t> sole_cell(std::size_t chunk) const;
+  Array<std::uint32_t> buckets_of(std::size_t chunk, Block& inputs) const;
+  /// The bucket of all of a chunk's rows, where that is known without looking at them.
+  std::optional<std::uint32_t> sole_bucket(std::size_t chunk) const;
 
-  /// The rows of each cell.
+  /// The rows of each bucket.
   std::vector<std::uint64_t> sizes{};
   Layout layout{};
   std::vector<std::uint64_t> ends{};

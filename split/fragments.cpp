@@ -15,9 +15,9 @@ constexpr std::size_t prefetched_bytes = 8 * cache_line;
 
 }  // namespace
 
-Block make_fragments(const Block& columns, const Grouping& grouping, std::size_t buckets) {
+Block make_fragments(const Block& columns, const Grouping& grouping, std::size_t segments) {
   Block taken = take_end_to_end(columns, grouping.rows);
-  Block fragments(buckets);
+  Block fragments(segments);
   for (std::size_t i = 0; i < taken.size(); ++i) fragments[grouping.present[i]] = std::move(taken[i]);
   return fragments;
 }

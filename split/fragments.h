@@ -1,6 +1,6 @@
 #pragma once
 
-// Rows on their way to a bucket. A fragment is one chunk of each column, end to end, so it is stored and fetched as
+// Rows on their way to a segment. A fragment is one chunk of each column, end to end, so it is stored and fetched as
 // one.
 
 #include "base/buffer.h"
@@ -10,8 +10,8 @@
 
 namespace cleave::core {
 
-/// A sender's block for an Exchange: the rows that `grouping` gives each of the buckets.
-Block make_fragments(const Block& columns, const Grouping& grouping, std::size_t buckets);
+/// A sender's block for an Exchange: the rows that `grouping` gives each of the segments.
+Block make_fragments(const Block& columns, const Grouping& grouping, std::size_t segments);
 
 /// Reads fragments column by column, as if they were one. They must outlive it.
 class FragmentReader {

@@ -57,8 +57,8 @@ struct WriteFiles {
 
   Packed map(Work& work, std::size_t item, Block inputs) const {
     if (is_for_others(item)) return {};
-    const Feed::Batch batch = dispatch.read(work, item, std::move(inputs));
-    Grouping grouping(batch.cells, own_files.size());
+    const RowStream::Batch batch = dispatch.read(work, item, std::move(inputs));
+    Grouping grouping(batch.buckets, own_files.size());
     grouping.look_up(batch.order);
     Packed packed;
     std::vector<Selection> selections;
@@ -122,11 +122,11 @@ struct WriteFiles {
   std::vector<std::uint64_t> blank_rows{};
 };
 
-/// The files of each pass. A part without rows may have no cell, and goes with the part before it.
+/// The files of each pass. A part without rows may have no bucket, and goes with the part before it.
 std::vector<std::vector<PartFile*>> files_by_pass(const Plan& plan, std::vector<PartFile>& files) {
   std::vector<std::optional<std::size_t>> pass_of_part(plan.parts.size());
   for (std::size_t pass = 0; pass < plan.passes.size(); ++pass) {
-    for (const std::uint32_t part : plan.passes[pass].part_of_cell) {
+    for (const std::uint32_t part : plan.passes[pass].part_of_bucket) {
       if (part != Pass::nowhere) pass_of_part[part] = pass;
     }
   }
@@ -173,7 +173,7 @@ void move_rows(Job& job, const RowSource& source, const Plan& plan, const WriteP
   for (std::size_t pass = 0; pass < by_pass.size(); ++pass) {
     if (by_pass[pass].empty()) continue;
     Dispatch dispatch =
-        Dispatch::open(job, Feed::open(job, source, plan, pass), plan.passes[pass], layout, by_pass[pass]);
+        Dispatch::open(job, RowStream::open(job, source, plan, pass), plan.passes[pass], layout, by_pass[pass]);
     if (dispatch.files_at_once() > write.most_files_at_once()) dispatch.regroup(job);
     blank_rows += write_files(job, dispatch, write, writers, output, by_pass[pass]);
     dispatch.close(job);

@@ -7,9 +7,9 @@
 #include "io/output/writer.h"
 #include "mrtask/runtime/job.h"
 #include "net/call.h"
-#include "split/feed.h"
 #include "split/part_files.h"
 #include "split/plan.h"
+#include "split/row_stream.h"
 
 namespace cleave::core {
 

@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "io/format.h"
 #include "io/input/input.h"
+#include "split/part_options.h"
 #include "split/sizes.h"
-#include "split/split_spec.h"
 
 namespace cleave::core {
 namespace {

@@ -22,11 +22,11 @@ struct Part {
 
 /// The rows of `--holdout`, which a shuffle places apart, so that the others fall as if they were not there.
 struct Aside {
-  std::uint32_t cell = 0;
+  std::uint32_t bucket = 0;
   /// The other rows of each chunk.
   Layout others;
 
-  void serialize(auto& archive) { archive(cell, others); }
+  void serialize(auto& archive) { archive(bucket, others); }
 };
 
 /// One trip through the rows, in which each goes to at most one part.
@@ -34,11 +34,11 @@ struct Pass {
   static constexpr std::uint32_t nowhere = UINT32_MAX;
 
   Assignment assignment{};
-  std::vector<std::uint32_t> part_of_cell{};
+  std::vector<std::uint32_t> part_of_bucket{};
   /// The seed that reorders the parts' rows, if they are to be shuffled.
   std::optional<std::uint64_t> shuffle{};
   std::optional<Aside> aside{};
-  /// What each cell's rows get in the plan's tag column.
+  /// What each bucket's rows get in the plan's tag column.
   std::vector<std::string> tags{};
 };
 
@@ -48,13 +48,13 @@ struct Plan {
   static Plan whole(const Layout& layout, std::string name) {
     return one_pass(Assignment::in_order(layout, {layout.rows()}), {std::move(name)});
   }
-  /// A part for each cell.
+  /// A part for each bucket.
   static Plan one_pass(Assignment assignment, const std::vector<std::string>& names) {
     Plan plan{assignment.layout.rows()};
     Pass& pass = plan.passes.emplace_back(Pass{std::move(assignment)});
-    for (std::uint32_t cell = 0; cell < names.size(); ++cell) {
-      plan.parts.push_back({names[cell], pass.assignment.sizes[cell]});
-      pass.part_of_cell.push_back(cell);
+    for (std::uint32_t bucket = 0; bucket < names.size(); ++bucket) {
+      plan.parts.push_back({names[bucket], pass.assignment.sizes[bucket]});
+      pass.part_of_bucket.push_back(bucket);
     }
     return plan;
   }

@@ -7,7 +7,7 @@
 
 namespace cleave::core {
 
-/// Runs the spec's assigner. Throws if a part would be empty and may not be.
+/// Runs the spec's method. Throws if a part would be empty and may not be.
 Plan plan_split(Job& job, const Keys& keys, const SplitSpec& spec);
 
 }  // namespace cleave::core

@@ -1,42 +1,98 @@
 #include "split/split_spec.h"
 
-#include <array>
-#include <set>
+#include <algorithm>
 
 #include "base/text.h"
+#include "split/methods/split_method.h"
 
 namespace cleave::core {
+namespace {
 
-std::string numbered_name(std::string_view stem, std::size_t number, std::size_t count) {
-  const std::string digits = std::to_string(number);
-  return cat(stem, "-", std::string(std::to_string(count - 1).size() - digits.size(), '0'), digits);
-}
-
-void check_names(const std::vector<std::string>& names, std::size_t count) {
-  if (names.size() != count)
-    fail_usage(option("names"), " gives ", count_of(names.size(), "name"), " for ", count_of(count, "part"));
-  std::set<std::string> seen;
-  for (const std::string& name : names) {
-    if (name.empty() || name.size() > 200 || name[0] == '.' || name[0] == '_' ||
-        name.find_first_of("/\\") != std::string::npos || printable(name) != name) {
-      fail_usage(
-          quote(name),
-          " cannot name a part: a name is 1 to 200 printable bytes, has no slash, and starts with neither . nor _");
-    }
-    if (!seen.insert(lower(name)).second)
-      fail_usage(option("names"), " gives ", quote(name), " twice; letter case does not count");
+/// The option that chose the method, or nothing.
+std::string_view chooser_of(const SplitMethod& method, const OptionSet& options) {
+  for (const std::string_view name : method.chosen_by()) {
+    if (options.is_given(name)) return name;
   }
+  return {};
 }
 
-std::vector<std::string> numbered_names(std::string_view stem, std::size_t count) {
-  std::vector<std::string> names;
-  for (std::size_t number = 0; number < count; ++number) names.push_back(numbered_name(stem, number, count));
-  return names;
+void check_combination(const SplitMethod& earlier, const SplitMethod& later, const OptionSet& options) {
+  if (std::ranges::count(later.combines_with(), earlier.name()) > 0) return;
+  const std::string_view second = chooser_of(later, options);
+  const std::string mention = options.find(second)->takes == Takes::nothing ? flag(second) : option(second);
+  options.refuse({chooser_of(earlier, options)}, cat("and ", mention, " do not combine: ", earlier.why_alone()));
 }
 
-std::string SplitSpec::method_name() const {
-  return std::array{
-      "random", "in-order", "stratify", "group", "linked", "hash", "time"}[static_cast<std::size_t>(method)];
+}  // namespace
+
+void SplitSpec::declare(OptionSet& options, std::vector<GivenOption>& record) {
+  options.section("Sizes", &record);
+  declare_sizes(options);
+  declare_methods(options, record);
+
+  options.section("With any method", &record);
+  options.flag("pairs", pairs, "train and test for each fold");
+  options.count("repeats", repeats, "R", "R splits, with the seed counted up", 1, most_parts);
+  options.list(Takes::paths, "holdout", holdout.files, "FILE", "rows whose key stands in FILE go to a part holdout");
+  options.columns("on", holdout.on, "that key");
+  options.text("tag", tag, "COL", "one table, with the part's name in a new column");
+  options.exclusive({"tag", "pairs"}, "a row has a place in each pair; tag the folds alone");
+  options.exclusive({"tag", "shuffle"}, "the tagged table keeps the order of its rows");
+  options.needs({"pairs"}, "folds");
+  options.needs({"holdout"}, "on");
+  options.needs({"on"}, "holdout");
+
+  PartOptions::declare(options, record);
+  options.finally([this] { check(); });
+}
+
+void SplitSpec::declare_sizes(OptionSet& options) {
+  options.add(Takes::text, "ratios", "LIST", "0.8, 0.7,0.15, 80%, 70,15,15 or 8:1:1",
+              [this](const std::string& text) { sizes = Sizes::ratios(text); });
+  options.add(Takes::text, "sizes", "LIST", "counts of rows, such as rest,1000,1000",
+              [this](const std::string& text) { sizes = Sizes::counts(text); });
+  const auto test = std::make_shared<std::string>();
+  options.add(Takes::text, "test", "SIZE", "a ratio, rounded up, or a count of rows; train gets the rest",
+              [this, test](const std::string& text) { sizes = Sizes::test(*test = text, std::nullopt); });
+  options.add(Takes::text, "valid", "SIZE", "likewise, with " + option("test"),
+              [this, test](const std::string& text) { sizes = Sizes::test(*test, text); });
+  options.count("folds", folds, "K", "K equal parts", 2, most_parts);
+  options.flag("allow-empty", allow_empty, "let a part have no rows");
+  options.exclusive({"ratios", "sizes", "test", "folds"}, "each gives all the sizes");
+  options.needs({"valid"}, "test");
+  options.finally([this] {
+    if (folds > 0) sizes = Sizes::equal(folds);
+  });
+}
+
+void SplitSpec::declare_methods(OptionSet& options, std::vector<GivenOption>& record) {
+  std::vector<std::shared_ptr<SplitMethod>> all;
+  for (const SplitMethodMaker make : split_methods()) {
+    options.section("Method", &record);
+    all.emplace_back(make())->declare(options, *this);
+  }
+  // The rule also keeps alive the methods that are not chosen, whose options refer to them.
+  options.rule([this, &options, all] {
+    for (const auto& method : all) {
+      if (chooser_of(*method, options).empty()) continue;
+      for (const auto& earlier : methods) check_combination(*earlier, *method, options);
+      methods.push_back(method);
+    }
+    if (methods.empty()) methods.push_back(all.front());
+  });
+}
+
+void SplitSpec::check() const {
+  if (sizes.parts() == 0) {
+    fail_usage("say how large the parts are: ", option("ratios", "0.8"), ", ", option("ratios", "70,15,15"), ", ",
+               option("sizes", "rest,1000"), ", ", option("test", "0.2"), " or ", option("folds", "5"));
+  }
+  if (tag && trim(*tag).empty()) fail_usage(option("tag"), " takes the name of the new column");
+  check_names(folds > 0 ? folds : sizes.parts());
+  for (const std::string& name : names) {
+    if ((lower(name) == unused_name && method().is_chronological()) || (lower(name) == holdout_name && has_holdout()))
+      fail_usage(quote(name), " names the rows that are set aside; choose other ", option("names"));
+  }
 }
 
 std::vector<std::string> SplitSpec::own_names() const {
@@ -57,11 +113,9 @@ std::vector<std::string> SplitSpec::part_names() const {
     if (pairs) own.push_back(name + "/train");
     own.push_back(pairs ? name + "/test" : name);
   }
-  if (holdout) own.emplace_back(holdout_name);
+  if (has_holdout()) own.emplace_back(holdout_name);
   if (tag) own = {std::string(tagged_name)};
-  if (const std::uint64_t count = own.size() * repeats.value_or(1); count > most_parts) {
-    fail_usage(with_commas(count), " parts are more than the limit of ", with_commas(most_parts));
-  }
+  check_part_count(own.size() * repeats.value_or(1));
   std::vector<std::string> all;
   for (std::uint64_t repeat = 0; repeat < repeats.value_or(1); ++repeat) {
     for (const std::string& name : own) all.push_back(folder_of(repeat) + name);
@@ -71,11 +125,9 @@ std::vector<std::string> SplitSpec::part_names() const {
 
 std::vector<KeyColumn> SplitSpec::key_columns(std::span<const std::string> table) const {
   std::vector<KeyColumn> keys;
-  add_key_columns(table, columns, method == SplitMethod::hash, keys);
-  add_key_columns(table, stratify, false, keys);
-  for (const auto& [column, count] : bins) add_key_columns(table, {&column, 1}, false, keys);
-  add_key_columns(table, per, false, keys);
-  if (holdout) add_key_columns(table, holdout->on, false, keys);
+  // The assigning method's come first: a manifest lists the types of keys in this order.
+  for (std::size_t i = methods.size(); i-- > 0;) methods[i]->add_keys(table, keys);
+  add_key_columns(table, holdout.on, false, keys);
   return keys;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "tools/command.h"
+#include "tools/command_line.h"
 #include "tools/shell.h"
 #include "tools/signals.h"
 #include "tools/terminal.h"
@@ -13,21 +14,21 @@ namespace {
 
 std::string overview() {
   return core::cat("Split datasets: exactly, fast, and the same everywhere.\n\nUsage: cleave COMMAND [OPTIONS]\n\n",
-                   list_of_verbs(false),
+                   list_of_commands(false),
                    "  shell       Work on frames in memory, at a prompt or from a script\n\n"
                    "For example: cleave split data.csv --ratios 70,15,15 --stratify label -o out\n"
                    "Each command has --help.\n");
 }
 
 bool takes_next_word(const std::string& word) {
-  return std::ranges::any_of(core::all_options(), [&](const core::OptionInfo& option) {
-    return option.takes != core::Takes::nothing &&
-           (word == core::cat("--", option.name) || word == std::string{'-', option.letter});
+  return std::ranges::any_of(core::all_commands(), [&](const core::Command& command) {
+    const CommandOptions own(command, true);
+    return std::ranges::any_of(own.options.declared(), [&](const auto& option) { return awaits_value(option, word); });
   });
 }
 
 int run(std::vector<std::string> words) {
-  // Options may also stand before the verb.
+  // Options may also stand before the command.
   std::size_t at = 0;
   while (at < words.size() && words[at].starts_with('-')) at += takes_next_word(words[at]) ? 2 : 1;
   if (at >= words.size() || (words[at] == "help" && at + 1 == words.size())) {
@@ -39,11 +40,11 @@ int run(std::vector<std::string> words) {
     return 0;
   }
   if (words[at] == "help") return run({words[at + 1], "--help"});
-  const std::string verb = words[at];
+  const std::string command = words[at];
   words.erase(words.begin() + static_cast<std::ptrdiff_t>(at));
-  if (verb == "shell") return run_shell(words);
-  Session session(false);
-  return run_command(session, verb, words);
+  if (command == "shell") return run_shell(words);
+  Session session;
+  return run_command(session, command, words);
 }
 
 }  // namespace

@@ -1,9 +1,11 @@
+#include <dlfcn.h>
 #include <malloc.h>
 #include <poll.h>
 #include <unistd.h>
 
 #include <array>
 #include <cstdlib>
+#include <filesystem>
 #include <thread>
 
 #include "api/connect.h"
@@ -27,23 +29,43 @@ constexpr auto join_patience = 60s;
 constexpr auto running_jobs_patience = 60s;
 constexpr auto tasks_patience = 3s;
 
-Syntax daemon_syntax() {
-  using enum core::Takes;
-  Syntax syntax{"cleaved",
-                "One node of a cleave cluster",
-                {{"Network", "listen", text, "HOST:PORT", "127.0.0.1:0 by default; port 0 means any"},
-                 {"Network", "advertise", text, "HOST", "the name by which others reach this node"},
-                 {"Network", "join", text, "HOST:PORT", "any node of the cluster; without it, this node coordinates"},
-                 {"Network", "rendezvous", path, "FILE", "the first node to claim this file coordinates"},
-                 {"Network", "secret-file", path, "FILE", "~/.config/cleave/secret by default; a first node makes it"},
-                 {"Node", "copies", text, "N", "of each chunk; the first node's holds for all"},
-                 {"Node", "plugin", texts, "LIB", "a library of tasks"},
-                 {"Node", "until-eof", nothing, "", "exit when standard input closes"},
-                 {"Node", "version", nothing, "", "print the version"}}};
-  for (const core::OptionInfo& option : core::all_options()) {
-    if (option.group == "Running") syntax.options.push_back(option);
+struct DaemonOptions {
+  void declare(core::OptionSet& options) {
+    using enum core::Takes;
+    options.section("Network");
+    options.add(text, "listen", "HOST:PORT", "127.0.0.1:0 by default; port 0 means any",
+                [this](const std::string& address) { listen = core::Address::parse(address, "--listen"); });
+    options.text("advertise", advertise, "HOST", "the name by which others reach this node");
+    options.add(text, "join", "HOST:PORT", "any node of the cluster; without it, this node coordinates",
+                [this](const std::string& address) { first_node = core::Address::parse(address, "--join").text(); });
+    options.text("rendezvous", rendezvous, "FILE", "the first node to claim this file coordinates", path);
+    options.text("secret-file", secret_file, "FILE", "~/.config/cleave/secret by default; a first node makes it", path);
+    options.exclusive({"join", "rendezvous"}, "each says where the cluster is");
+    options.section("Node");
+    options.count("copies", copies, "N", "of each chunk; the first node's holds for all", 1, 100);
+    options.list(texts, "plugin", plugins, "LIB", "a library of tasks");
+    options.flag("until-eof", until_eof, "exit when standard input closes");
+    options.flag("version", version, "print the version");
+    core::declare_worker(options, worker);
   }
-  return syntax;
+
+  core::Address listen{"127.0.0.1", 0};
+  std::optional<std::string> advertise{};
+  std::optional<std::string> first_node{};
+  std::optional<std::string> rendezvous{};
+  std::string secret_file = core::default_secret_file();
+  unsigned copies = 1;
+  std::vector<std::string> plugins{};
+  bool until_eof = false;
+  bool version = false;
+  core::WorkerOptions worker{};
+};
+
+/// For good: its tasks stay registered.
+void load_plugin(const std::string& path) {
+  if (dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL) != nullptr) return;
+  core::fail("cannot load the plugin ", core::printable(path), ": ",
+             dlerror());  // NOLINT(concurrency-mt-unsafe): glibc's is.
 }
 
 std::string host_name() {
@@ -54,21 +76,14 @@ std::string host_name() {
 
 class Daemon final : core::Observer {
  public:
-  explicit Daemon(core::Arguments arguments)
-      : arguments_(std::move(arguments)),
-        listen_(core::Address::parse(arguments_.text("listen").value_or("127.0.0.1:0"), core::option("listen"))),
-        options_(core::worker_options(arguments_)),
-        copies_(static_cast<unsigned>(arguments_.count("copies", 1, 100).value_or(1))) {
-    arguments_.exclusive({"join", "rendezvous"}, "each says where the cluster is");
-    if (const auto address = arguments_.text("join"))
-      first_node_ = core::Address::parse(*address, core::option("join")).text();
-    if (const auto file = arguments_.text("rendezvous")) rendezvous_.emplace(*file);
-    core::load_plugins(arguments_);
+  explicit Daemon(DaemonOptions options) : options_(std::move(options)) {
+    if (options_.rendezvous) rendezvous_.emplace(*options_.rendezvous);
+    for (const std::string& plugin : options_.plugins) load_plugin(plugin);
   }
 
   int run() {
     if (!core::keep_trying(join_patience, *this, [this] { return take_part(); })) {
-      core::fail("no cluster answers at ", first_node_.value_or(arguments_.text("rendezvous").value_or("")));
+      core::fail("no cluster answers at ", options_.first_node.value_or(options_.rendezvous.value_or("")));
     }
     print(cat("ready ", address_, "\n"));
     log_info(cat(coordinates() ? "coordinating" : "serving", " at ", address_, " with ",
@@ -88,7 +103,7 @@ class Daemon final : core::Observer {
 
   /// Also the daemon's way to sleep.
   bool is_orphaned(std::chrono::milliseconds wait) const {
-    pollfd input{arguments_.has("until-eof") ? STDIN_FILENO : -1, POLLIN, 0};
+    pollfd input{options_.until_eof ? STDIN_FILENO : -1, POLLIN, 0};
     std::array<char, 256> ignored{};
     return poll(&input, 1, static_cast<int>(wait.count())) > 0 &&
            read(STDIN_FILENO, ignored.data(), ignored.size()) <= 0;
@@ -96,26 +111,25 @@ class Daemon final : core::Observer {
 
   void listen(bool first) {
     if (node_) return;
-    auto transport = core::make_zmq_transport(
-        core::read_secret(arguments_.text("secret-file").value_or(core::default_secret_file()), first), listen_);
-    address_ = core::Address{arguments_.text("advertise").value_or(listen_.is_wildcard() ? host_name() : listen_.host),
-                             transport->port()}
-                   .text();
-    node_ = std::make_shared<core::Node>(options_, std::move(transport), log_info);
+    auto transport = core::make_zmq_transport(core::read_secret(options_.secret_file, first), options_.listen);
+    address_ =
+        core::Address{options_.advertise.value_or(options_.listen.is_wildcard() ? host_name() : options_.listen.host),
+                      transport->port()}
+            .text();
+    node_ = std::make_shared<core::Node>(options_.worker, std::move(transport), log_info);
   }
 
   bool take_part() {
-    if (rendezvous_ ? rendezvous_->claim() : !first_node_) {
+    if (rendezvous_ ? rendezvous_->claim() : !options_.first_node) {
       listen(true);
-      node_->coordinate(address_, copies_);
+      node_->coordinate(address_, options_.copies);
       if (rendezvous_) rendezvous_->publish(address_);
       return true;
     }
-    const auto address = rendezvous_ ? rendezvous_->address() : first_node_;
+    const auto address = rendezvous_ ? rendezvous_->address() : options_.first_node;
     if (!address) return false;
-    if (const core::Address first = core::Address::parse(*address, core::option("join")).resolved();
-        listen_.resolved().is_loopback() && !first.is_loopback() && !first.is_wildcard() &&
-        !arguments_.has("advertise"))
+    if (const core::Address first = core::Address::parse(*address, "--join").resolved();
+        options_.listen.resolved().is_loopback() && !first.is_loopback() && !first.is_wildcard() && !options_.advertise)
       core::fail_usage("the cluster at ", *address,
                        " could not reach a node that listens on loopback; add --listen 0.0.0.0:0");
     listen(false);
@@ -132,7 +146,7 @@ class Daemon final : core::Observer {
     while (!node_->ending()) {
       if (is_orphaned(50ms)) return 0;
       if (stop_requested()) return leave();
-      if (!coordinates() || copies_ == 1 || std::chrono::steady_clock::now() < next_repair) continue;
+      if (!coordinates() || options_.copies == 1 || std::chrono::steady_clock::now() < next_repair) continue;
       try {
         if (!core::run_relocations(node_, *this)) log_info("the copies are restored");
         next_repair = std::chrono::steady_clock::now() + 200ms;
@@ -170,11 +184,7 @@ class Daemon final : core::Observer {
     }
   }
 
-  core::Arguments arguments_;
-  core::Address listen_;
-  core::WorkerOptions options_;
-  unsigned copies_;
-  std::optional<std::string> first_node_;
+  DaemonOptions options_;
   std::string address_;
   bool has_waited_ = false;
   bool leaving_ = false;
@@ -183,11 +193,15 @@ class Daemon final : core::Observer {
 };
 
 int run(const std::vector<std::string>& words) {
-  auto arguments = parse_words(daemon_syntax(), words);
+  DaemonOptions daemon;
+  core::OptionSet options("cleaved");
+  daemon.declare(options);
+  const auto arguments = parse_words(options, words, "cleaved", "One node of a cleave cluster");
   if (!arguments) return 0;
   if (!arguments->operands.empty())
     core::fail_usage("cleaved takes only options, and not ", core::quote(arguments->operands[0]));
-  if (!arguments->has("version")) return Daemon(std::move(*arguments)).run();
+  options.fill(arguments->options);
+  if (!daemon.version) return Daemon(std::move(daemon)).run();
   print("cleaved " CLEAVE_VERSION "\n");
   return 0;
 }

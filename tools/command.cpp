@@ -1,9 +1,11 @@
 #include "tools/command.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "api/connect.h"
 #include "base/text.h"
+#include "ops/table/output_options.h"
+#include "tools/command_line.h"
 #include "tools/show.h"
 #include "tools/terminal.h"
 
@@ -11,73 +13,68 @@ namespace cleave::tools {
 namespace {
 
 using core::cat;
-using core::Where;
 
-bool is_offered(const core::Verb& verb, bool in_shell) { return in_shell || verb.where == Where::anywhere; }
+bool is_offered(const core::Command& command, bool in_shell) {
+  return in_shell || command.where == core::Where::anywhere;
+}
 
-/// Moves the options that start a session out of a command's own, and gives the command those that it inherits.
-void settle_options(Session& session, core::Arguments& arguments) {
-  for (const core::OptionInfo& option : core::all_options()) {
-    const std::string name(option.name);
-    if (!starts_session(option)) {
-      if (session.options().has(name)) arguments.options.try_emplace(name, session.options().all(name));
-    } else if (arguments.has(name)) {
-      if (session.is_shell()) core::fail_usage("--", name, " holds for the whole shell; give it to cleave shell");
-      session.options().options.insert(arguments.options.extract(name));
-    }
+void inherit_from_shell(const Session& session, std::vector<Option>& own) {
+  for (const Option& option : own) {
+    if (starts_session(option.name))
+      core::fail_usage("--", option.name, " holds for the whole shell; give it to cleave shell");
+  }
+  for (const Option& option : session.inherited) {
+    if (std::ranges::count(own, option.name, &Option::name) == 0) own.push_back(option);
   }
 }
 
 }  // namespace
 
 const std::shared_ptr<core::Node>& Session::node() {
-  if (Terminal terminal(true, false); !node_) node_ = core::start_node(options_, terminal);
-  return node_;
+  if (Terminal terminal(true, false); !started) started = core::start_node(cluster, terminal);
+  return started;
 }
 
-bool starts_session(const core::OptionInfo& option) {
-  return option.group == "Running" || option.group == "On a cluster";
+CommandOptions::CommandOptions(const core::Command& command, bool in_shell)
+    : request(command.make()), options(command.name) {
+  request->declare(options);
+  cluster.declare(options);
+  common.declare(options);
+  if (!in_shell) options.drop_section(core::frames_section);
 }
 
-Syntax syntax_of(const core::Verb& verb, bool in_shell) {
-  Syntax syntax{cat(in_shell ? "" : "cleave ", verb.name, verb.operands.empty() ? "" : " ", verb.operands),
-                std::string(verb.summary),
-                {}};
-  for (const core::OptionInfo& option : core::all_options()) {
-    if (starts_session(option) || (verb.takes(option) && (in_shell || option.group != "Frames")))
-      syntax.options.push_back(option);
-  }
-  return syntax;
-}
+bool starts_session(std::string_view option) { return std::ranges::count(core::ClusterOptions::names(), option) > 0; }
 
-std::string list_of_verbs(bool in_shell) {
+std::string list_of_commands(bool in_shell) {
   std::string list;
-  for (const core::Verb& verb : core::all_verbs()) {
-    if (is_offered(verb, in_shell))
-      list += cat("  ", verb.name, std::string(12 - verb.name.size(), ' '), verb.summary, "\n");
+  for (const core::Command& command : core::all_commands()) {
+    if (is_offered(command, in_shell))
+      list += cat("  ", command.name, std::string(12 - command.name.size(), ' '), command.summary, "\n");
   }
   return list;
 }
 
 int run_command(Session& session, const std::string& name, std::span<const std::string> words) {
-  const core::Verb& verb = core::find_verb(name);
-  if (!is_offered(verb, session.is_shell())) {
-    core::fail_usage(name, " works on frames, in the shell: cleave shell");
-  }
-  auto arguments = parse_words(syntax_of(verb, session.is_shell()), words);
+  const core::Command& command = core::find_command(name);
+  if (!is_offered(command, session.is_shell)) core::fail_usage(name, " works on frames, in the shell: cleave shell");
+  CommandOptions own(command, session.is_shell);
+  auto arguments = parse_words(own.options, words, session.is_shell ? name : "cleave " + name, command.summary);
   if (!arguments) return 0;
-  settle_options(session, *arguments);
-  if (arguments->has("verbose") && !session.is_shell()) session.options().options["verbose"] = {""};
-  verb.check(*arguments);
+  if (session.is_shell) inherit_from_shell(session, arguments->options);
+  own.options.fill_operands(arguments->operands);
+  own.options.fill(arguments->options);
+  own.cluster.shows_logs = own.common.verbose;
+  if (!session.is_shell) session.cluster = own.cluster;
 
-  Terminal terminal(arguments->has("quiet"), arguments->has("verbose"));
-  core::Json result = verb.run({[&] { return session.node(); }, terminal, session.is_shell()}, *arguments);
+  Terminal terminal(own.common.quiet, own.common.verbose);
+  core::Json result = own.request->run({[&] { return session.node(); }, terminal, session.is_shell});
   terminal.clear_bar();
-  if (arguments->has("json")) {
-    if (session.is_shell()) result["seconds"] = terminal.seconds();
-    print(core::json_text(result, !session.is_shell()));
+  if (own.common.json) {
+    if (session.is_shell) result["seconds"] = terminal.seconds();
+    print(core::json_text(result, !session.is_shell));
   } else {
-    show(verb.name, result, *arguments);
+    const std::string output = own.options.is_given("output") ? own.options.find("output")->values.front() : "";
+    show(name, result, {output, own.options.is_given("dry-run"), own.common.quiet});
   }
   return result.value("findings", core::Json::array()).empty() ? 0 : 3;
 }

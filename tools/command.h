@@ -1,38 +1,41 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 
-#include "api/verbs.h"
-#include "tools/command_line.h"
+#include "api/commands.h"
+#include "api/connect.h"
 
 namespace cleave::tools {
 
 /// Where commands run: one on the command line, or many in a shell.
-class Session {
- public:
-  explicit Session(bool is_shell) : is_shell_(is_shell) {}
-
-  bool is_shell() const { return is_shell_; }
-  /// The options of the program, which its commands inherit.
-  core::Arguments& options() { return options_; }
+struct Session {
   /// Started on first use.
   const std::shared_ptr<core::Node>& node();
 
- private:
-  bool is_shell_;
-  core::Arguments options_;
-  std::shared_ptr<core::Node> node_;
+  bool is_shell = false;
+  core::ClusterOptions cluster{};
+  /// The options of a shell that its commands inherit.
+  std::vector<Option> inherited{};
+  std::shared_ptr<core::Node> started{};
 };
 
-/// The options that start a session, and cannot change within it.
-bool starts_session(const core::OptionInfo& option);
-Syntax syntax_of(const core::Verb& verb, bool in_shell);
-std::string list_of_verbs(bool in_shell);
+/// A command's request, with all the options that it takes at a prompt.
+struct CommandOptions {
+  CommandOptions(const core::Command& command, bool in_shell);
 
-/// Runs a verb and shows its result. Returns the exit status, or throws.
-int run_command(Session& session, const std::string& verb, std::span<const std::string> words);
+  std::unique_ptr<core::Request> request;
+  core::ClusterOptions cluster;
+  core::CommonOptions common;
+  core::OptionSet options;
+};
+
+/// Such an option cannot change within a shell.
+bool starts_session(std::string_view option);
+std::string list_of_commands(bool in_shell);
+
+/// Runs a command and shows its result. Returns the exit status, or throws.
+int run_command(Session& session, const std::string& name, std::span<const std::string> words);
 
 }  // namespace cleave::tools

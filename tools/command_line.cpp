@@ -2,76 +2,84 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <cstddef>
-#include <string_view>
-#include <utility>
 
 #include "base/text.h"
-#include "cleave/options.h"
 #include "tools/terminal.h"
 
 namespace cleave::tools {
 namespace {
 
 using core::cat;
+using core::DeclaredOption;
 
-std::string help_for(const Syntax& syntax) {
+std::string help_for(const core::OptionSet& options, std::string_view program, std::string_view summary) {
   constexpr std::size_t help_column = 26;
-  std::string help = cat(syntax.summary, ".\n\nUsage: ", syntax.usage, " [OPTIONS]\n");
-  std::string_view group;
-  for (const core::OptionInfo& option : syntax.options) {
-    if (std::exchange(group, option.group) != option.group) help += cat("\n", group, ":\n");
-    std::string line =
-        cat("  ", option.letter != 0 ? cat("-", option.letter, ", ") : "", "--", option.name, " ", option.placeholder);
-    line.resize(std::max(line.size() + 1, help_column), ' ');
-    help += cat(line, option.help, "\n");
+  // Each section stands where its last option was declared.
+  std::vector<std::string_view> sections;
+  for (const DeclaredOption& option : options.declared()) {
+    std::erase(sections, option.section);
+    sections.push_back(option.section);
+  }
+  std::string help =
+      cat(summary, ".\n\nUsage: ", program, options.usage().empty() ? "" : " ", options.usage(), " [OPTIONS]\n");
+  for (const std::string_view section : sections) {
+    help += cat("\n", section, ":\n");
+    for (const DeclaredOption& option : options.declared()) {
+      if (option.section != section) continue;
+      std::string line = cat("  ", option.letter != 0 ? cat("-", option.letter, ", ") : "", "--", option.name, " ",
+                             option.placeholder);
+      line.resize(std::max(line.size() + 1, help_column), ' ');
+      help += cat(line, core::spelled(option.help), "\n");
+    }
   }
   return help;
 }
 
-[[noreturn]] void fail_unknown(const Syntax& syntax, const std::string& word) {
-  std::vector<std::string> names;
-  names.reserve(syntax.options.size());
-  for (const core::OptionInfo& option : syntax.options) names.push_back(cat("--", option.name));
+[[noreturn]] void fail_unknown(const core::OptionSet& options, const std::string& word) {
   const std::string name = word.substr(0, word.find('='));
-  core::fail_usage("there is no option ", core::quote(name), " here; did you mean ",
-                   core::nearest(name, names).value_or(""), "? See --help");
+  const auto meant = core::nearest(name.substr(std::min(name.find_first_not_of('-'), name.size())), options.names());
+  core::fail_usage("there is no option ", core::quote(name), " here",
+                   meant ? cat("; did you mean --", *meant, "?") : ".", " See --help");
 }
 
 }  // namespace
 
-std::optional<core::Arguments> parse_words(const Syntax& syntax, std::span<const std::string> words) {
+std::optional<Arguments> parse_words(const core::OptionSet& options, std::span<const std::string> words,
+                                     std::string_view program, std::string_view summary) {
   CLI::App app;
-  core::Arguments arguments;
+  Arguments arguments;
   app.allow_extras();
   app.add_option("operands", arguments.operands);
-  for (const core::OptionInfo& option : syntax.options) {
+  for (const DeclaredOption& option : options.declared()) {
     const std::string names = cat(option.letter != 0 ? cat("-", option.letter, ",") : "", "--", option.name);
-    if (option.takes == core::Takes::nothing) {
-      app.add_flag_callback(names, [&arguments, option] { arguments.options[std::string(option.name)] = {""}; })
-          ->disable_flag_override();
-      continue;
-    }
-    const auto keep = [&arguments, option](const CLI::results_t& values) {
-      arguments.options[std::string(option.name)] = values;
+    const auto keep = [&arguments, &option](const CLI::results_t& values) {
+      for (const std::string& value : values) arguments.options.push_back({std::string(option.name), value});
       return true;
     };
+    if (option.takes == core::Takes::nothing) {
+      app.add_flag_callback(names, [keep] { keep({""}); })->disable_flag_override();
+      continue;
+    }
     CLI::Option* added =
         app.add_option(names, CLI::callback_t(keep))->type_name(std::string(option.placeholder))->take_all();
-    if (option.takes == core::Takes::paths) added->expected(1, -1)->allow_extra_args();
+    if (option.is_greedy) added->expected(1, -1)->allow_extra_args();
   }
   try {
     app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
   } catch (const CLI::CallForHelp&) {
-    print(help_for(syntax));
+    print(help_for(options, program, summary));
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
     core::fail_usage(error.what());
   }
   for (const std::string& word : app.remaining()) {
-    if (word != "--") fail_unknown(syntax, word);
+    if (word != "--") fail_unknown(options, word);
   }
   return arguments;
+}
+
+bool awaits_value(const DeclaredOption& option, std::string_view word) {
+  return option.takes != core::Takes::nothing && (word == cat("--", option.name) || word == cat('-', option.letter));
 }
 
 }  // namespace cleave::tools

@@ -5,20 +5,22 @@
 #include <string>
 #include <vector>
 
-#include "api/arguments.h"
-#include "api/options.h"
+#include "base/options.h"
 
 namespace cleave::tools {
 
-/// What one command accepts.
-struct Syntax {
-  /// Such as "cleave split INPUT...".
-  std::string usage;
-  std::string summary;
-  std::vector<core::OptionInfo> options;
+/// The words of a command, told apart but not yet understood.
+struct Arguments {
+  std::vector<std::string> operands{};
+  std::vector<Option> options{};
 };
 
-/// Throws usage errors. Gives nothing after it has printed the help that was asked for.
-std::optional<core::Arguments> parse_words(const Syntax& syntax, std::span<const std::string> words);
+/// Throws usage errors. Gives nothing after it has printed the help that was asked for, in which `program` is such as
+/// "cleave split".
+std::optional<Arguments> parse_words(const core::OptionSet& options, std::span<const std::string> words,
+                                     std::string_view program, std::string_view summary);
+
+/// Whether the word is this option, and so the next word its value.
+bool awaits_value(const core::DeclaredOption& option, std::string_view word);
 
 }  // namespace cleave::tools

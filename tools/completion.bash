@@ -1,4 +1,4 @@
-# Completion of cleave's verbs and options for bash. They are taken from --help, so they cannot fall behind.
+# Completion of cleave's commands and options for bash. They are taken from --help, so they cannot fall behind.
 _cleave() {
   local word=${COMP_WORDS[COMP_CWORD]} words=
   if ((COMP_CWORD == 1)); then

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "mrtask/store/frame_handle.h"
+#include "tools/command_line.h"
 #include "tools/words.h"
 
 namespace cleave::tools {
@@ -13,13 +14,13 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-Names verbs() {
+Names commands() {
   Names names{"help", "exit"};
-  for (const core::Verb& verb : core::all_verbs()) names.emplace_back(verb.name);
+  for (const core::Command& command : core::all_commands()) names.emplace_back(command.name);
   return names;
 }
 
-Names paths(const std::string& typed) {
+Names path_names(const std::string& typed) {
   const std::string folder = typed.substr(0, typed.rfind('/') + 1);
   Names names;
   std::error_code ignored;
@@ -31,7 +32,7 @@ Names paths(const std::string& typed) {
   return names;
 }
 
-Names columns(Session& session, const Names& words, const std::string& typed) {
+Names column_names(Session& session, const Names& words, const std::string& typed) {
   const std::string listed = typed.substr(0, typed.rfind(',') + 1);
   Names names;
   for (const core::FrameEntry& frame : core::list_frames(*session.node())) {
@@ -42,25 +43,23 @@ Names columns(Session& session, const Names& words, const std::string& typed) {
 }
 
 Names candidates(Session& session, const Names& words, const std::string& typed) {
-  if (words.empty() || words[0] == "help") return verbs();
-  const core::Verb& verb = core::find_verb(words[0]);
+  if (words.empty() || words[0] == "help") return commands();
+  const CommandOptions own(core::find_command(words[0]), true);
   Names options;
-  for (const core::OptionInfo& option : syntax_of(verb, true).options) {
-    if (!starts_session(option)) options.push_back(core::cat("--", option.name));
-    const bool is_last =
-        words.back() == core::cat("--", option.name) || words.back() == std::string{'-', option.letter};
-    if (!is_last || option.takes == core::Takes::nothing) continue;
-    return option.takes == core::Takes::columns ? columns(session, words, typed)
-           : option.takes >= core::Takes::path  ? paths(typed)
-                                                : Names{};
+  for (const core::DeclaredOption& option : own.options.declared()) {
+    using enum core::Takes;
+    if (!starts_session(option.name)) options.push_back(core::cat("--", option.name));
+    if (!awaits_value(option, words.back())) continue;
+    if (option.takes == column || option.takes == columns) return column_names(session, words, typed);
+    return option.takes == path || option.takes == paths ? path_names(typed) : Names{};
   }
   if (typed.starts_with('-')) return options;
-  const bool wants_frame = verb.name != "load" && (words.size() == 1 || verb.name == "drop");
+  const bool wants_frame = words[0] != "load" && (words.size() == 1 || words[0] == "drop");
   Names names;
   for (const core::FrameEntry& frame : core::list_frames(*session.node())) {
     if (wants_frame && frame.name.starts_with(typed)) names.push_back(frame.name);
   }
-  return names.empty() ? paths(typed) : names;
+  return names.empty() ? path_names(typed) : names;
 }
 
 }  // namespace

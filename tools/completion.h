@@ -14,7 +14,7 @@ struct Completions {
   std::vector<std::string> candidates;
 };
 
-/// Verbs, options, frames, columns or paths, by where the text before the cursor ends. Never throws.
+/// Commands, options, frames, columns or paths, by where the text before the cursor ends. Never throws.
 Completions complete(Session& session, std::string_view before_cursor);
 
 }  // namespace cleave::tools

@@ -1,5 +1,5 @@
 #compdef cleave
-# Completion of cleave's verbs and options for zsh. They are taken from --help, so they cannot fall behind.
+# Completion of cleave's commands and options for zsh. They are taken from --help, so they cannot fall behind.
 if ((CURRENT == 2)); then
   compadd -- $($words[1] --help | awk '/^  [a-z]/ { print $1 }')
 elif [[ $PREFIX == -* ]]; then

@@ -3,6 +3,8 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
+#include "base/text.h"
+
 namespace cleave::tools {
 namespace {
 
@@ -12,7 +14,8 @@ void log(spdlog::level::level_enum level, std::string_view text) {
     made->set_pattern("%Y-%m-%d %H:%M:%S.%e %l: %v");
     return made;
   }();
-  logger->log(level, spdlog::string_view_t(text.data(), text.size()));
+  const std::string line = core::spelled(text);
+  logger->log(level, spdlog::string_view_t(line.data(), line.size()));
 }
 
 }  // namespace

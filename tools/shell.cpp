@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "mrtask/cluster/node.h"
 #include "tools/command.h"
+#include "tools/command_line.h"
 #include "tools/completion.h"
 #include "tools/prompt.h"
 #include "tools/signals.h"
@@ -26,22 +27,9 @@ using core::cat;
 
 constexpr int watch_interval_ms = 100;
 
-Syntax shell_syntax() {
-  Syntax syntax{"cleave shell [SCRIPT]",
-                "Work on frames in memory, at a prompt or from a script",
-                {{"Script", "command", core::Takes::text, "COMMANDS", "run these, separated by semicolons", 'c'}}};
-  for (const core::OptionInfo& option : core::all_options()) {
-    if (starts_session(option) || option.group == "Every command") syntax.options.push_back(option);
-  }
-  return syntax;
-}
-
 class Shell {
  public:
-  explicit Shell(core::Arguments options) {
-    session_.options() = std::move(options);
-    session_.node();
-  }
+  explicit Shell(Session session) : session_(std::move(session)) { session_.node(); }
 
   /// Stops at the first command that fails, and returns its exit status.
   int run(std::string_view text, const std::string& file = {}, std::size_t lines_before = 0) {
@@ -116,31 +104,46 @@ class Shell {
     if (words.size() > 1 && !words[1].starts_with('-'))
       return run_command(session_, words[1], std::array{std::string("--help")});
     const std::string help =
-        cat(list_of_verbs(true), "  help        This list, or the options of one command: help split\n",
+        cat(list_of_commands(true), "  help        This list, or the options of one command: help split\n",
             "  exit        Leave the shell\n\nWhere a command takes INPUT, it takes a frame too.\n");
-    const bool as_json = words.size() > 1 || session_.options().has("json");
+    const bool as_json = words.size() > 1 || std::ranges::count(session_.inherited, "json", &Option::name) > 0;
     print(as_json ? core::json_text({{"help", help}, {"seconds", 0}}) : help);
     return 0;
   }
 
-  Session session_{true};
+  Session session_;
   bool ended_ = false;
 };
 
 }  // namespace
 
 int run_shell(std::span<const std::string> words) {
-  auto arguments = parse_words(shell_syntax(), words);
+  Session session{.is_shell = true};
+  core::CommonOptions common;
+  std::vector<std::string> files;
+  std::optional<std::string> commands;
+  core::OptionSet options("shell");
+  options.operands("[SCRIPT]", files);
+  options.section("Script");
+  options.text("command", commands, "COMMANDS", "run these, separated by semicolons").letter = 'c';
+  session.cluster.declare(options);
+  common.declare(options);
+  const auto arguments =
+      parse_words(options, words, "cleave shell", "Work on frames in memory, at a prompt or from a script");
   if (!arguments) return 0;
-  const auto commands = arguments->text("command");
-  const std::vector<std::string> files = arguments->operands;
+  options.fill_operands(arguments->operands);
+  options.fill(arguments->options);
+  session.cluster.shows_logs = common.verbose;
+  std::ranges::copy_if(arguments->options, std::back_inserter(session.inherited),
+                       [](const Option& option) { return option.name != "command" && !starts_session(option.name); });
+
   if (files.size() + (commands ? 1 : 0) > 1) core::fail_usage("shell takes -c 'COMMANDS' or one SCRIPT");
-  if (commands) return Shell(std::move(*arguments)).run(*commands);
-  if (files.empty() && isatty(STDIN_FILENO) != 0) return Shell(std::move(*arguments)).converse();
+  if (commands) return Shell(std::move(session)).run(*commands);
+  if (files.empty() && isatty(STDIN_FILENO) != 0) return Shell(std::move(session)).converse();
   const bool from_file = !files.empty() && files[0] != "-";
   const core::File script =
       from_file ? core::File(files[0], O_RDONLY, files[0]) : core::File::duplicate(STDIN_FILENO, "standard input");
-  return Shell(std::move(*arguments)).follow(script, from_file ? files[0] : "");
+  return Shell(std::move(session)).follow(script, from_file ? files[0] : "");
 }
 
 }  // namespace cleave::tools

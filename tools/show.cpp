@@ -114,21 +114,21 @@ std::string nodes_text(const Json& result) {
          (short_frames > 0 ? cat("Copies are being restored for ", count_of(short_frames, "frame"), ".\n") : "");
 }
 
-/// What a verb that was asked to show something shows.
-std::string answer_text(std::string_view verb, const Json& result) {
-  if (verb == "describe") return description_text(result);
-  if (verb == "audit") return audit_text(result);
+/// What a command that was asked to show something shows.
+std::string answer_text(std::string_view command, const Json& result) {
+  if (command == "describe") return description_text(result);
+  if (command == "audit") return audit_text(result);
   if (result.contains("judged_on")) return model_text(result);
-  if (verb == "head") return rows_text(result);
-  if (verb == "layout") return layout_text(result);
-  if (verb == "frames") return frames_text(result);
-  if (verb == "jobs") return jobs_text(result);
+  if (command == "head") return rows_text(result);
+  if (command == "layout") return layout_text(result);
+  if (command == "frames") return frames_text(result);
+  if (command == "jobs") return jobs_text(result);
   return result.contains("nodes") ? nodes_text(result) : "";
 }
 
-/// What a verb that did something says about it.
-std::string summary_text(const Json& result, const core::Arguments& arguments) {
-  if (result.contains("parts")) return parts_text(result, arguments);
+/// What a command that did something says about it.
+std::string summary_text(const Json& result, const Display& display) {
+  if (result.contains("parts")) return parts_text(result, display);
   if (result.contains("file")) {
     const std::string file = result["file"];
     return file == "-" || file.starts_with("/dev/") ? ""
@@ -142,11 +142,11 @@ std::string summary_text(const Json& result, const core::Arguments& arguments) {
 
 }  // namespace
 
-void show(std::string_view verb, const Json& result, const core::Arguments& arguments) {
-  std::string text = answer_text(verb, result);
-  const bool rows_took_stdout = arguments.text("output") == "-" && !arguments.has("dry-run");
-  if (text.empty() && !arguments.has("quiet") && !rows_took_stdout)
-    text = (result.contains("audiences") ? audiences_text(result["audiences"]) : "") + summary_text(result, arguments);
+void show(std::string_view command, const Json& result, const Display& display) {
+  std::string text = answer_text(command, result);
+  const bool rows_took_stdout = display.output == "-" && !display.is_dry_run;
+  if (text.empty() && !display.quiet && !rows_took_stdout)
+    text = (result.contains("audiences") ? audiences_text(result["audiences"]) : "") + summary_text(result, display);
   print(text);
 }
 

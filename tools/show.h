@@ -3,16 +3,22 @@
 #include <string>
 #include <string_view>
 
-#include "api/arguments.h"
 #include "base/json.h"
 
 namespace cleave::tools {
 
-/// Prints a verb's result for people.
-void show(std::string_view verb, const core::Json& result, const core::Arguments& arguments);
+/// What the showing of a result depends on.
+struct Display {
+  std::string output;
+  bool is_dry_run = false;
+  bool quiet = false;
+};
+
+/// Prints a command's result for people.
+void show(std::string_view command, const core::Json& result, const Display& display);
 
 /// The summary of a split or a partition.
-std::string parts_text(const core::Json& manifest, const core::Arguments& arguments);
+std::string parts_text(const core::Json& manifest, const Display& display);
 
 std::string audit_text(const core::Json& report);
 std::string model_text(const core::Json& result);

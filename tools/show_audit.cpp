@@ -1,19 +1,11 @@
 #include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstddef>
-#include <cstdint>
+#include <map>
 #include <nlohmann/json.hpp>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
 
-#include "base/random.h"
 #include "base/text.h"
-#include "cleave/frame.h"
 #include "tools/show.h"
 #include "tools/terminal.h"
 #include "tools/text_table.h"
@@ -117,13 +109,35 @@ std::string sentence(const Json& check) {
       count == 0 || !check.contains("rows") ? "" : cat(" (", count_of(check["rows"], "row"), " in all)");
   if (kind == "missing_files") return cat(some("file"), verb(" is", " are"), " missing");
   if (kind == "altered_files") return cat(some("file"), verb(" differs", " differ"), " from the manifest");
+  if (kind == "damaged_files")
+    return cat(some("file"), " cannot be read, so ", verb("its", "their"), " rows were not checked");
   if (kind == "shared_rows") return cat(some("row"), verb(" stands", " stand"), " in more than one part");
   if (kind == "shared_groups")
     return cat(some("key"), " of ", columns, verb(" stands", " stand"), " in more than one part", rows);
+  if (kind == "time_order" && check.contains("of"))
+    return cat(some("part"), verb(" has", " have"), " earlier times of ", columns,
+               " than a part that should come first", rows);
   if (kind == "time_order")
     return cat(some("key"), " of ", columns, verb(" has", " have"), " a later time in an earlier part", rows);
   return count == 0 ? cat("no ranges of ", columns, " overlap")
                     : cat("the ranges of ", columns, " overlap", count > 1 ? cat(" ", count, " times") : "", rows);
+}
+
+std::string example_text(const Json& example) {
+  if (example.contains("values")) return core::quote(listed(example["values"]));
+  if (example.contains("file")) return core::printable(cell_of(example.value("problem", example["file"])));
+  return core::printable(cat(cell_of(example["from"]), " to ", cell_of(example["to"])));
+}
+
+std::string unchecked_text(const Json& checks) {
+  const std::map<std::string, std::string> remedies{
+      {"group", "keys that stand in two parts, such as a user or a patient: --group COLS"},
+      {"linked", "values of any of several columns that stand in two parts: --linked COLS"},
+      {"time", "times that overlap or are in the wrong order: --time COL"},
+      {"", "the order of the times, since the names do not say which part is train and which is test"}};
+  std::string text = checks.empty() ? "" : "Not checked:\n";
+  for (const Json& check : checks) text += cat("    ", remedies.at(cell_of(check["option"])), "\n");
+  return text;
 }
 
 std::string lines_for(const Json& check, std::string_view mark, std::string_view colour, std::string_view remark = "") {
@@ -132,18 +146,14 @@ std::string lines_for(const Json& check, std::string_view mark, std::string_view
           core::printable(cat(check.contains("split") ? cell_of(check["split"]) + ": " : "", sentence(check), remark)),
           "\n");
   for (const Json& example : check.value("examples", Json::array())) {
-    const std::string what =
-        example.contains("values")
-            ? core::quote(listed(example["values"]))
-            : core::printable(example.contains("file") ? cell_of(example["file"])
-                                                       : cat(cell_of(example["from"]), " to ", cell_of(example["to"])));
-
     const Json parts = example.value("parts", Json::array());
-    text += cat("    ", what,
-                parts.empty()      ? ""
-                : parts.size() > 5 ? cat(" in ", parts.size(), " parts")
-                                   : " in " + core::printable(listed(parts)),
-                "\n");
+    text += cat("    ", example_text(example));
+    if (check["kind"] == "time_order" && check.contains("of")) {
+      text += core::printable(cat(" in ", cell_of(parts[0]), ", after all of ", cell_of(parts[1])));
+    } else if (!parts.empty()) {
+      text += parts.size() > 5 ? cat(" in ", parts.size(), " parts") : " in " + core::printable(listed(parts));
+    }
+    text += "\n";
   }
   return text;
 }
@@ -169,6 +179,8 @@ std::string audit_text(const Json& report) {
   });
   if (report.contains("files") && files_are_whole) text += lines_for({{"kind", "altered_files"}}, "✓", "32");
   for (const Json& finding : findings) text += lines_for(finding, "✗", "1;31");
+  if (findings.empty() && !report["splits"].empty())
+    text += unchecked_text(report["splits"][0].value("unchecked", Json::array()));
   return cat(text, findings.empty() ? "Nothing found" : count_of(findings.size(), "finding"), ".\n");
 }
 

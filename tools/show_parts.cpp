@@ -1,14 +1,9 @@
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <filesystem>
 #include <nlohmann/json.hpp>
-#include <string>
-#include <utility>
-#include <vector>
 
+#include "api/commands.h"
 #include "base/text.h"
-#include "cleave/frame.h"
 #include "tools/show.h"
 #include "tools/text_table.h"
 
@@ -17,6 +12,7 @@ namespace {
 
 using core::cat;
 using core::Json;
+using Shown = core::SummaryColumn::Shown;
 
 constexpr std::size_t most_parts_shown = 30;
 constexpr std::size_t most_labels_shown = 6;
@@ -58,35 +54,32 @@ std::string place_of(const Json& part, const std::filesystem::path& folder) {
          (part.contains("shards") ? cat("/ (", core::count_of(part["shards"].size(), "file"), ")") : "");
 }
 
+std::string fact_cell(const Json& fact, Shown shown) {
+  if (shown == Shown::as_count) return count_cell(fact);
+  return shown == Shown::rounded ? rounded_cell(fact) : cell_of(fact);
+}
+
 }  // namespace
 
-std::string parts_text(const Json& manifest, const core::Arguments& arguments) {
+std::string parts_text(const Json& manifest, const Display& display) {
   const Json parts = entries_of(manifest);
   const std::vector<std::size_t> labels = labels_to_show(manifest, parts);
   const bool has_frames =
       std::any_of(parts.begin(), parts.end(), [](const Json& part) { return part.contains("frame"); });
+  const std::vector<core::SummaryColumn> facts = core::summary_columns();
   std::vector<TextTable::Column> columns{
-      {"part", false, 60}, {"rows", true},     {"share", true}, {has_frames ? "frame" : "file", false, 200},
-      {"groups", true},    {"from"},           {"to"},          {"from", true},
-      {"below", true},     {"distinct", true}, {"weight", true}};
+      {"part", false, 60}, {"rows", true}, {"share", true}, {has_frames ? "frame" : "file", false, 200}};
+  for (const core::SummaryColumn& fact : facts)
+    columns.push_back({std::string(fact.title), fact.shown != Shown::as_text});
   for (const std::size_t label : labels) columns.push_back({manifest["labels"][label], true, 16});
 
   TextTable table(std::move(columns));
-  const std::filesystem::path folder = arguments.text("output").value_or("");
+  const std::filesystem::path folder = display.output;
   for (std::size_t i = 0; i < std::min(parts.size(), most_parts_shown); ++i) {
     const Json& part = parts[i];
-    const auto fact = [&](const char* name) { return part.value(name, Json()); };
-    std::vector<std::string> cells{part["name"],
-                                   count_cell(part["rows"]),
-                                   percent_cell(part["rows"], manifest["rows"]),
-                                   place_of(part, folder),
-                                   count_cell(fact("groups")),
-                                   cell_of(fact("first_time")),
-                                   cell_of(fact("last_time")),
-                                   cell_of(fact("low")),
-                                   cell_of(fact("high")),
-                                   count_cell(fact("distinct")),
-                                   rounded_cell(fact("weight"))};
+    std::vector<std::string> cells{part["name"], count_cell(part["rows"]), percent_cell(part["rows"], manifest["rows"]),
+                                   place_of(part, folder)};
+    for (const core::SummaryColumn& fact : facts) cells.push_back(fact_cell(part.value(fact.fact, Json()), fact.shown));
     for (const std::size_t label : labels)
       cells.push_back(part.contains("label_rows") ? percent_cell(part["label_rows"][label], part["rows"]) : "");
     table.add_row(std::move(cells));
@@ -100,7 +93,7 @@ std::string parts_text(const Json& manifest, const core::Arguments& arguments) {
   if (manifest.contains("rejected"))
     text += cat("The skipped rows are in ", core::printable((folder / cell_of(manifest["rejected"]["file"])).string()),
                 "\n");
-  if (arguments.has("dry-run")) text += "This was a dry run: nothing was written.\n";
+  if (display.is_dry_run) text += "This was a dry run: nothing was written.\n";
   return text;
 }
 

@@ -7,6 +7,8 @@ namespace cleave::tools {
 void catch_signals();
 
 bool stop_requested();
+/// Whether a write failed because the reader of standard output has gone, as `head` does.
+bool reader_has_gone();
 /// Forgets a Ctrl-C. Returns false if the request was to end the process.
 bool resume_after_interrupt();
 

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
@@ -75,6 +76,7 @@ void Terminal::clear_bar() {
 void print(std::string_view text) { core::File::duplicate(STDOUT_FILENO, "standard output").write(text); }
 
 int report(std::string_view program, const std::exception_ptr& failure) {
+  if (reader_has_gone()) return 128 + SIGPIPE;  // As for a program that the signal ends, such as cat.
   const Error error = core::Outcome::of(failure).error.value_or(Error(Failure::failed, ""));
   print_to_stderr(cat(painted(cat(program, ":"), "1;31", STDERR_FILENO), " ", core::spelled(error.what()), "\n"));
   return error.failure() == Failure::usage ? 2 : error.failure() == Failure::cancelled ? 130 : 1;

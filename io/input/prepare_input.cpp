@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "base/hash.h"
 #include "base/assert.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "io/compress/compression.h"
 #include "io/input/foreign.h"

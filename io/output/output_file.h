@@ -11,7 +11,8 @@ namespace cleave::core {
 /// A FileWriter with a buffer and a checksum. Belongs to one thread at a time.
 class OutputFile {
  public:
-  /// `peers` is how many files are written at once. With many, each buffers less and holds no descriptor between writes.
+  /// `peers` is how many files are written at once. With many, each buffers less and holds no descriptor between
+  /// writes.
   OutputFile(Destination destination, std::size_t peers);
 
   void write(std::string_view bytes);

@@ -6,8 +6,8 @@
 #include <cwctype>
 #include <unordered_map>
 
-#include "base/hash.h"
 #include "base/assert.h"
+#include "base/hash.h"
 #include "base/text.h"
 
 namespace cleave::core {

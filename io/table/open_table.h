@@ -13,7 +13,8 @@ std::vector<Input> list_table(Job& job, const std::vector<std::string>& argument
 Table open_table(Job& job, const std::vector<std::string>& arguments, const ReadOptions& options);
 
 /// One table of several files, whose columns are matched by name. Throws, naming the file, where they do not fit.
-Table join_files(std::vector<Input> inputs, std::vector<FileHead>& heads, const ReadOptions& options, Observer& observer);
+Table join_files(std::vector<Input> inputs, std::vector<FileHead>& heads, const ReadOptions& options,
+                 Observer& observer);
 /// Throws, naming the file, if a file lacks any of these columns.
 void require_columns(const Table& table, std::span<const std::uint32_t> columns);
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/serialize.h"
 #include "base/assert.h"
+#include "base/serialize.h"
 #include "base/text.h"
 
 namespace cleave::core {

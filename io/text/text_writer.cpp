@@ -118,7 +118,8 @@ class TextWriter final : public FormatWriter {
     for (RowBatch& batch : batches) {
       const bool is_plain = plan_.format.compression == Compression::none;
       batch.is_encoded = is_plain || batch.content.front().size() >= member_bytes;
-      if (batch.is_encoded && !is_plain) batch.content = {compress(plan_.format.compression, batch.content.front().view())};
+      if (batch.is_encoded && !is_plain)
+        batch.content = {compress(plan_.format.compression, batch.content.front().view())};
     }
     return batches;
   }

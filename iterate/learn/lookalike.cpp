@@ -1,13 +1,15 @@
 #include "iterate/learn/lookalike.h"
 
 #include "base/key_table.h"
+#include "base/random.h"
 #include "base/text.h"
 #include "frame/chunk.h"
 #include "mrtask/runtime/task.h"
 #include "split/frame_splitter.h"
 #include "split/keys/key_text.h"
 #include "split/keys/ordinals.h"
-#include "split/plan_split.h"
+#include "split/methods/quotas.h"
+#include "split/sizes.h"
 
 namespace cleave::core {
 namespace {
@@ -124,8 +126,15 @@ FrameInfo select_examples(Job& job, const KeyFrame& features, const FrameInfo& m
       side_by_side(job, {features, {memberships.beside(task.signs_set, {{"sign", {Type::integer}}}), {0}}});
   Plan plan = Plan::one_pass(
       Assignment::stored(features.numbers(task.choices_set), {rows, memberships.layout.rows() - rows}), {""});
-  plan.passes.front().part_of_cell.push_back(Pass::nowhere);
+  plan.passes.front().part_of_bucket.push_back(Pass::nowhere);
   return split_frame(job, RowSource::of_frame(examples.frame), plan).front();
+}
+
+/// A fifth of the examples are held out, with the same mix of signs as the rest.
+std::vector<FrameInfo> split_by_sign(Job& job, const FrameInfo& examples, std::uint64_t seed) {
+  const KeyIndex signs = KeyIndex::build(job, {examples, {1}});
+  const Quotas quotas(signs.sizes, Sizes::test("0.2", std::nullopt).resolve(examples.layout.rows()), seed);
+  return split_frame(job, RowSource::of_frame(examples), Plan::one_pass(quotas.assign(job, signs), {"train", "test"}));
 }
 
 /// Replaces each score by its rank from 0 to 1000: the thousandths of a seeded sample that score below it.
@@ -134,7 +143,7 @@ KeyFrame calibrate(Job& job, const KeyFrame& scores, std::uint64_t seed) {
   const std::uint64_t rows = scores.frame.layout.rows();
   const std::uint64_t sampled = std::min(rows, most_sampled);
   Plan plan = Plan::one_pass(Assignment::at_random(scores.frame.layout, {sampled, rows - sampled}, seed), {""});
-  plan.passes.front().part_of_cell.push_back(Pass::nowhere);
+  plan.passes.front().part_of_bucket.push_back(Pass::nowhere);
   const Tally sample =
       Tally::of_rows(job, scores.with(split_frame(job, RowSource::of_frame(scores.frame), plan).front()));
   std::vector<std::uint64_t> bounds;
@@ -166,13 +175,7 @@ KeyFrame score_audience(Job& job, const KeyFrame& ids, const KeyFrame& features,
   const std::uint64_t others = selected.layout.rows() - members;
   // A small class cannot spare test rows, and an AUC on them would mean little.
   const bool holds_out = std::min(members, others) >= 10;
-  const SplitSpec spec{.method = SplitMethod::stratify,
-                       .sizes = Sizes::test("0.2", std::nullopt),
-                       .seed = training.seed,
-                       .stratify = {"sign"}};
-  const std::vector<FrameInfo> parts =
-      holds_out ? split_frame(job, RowSource::of_frame(selected), plan_split(job, Keys::of_frame(selected), spec))
-                : std::vector{selected};
+  const std::vector<FrameInfo> parts = holds_out ? split_by_sign(job, selected, training.seed) : std::vector{selected};
   if (!holds_out)
     job.observer().warn(
         cat("the audience ", quote(audience.name), " has too few people to hold some out, so it gets no AUC"));

@@ -155,9 +155,7 @@ FrameId Catalog::id_of(const std::string& name) const {
   if (const auto loss = losses_.find(name); loss != losses_.end()) fail(loss->second);
   std::vector<std::string> names;
   for (const auto& [other, id] : names_) names.push_back(other);
-  const auto suggestion = nearest(name, names);
-  fail("there is no frame ", quote(name),
-       suggestion ? cat("; did you mean ", quote(*suggestion), "?") : "; make one with: load NAME FILE");
+  fail("there is no frame ", quote(name), names.empty() ? "; make one with: load NAME FILE" : choices_for(name, names));
 }
 
 FrameEntry Catalog::entry_of(FrameId id) const {

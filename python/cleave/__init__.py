@@ -3,7 +3,8 @@
     train, test = cleave.split(table, [0.8], stratify="label", seed=1)
 
 Keywords are the options of the `cleave` command, with `_` for `-`, and give the same rows. All calls release the GIL,
-can be made from any thread, and are cancelled by Ctrl-C. They raise `cleave.Error` with the command's message.
+can be made from any thread, and are cancelled by Ctrl-C. They raise `cleave.Error` with the command's message, in
+which options are spelled as keywords.
 """
 
 from importlib import import_module

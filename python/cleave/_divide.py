@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from cleave import _native
 from cleave._cluster import Frame, Path, paths_of
-from cleave._errors import UsageError
+from cleave._errors import UsageError, warn
 from cleave._options import Options, options_of
 from cleave._parts import Parts
 from cleave._tables import Rows, Table, arrow_table, table_of, take, two_at_a_time
@@ -60,10 +60,10 @@ def _parts_of(session: _native.Session, manifest_text: str, handles: list[_nativ
 
 
 def divide_numbers(
-    session: _native.Session, verb: str, keys: _native.Handle | None, rows: int, options: Options
+    session: _native.Session, command: str, keys: _native.Handle | None, rows: int, options: Options
 ) -> Parts[Frame]:
     """A frame of row numbers for each part, given the key columns if the method has any."""
-    parts = _parts_of(session, *session.divide_row_numbers(verb, keys, rows, options))
+    parts = _parts_of(session, *session.divide_row_numbers(command, keys, rows, options))
     # These describe the frames of row numbers, which users never see.
     parts.manifest.pop("reading", None)
     for part in parts.manifest["parts"]:
@@ -85,20 +85,23 @@ def split_rows(keys: Any, rows: int, keywords: dict[str, Any]) -> list[Rows]:
     return list(map(_rows_in, divide_numbers(session, "split", _put(session, keys), rows, options_of(keywords))))
 
 
-def _numbers_of_table(verb: str, table: Table, keywords: dict[str, Any]) -> Parts[Frame]:
+def _numbers_of_table(command: str, table: Table, keywords: dict[str, Any]) -> Parts[Frame]:
     if "output" in keywords:
-        raise UsageError(f"{verb} returns tables; {verb}_files writes files")
+        raise UsageError(f"{command} returns tables; {command}_files writes files")
+    for keyword in ["force", "as_", "keep_key", "upload", "download"]:
+        if keywords.get(keyword):
+            warn(f"{keyword}= has no effect, since the parts are tables")
     session = start_session(keywords)
     with Request(session, keywords) as options:
-        columns = session.key_columns(verb, table.names(), options)
+        columns = _native.key_columns(command, table.names(), options)
         keys = _put(session, table.keys(columns) if columns else None)
-        return divide_numbers(session, verb, keys, len(table.data), options)
+        return divide_numbers(session, command, keys, len(table.data), options)
 
 
-def _divide(verb: str, data: Any, keywords: dict[str, Any]) -> Parts[Any]:
+def _divide(command: str, data: Any, keywords: dict[str, Any]) -> Parts[Any]:
     if isinstance(data, Frame):
         with Request(data._session, keywords) as options:
-            return _parts_of(data._session, *data._session.divide(verb, data._handle, options))
+            return _parts_of(data._session, *data._session.divide(command, data._handle, options))
     table = kept = table_of(data)
     tag, wanted = keywords.get("tag"), keywords.pop("columns", None)
     if tag in table.names():
@@ -106,7 +109,7 @@ def _divide(verb: str, data: Any, keywords: dict[str, Any]) -> Parts[Any]:
     if wanted is not None:
         names = [wanted] if isinstance(wanted, str) else list(map(str, wanted))
         kept = table_of(table.select(_native.find_columns(table.names(), names)))
-    numbers = _numbers_of_table(verb, table, keywords)
+    numbers = _numbers_of_table(command, table, keywords)
     if tag is not None:
         tags = [pa.table(frame)[tag].combine_chunks() for frame in numbers]
         return Parts([kept.with_column(tag, values) for values in tags], numbers.names, numbers.manifest)
@@ -134,6 +137,8 @@ def assign(table: Any, ratios: Ratios = None, **options: Any) -> NDArray[np.int3
     for keyword in ["pairs", "repeats", "tag", "only", "dry_run", "columns"]:
         if options.get(keyword):
             raise UsageError(f"assign gives each row one part, so it has no {keyword}=; use split")
+    if options.pop("shuffle", False):
+        warn("shuffle= has no effect, since assign moves no row")
     table = table_of(table)
     places = np.empty(len(table.data), np.int32)
     for place, numbers in enumerate(_numbers_of_table("split", table, {"ratios": ratios, **options})):
@@ -141,10 +146,10 @@ def assign(table: Any, ratios: Ratios = None, **options: Any) -> NDArray[np.int3
     return places
 
 
-def _run_on_files(verb: str, paths: Path | Sequence[Path], keywords: dict[str, Any]) -> dict[str, Any]:
+def _run_on_files(command: str, paths: Path | Sequence[Path], keywords: dict[str, Any]) -> dict[str, Any]:
     session = start_session(keywords, has_frames=not isinstance(keywords.get("holdout", ""), str | os.PathLike | None))
     with Request(session, keywords) as options:
-        result: dict[str, Any] = json.loads(session.run(verb, paths_of(paths), options))
+        result: dict[str, Any] = json.loads(session.run(command, paths_of(paths), options))
     return result
 
 

@@ -10,7 +10,7 @@ from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from cleave._divide import split_rows
-from cleave._errors import UsageError
+from cleave._errors import UsageError, warn
 from cleave._tables import Rows, key_table, length_of, two_at_a_time
 
 
@@ -40,6 +40,8 @@ class Folds(BaseCrossValidator):  # type: ignore[misc]
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Rows, Rows]]:
         """The train and the test row numbers of each fold."""
+        if groups is not None and not self.group:
+            warn("Folds ignores the groups, so they may leak across folds; use Folds(group=True)")
         rows = length_of(X)
         options: dict[str, Any] = {"folds": self.n_splits, "seed": self.seed}
         columns: dict[str, Any] = {}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cleave._divide import split_rows
-from cleave._errors import UsageError
+from cleave._errors import UsageError, warn
 from cleave._options import simplest_fraction
 from cleave._tables import key_table, length_of, take, two_at_a_time
 
@@ -52,6 +52,8 @@ def train_test_split(
     # Scripts expect scikit-learn's ValueError here.
     if sum(sizes) > rows or 0 in sizes:
         raise UsageError(f"{rows} rows cannot give {sizes[0]} to train on and {sizes[1]} to test on")
+    if random_state is not None and not shuffle:
+        warn("random_state= has no effect with shuffle=False")
     keys = None if stratify is None else key_table("stratify", stratify)
     options = {
         "sizes": sizes + [None] * (sum(sizes) < rows),

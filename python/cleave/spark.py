@@ -158,7 +158,7 @@ class Cluster(_cluster.Cluster):
 
     def _split(self, data: DataFrame, keywords: dict[str, Any]) -> Parts[DataFrame]:
         with Request(self._session, keywords) as options:
-            found = self._session.key_columns("split", data.columns, options)
+            found = _native.key_columns("split", data.columns, options)
             # Unless its partitions stay as they are, a row's place would not name that row.
             if not (data.storageLevel.useMemory or data.storageLevel.useDisk):
                 data = data.localCheckpoint()

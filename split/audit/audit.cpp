@@ -14,7 +14,6 @@
 #include "split/audit/time_ranges.h"
 #include "split/keys/cross_count.h"
 #include "split/keys/time_key.h"
-#include "split/methods/strata.h"
 
 namespace cleave::core {
 namespace {
@@ -25,7 +24,7 @@ constexpr std::size_t most_lacking_listed = 5;
 
 void add_label_mix(Job& job, const Parts& parts, const AuditSpec& spec, Json& report) {
   const Keys keys = parts.keys();
-  const Strata strata = Strata::find(job, keys, {.stratify = spec.stratify, .bins = spec.bins});
+  const Strata strata = Strata::find(job, keys, spec.strata);
   const std::size_t count = strata.index.size();
   const CrossCount counts =
       CrossCount::of(job, {parts.numbers, {0}, keys.keep}, parts.names.size(), strata.index.numbers(job), count);
@@ -61,7 +60,39 @@ void add_label_mix(Job& job, const Parts& parts, const AuditSpec& spec, Json& re
     report["parts"][part]["lacks"] = std::span(texts).subspan(begin, ends[part] - begin);
 }
 
+/// So that nobody takes a clean report for proof that nothing leaks.
+Json checks_not_made(const AuditSpec& spec, const Json& report) {
+  const auto was_made = [&](std::string_view kind) {
+    const auto is_of_kind = [&](const Json& check) { return check["kind"] == kind; };
+    return std::any_of(report["checked"].begin(), report["checked"].end(), is_of_kind) ||
+           std::any_of(report["findings"].begin(), report["findings"].end(), is_of_kind);
+  };
+  Json checks = Json::array();
+  if (spec.groups.empty()) checks.push_back({{"kind", "shared_groups"}, {"option", "group"}});
+  if (spec.linked.empty()) checks.push_back({{"kind", "shared_groups"}, {"option", "linked"}});
+  if (spec.time.empty()) checks.push_back({{"kind", "time_overlap"}, {"option", "time"}});
+  if (!spec.time.empty() && !was_made("time_order")) checks.push_back({{"kind", "time_order"}, {"option", nullptr}});
+  return checks;
+}
+
 }  // namespace
+
+void AuditSpec::declare(OptionSet& options) {
+  options.add(Takes::columns, "group", "COLS", "no key may stand in two parts", [this](const std::string& columns) {
+    groups.resize(1);
+    groups.front().push_back(columns);
+  });
+  options.columns("linked", linked, "no value of any one of these may");
+  options.list(Takes::columns, "time", time, "COL",
+               "the parts' ranges of time may not overlap, or be in the wrong order");
+  options.columns("per", per, "or: each key's times may not run backwards from part to part");
+  options.needs({"per"}, "time");
+  strata.declare(options, "show each part's mix of these values");
+}
+
+void AuditSpec::add_group(std::vector<std::string> columns) {
+  if (!columns.empty()) groups.push_back(std::move(columns));
+}
 
 Json audit_parts(Job& job, const Parts& parts, const AuditSpec& spec) {
   Json report{
@@ -82,26 +113,22 @@ Json audit_parts(Job& job, const Parts& parts, const AuditSpec& spec) {
   std::vector<KeyFrame> groups;
   for (const auto& columns : spec.groups) groups.push_back(parts.find(columns));
   const KeyFrame linked = parts.find(spec.linked);
-  const auto times = spec.time.empty() ? std::nullopt : std::optional(time_key(job, parts.find(spec.time)));
+  const auto times =
+      spec.time.empty() ? std::nullopt : std::optional(time_key(job, parts.find(spec.time), spec.date_format));
   const KeyFrame per = parts.find(spec.per);
-  if (!spec.stratify.empty() || !spec.bins.empty()) add_label_mix(job, parts, spec, report);
+  if (!spec.strata.empty()) add_label_mix(job, parts, spec, report);
 
   if (!parts.columns.empty())
     check("shared_rows", {parts.frame, parts.columns}, {.with_parts_aside = true}, spec.forgives_identical_rows);
   for (const KeyFrame& group : groups) check("shared_groups", group, {});
   for (std::size_t i = 0; i < linked.columns.size(); ++i) check("shared_groups", linked.only(i), {.with_nulls = false});
   if (times) {
-    Json overlap = check_time_ranges(job, parts, *times, report["parts"]);
-    const Json about{{"kind", "time_overlap"}, {"columns", names_of(times->schema())}};
-    if (!spec.per.empty()) {
-      check("time_order", per, {.times = times});
-    } else if (overlap.is_null()) {
-      report["checked"].push_back(about);
-    } else {
-      overlap.update(about);
-      report["findings"].push_back(std::move(overlap));
-    }
+    const TimeRanges ranges = TimeRanges::of(job, parts, *times);
+    ranges.describe(report["parts"]);
+    if (spec.per.empty()) ranges.check(job, report);
+    if (!spec.per.empty()) check("time_order", per, {.times = times});
   }
+  report["unchecked"] = checks_not_made(spec, report);
   // That the times of a split by time differ is no news.
   Parts compared = parts;
   for (const std::uint32_t column : spec.per.empty() ? parts.find(spec.time).columns : std::vector<std::uint32_t>{})

@@ -41,18 +41,18 @@ struct NumberParts {
 struct Align {
   static constexpr std::string_view name = "audit.align";
 
-  KeyFrame sheet;
+  KeyFrame table;
   Schema common;
   /// The columns that have no common type, and are compared by their text.
   std::vector<std::uint8_t> by_text;
   SetId set = 0;
   std::uint64_t first_block = 0;
 
-  std::vector<Need> needs(std::size_t chunk) const { return sheet.needs(chunk); }
+  std::vector<Need> needs(std::size_t chunk) const { return table.needs(chunk); }
 
   void map(Work& work, std::size_t chunk, Block columns) const {
     for (std::size_t i = 0; i < columns.size(); ++i) {
-      const Field& own = sheet.field(i);
+      const Field& own = table.field(i);
       Array<char> bytes;
       if (by_text[i] != 0) {
         columns[i] =
@@ -64,32 +64,32 @@ struct Align {
     work.put(set, first_block + chunk, std::move(columns), Keep::while_few);
   }
 
-  void serialize(auto& archive) { archive(sheet, common, by_text, set, first_block); }
+  void serialize(auto& archive) { archive(table, common, by_text, set, first_block); }
 };
 
-FrameInfo align(Job& job, const std::vector<Parts::Sheet>& sheets) {
+FrameInfo align(Job& job, const std::vector<PartRows>& tables) {
   std::vector<KeyFrame> chosen;
   std::vector<std::vector<std::string>> names;
   std::set<std::string> lacked;
-  for (const Parts::Sheet& sheet : sheets) {
-    chosen.push_back({sheet.frame});
-    names.push_back(names_of(sheet.frame.schema));
+  for (const PartRows& table : tables) {
+    chosen.push_back({table.frame});
+    names.push_back(names_of(table.frame.schema));
     lacked.insert(names.back().begin(), names.back().end());
   }
   FrameInfo all{job.new_set()};
   std::vector<std::uint8_t> by_text;
-  for (const Field& field : sheets.front().frame.schema) {
+  for (const Field& field : tables.front().frame.schema) {
     if (!std::ranges::all_of(names, [&](const auto& own) { return match_column(own, field.name).has_value(); }))
       continue;
     std::optional<DataType> type = field.type;
-    for (std::size_t i = 0; i < sheets.size(); ++i) {
+    for (std::size_t i = 0; i < tables.size(); ++i) {
       chosen[i].columns.push_back(*match_column(names[i], field.name));
       const Field& own = chosen[i].field(all.schema.size());
       lacked.erase(own.name);
       // A float is the same number as a narrower one that prints alike.
       const bool prints =
           own.type.kind == Type::opaque || (own.type.kind == Type::floating && type && own.type.bits != type->bits);
-      if (type && sheets[i].frame.layout.rows() > 0) type = prints ? std::nullopt : common_type(*type, own.type);
+      if (type && tables[i].frame.layout.rows() > 0) type = prints ? std::nullopt : common_type(*type, own.type);
     }
     all.schema.push_back(type == field.type ? field : Field{field.name, type.value_or(DataType{})});
     by_text.push_back(type ? 0 : 1);
@@ -99,10 +99,10 @@ FrameInfo align(Job& job, const std::vector<Parts::Sheet>& sheets) {
     job.observer().note(cat("rows are compared without ", quote(join(std::vector(lacked.begin(), lacked.end()), ", ")),
                             ", which some parts lack"));
 
-  for (const KeyFrame& sheet : chosen) {
-    run(job, Align{sheet, all.schema, by_text, all.set, all.blocks.size()}, sheet.frame.homes);
-    for (std::size_t chunk = 0; chunk < sheet.frame.homes.size(); ++chunk)
-      all.add_chunk(sheet.frame.layout.rows_in(chunk), all.blocks.size(), sheet.frame.homes[chunk]);
+  for (const KeyFrame& table : chosen) {
+    run(job, Align{table, all.schema, by_text, all.set, all.blocks.size()}, table.frame.homes);
+    for (std::size_t chunk = 0; chunk < table.frame.homes.size(); ++chunk)
+      all.add_chunk(table.frame.layout.rows_in(chunk), all.blocks.size(), table.frame.homes[chunk]);
   }
   return all;
 }
@@ -118,12 +118,44 @@ Parts with_all_columns(FrameInfo frame, std::vector<std::string> names) {
   return parts;
 }
 
+/// The runs of letters in small letters, also cut where a capital follows a small one.
+std::vector<std::string> words_of(std::string_view name) {
+  std::vector<std::string> words(1);
+  bool after_small = false;
+  for (const char letter : name) {
+    const bool is_small = letter >= 'a' && letter <= 'z';
+    const bool is_capital = letter >= 'A' && letter <= 'Z';
+    if (!is_small && (!is_capital || after_small)) words.emplace_back();
+    if (is_small || is_capital) words.back() += lower({&letter, 1});
+    after_small = is_small;
+  }
+  return words;
+}
+
+std::optional<Stage> stage_of_word(std::string_view word) {
+  for (const std::string_view ending : {"set", "data", "ing"}) {
+    if (word.ends_with(ending)) word.remove_suffix(ending.size());
+  }
+  if (word == "train") return Stage::train;
+  if (word == "val" || word == "valid" || word == "validation" || word == "dev" || word == "eval") return Stage::valid;
+  return word == "test" ? std::optional(Stage::test) : std::nullopt;
+}
+
 }  // namespace
 
-Parts Parts::of_sheets(Job& job, const std::vector<Sheet>& sheets, std::vector<std::string> names) {
-  Parts parts = with_all_columns(sheets.size() == 1 ? sheets.front().frame : align(job, sheets), std::move(names));
+std::optional<Stage> stage_of(std::string_view name) {
+  // The last word decides, since what comes before may be shared: train_test_split/test.csv.
+  std::optional<Stage> stage;
+  for (const std::string& word : words_of(name)) {
+    if (const auto own = stage_of_word(word)) stage = own;
+  }
+  return stage;
+}
+
+Parts Parts::of_rows(Job& job, const std::vector<PartRows>& tables, std::vector<std::string> names) {
+  Parts parts = with_all_columns(tables.size() == 1 ? tables.front().frame : align(job, tables), std::move(names));
   NumberParts task{KeyFrame{parts.frame}.numbers(job.new_set()), {}};
-  for (const Sheet& sheet : sheets) std::ranges::copy(sheet.part_of_chunk, std::back_inserter(task.part_of_chunk));
+  for (const PartRows& table : tables) std::ranges::copy(table.part_of_chunk, std::back_inserter(task.part_of_chunk));
   for (std::size_t chunk = 0; chunk < task.part_of_chunk.size(); ++chunk)
     parts.rows[task.part_of_chunk[chunk]] += parts.frame.layout.rows_in(chunk);
   parts.numbers = task.numbers;

@@ -13,16 +13,21 @@
 
 namespace cleave::core {
 
+/// What a part is for, in the order of time.
+enum class Stage : std::uint8_t { train, valid, test };
+/// What a name such as X_train.csv, data/dev/ or t.test says, if anything.
+std::optional<Stage> stage_of(std::string_view name);
+
+/// Some rows, with the part of each chunk.
+struct PartRows {
+  FrameInfo frame;
+  std::vector<std::uint32_t> part_of_chunk;
+};
+
 /// The rows of several parts as one frame.
 struct Parts {
-  /// Some rows, with the part of each chunk.
-  struct Sheet {
-    FrameInfo frame;
-    std::vector<std::uint32_t> part_of_chunk;
-  };
-
-  /// Keeps the columns that all sheets have, in types that let their values be compared.
-  static Parts of_sheets(Job& job, const std::vector<Sheet>& sheets, std::vector<std::string> names);
+  /// Keeps the columns that all have, in types that let their values be compared.
+  static Parts of_rows(Job& job, const std::vector<PartRows>& tables, std::vector<std::string> names);
   /// A table whose column `tag` holds each row's part.
   static Parts of_tagged(Job& job, const FrameInfo& frame, const std::string& tag, std::vector<std::string> names);
 
@@ -39,6 +44,8 @@ struct Parts {
   std::vector<std::uint32_t> columns{};
   /// Each row's part.
   FrameInfo numbers{};
+  /// They follow each other in time, whatever their names.
+  bool are_in_order = false;
 
   void serialize(auto& archive) { archive(rows, aside, frame, columns, numbers); }
 };

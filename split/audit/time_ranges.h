@@ -1,14 +1,25 @@
 #pragma once
 
+#include <map>
+
 #include "base/json.h"
-#include "mrtask/runtime/job.h"
 #include "split/audit/parts.h"
-#include "split/keys/keys.h"
+#include "split/keys/time_key.h"
 
 namespace cleave::core {
 
-/// Adds each part's first and last time to its entry, with their places on an axis from 0 to 1. Returns a finding for
-/// the parts whose ranges overlap, or null.
-Json check_time_ranges(Job& job, const Parts& parts, const KeyFrame& times, Json& entries);
+/// The first and the last time of each part that has any. The parts and the column must outlive it.
+struct TimeRanges {
+  static TimeRanges of(Job& job, const Parts& parts, const KeyFrame& times);
+
+  /// Adds them to the parts' entries, with their places on an axis from 0 to 1.
+  void describe(Json& entries) const;
+  /// Adds to the report whether ranges overlap, and whether they are in order, where the order is known.
+  void check(Job& job, Json& report) const;
+
+  const Parts& parts;
+  const KeyFrame& times;
+  std::map<std::uint32_t, TimeRange> ranges;
+};
 
 }  // namespace cleave::core

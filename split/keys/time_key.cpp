@@ -10,7 +10,7 @@
 #include "frame/chunk.h"
 #include "frame/chunk_format.h"
 #include "frame/value_order.h"
-#include "io/text/cell.h"
+#include "io/text/column_parser.h"
 #include "mrtask/runtime/task.h"
 #include "split/keys/ordinals.h"
 
@@ -77,6 +77,41 @@ struct SpellDates {
   void serialize(auto& archive) { archive(columns, set); }
 };
 
+struct ParseTexts {
+  static constexpr std::string_view name = "split.parse_times";
+
+  KeyFrame texts;
+  std::string date_format;
+  Evidence known;
+  SetId set = 0;
+
+  std::vector<Need> needs(std::size_t chunk) const { return texts.needs(chunk); }
+  Evidence map(Work& work, std::size_t chunk, const Block& inputs) const {
+    Values cells = decode(inputs.front());
+    for (std::size_t row = 0; row < cells.size(); ++row) {
+      if (cells.is_null(row)) cells.texts[row] = {};
+    }
+    ColumnParser parser({.date_format = date_format}, known, cells.size());
+    while (parser.parse(cells.texts, 0) == ColumnParser::Outcome::start_again) {
+    }
+    work.put(set, chunk, {encode(parser.values())}, texts.keep);
+    return parser.evidence();
+  }
+  void serialize(auto& archive) { archive(texts, date_format, known, set); }
+};
+
+/// The column as a text file would give it if its cells are times, and else as it is.
+KeyFrame parse_times(Job& job, const KeyFrame& texts, const std::string& date_format) {
+  ParseTexts task{texts, date_format, {}, job.new_set()};
+  const std::vector<Evidence> found = run(job, task, texts.frame.homes);
+  for (const Evidence& own : found) task.known.add(own);
+  const Reading whole = Reading::of(task.known, std::nullopt);
+  if (!whole.type.is_time()) return texts;
+  if (std::ranges::any_of(found, [&](const Evidence& own) { return Reading::of(own, std::nullopt) != whole; }))
+    run(job, task, texts.frame.homes);
+  return texts.with(texts.frame.beside(task.set, {{texts.field().name, whole.type}}));
+}
+
 }  // namespace
 
 Instant Instant::of_cut(const std::string& text, const std::string& date_format) {
@@ -109,7 +144,9 @@ std::uint64_t Gap::start_before(std::uint64_t ordinal) const {
   return among_floats ? ordinal_of(float_of_ordinal(ordinal) - length) : ordinal - std::min(ordinal, ticks);
 }
 
-KeyFrame time_key(Job& job, const KeyFrame& columns) {
+KeyFrame time_key(Job& job, const KeyFrame& given, const std::string& date_format) {
+  const bool is_text = given.columns.size() == 1 && given.field().type.kind == Type::text;
+  KeyFrame columns = is_text ? parse_times(job, given, date_format) : given;
   const Schema schema = columns.schema();
   for (const auto& [name, type, descriptor] : schema) {
     if (schema.size() > 1 && (type.kind != Type::integer || schema.size() > 6)) {
@@ -119,7 +156,7 @@ KeyFrame time_key(Job& job, const KeyFrame& columns) {
     if (type.is_time() || type.is_number() || columns.frame.layout.rows() == 0) continue;
     fail(option("time"), " needs dates, timestamps or numbers, but column ", quote(name), " is of type ",
          name_of(type.kind), "; for dates such as 01/02/2024 add ", option("date-format", "%d/%m/%Y"),
-         " or %m/%d/%Y, and ", option("type"), " ", printable(name), "=timestamp names the first cell that is no time");
+         " or %m/%d/%Y, and ", option("type", printable(name) + "=timestamp"), " names the first cell that is no time");
   }
   if (schema.size() == 1) return columns;
   const Field field{join(names_of(schema), ","), {schema.size() <= 3 ? Type::date : Type::timestamp}};

@@ -33,8 +33,21 @@ struct Gap {
   void serialize(auto& archive) { archive(among_floats, ticks, length); }
 };
 
-/// The column of `--time`, or the dates that its several columns spell. Throws if it is of another type.
-KeyFrame time_key(Job& job, const KeyFrame& columns);
+/// The first and the last ordinal of some rows.
+struct TimeRange {
+  std::uint64_t first = UINT64_MAX;
+  std::uint64_t last = 0;
+  std::uint64_t rows = 0;
+
+  void add(const TimeRange& other) {
+    *this = {std::min(first, other.first), std::max(last, other.last), rows + other.rows};
+  }
+  void serialize(auto& archive) { archive(first, last, rows); }
+};
+
+/// A column of times or numbers: the one column itself, the times that its texts spell, or the dates that several
+/// columns spell. Throws if there is none of these.
+KeyFrame time_key(Job& job, const KeyFrame& columns, const std::string& date_format);
 /// Both throw if a time is given for numbers, or a number for times.
 Gap gap_in(const Field& column, const Instant& gap);
 /// The first ordinal from `cut` on, or from `gap` before it.

@@ -1,73 +1,18 @@
-// `--group` and `--linked`, with or without strata.
+#include "split/methods/groups.h"
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <memory>
-#include <numeric>
-#include <optional>
-#include <string_view>
-#include <vector>
 
-#include "base/array.h"
-#include "base/buffer.h"
+#include "base/assert.h"
 #include "base/text.h"
-#include "cleave/type.h"
-#include "frame/chunk.h"
 #include "frame/chunk_format.h"
 #include "frame/value_order.h"
-#include "frame/values.h"
 #include "io/text/cell.h"
-#include "mrtask/runtime/job.h"
-#include "mrtask/runtime/task.h"
-#include "mrtask/runtime/work.h"
-#include "mrtask/store/block_store.h"
-#include "mrtask/store/frame_info.h"
-#include "split/assignment.h"
-#include "split/keys/key_index.h"
-#include "split/keys/keys.h"
-#include "split/keys/row_classes.h"
-#include "split/methods/assigner.h"
+#include "split/audit/audit.h"
 #include "split/methods/group_mix.h"
 #include "split/methods/group_sizes.h"
-#include "split/methods/linked.h"
-#include "split/methods/strata.h"
-#include "split/sizes.h"
-#include "split/split_spec.h"
 
 namespace cleave::core {
 namespace {
-
-void warn_of_null_keys(Job& job, const KeyIndex& index, bool nulls_count) {
-  for (std::size_t column = 0; column < index.schema.size(); ++column) {
-    const bool is_text = index.schema[column].type.kind == Type::text;
-    std::uint64_t rows = 0;
-    std::size_t first = 0;
-    for (const Block& batch : index.keys) {
-      const bool may_have_null =
-          index.schema[column].type.storage() != Storage::integers || ChunkView(batch[column]).header.has_nulls;
-      const Values values = may_have_null ? decode(batch[column]) : Values{};
-      for (std::size_t i = 0; i < values.size(); ++i) {
-        if (is_missing(values, i) ? nulls_count : is_text && is_null_word(values.texts[i]))
-          rows += index.sizes[first + i];
-      }
-      first += rows_of(batch[column]);
-    }
-    if (rows == 0) continue;
-    job.observer().warn(cat(quote(index.schema[column].name),
-                            nulls_count ? " is null, or spells it (as NA does), in " : " spells null (as NA does) in ",
-                            count_of(rows, "row"), ", and such rows stay together",
-                            nulls_count ? "" : cat("; ", option("null", "NA"), " makes them link nothing")));
-  }
-}
-
-RowClasses find_groups(Job& job, const KeyFrame& columns, bool linked) {
-  std::vector<KeyIndex> indexes;
-  for (std::size_t i = 0; i < (linked ? columns.columns.size() : 1); ++i) {
-    warn_of_null_keys(job, indexes.emplace_back(KeyIndex::build(job, linked ? columns.only(i) : columns)), !linked);
-  }
-  return linked ? link_rows(job, indexes) : static_cast<RowClasses&&>(indexes.front());
-}
 
 struct GroupSplitter {
   Job& job;
@@ -77,57 +22,118 @@ struct GroupSplitter {
   std::optional<Strata> strata{};
   GroupLabels labels{};
 
-  Drawn draw(std::uint64_t seed) const {
+  BucketAssignment assign(std::uint64_t seed) const {
     job.stage("balancing groups");
     const GroupGoal goal{groups.sizes, sizes, spec.allow_empty};
     const Shares ratios = spec.sizes.shares().value_or(Shares{sizes, groups.run_ids.layout.rows()});
     const Array<std::uint32_t> part_of =
         strata ? mix_groups(goal, labels, ratios, seed) : split_groups(job, goal, seed);
-    Drawn drawn(
-        Assignment::stored(groups.run_ids, std::vector<std::uint64_t>(sizes.size()), groups.renumbering(job, part_of)));
-    const std::size_t listed = strata ? strata->listed.size() : 0;
-    for (Lot& lot : drawn.lots) lot = {lot.block, 0, std::vector<std::uint64_t>(listed), 0};
+    CLEAVE_ASSERT(part_of.size() == groups.size());
+    std::vector<std::uint64_t> rows(sizes.size());
+    std::vector<std::uint64_t> counts(sizes.size());
     for (std::size_t group = 0; group < part_of.size(); ++group) {
-      Lot& lot = drawn.lots[part_of[group]];
-      drawn.assignment.sizes[part_of[group]] += groups.sizes[group];
-      ++*lot.groups;
-      if (listed == 0) continue;
-      for (const auto& [label, rows] : labels.of(group)) lot.label_rows[label] += rows;
+      rows[part_of[group]] += groups.sizes[group];
+      ++counts[part_of[group]];
     }
-    for (Lot& lot : drawn.lots) {
-      const std::vector<std::uint64_t> by_number = lot.label_rows;
-      for (std::size_t i = 0; i < listed; ++i) lot.label_rows[i] = by_number[strata->listed[i]];
-    }
-    return drawn;
+    return {Assignment::stored(groups.run_ids, std::move(rows), groups.renumbering(job, part_of)),
+            [counts, label_rows = listed_label_rows(part_of)](std::span<const std::uint32_t> buckets) {
+              Json facts = label_facts(label_rows, buckets);
+              std::uint64_t count = 0;
+              for (const std::uint32_t bucket : buckets) count += counts[bucket];
+              facts["groups"] = count;
+              return facts;
+            }};
   }
+
+  /// For each part, its rows of each label that the manifest lists.
+  std::vector<std::vector<std::uint64_t>> listed_label_rows(std::span<const std::uint32_t> part_of) const {
+    const std::size_t listed = strata ? strata->listed.size() : 0;
+    std::vector<std::size_t> place_of(listed);
+    for (std::size_t place = 0; place < listed; ++place) place_of[strata->listed[place]] = place;
+    std::vector label_rows(sizes.size(), std::vector<std::uint64_t>(listed));
+    for (std::size_t group = 0; group < part_of.size() && listed > 0; ++group) {
+      for (const auto& [label, rows] : labels.of(group)) label_rows[part_of[group]][place_of[label]] += rows;
+    }
+    return label_rows;
+  }
+};
+
+class GroupMethod final : public GroupingMethod {
+ public:
+  std::string_view name() const override { return "group"; }
+  void declare(OptionSet& options, SplitSpec& /*spec*/) override {
+    options.columns(name(), columns_, "rows with equal keys stay together");
+  }
+  void add_keys(std::span<const std::string> table, std::vector<KeyColumn>& keys) const override {
+    add_key_columns(table, columns_, false, keys);
+  }
+  RowClasses groups(Job& job, const Keys& keys) const override {
+    KeyIndex index = KeyIndex::build(job, keys.find(columns_));
+    warn_of_null_keys(job, index, true);
+    return static_cast<RowClasses&&>(index);
+  }
+  void promise(AuditSpec& checks, const ColumnsInParts& in_parts) const override {
+    checks.add_group(in_parts(name(), columns_));
+  }
+
+ private:
+  std::vector<std::string> columns_;
 };
 
 }  // namespace
 
-Assigner assign_groups(Job& job, const Keys& keys, const SplitSpec& spec) {
+Assigner GroupingMethod::assigner(Job& job, const Keys& keys, const SplitSpec& spec) const {
   const auto splitter = std::make_shared<GroupSplitter>(
-      GroupSplitter{job, spec, find_groups(job, keys.find(spec.columns), spec.method == SplitMethod::linked),
-                    spec.sizes.resolve(keys.frame.layout.rows())});
-  const RowClasses& groups = splitter->groups;
-  if (spec.folds > groups.size())
-    fail(count_of(spec.folds, "fold"), " need as many groups, but the table has ", with_commas(groups.size()));
-  const std::uint64_t largest = std::ranges::max(groups.sizes);
-  if (const std::uint64_t smallest_part = std::ranges::min(splitter->sizes);
-      largest > smallest_part && smallest_part > 0) {
+      GroupSplitter{job, spec, groups(job, keys), spec.sizes.resolve(keys.frame.layout.rows())});
+  const RowClasses& found = splitter->groups;
+  if (spec.folds > found.size())
+    fail(count_of(spec.folds, "fold"), " need as many groups, but the table has ", with_commas(found.size()));
+  const std::uint64_t largest = std::ranges::max(found.sizes);
+  const std::uint64_t smallest_part = std::ranges::min(splitter->sizes);
+  if (largest > smallest_part && smallest_part > 0) {
     job.observer().warn(
         cat("one group has ", count_of(largest, "row"), ", which outweighs a part of ", with_commas(smallest_part)));
   }
-  Assigner assigner{[splitter](std::uint64_t seed) { return splitter->draw(seed); },
-                    cat("the table has only ", count_of(groups.size(), "group"), "; ask for fewer parts"),
-                    {{"groups", groups.size()}}};
-  if (spec.has_strata()) {
-    const KeyIndex& strata = splitter->strata.emplace(Strata::find(job, keys, spec)).index;
+  Assigner assigner{[splitter](std::uint64_t seed) { return splitter->assign(seed); },
+                    cat("the table has only ", count_of(found.size(), "group"), "; ask for fewer parts"),
+                    {{"groups", found.size()}}};
+  for (const auto& method : spec.methods) {
+    if (!splitter->strata) splitter->strata = method->strata(job, keys);
+  }
+  if (splitter->strata) {
+    const KeyIndex& index = splitter->strata->index;
     splitter->labels = {
-        CrossCount::of(job, {groups.numbers(job), {0}, keys.keep}, groups.size(), strata.numbers(job), strata.size()),
-        strata.sizes};
+        CrossCount::of(job, {found.numbers(job), {0}, keys.keep}, found.size(), index.numbers(job), index.size()),
+        index.sizes};
     assigner.facts.update(splitter->strata->facts());
   }
   return assigner;
 }
+
+void warn_of_null_keys(Job& job, const KeyIndex& index, bool nulls_stay_together) {
+  for (std::size_t column = 0; column < index.schema.size(); ++column) {
+    const Field& field = index.schema[column];
+    std::uint64_t rows = 0;
+    std::size_t first = 0;
+    for (const Block& batch : index.keys) {
+      const bool may_have_null = field.type.storage() != Storage::integers || ChunkView(batch[column]).header.has_nulls;
+      const Values values = may_have_null ? decode(batch[column]) : Values{};
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        if (is_missing(values, i) ? nulls_stay_together
+                                  : field.type.kind == Type::text && is_null_word(values.texts[i]))
+          rows += index.sizes[first + i];
+      }
+      first += rows_of(batch[column]);
+    }
+    if (rows == 0) continue;
+    job.observer().warn(
+        cat(quote(field.name),
+            nulls_stay_together ? " is null, or spells it (as NA does), in " : " spells null (as NA does) in ",
+            count_of(rows, "row"), ", and such rows stay together",
+            nulls_stay_together ? "" : cat("; ", option("null", "NA"), " makes them link nothing")));
+  }
+}
+
+std::unique_ptr<SplitMethod> group_method() { return std::make_unique<GroupMethod>(); }
 
 }  // namespace cleave::core

@@ -1,4 +1,4 @@
-#include "split/methods/hash.h"
+// Rows placed by the hash of their key alone, in a split and in a partition.
 
 #include <openssl/md5.h>
 #include <algorithm>
@@ -11,10 +11,11 @@
 #include "frame/values.h"
 #include "io/text/cell.h"
 #include "mrtask/runtime/task.h"
+#include "split/audit/audit.h"
 #include "split/keys/key_text.h"
-#include "split/methods/assigner.h"
+#include "split/methods/split_method.h"
+#include "split/partition/partition.h"
 #include "split/permutation.h"
-#include "split/split_spec.h"
 
 namespace cleave::core {
 namespace {
@@ -70,14 +71,14 @@ struct HashRows {
     find_parts(ends, hashes, parts.data());
 
     HashCounts counts{std::vector<std::uint64_t>(ends.size() + 1), std::vector<std::uint64_t>(pile_count)};
-    Array<std::uint32_t> cells(rows_of(inputs.front()));
-    for (std::size_t row = 0; row < cells.size(); ++row) {
+    Array<std::uint32_t> buckets(rows_of(inputs.front()));
+    for (std::size_t row = 0; row < buckets.size(); ++row) {
       const std::size_t key = factors.choices.empty() ? row : factors.choices[row];
-      ++counts.sizes[cells[row] = parts[key]];
+      ++counts.sizes[buckets[row] = parts[key]];
       ++counts.piles[hashes[key] % pile_count];
       counts.null_rows += nulls[key];
     }
-    work.put(set, chunk, {encode_ids(cells, static_cast<std::uint32_t>(ends.size()))}, keys.keep);
+    work.put(set, chunk, {encode_ids(buckets, static_cast<std::uint32_t>(ends.size()))}, keys.keep);
     return counts;
   }
   static void reduce(HashCounts& left, const HashCounts& right) {
@@ -116,26 +117,78 @@ void warn_of_skew(Observer& observer, const HashCounts& counts, const Shares& ra
             option("seed")));
 }
 
-}  // namespace
-
+/// By the MD5 of `salt` and the key, as docs/splitting.md defines.
 Assignment hash_rows(Job& job, const KeyFrame& keys, const std::string& salt, const Shares& ratios) {
   job.stage("hashing");
   HashRows task{keys, salt, ends_of(ratios.weights), job.new_set()};
   task.ends.pop_back();
   for (std::uint64_t& end : task.ends) end = static_cast<std::uint64_t>((Wide{end} << 60) / ratios.total);
-  FrameInfo cells = keys.numbers(task.set);
+  FrameInfo buckets = keys.numbers(task.set);
   HashCounts counts = run(job, std::move(task), keys.frame.homes);
-  if (!counts.sizes.empty()) warn_of_skew(job.observer(), counts, ratios, cells.layout.rows());
+  if (!counts.sizes.empty()) warn_of_skew(job.observer(), counts, ratios, buckets.layout.rows());
   counts.sizes.resize(ratios.weights.size());
-  return Assignment::stored(std::move(cells), std::move(counts.sizes));
+  return Assignment::stored(std::move(buckets), std::move(counts.sizes));
 }
 
-Assigner assign_by_hash(Job& job, const Keys& keys, const SplitSpec& spec) {
-  return {
-      [&job, columns = keys.find(spec.columns, true), ratios = *spec.sizes.shares()](std::uint64_t seed) {
-        return Drawn(hash_rows(job, columns, std::to_string(seed), ratios));
-      },
-      cat("no key falls into it; give another ", option("seed"), ", above all if this table came from a hash split")};
-}
+/// `Base` is SplitMethod or PartitionMethod.
+template <class Base>
+class HashingMethod : public Base {
+ public:
+  std::string_view name() const override { return "hash"; }
+  bool uses_seed() const override { return true; }
+  void add_keys(std::span<const std::string> table, std::vector<KeyColumn>& keys) const override {
+    add_key_columns(table, columns_, true, keys);
+  }
+  void promise(AuditSpec& checks, const ColumnsInParts& in_parts) const override {
+    checks.add_group(in_parts(name(), columns_));
+  }
+
+ protected:
+  void declare_key(OptionSet& options) {
+    options.columns(name(), columns_, "by the key alone, so a row keeps its part when the table changes");
+  }
+
+  std::vector<std::string> columns_;
+};
+
+class HashMethod final : public HashingMethod<SplitMethod> {
+ public:
+  void declare(OptionSet& options, SplitSpec& spec) override {
+    declare_key(options);
+    options.finally([this, &spec] {
+      if (columns_.empty() || spec.sizes.shares()) return;
+      fail_usage(option("hash"), " cannot give exact counts, since each key falls by itself; give ratios, or use ",
+                 option("group"));
+    });
+  }
+
+  Assigner assigner(Job& job, const Keys& keys, const SplitSpec& spec) const override {
+    return {
+        [&job, columns = keys.find(columns_, true), ratios = *spec.sizes.shares()](std::uint64_t seed) {
+          return BucketAssignment{hash_rows(job, columns, std::to_string(seed), ratios)};
+        },
+        cat("no key falls into it; give another ", option("seed"), ", above all if this table came from a hash split")};
+  }
+};
+
+class HashPartition final : public HashingMethod<PartitionMethod> {
+ public:
+  bool makes_all_parts() const override { return true; }
+  void declare(OptionSet& options, PartitionSpec& /*spec*/) override {
+    declare_key(options);
+    options.needs({name()}, "parts");
+  }
+
+  Plan plan(Job& job, const Keys& keys, const PartitionSpec& spec) const override {
+    const Shares equal = *Sizes::equal(spec.parts).shares();
+    return Plan::one_pass(hash_rows(job, keys.find(columns_, true), cat("p", spec.seed), equal),
+                          spec.names_for(spec.parts));
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<SplitMethod> hash_method() { return std::make_unique<HashMethod>(); }
+std::shared_ptr<PartitionMethod> hash_partition() { return std::make_shared<HashPartition>(); }
 
 }  // namespace cleave::core

@@ -100,12 +100,12 @@ struct Widen {
   }
   void map(Work& work, std::size_t chunk, Block inputs) const {
     const Array<std::uint32_t> drawn =
-        kept.rows_in(chunk) > 0 ? of_others.cells_of(chunk_among_others(chunk), inputs) : Array<std::uint32_t>();
-    const auto held_cell = static_cast<std::uint32_t>(of_others.sizes.size());
-    Array<std::uint32_t> cells = decode_ids(inputs.front());
+        kept.rows_in(chunk) > 0 ? of_others.buckets_of(chunk_among_others(chunk), inputs) : Array<std::uint32_t>();
+    const auto held_bucket = static_cast<std::uint32_t>(of_others.sizes.size());
+    Array<std::uint32_t> buckets = decode_ids(inputs.front());
     const std::uint32_t* next = drawn.data();
-    for (std::uint32_t& cell : cells) cell = cell == 1 ? held_cell : *next++;
-    work.put(set, chunk, {encode_ids(cells, held_cell)}, keep);
+    for (std::uint32_t& bucket : buckets) bucket = bucket == 1 ? held_bucket : *next++;
+    work.put(set, chunk, {encode_ids(buckets, held_bucket)}, keep);
   }
   void serialize(auto& archive) { archive(marks, kept, of_others, set, keep); }
 };
@@ -115,14 +115,14 @@ struct Widen {
 Holdout::Holdout(Job& job, const Keys& keys, const SplitSpec& spec)
     : others_{keys.names, {}, spec.key_columns(keys.names), keys.keep} {
   job.stage("holding out");
-  const KeyFrame on = keys.find(spec.holdout->on);
-  if (2 * on.columns.size() != spec.holdout->schema.size())
+  const KeyFrame on = keys.find(spec.holdout.on);
+  if (2 * on.columns.size() != spec.holdout.schema.size())
     fail(option("on"), " names other columns in the table than in the file of ", option("holdout"));
   KeyFrame wanted{keys.frame, {}, keys.keep};
   for (const KeyColumn& column : others_.held) wanted.columns.push_back(keys.place_of(column));
   marks_ = on.numbers(job.new_set());
   others_.frame = {job.new_set(), wanted.schema()};
-  const HeldKeys held = fitted_to(on, *spec.holdout);
+  const HeldKeys held = fitted_to(on, spec.holdout);
   const auto rows =
       run(job, TakeOthers{on, held.schema, held.keys, wanted, marks_.set, others_.frame.set}, keys.frame.homes);
   for (std::size_t chunk = 0; chunk < rows.size(); ++chunk) {
@@ -132,11 +132,11 @@ Holdout::Holdout(Job& job, const Keys& keys, const SplitSpec& spec)
 }
 
 Pass Holdout::widen(Job& job, const Assignment& of_others) const {
-  FrameInfo cells = marks_.beside(job.new_set(), marks_.schema);
-  run(job, Widen{marks_, kept_, of_others, cells.set, others_.keep}, marks_.homes);
+  FrameInfo buckets = marks_.beside(job.new_set(), marks_.schema);
+  run(job, Widen{marks_, kept_, of_others, buckets.set, others_.keep}, marks_.homes);
   std::vector<std::uint64_t> sizes = of_others.sizes;
   sizes.push_back(marks_.layout.rows() - kept_.rows());
-  return {.assignment = Assignment::stored(std::move(cells), std::move(sizes)),
+  return {.assignment = Assignment::stored(std::move(buckets), std::move(sizes)),
           .aside = Aside{static_cast<std::uint32_t>(of_others.sizes.size()), kept_}};
 }
 

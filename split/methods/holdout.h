@@ -7,14 +7,14 @@
 
 namespace cleave::core {
 
-/// Takes the rows of `--holdout` out of the keys that an assigner sees, and puts them back into what it draws.
+/// Hides the rows that are held out from the method, and then gives them a bucket of their own.
 class Holdout {
  public:
   Holdout(Job& job, const Keys& keys, const SplitSpec& spec);
 
   /// The keys of the other rows.
   const Keys& others() const { return others_; }
-  /// A pass over all rows, whose last cell has those that are held out.
+  /// A pass over all rows, whose last bucket has those that are held out.
   Pass widen(Job& job, const Assignment& of_others) const;
 
  private:

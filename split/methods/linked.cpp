@@ -8,6 +8,8 @@
 #include "frame/chunk.h"
 #include "frame/value_order.h"
 #include "mrtask/runtime/task.h"
+#include "split/audit/audit.h"
+#include "split/methods/groups.h"
 
 namespace cleave::core {
 namespace {
@@ -106,7 +108,33 @@ LinkRun task_for(std::span<const KeyIndex> columns, const RowClasses& linked) {
   return task;
 }
 
+class LinkedMethod final : public GroupingMethod {
+ public:
+  std::string_view name() const override { return "linked"; }
+  void declare(OptionSet& options, SplitSpec& /*spec*/) override {
+    options.columns(name(), columns_, "rows that are equal in any one of these stay together");
+  }
+  void add_keys(std::span<const std::string> table, std::vector<KeyColumn>& keys) const override {
+    add_key_columns(table, columns_, false, keys);
+  }
+  RowClasses groups(Job& job, const Keys& keys) const override {
+    const KeyFrame columns = keys.find(columns_);
+    std::vector<KeyIndex> indexes;
+    for (std::size_t i = 0; i < columns.columns.size(); ++i)
+      warn_of_null_keys(job, indexes.emplace_back(KeyIndex::build(job, columns.only(i))), false);
+    return link_rows(job, indexes);
+  }
+  void promise(AuditSpec& checks, const ColumnsInParts& in_parts) const override {
+    std::ranges::copy(in_parts(name(), columns_), std::back_inserter(checks.linked));
+  }
+
+ private:
+  std::vector<std::string> columns_;
+};
+
 }  // namespace
+
+std::unique_ptr<SplitMethod> linked_method() { return std::make_unique<LinkedMethod>(); }
 
 RowClasses link_rows(Job& job, std::span<const KeyIndex> columns) {
   job.stage("linking");

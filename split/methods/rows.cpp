@@ -1,44 +1,49 @@
-// The methods that place single rows: at random, in order, or at random within strata.
-
-#include <cstddef>
-#include <cstdint>
-#include <memory>
-#include <vector>
+// The two methods that look at no column: at random, and in order.
 
 #include "base/text.h"
-#include "frame/layout.h"
-#include "mrtask/runtime/job.h"
-#include "split/assignment.h"
-#include "split/keys/keys.h"
-#include "split/methods/assigner.h"
-#include "split/methods/strata.h"
-#include "split/methods/stratify.h"
-#include "split/split_spec.h"
+#include "split/methods/split_method.h"
 
 namespace cleave::core {
+namespace {
 
-Assigner assign_rows(Job& job, const Keys& keys, const SplitSpec& spec) {
-  const Layout& layout = keys.frame.layout;
-  const std::vector<std::uint64_t> sizes = spec.sizes.resolve(layout.rows());
-  Assigner assigner{[layout, sizes, &spec](std::uint64_t seed) {
-                      return Drawn(spec.method == SplitMethod::in_order ? Assignment::in_order(layout, sizes)
-                                                                        : Assignment::at_random(layout, sizes, seed));
-                    },
-                    cat("its share of ", count_of(layout.rows(), "row"), " is less than one; change the sizes")};
-  if (!spec.has_strata() || layout.rows() == 0) return assigner;
+class RandomMethod final : public SplitMethod {
+ public:
+  std::string_view name() const override { return "random"; }
+  void declare(OptionSet& /*options*/, SplitSpec& /*spec*/) override {}
 
-  const auto strata = std::make_shared<Strata>(Strata::find(job, keys, spec));
-  assigner.facts = strata->facts();
-  assigner.draw = [&job, strata, sizes](std::uint64_t seed) {
-    const Quotas quotas(strata->index.sizes, sizes, seed);
-    Drawn drawn(quotas.assign(job, strata->index));
-    for (const std::uint32_t label : strata->listed) {
-      const std::vector<std::uint64_t> rows = quotas.of(label);
-      for (std::size_t part = 0; part < rows.size(); ++part) drawn.lots[part].label_rows.push_back(rows[part]);
-    }
-    return drawn;
-  };
-  return assigner;
+  Assigner assigner(Job& /*job*/, const Keys& keys, const SplitSpec& spec) const override {
+    return assign_at_random(keys.frame.layout, spec.sizes);
+  }
+};
+
+class InOrderMethod final : public SplitMethod {
+ public:
+  std::string_view name() const override { return "in-order"; }
+  bool uses_seed() const override { return false; }
+  void declare(OptionSet& options, SplitSpec& /*spec*/) override {
+    options.add(Takes::nothing, name(), "", "the first rows go to the first part", [](const std::string&) {});
+  }
+
+  Assigner assigner(Job& /*job*/, const Keys& keys, const SplitSpec& spec) const override {
+    const Layout& layout = keys.frame.layout;
+    Assigner assigner = assign_at_random(layout, spec.sizes);
+    assigner.assign = [rows = Assignment::in_order(layout, spec.sizes.resolve(layout.rows()))](std::uint64_t /*seed*/) {
+      return BucketAssignment{rows};
+    };
+    return assigner;
+  }
+};
+
+}  // namespace
+
+Assigner assign_at_random(const Layout& layout, const Sizes& sizes) {
+  return {[layout, rows = sizes.resolve(layout.rows())](std::uint64_t seed) {
+            return BucketAssignment{Assignment::at_random(layout, rows, seed)};
+          },
+          cat("its share of ", count_of(layout.rows(), "row"), " is less than one; change the sizes")};
 }
+
+std::unique_ptr<SplitMethod> random_method() { return std::make_unique<RandomMethod>(); }
+std::unique_ptr<SplitMethod> in_order_method() { return std::make_unique<InOrderMethod>(); }
 
 }  // namespace cleave::core

@@ -6,10 +6,12 @@
 #include <numeric>
 #include <utility>
 
+#include "base/random.h"
 #include "base/text.h"
 #include "frame/value_order.h"
 #include "frame/value_text.h"
 #include "split/keys/ordinals.h"
+#include "split/sizes.h"
 
 namespace cleave::core {
 namespace {
@@ -39,17 +41,49 @@ std::vector<std::string> cut_into_bins(Job& job, KeyFrame& column, std::uint64_t
   return labels;
 }
 
+/// Cuts a list at each comma that follows `=N`, since a column's name may have commas.
+std::vector<std::string> items_of(const std::string& list) {
+  std::vector<std::string> items;
+  bool is_open = false;
+  for (const std::string& piece : split_at(list, ',')) {
+    is_open ? items.back() += "," + piece : items.emplace_back(piece);
+    is_open = piece.find('=') == std::string::npos;
+  }
+  return items;
+}
+
+std::pair<std::string, std::uint64_t> parse_bins(const std::string& text) {
+  const std::size_t equals = text.rfind('=');
+  const auto count = equals == std::string::npos ? 0 : parse_count(trim(text.substr(equals + 1))).value_or(0);
+  if (count >= 1 && count <= most_parts) return {text.substr(0, equals), count};
+  fail_usage(option("bins"), " takes COL=N with N from 1 to ", with_commas(most_parts), ", such as price=10, not ",
+             quote(text));
+}
+
 }  // namespace
 
-Strata Strata::find(Job& job, const Keys& keys, const SplitSpec& spec) {
-  std::vector<std::string> arguments = spec.stratify;
-  for (const auto& [column, bins] : spec.bins) arguments.push_back(column);
-  KeyFrame columns = keys.find(arguments);
+void StrataColumns::declare(OptionSet& options, std::string help) {
+  options.columns("stratify", values, std::move(help));
+  options.add(Takes::texts, "bins", "COL=N", "likewise, of N bins of a column of numbers",
+              [this, &options](const std::string& list) {
+                for (const std::string& item : items_of(list))
+                  options.named_columns.push_back(bins.emplace_back(parse_bins(item)).first);
+              });
+}
+
+std::vector<std::string> StrataColumns::all() const {
+  std::vector<std::string> arguments = values;
+  for (const auto& [column, count] : bins) arguments.push_back(column);
+  return arguments;
+}
+
+Strata Strata::find(Job& job, const Keys& keys, const StrataColumns& wanted) {
+  KeyFrame columns = keys.find(wanted.all());
   std::vector<std::vector<std::string>> bin_labels(columns.columns.size());
-  if (!spec.bins.empty()) {
+  if (!wanted.bins.empty()) {
     std::vector<KeyFrame> each;
     for (std::size_t i = 0; i < bin_labels.size(); ++i) each.push_back(columns.only(i));
-    for (const auto& [column, bins] : spec.bins) {
+    for (const auto& [column, bins] : wanted.bins) {
       const std::size_t i = find_column(names_of(columns.schema()), column);
       if (!bin_labels[i].empty()) fail_usage(option("bins"), " names ", quote(column), " twice");
       bin_labels[i] = cut_into_bins(job, each[i], bins);

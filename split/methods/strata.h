@@ -1,20 +1,28 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "base/json.h"
+#include "base/options.h"
 #include "split/keys/key_index.h"
-#include "split/split_spec.h"
 
 namespace cleave::core {
 
-/// Rows classed by `--stratify` and `--bins`.
+/// The columns that make a row's label: some by their values, and some by their bins.
+struct StrataColumns {
+  void declare(OptionSet& options, std::string help);
+  bool empty() const { return values.empty() && bins.empty(); }
+  std::vector<std::string> all() const;
+
+  std::vector<std::string> values{};
+  std::vector<std::pair<std::string, std::uint64_t>> bins{};
+};
+
+/// Rows classed by their labels.
 struct Strata {
   /// Warns where most have one row.
-  static Strata find(Job& job, const Keys& keys, const SplitSpec& spec);
+  static Strata find(Job& job, const Keys& keys, const StrataColumns& wanted);
   /// Their number and, if they are few, their labels.
   Json facts() const;
 

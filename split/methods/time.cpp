@@ -1,25 +1,18 @@
-// `--time`, for the table as a whole.
+#include "split/methods/time.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <set>
-#include <vector>
+#include <tuple>
 
-#include "base/json.h"
 #include "base/text.h"
-#include "mrtask/runtime/job.h"
-#include "split/assignment.h"
-#include "split/keys/keys.h"
+#include "split/audit/audit.h"
 #include "split/keys/ordinals.h"
-#include "split/keys/time_key.h"
-#include "split/methods/assigner.h"
 #include "split/plan.h"
-#include "split/split_spec.h"
 
 namespace cleave::core {
 namespace {
 
-/// The first time of each part but the first. One past the last time stands for none.
+/// The rank of the first time of each part but the first. One past the last time stands for none.
 std::vector<std::size_t> nearest_boundaries(const Tally& times, const SplitSpec& spec) {
   const std::vector<std::uint64_t> sizes = spec.sizes.resolve(times.before.back());
   const auto must_fill = [&](std::uint64_t size) { return size > 0 || !spec.allow_empty; };
@@ -38,27 +31,37 @@ std::vector<std::size_t> nearest_boundaries(const Tally& times, const SplitSpec&
   return boundaries;
 }
 
-Drawn cut_times(Job& job, const KeyFrame& column, const Tally& times, const SplitSpec& spec) {
+std::string why_empty(const KeyFrame& column, const Tally& times, const TimeOptions& options) {
+  const auto shown = [&](std::uint64_t ordinal) { return ordinal_json(column.field().type, ordinal).dump(); };
+  return cat("the table has ", count_of(times.size(), "distinct time"),
+             times.size() == 0 ? "" : cat(", from ", shown(times.ordinals[0]), " to ", shown(times.ordinals.back())),
+             "; change the ", options.cuts.empty() ? "sizes" : "cuts", options.gap ? " or the gap" : "");
+}
+
+TimeBuckets cut_whole_table(Job& job, const KeyFrame& column, const TimeOptions& options, const SplitSpec& spec) {
+  const Tally times = Tally::of_rows(job, column);
+  if (spec.folds > times.size())
+    fail(count_of(spec.folds, "fold"), " need as many distinct times, but the table has ", with_commas(times.size()));
   // Cuts and the starts of their gaps, as ranks among the distinct times.
-  std::vector<std::size_t> cuts = spec.cuts.empty() ? nearest_boundaries(times, spec) : std::vector<std::size_t>{};
+  std::vector<std::size_t> cuts = options.cuts.empty() ? nearest_boundaries(times, spec) : std::vector<std::size_t>{};
   std::vector<std::size_t> gaps = cuts;
-  if (spec.gap) {
-    const Gap gap = gap_in(column.field(), *spec.gap);
+  if (options.gap) {
+    const Gap gap = gap_in(column.field(), *options.gap);
     for (std::size_t& rank : gaps)
       rank = rank == times.size() ? rank : times.rank_of(gap.start_before(times.ordinals[rank]));
   }
-  for (const Instant& cut : spec.cuts) {
+  for (const Instant& cut : options.cuts) {
     cuts.push_back(times.rank_of(ordinal_from(column.field(), cut, std::nullopt)));
-    gaps.push_back(times.rank_of(ordinal_from(column.field(), cut, spec.gap)));
+    gaps.push_back(times.rank_of(ordinal_from(column.field(), cut, options.gap)));
   }
 
-  // Cell 0 has the rows without a time, and each other cell the times from one edge to the next.
+  // Bucket 0 has the rows without a time, and each other bucket the times from one edge to the next.
   std::set<std::size_t> edges{0, times.size()};
   edges.insert(cuts.begin(), cuts.end());
   edges.insert(gaps.begin(), gaps.end());
   std::vector<std::uint64_t> bounds;
   std::vector<std::uint64_t> sizes{times.missing};
-  std::vector<Lot> lots{{Pass::nowhere}};
+  std::vector<TimeBucket> buckets{{Pass::nowhere}};
   for (auto edge = edges.begin(); *edge < times.size();) {
     const std::size_t begin = *edge++;
     const auto passed = [begin](const std::vector<std::size_t>& ranks) {
@@ -66,29 +69,120 @@ Drawn cut_times(Job& job, const KeyFrame& column, const Tally& times, const Spli
     };
     bounds.push_back(times.ordinals[begin]);
     sizes.push_back(times.before[*edge] - times.before[begin]);
-    lots.push_back({.block = passed(cuts),
-                    .gaps = passed(gaps) - passed(cuts),
-                    .times = {{times.ordinals[begin], times.ordinals[*edge - 1]}}});
+    buckets.push_back(
+        {passed(cuts), passed(gaps) - passed(cuts), {times.ordinals[begin], times.ordinals[*edge - 1], sizes.back()}});
   }
-  Drawn drawn(Assignment::stored(classify(job, column, std::move(bounds), 0), std::move(sizes)));
-  drawn.lots = std::move(lots);
-  return drawn;
+  return {Assignment::stored(classify(job, column, std::move(bounds), 0), std::move(sizes)), std::move(buckets),
+          why_empty(column, times, options)};
 }
+
+/// With pairs there is one block more than there are folds: fold i tests on block i + 1, and trains on those before.
+BucketAssignment with_meaning(const TimeBuckets& cut, const DataType& type, std::uint64_t window) {
+  const auto all = std::make_shared<const std::vector<TimeBucket>>(cut.buckets);
+  const auto facts_of = [all, type](std::span<const std::uint32_t> buckets) {
+    TimeRange times;
+    for (const std::uint32_t bucket : buckets) times.add((*all)[bucket].times);
+    if (times.rows == 0) return Json::object();
+    return Json{{"first_time", ordinal_json(type, times.first)}, {"last_time", ordinal_json(type, times.last)}};
+  };
+  const auto part_of = [all](std::uint32_t bucket) {
+    return (*all)[bucket].gaps > 0 ? Pass::nowhere : (*all)[bucket].block;
+  };
+  const auto side_of = [all, window](std::uint32_t bucket, std::uint32_t fold) -> std::uint32_t {
+    const TimeBucket& own = (*all)[bucket];
+    if (own.block == fold + 1) return BucketAssignment::test;
+    if (own.block <= fold && own.block + own.gaps <= fold && fold - own.block < window) return BucketAssignment::train;
+    return Pass::nowhere;
+  };
+  return {cut.assignment, facts_of, part_of, side_of};
+}
+
+class TimeMethod final : public SplitMethod {
+ public:
+  std::string_view name() const override { return "time"; }
+  bool uses_seed() const override { return false; }
+  bool is_chronological() const override { return true; }
+  std::vector<SummaryColumn> summary() const override { return {{"first_time", "from"}, {"last_time", "to"}}; }
+
+  void declare(OptionSet& options, SplitSpec& spec) override {
+    options.list(Takes::columns, name(), options_.columns, "COL", "earlier times go to earlier parts");
+    options.subsection("Time");
+    options.text("cuts", cuts_, "LIST", "in place of sizes: the times that start the next parts");
+    options.add(Takes::text, "gap", "LENGTH", "set aside the rows just before each cut, such as 7d",
+                [this](const std::string& text) { options_.gap = Instant::of_gap(text); });
+    options.columns("per", options_.per, "each key's rows are cut by time");
+    options.add(Takes::text, "last", "LIST", "in place of sizes: each key's last K, or V,K, rows",
+                [this](const std::string& list) { parse_last(list); });
+    options.count("window", options_.window, "W", "a pair trains on its last W blocks", 1);
+    options.exclusive({"ratios", "sizes", "test", "folds", "cuts", "last"}, "each gives all the sizes");
+    options.exclusive({"cuts", "per"}, cat(option("cuts"), " are the same for all keys, so leave out ", option("per")));
+    options.needs({"cuts", "gap", "per", "window"}, "time");
+    options.needs({"last"}, "per");
+    options.needs({"window"}, "pairs");
+    options.finally([this, &spec] {
+      if (!options_.columns.empty()) settle_sizes(spec);
+    });
+  }
+
+  void add_keys(std::span<const std::string> table, std::vector<KeyColumn>& keys) const override {
+    add_key_columns(table, options_.columns, false, keys);
+    add_key_columns(table, options_.per, false, keys);
+  }
+
+  Assigner assigner(Job& job, const Keys& keys, const SplitSpec& spec) const override {
+    const KeyFrame times = time_key(job, keys.find(options_.columns), spec.date_format);
+    const TimeBuckets cut = options_.per.empty() ? cut_whole_table(job, times, options_, spec)
+                                                 : cut_each_key(job, times, keys.find(options_.per), options_, spec);
+    const auto timeless = std::ranges::find(cut.buckets, Pass::nowhere, &TimeBucket::block) - cut.buckets.begin();
+    if (const std::uint64_t rows = cut.assignment.sizes[timeless]; rows > 0)
+      job.observer().note(cat("set ", count_of(rows, "row"), " without a time aside"));
+    return {
+        [buckets = with_meaning(cut, times.field().type, options_.window)](std::uint64_t /*seed*/) { return buckets; },
+        cut.why_empty};
+  }
+
+  void promise(AuditSpec& checks, const ColumnsInParts& in_parts) const override {
+    if (!checks.time.empty() || in_parts("per", options_.per) != options_.per) return;
+    checks.time = in_parts(name(), options_.columns);
+    checks.per = options_.per;
+  }
+
+ private:
+  void parse_last(const std::string& list) {
+    for (const std::string& text : split_at(list, ',')) {
+      options_.last.push_back(parse_count(trim(text)).value_or(0));
+      if (options_.last.back() == 0)
+        fail_usage(option("last"), " takes counts of rows from 1 up, such as 1 or 2,1, not ", quote(text));
+    }
+  }
+
+  void parse_cuts(const std::string& list, const std::string& date_format) {
+    for (const std::string& text : split_at(list, ',')) {
+      const Instant cut = Instant::of_cut(text, date_format);
+      const Instant* before = options_.cuts.empty() ? nullptr : &options_.cuts.back();
+      if (before != nullptr && (cut.is_time != before->is_time ||
+                                std::tie(cut.billionths, cut.number) <= std::tie(before->billionths, before->number)))
+        fail_usage(option("cuts"), " must ascend, but ", quote(text), " does not come after ", quote(before->text));
+      options_.cuts.push_back(cut);
+    }
+  }
+
+  /// With cuts or last rows, only the number of the sizes counts.
+  void settle_sizes(SplitSpec& spec) {
+    if (cuts_) parse_cuts(*cuts_, spec.date_format);
+    if (const std::size_t cuts = options_.cuts.size() + options_.last.size(); cuts > 0)
+      spec.sizes = Sizes::equal(cuts + 1);
+    if (spec.pairs) spec.sizes = Sizes::equal(spec.folds + 1);
+    if (!options_.per.empty() && !spec.sizes.shares())
+      fail_usage(option("per"), " takes ratios, or counts for each key with ", option("last"));
+  }
+
+  TimeOptions options_;
+  std::optional<std::string> cuts_;
+};
 
 }  // namespace
 
-Assigner assign_by_time(Job& job, const Keys& keys, const SplitSpec& spec) {
-  const KeyFrame column = time_key(job, keys.find(spec.columns));
-  const Tally times = Tally::of_rows(job, column);
-  if (spec.folds > times.size())
-    fail(count_of(spec.folds, "fold"), " need as many distinct times, but the table has ", with_commas(times.size()));
-  if (times.missing > 0) job.observer().note(cat("set ", count_of(times.missing, "row"), " without a time aside"));
-  const auto shown = [&](std::uint64_t ordinal) { return ordinal_json(column.field().type, ordinal).dump(); };
-  return {[drawn = cut_times(job, column, times, spec)](std::uint64_t /*seed*/) { return drawn; },
-          cat("the table has ", count_of(times.size(), "distinct time"),
-              times.size() == 0 ? "" : cat(", from ", shown(times.ordinals[0]), " to ", shown(times.ordinals.back())),
-              "; change the ", spec.cuts.empty() ? "sizes" : "cuts", spec.gap ? " or the gap" : ""),
-          Json::object(), column.field().type};
-}
+std::unique_ptr<SplitMethod> time_method() { return std::make_unique<TimeMethod>(); }
 
 }  // namespace cleave::core

@@ -1,39 +1,17 @@
-// `--time` with `--per`. Each key's times meet on one node, and their cells come back in the order in which they left.
+// `--time` with `--per`. Each key's times meet on one node, and their buckets come back in the order in which they
+// left.
 
 #include <algorithm>
 #include <bit>
-#include <cstddef>
-#include <cstdint>
-#include <nlohmann/json.hpp>
 #include <numeric>
-#include <optional>
-#include <span>
-#include <string_view>
-#include <utility>
-#include <vector>
 
-#include "base/array.h"
-#include "base/budget.h"
-#include "base/buffer.h"
-#include "base/json.h"
-#include "base/random.h"
 #include "base/text.h"
 #include "frame/chunk.h"
 #include "mrtask/runtime/exchange.h"
-#include "mrtask/runtime/job.h"
 #include "mrtask/runtime/task.h"
-#include "mrtask/runtime/work.h"
-#include "mrtask/store/block_store.h"
-#include "mrtask/store/frame_info.h"
-#include "split/assignment.h"
-#include "split/keys/key_index.h"
-#include "split/keys/keys.h"
 #include "split/keys/ordinals.h"
-#include "split/keys/time_key.h"
-#include "split/methods/assigner.h"
+#include "split/methods/time.h"
 #include "split/plan.h"
-#include "split/sizes.h"
-#include "split/split_spec.h"
 
 namespace cleave::core {
 namespace {
@@ -69,18 +47,7 @@ struct SendTimes {
   void serialize(auto& archive) { archive(keys, times, receivers, set); }
 };
 
-struct CellTimes {
-  std::uint64_t rows = 0;
-  std::uint64_t first = UINT64_MAX;
-  std::uint64_t last = 0;
-
-  void add(const CellTimes& other) {
-    *this = {rows + other.rows, std::min(first, other.first), std::max(last, other.last)};
-  }
-  void serialize(auto& archive) { archive(rows, first, last); }
-};
-
-/// A cell is block × `reaches` + the gaps that its rows lie in. The last cell has the rows without a time.
+/// A bucket is block × `reaches` + the gaps that its rows lie in. The last bucket has the rows without a time.
 struct CutKeys {
   static constexpr std::string_view name = "split.cut_keys";
   Exchange events;
@@ -102,7 +69,7 @@ struct CutKeys {
   };
 
   std::vector<Need> needs(std::size_t receiver) const { return events.needs(receiver); }
-  std::vector<CellTimes> map(Work& work, std::size_t receiver, const Block& sections) const {
+  std::vector<TimeRange> map(Work& work, std::size_t receiver, const Block& sections) const {
     const Reservation held(work.budget(), 2 * bytes_of(sections));
     Array<std::uint64_t> next;
     for (const Buffer& section : sections) {
@@ -120,14 +87,14 @@ struct CutKeys {
         ++arrival;
       }
     }
-    std::vector<CellTimes> found(blocks * reaches + 1);
+    std::vector<TimeRange> found(blocks * reaches + 1);
     found.back().rows = arrival - (next.empty() ? 0 : next.back());
-    Array<std::uint32_t> cells(arrival, blocks * reaches);
+    Array<std::uint32_t> buckets(arrival, blocks * reaches);
     std::vector<Range> gaps;
     for (std::size_t key = 0, begin = 0; key < next.size(); begin = next[key++])
-      cut({&by_key[begin], next[key] - begin}, cells, found, gaps);
+      cut({&by_key[begin], next[key] - begin}, buckets, found, gaps);
 
-    const Buffer all(std::move(cells));
+    const Buffer all(std::move(buckets));
     Block answers;
     for (std::size_t i = 0, at = 0; i < sections.size(); at += answers[i++].size())
       answers.push_back(all.slice(at, sections[i].size() / sizeof(Event) * 4));
@@ -136,7 +103,7 @@ struct CutKeys {
   }
 
   /// Takes the blocks off the end of one key's rows.
-  void cut(std::span<Timed> rows, Array<std::uint32_t>& cells, std::vector<CellTimes>& found,
+  void cut(std::span<Timed> rows, Array<std::uint32_t>& buckets, std::vector<TimeRange>& found,
            std::vector<Range>& gaps) const {
     const std::size_t all = rows.size();
     const bool can_give_last = Wide{all} > std::accumulate(last.begin(), last.end(), Wide{0});
@@ -156,7 +123,7 @@ struct CutKeys {
         for (auto next = gaps.rbegin(); next != gaps.rend() && row.time >= next->begin && reach + 1 < reaches; ++next) {
           if (row.time < next->end) reach = std::min<std::uint32_t>(next - gaps.rbegin() + 1, reaches - 1);
         }
-        found[cells[row.arrival] = block * reaches + reach].add({1, row.time, row.time});
+        found[buckets[row.arrival] = block * reaches + reach].add({row.time, row.time, 1});
       }
 
       if (count > 0) next_time = own.front().time;
@@ -165,14 +132,14 @@ struct CutKeys {
     }
   }
 
-  static void reduce(std::vector<CellTimes>& left, const std::vector<CellTimes>& right) {
-    for (std::size_t cell = 0; cell < left.size(); ++cell) left[cell].add(right[cell]);
+  static void reduce(std::vector<TimeRange>& left, const std::vector<TimeRange>& right) {
+    for (std::size_t bucket = 0; bucket < left.size(); ++bucket) left[bucket].add(right[bucket]);
   }
   void serialize(auto& archive) { archive(events, ratios, last, gap, blocks, reaches, set, keep); }
 };
 
-struct CollectCells {
-  static constexpr std::string_view name = "split.collect_cells";
+struct CollectBuckets {
+  static constexpr std::string_view name = "split.collect_buckets";
   FrameInfo keys;
   Exchange answers;
   std::uint32_t largest = 0;
@@ -196,10 +163,10 @@ struct CollectCells {
 
 }  // namespace
 
-Assigner assign_by_time_per_key(Job& job, const Keys& keys, const SplitSpec& spec) {
-  const KeyFrame times = time_key(job, keys.find(spec.columns));
-  const auto gap = spec.gap ? std::optional(gap_in(times.field(), *spec.gap)) : std::nullopt;
-  const FrameInfo ids = KeyIndex::build(job, keys.find(spec.per)).numbers(job);
+TimeBuckets cut_each_key(Job& job, const KeyFrame& times, const KeyFrame& per, const TimeOptions& options,
+                         const SplitSpec& spec) {
+  const auto gap = options.gap ? std::optional(gap_in(times.field(), *options.gap)) : std::nullopt;
+  const FrameInfo ids = KeyIndex::build(job, per).numbers(job);
   job.stage("cutting each key");
   const auto receivers = static_cast<std::uint32_t>(receivers_for(ids.layout.rows()));
   const Exchange events{job.new_set(), ids.homes};
@@ -208,26 +175,23 @@ Assigner assign_by_time_per_key(Job& job, const Keys& keys, const SplitSpec& spe
   const auto blocks = static_cast<std::uint32_t>(spec.sizes.parts());
   const std::uint32_t reaches = !gap ? 1 : spec.pairs ? blocks : 2;
   const Exchange answers{job.new_set(), spread(receivers, job.nodes())};
-  const std::vector<CellTimes> found =
-      run(job, CutKeys{events, *spec.sizes.shares(), spec.last, gap, blocks, reaches, answers.set, times.keep},
+  const std::vector<TimeRange> found =
+      run(job, CutKeys{events, *spec.sizes.shares(), options.last, gap, blocks, reaches, answers.set, times.keep},
           answers.senders);
   job.release(events.set);
-  FrameInfo cells = times.numbers(job.new_set());
-  run(job, CollectCells{ids, answers, blocks * reaches, cells.set, times.keep}, ids.homes);
+  FrameInfo buckets = times.numbers(job.new_set());
+  run(job, CollectBuckets{ids, answers, blocks * reaches, buckets.set, times.keep}, ids.homes);
   job.release(answers.set);
 
-  Drawn drawn(Assignment::stored(std::move(cells), std::vector<std::uint64_t>(found.size())));
-  for (std::uint32_t cell = 0; cell < found.size(); ++cell) {
-    drawn.assignment.sizes[cell] = found[cell].rows;
-    drawn.lots[cell] = {
-        .block = cell / reaches, .gaps = cell % reaches, .times = {{found[cell].first, found[cell].last}}};
+  std::vector<std::uint64_t> sizes;
+  std::vector<TimeBucket> meanings;
+  for (std::uint32_t bucket = 0; bucket < found.size(); ++bucket) {
+    sizes.push_back(found[bucket].rows);
+    meanings.push_back({bucket / reaches, bucket % reaches, found[bucket]});
   }
-  drawn.lots.back() = {Pass::nowhere};
-  if (found.back().rows > 0)
-    job.observer().note(cat("set ", count_of(found.back().rows, "row"), " without a time aside"));
-  return {[drawn](std::uint64_t /*seed*/) { return drawn; },
-          cat("no key has enough rows to give it one; change the sizes", gap ? " or the gap" : ""), Json::object(),
-          times.field().type};
+  meanings.back() = {Pass::nowhere};
+  return {Assignment::stored(std::move(buckets), std::move(sizes)), std::move(meanings),
+          cat("no key has enough rows to give it one; change the sizes", gap ? " or the gap" : "")};
 }
 
 }  // namespace cleave::core

@@ -1,24 +1,18 @@
-// `--range`.
+// Contiguous ranges of keys.
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <nlohmann/json.hpp>
-#include <optional>
-#include <span>
+#include <cmath>
+#include <ranges>
 #include <tuple>
-#include <utility>
-#include <vector>
 
-#include "base/random.h"
 #include "base/text.h"
 #include "frame/value_json.h"
 #include "frame/value_order.h"
-#include "frame/values.h"
-#include "split/keys/key_index.h"
+#include "split/audit/audit.h"
 #include "split/keys/ordinals.h"
 #include "split/partition/balance.h"
 #include "split/partition/partition.h"
+#include "split/sizes.h"
 
 namespace cleave::core {
 namespace {
@@ -44,25 +38,88 @@ struct Ranked {
 };
 
 /// The ordinal at which each range but the first starts.
-std::vector<std::uint64_t> find_bounds(Tally& weights, const PartitionSpec& spec) {
+std::vector<std::uint64_t> find_bounds(Tally& weights, std::uint64_t parts, const std::optional<Fraction>& max_width) {
   if (weights.size() == 0) return {};
   for (std::uint64_t& sum : std::span(weights.before).subspan(1)) sum += weights.missing;
   KeyLine line{.before = weights.before, .length = weights.size(), .widest = weights.size()};
-  if (spec.max_width) {
+  if (max_width) {
     const Wide span = Wide{weights.ordinals.back() - weights.ordinals[0]} + 1;
-    const Wide divisor = Wide{spec.max_width->below} * spec.count;
-    const Wide length = std::max<Wide>(span, spec.count);
+    const Wide divisor = Wide{max_width->below} * parts;
+    const Wide length = std::max<Wide>(span, parts);
     const auto origin = static_cast<std::uint64_t>(std::min<Wide>(weights.ordinals[0], (Wide{1} << 64) - length));
     line = {weights.before, weights.ordinals, origin, length,
-            std::min(length, (span * spec.max_width->above - 1) / divisor + 1)};
+            std::min(length, (span * max_width->above - 1) / divisor + 1)};
   }
   std::vector<std::uint64_t> bounds;
-  for (const Wide place : balance_ranges(line, static_cast<std::size_t>(std::min<Wide>(spec.count, line.length)))) {
-    bounds.push_back(spec.max_width ? line.origin + static_cast<std::uint64_t>(place)
-                                    : weights.ordinals[static_cast<std::size_t>(place)]);
+  for (const Wide place : balance_ranges(line, static_cast<std::size_t>(std::min<Wide>(parts, line.length)))) {
+    bounds.push_back(max_width ? line.origin + static_cast<std::uint64_t>(place)
+                               : weights.ordinals[static_cast<std::size_t>(place)]);
   }
   return bounds;
 }
+
+/// The rows of one key cannot be divided, so a heavy key leaves its range heavy.
+void warn_of_heavy_key(Observer& observer, const Tally& weights, std::size_t parts,
+                       const std::function<Json(std::uint64_t ordinal)>& shown) {
+  if (parts < 2 || weights.size() < 2) return;
+  const auto weight_of = [&](std::size_t key) { return weights.before[key + 1] - weights.before[key]; };
+  const std::size_t heaviest = std::ranges::max(std::views::iota(std::size_t{0}, weights.size()), {}, weight_of);
+  const auto own = static_cast<double>(weight_of(heaviest));
+  const auto all = static_cast<double>(weights.before.back());
+  if (own <= 1.5 * (all - own) / static_cast<double>(parts - 1)) return;
+  observer.warn(cat("the key ", json_text(shown(weights.ordinals[heaviest])),
+                    heaviest == 0 && weights.missing > 0 ? ", with the nulls," : "", " makes up ",
+                    std::lround(100 * own / all), "% of the whole, so its range is much heavier than the others"));
+}
+
+/// The rows of each range, given the rank of its first key.
+std::vector<std::uint64_t> rows_of_ranges(const Tally& rows, const std::vector<std::size_t>& ranks) {
+  std::vector<std::uint64_t> sizes;
+  for (std::size_t part = 0; part + 1 < ranks.size(); ++part)
+    sizes.push_back(rows.before[ranks[part + 1]] - rows.before[ranks[part]]);
+  // Nulls weigh as the first key, but go to the first range even where that key does not.
+  if (rows.size() > 0) sizes[std::ranges::upper_bound(ranks, std::size_t{0}) - ranks.begin() - 1] -= rows.missing;
+  sizes[0] += rows.missing;
+  return sizes;
+}
+
+class RangePartition final : public PartitionMethod {
+ public:
+  std::string_view name() const override { return "range"; }
+  std::vector<SummaryColumn> summary() const override {
+    using enum SummaryColumn::Shown;
+    return {{"low", "from", as_key},
+            {"high", "below", as_key},
+            {"distinct", "distinct", as_count},
+            {"weight", "weight", rounded}};
+  }
+
+  void declare(OptionSet& options, PartitionSpec& /*spec*/) override {
+    options.list(Takes::columns, name(), columns_, "COL", "contiguous ranges of keys, as even as can be");
+    options.text("weight", weight_, "COL", "even out this column's sum, and not the rows", Takes::column);
+    options.add(Takes::text, "max-width", "F", "no range of integers is over F times as wide as the mean",
+                [this](const std::string& text) {
+                  max_width_ = parse_fraction(text);
+                  if (!max_width_ || max_width_->above < max_width_->below)
+                    fail_usage(option("max-width"), " takes a factor from 1 up, such as 1.5, not ", quote(text));
+                });
+    options.needs({name()}, "parts");
+    options.needs({"weight", "max-width"}, name());
+  }
+  void add_keys(std::span<const std::string> table, std::vector<KeyColumn>& keys) const override {
+    add_key_columns(table, columns_, false, keys);
+    if (weight_) add_key_columns(table, {&*weight_, 1}, false, keys);
+  }
+  void promise(AuditSpec& checks, const ColumnsInParts& in_parts) const override {
+    checks.add_group(in_parts(name(), columns_));
+  }
+  Plan plan(Job& job, const Keys& keys, const PartitionSpec& spec) const override;
+
+ private:
+  std::vector<std::string> columns_;
+  std::optional<std::string> weight_;
+  std::optional<Fraction> max_width_;
+};
 
 }  // namespace
 
@@ -86,11 +143,11 @@ struct RangesAccess {
   }
 };
 
-Plan partition_by_range(Job& job, const Keys& keys, const PartitionSpec& spec, KeyRanges* ranges) {
-  KeyFrame column = keys.find(spec.columns);
+Plan RangePartition::plan(Job& job, const Keys& keys, const PartitionSpec& spec) const {
+  KeyFrame column = keys.find(columns_);
   if (column.columns.size() > 1) fail_usage(option("range"), " takes one column");
   const Field field = column.field();
-  if (spec.max_width && field.type.kind != Type::integer && keys.frame.layout.rows() > 0) {
+  if (max_width_ && field.type.kind != Type::integer && keys.frame.layout.rows() > 0) {
     fail(option("max-width"), " needs integers, but column ", quote(field.name), " is of type ",
          name_of(field.type.kind));
   }
@@ -99,33 +156,24 @@ Plan partition_by_range(Job& job, const Keys& keys, const PartitionSpec& spec, K
 
   Tally rows = Tally::of_rows(job, column);
   std::optional<Tally> weights;
-  if (spec.weight && keys.frame.layout.rows() > 0)
-    weights = Tally::of_weights(job, side_by_side(job, {column, keys.find({&*spec.weight, 1})}));
+  if (weight_ && keys.frame.layout.rows() > 0)
+    weights = Tally::of_weights(job, side_by_side(job, {column, keys.find({&*weight_, 1})}));
   job.stage("balancing ranges");
-  const std::vector<std::uint64_t> bounds = find_bounds(weights ? *weights : rows, spec);
+  const std::vector<std::uint64_t> bounds = find_bounds(weights ? *weights : rows, spec.parts, max_width_);
   for (std::size_t key = 1; weights && key < rows.before.size(); ++key) rows.before[key] += rows.missing;
 
   std::vector<std::size_t> ranks{0};
   for (const std::uint64_t bound : bounds) ranks.push_back(rows.rank_of(bound));
   ranks.push_back(rows.size());
-  std::vector<std::uint64_t> sizes;
-  for (std::size_t part = 0; part <= bounds.size(); ++part)
-    sizes.push_back(rows.before[ranks[part + 1]] - rows.before[ranks[part]]);
-  // Nulls weigh as the first key, but go to the first range even where that key does not.
-  if (rows.size() > 0) sizes[std::ranges::upper_bound(ranks, std::size_t{0}) - ranks.begin() - 1] -= rows.missing;
-  sizes[0] += rows.missing;
 
-  Plan plan = Plan::one_pass(Assignment::stored(classify(job, column, bounds, 0), std::move(sizes)),
+  Plan plan = Plan::one_pass(Assignment::stored(classify(job, column, bounds, 0), rows_of_ranges(rows, ranks)),
                              spec.names_for(bounds.size() + 1));
-  const auto shown = [&](std::size_t edge) {
-    return edge == 0 || edge > bounds.size() ? Json()
-           : ranked                          ? ranked->shown(bounds[edge - 1])
-                                             : ordinal_json(field.type, bounds[edge - 1]);
-  };
+  const auto shown = [&](std::uint64_t key) { return ranked ? ranked->shown(key) : ordinal_json(field.type, key); };
+  warn_of_heavy_key(job.observer(), weights ? *weights : rows, plan.parts.size(), shown);
   for (std::size_t part = 0; part < plan.parts.size(); ++part) {
     Json& facts = plan.parts[part].facts;
-    facts = {{"low", shown(part)},
-             {"high", shown(part + 1)},
+    facts = {{"low", part == 0 ? Json() : shown(bounds[part - 1])},
+             {"high", part == bounds.size() ? Json() : shown(bounds[part])},
              {"distinct", ranked && ranked->is_all_null() ? 0 : ranks[part + 1] - ranks[part]}};
     if (weights)
       facts["weight"] =
@@ -133,11 +181,13 @@ Plan partition_by_range(Job& job, const Keys& keys, const PartitionSpec& spec, K
                                                : weights->before[ranks[part + 1]] - weights->before[ranks[part]]) /
           weights->unit;
   }
-  if (ranges != nullptr) RangesAccess::fill(*ranges, field, plan, bounds, ranked);
-  if (plan.parts.size() < spec.count)
+  if (spec.ranges != nullptr) RangesAccess::fill(*spec.ranges, field, plan, bounds, ranked);
+  if (plan.parts.size() < spec.parts)
     job.observer().note(
         cat("there are only ", count_of(plan.parts.size(), "range"), ", since there are no more distinct keys"));
   return plan;
 }
+
+std::shared_ptr<PartitionMethod> range_partition() { return std::make_shared<RangePartition>(); }
 
 }  // namespace cleave::core

@@ -1,27 +1,19 @@
-// `--by`: a folder for each value.
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <nlohmann/json.hpp>
-#include <optional>
-#include <string>
-#include <utility>
-#include <vector>
+// A folder for each value.
 
 #include "base/text.h"
 #include "frame/value_json.h"
 #include "frame/value_order.h"
 #include "frame/value_text.h"
-#include "frame/values.h"
 #include "io/table/hive.h"
-#include "split/keys/key_index.h"
+#include "split/audit/audit.h"
 #include "split/partition/partition.h"
+#include "split/sizes.h"
 
 namespace cleave::core {
+namespace {
 
-Plan partition_by_value(Job& job, const Keys& keys, const PartitionSpec& spec) {
-  const KeyIndex index = KeyIndex::build(job, keys.find(spec.columns));
+Plan partition_by_value(Job& job, const KeyFrame& columns) {
+  const KeyIndex index = KeyIndex::build(job, columns);
   if (index.size() > most_parts) {
     fail(option("by"), " finds ", with_commas(index.size()), " values, which are more than the limit of ",
          with_commas(most_parts), " parts; see ", option("hash"), " and ", option("range"));
@@ -65,5 +57,35 @@ Plan partition_by_value(Job& job, const Keys& keys, const PartitionSpec& spec) {
   plan.named_columns = std::move(named_columns);
   return plan;
 }
+
+class ValuePartition final : public PartitionMethod {
+ public:
+  std::string_view name() const override { return "by"; }
+  void declare(OptionSet& options, PartitionSpec& /*spec*/) override {
+    options.columns(name(), columns_, "a folder COL=value for each value");
+    options.flag("keep-key", keeps_key_, "typed files keep those columns, as text files always do");
+    options.exclusive({name(), "parts"}, "each settles the number of parts");
+    options.needs({"keep-key"}, name());
+  }
+  void add_keys(std::span<const std::string> table, std::vector<KeyColumn>& keys) const override {
+    add_key_columns(table, columns_, false, keys);
+  }
+  Plan plan(Job& job, const Keys& keys, const PartitionSpec& /*spec*/) const override {
+    Plan made = partition_by_value(job, keys.find(columns_));
+    if (keeps_key_) made.named_columns.clear();
+    return made;
+  }
+  void promise(AuditSpec& checks, const ColumnsInParts& in_parts) const override {
+    checks.add_group(in_parts(name(), columns_));
+  }
+
+ private:
+  std::vector<std::string> columns_;
+  bool keeps_key_ = false;
+};
+
+}  // namespace
+
+std::shared_ptr<PartitionMethod> value_partition() { return std::make_shared<ValuePartition>(); }
 
 }  // namespace cleave::core

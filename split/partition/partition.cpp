@@ -1,58 +1,54 @@
 #include "split/partition/partition.h"
 
-#include <algorithm>
-#include <array>
-
+#include "base/assert.h"
 #include "base/text.h"
-#include "split/methods/hash.h"
-#include "split/split_spec.h"
+#include "split/sizes.h"
 
 namespace cleave::core {
-namespace {
 
-Assignment runs_of_rows(const Layout& layout, std::uint64_t each) {
-  const std::uint64_t parts = (std::max<std::uint64_t>(layout.rows(), 1) - 1) / each + 1;
-  if (parts > most_parts)
-    fail(with_commas(parts), " parts are more than the limit of ", with_commas(most_parts), "; raise ", option("rows"));
-  std::vector<std::uint64_t> sizes(parts, each);
-  sizes.back() = layout.rows() - (parts - 1) * each;
-  return Assignment::in_order(layout, std::move(sizes));
+std::shared_ptr<PartitionMethod> hash_partition(), parts_partition(), rows_partition(), value_partition(),
+    range_partition();
+
+std::vector<std::shared_ptr<PartitionMethod>> partition_methods() {
+  return {hash_partition(), parts_partition(), rows_partition(), value_partition(), range_partition()};
 }
 
-Plan unshuffled(Job& job, const Keys& keys, const PartitionSpec& spec) {
-  if (spec.method == PartitionMethod::by) return partition_by_value(job, keys, spec);
-  if (spec.method == PartitionMethod::range) return partition_by_range(job, keys, spec);
-  const Layout& layout = keys.frame.layout;
-  const Assignment assignment =
-      spec.method == PartitionMethod::rows ? runs_of_rows(layout, spec.count)
-      : spec.method == PartitionMethod::hash
-          ? hash_rows(job, keys.find(spec.columns, true), cat("p", spec.seed), *Sizes::equal(spec.count).shares())
-          : Assignment::in_order(layout, Sizes::equal(spec.count).resolve(layout.rows()));
-  return Plan::one_pass(assignment, spec.names_for(assignment.sizes.size()));
+void PartitionSpec::declare(OptionSet& options, std::vector<GivenOption>& record) {
+  const auto all = partition_methods();
+  // Other methods take the option of "parts" for their count, so that method is chosen only where none of them is.
+  std::vector<std::string_view> others;
+  options.section("Partition", &record);
+  for (const auto& each : all) {
+    if (each->name() != "parts") others.push_back(each->name());
+  }
+  options.exclusive(others, "each says who goes where");
+  for (const auto& each : all) each->declare(options, *this);
+  PartOptions::declare(options, record);
+  options.needs({"names"}, "parts");
+  options.finally([this, &options, all] {
+    for (const auto& each : all) {
+      if (options.is_given(each->name()) && (!method || method->name() == "parts")) method = each;
+    }
+    if (!method) {
+      fail_usage("say how to partition: ", option("parts", "8"), ", ", option("rows", "1000000"), ", ",
+                 option("by", "COLS"), ", ", option("hash", "COLS"), " ", option("parts", "8"), " or ",
+                 option("range", "COL"), " ", option("parts", "8"));
+    }
+    check_part_count(parts);
+    check_names(parts);
+  });
 }
 
-}  // namespace
-
-std::string PartitionSpec::method_name() const {
-  return cat("partition-", std::array{"parts", "rows", "hash", "by", "range"}[static_cast<std::size_t>(method)]);
+std::vector<std::string> PartitionSpec::names_for(std::size_t count) const {
+  if (names.empty()) return numbered_names("part", count);
+  CLEAVE_ASSERT(count <= names.size());
+  return {names.begin(), names.begin() + static_cast<std::ptrdiff_t>(count)};
 }
 
-std::vector<KeyColumn> PartitionSpec::key_columns(std::span<const std::string> table) const {
-  std::vector<KeyColumn> keys;
-  add_key_columns(table, columns, method == PartitionMethod::hash, keys);
-  if (weight) add_key_columns(table, {&*weight, 1}, false, keys);
-  return keys;
-}
-
-std::vector<std::string> PartitionSpec::names_for(std::size_t parts) const {
-  return names.empty() ? numbered_names("part", parts)
-                       : std::vector(names.begin(), names.begin() + static_cast<std::ptrdiff_t>(parts));
-}
-
-Plan plan_partition(Job& job, const Keys& keys, const PartitionSpec& spec) {
-  Plan plan = unshuffled(job, keys, spec);
-  if (spec.shuffle) plan.passes.front().shuffle = spec.seed;
-  return plan;
+Plan PartitionSpec::plan(Job& job, const Keys& keys) const {
+  Plan made = method->plan(job, keys, *this);
+  if (shuffle) made.passes.front().shuffle = seed;
+  return made;
 }
 
 }  // namespace cleave::core

@@ -1,43 +1,43 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include <memory>
 #include <optional>
-#include <span>
-#include <string>
-#include <vector>
 
 #include "cleave/key_ranges.h"
-#include "mrtask/runtime/job.h"
-#include "split/keys/keys.h"
+#include "split/method.h"
+#include "split/part_options.h"
 #include "split/plan.h"
-#include "split/sizes.h"
 
 namespace cleave::core {
 
-enum class PartitionMethod : std::uint8_t { parts, rows, hash, by, range };
+struct PartitionSpec;
 
-/// A partition as it was asked for. Columns are arguments as the user gave them.
-struct PartitionSpec {
-  PartitionMethod method = PartitionMethod::parts;
-  std::vector<std::string> columns{};
-  /// The parts or, for `--rows`, the rows of each.
-  std::uint64_t count = 0;
-  std::optional<std::string> weight{};
-  /// The F of `--max-width`.
-  std::optional<Fraction> max_width{};
-  std::vector<std::string> names{};
-  std::uint64_t seed = 0;
-  bool shuffle = false;
-
-  std::string method_name() const;
-  std::vector<KeyColumn> key_columns(std::span<const std::string> table) const;
-  /// Given or by default, for `parts` of them.
-  std::vector<std::string> names_for(std::size_t parts) const;
+class PartitionMethod : public DivisionMethod {
+ public:
+  virtual void declare(OptionSet& options, PartitionSpec& spec) = 0;
+  bool uses_seed() const override { return false; }
+  /// It makes as many parts as were asked for, whatever the rows.
+  virtual bool makes_all_parts() const { return false; }
+  virtual Plan plan(Job& job, const Keys& keys, const PartitionSpec& spec) const = 0;
 };
 
-Plan plan_partition(Job& job, const Keys& keys, const PartitionSpec& spec);
-Plan partition_by_value(Job& job, const Keys& keys, const PartitionSpec& spec);
-Plan partition_by_range(Job& job, const Keys& keys, const PartitionSpec& spec, KeyRanges* ranges = nullptr);
+/// The registry: a new object of each.
+std::vector<std::shared_ptr<PartitionMethod>> partition_methods();
+
+/// A partition as it was asked for.
+struct PartitionSpec : PartOptions {
+  /// The options that the manifest is to show are appended to `record`.
+  void declare(OptionSet& options, std::vector<GivenOption>& record);
+
+  /// Given or by default, for the first `count` parts.
+  std::vector<std::string> names_for(std::size_t count) const;
+  Plan plan(Job& job, const Keys& keys) const;
+
+  std::shared_ptr<PartitionMethod> method{};
+  /// 0 where the method settles their number.
+  std::uint64_t parts = 0;
+  /// Where a partition by range also leaves its bounds, if anywhere.
+  KeyRanges* ranges = nullptr;
+};
 
 }  // namespace cleave::core

@@ -100,7 +100,8 @@ class MemoryFileSystem final : public FileSystem {
 
   std::unique_lock<std::mutex> operate() {
     std::unique_lock lock(mutex_);
-    if (const std::uint64_t number = operations++; number >= first_fault && number <= last_fault) fail("injected fault");
+    if (const std::uint64_t number = operations++; number >= first_fault && number <= last_fault)
+      fail("injected fault");
     return lock;
   }
 
@@ -119,7 +120,9 @@ class MemoryFileSystem final : public FileSystem {
 MemoryFileSystem memory;
 const bool is_registered = register_file_system("mem", memory);
 
-const Objects inputs{{"mem://b/in/year=1/a.csv", "n\n1\n2\n3\n"}, {"mem://b/in/year=2/a.csv", "n\n4\n5\n6\n"}, {"mem://b/out/notes.txt", "mine"}};
+const Objects inputs{{"mem://b/in/year=1/a.csv", "n\n1\n2\n3\n"},
+                     {"mem://b/in/year=2/a.csv", "n\n4\n5\n6\n"},
+                     {"mem://b/out/notes.txt", "mine"}};
 
 void reset(const Objects& objects) {
   memory.objects = objects;
@@ -132,7 +135,8 @@ void reset(const Objects& objects) {
 std::string run_split(const std::string& ratios, const std::string& names) {
   return error_of([&] {
     const Cluster cluster = Cluster::embedded(Option{"threads", "1"});
-    split(load(cluster, "mem://b/in"), Ratios{ratios}, InOrder{}, Option{"names", names}, Option{"output", "mem://b/out"}, Option{"force"});
+    split(load(cluster, "mem://b/in"), Ratios{ratios}, InOrder{}, Option{"names", names},
+          Option{"output", "mem://b/out"}, Option{"force"});
   });
 }
 

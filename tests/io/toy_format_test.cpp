@@ -110,7 +110,8 @@ TEST_CASE("a toy format is recognised, split and written") {
 
   split(frame, Ratios{"0.75"}, Seed{3}, Option{"output", folder.path + "/toys"}, Option{"to", "toy"});
   split(frame, Ratios{"0.75"}, Seed{3}, Option{"output", folder.path + "/texts"});
-  CHECK(lines_of(load(cluster, folder.path + "/toys/test.toy")) == lines_of(load(cluster, folder.path + "/texts/test.csv")));
+  CHECK(lines_of(load(cluster, folder.path + "/toys/test.toy")) ==
+        lines_of(load(cluster, folder.path + "/texts/test.csv")));
 }
 
 TEST_CASE("a format may say which files of a folder are its table") {

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "base/random.h"
-#include "split/methods/stratify.h"
+#include "split/methods/quotas.h"
 
 namespace cleave::core {
 

@@ -24,7 +24,7 @@ def test_a_round_of_work():
 
 def test_an_error_ends_a_script_with_its_line():
     write("script", f"load f {FLOWERS}\r\n\r\nhead g\r\nsave f f.csv\r\n")
-    assert error("shell", "script") == "script, line 3: there is no frame 'g'; did you mean 'f'?"
+    assert error("shell", "script") == "script, line 3: there is no frame 'g'; there is only 'f'"
     assert "did you mean split" in error("shell", "-c", "splt f", status=2)
     assert "not closed" in error("shell", input=b"load 'f", status=2)
 

@@ -17,7 +17,9 @@ ColumnarNotes::Leaf ColumnarNotes::leaf(const std::string& path) const {
 
 std::string ColumnarNotes::packed() const { return "arrow:" + pack(*this).head; }
 
-ReaderNotes ReaderNotes::of(const std::string& packed) { return packed.empty() ? ReaderNotes{} : unpack<ReaderNotes>({packed, {}}); }
+ReaderNotes ReaderNotes::of(const std::string& packed) {
+  return packed.empty() ? ReaderNotes{} : unpack<ReaderNotes>({packed, {}});
+}
 
 std::string ReaderNotes::packed() const { return pack(*this).head; }
 

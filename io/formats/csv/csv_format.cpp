@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
-#include "base/hash.h"
 #include "base/assert.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "frame/arrow/opaque_text.h"
 #include "frame/chunk.h"

@@ -52,7 +52,8 @@ class FileStream final : public arrow::io::OutputStream {
 /// through the footer, so each can be written once, after the batches.
 class IpcFileWriter final : public IpcWriter {
  public:
-  IpcFileWriter(const ArrowType& type, OutputFile& file) : schema_(schema_of_type(type)), ids_(*schema_), stream_(file) {
+  IpcFileWriter(const ArrowType& type, OutputFile& file)
+      : schema_(schema_of_type(type)), ids_(*schema_), stream_(file) {
     options_.use_threads = false;
     options_.memory_pool = heap_pool();
     writer_ = checked(arrow::ipc::internal::MakePayloadFileWriter(&stream_, schema_, options_));

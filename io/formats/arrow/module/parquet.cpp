@@ -84,7 +84,8 @@ parquet::schema::NodePtr with_input_types(const parquet::schema::NodePtr& node, 
   if (const auto* group = dynamic_cast<const GroupNode*>(node.get())) {
     parquet::schema::NodeVector children;
     for (int i = 0; i < group->field_count(); ++i) children.push_back(with_input_types(group->field(i), notes));
-    return GroupNode::Make(node->name(), node->repetition(), children, logical->is_none() ? nullptr : logical, node->field_id());
+    return GroupNode::Make(node->name(), node->repetition(), children, logical->is_none() ? nullptr : logical,
+                           node->field_id());
   }
   const auto& leaf = dynamic_cast<const PrimitiveNode&>(*node);
   auto physical = leaf.physical_type();

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "ops/table/input_options.h"
+#include "split/audit/audit.h"
+
+namespace cleave::core {
+
+/// Its report's `findings` decide the exit status.
+class AuditRequest final : public Request {
+ public:
+  void declare(OptionSet& options) override;
+  Json run(const Context& context) override;
+  /// Each table is a part.
+  Json audit(const Context& context, std::vector<TableRef> parts) const;
+
+  InputOptions input;
+  AuditSpec checks;
+
+ private:
+  Json audit_folder(Job& job, const TableRef& folder) const;
+
+  std::vector<std::string> operands_;
+  std::optional<std::string> manifest_path_;
+};
+
+/// A report for each set of parts that were compared, and the findings about files.
+struct AuditReport {
+  /// What the command prints: it lifts the findings of all splits to the top.
+  Json json() &&;
+  /// `examples` has an object with the `file` for each file of which this is true. With none, nothing is added.
+  void add_file_finding(std::string_view kind, Json examples);
+
+  Json splits = Json::array();
+  Json findings = Json::array();
+  /// With a manifest, how many it lists.
+  std::optional<std::size_t> files{};
+};
+
+/// Compares parts that no manifest describes.
+AuditReport audit_loose_parts(Job& job, std::vector<TableRef> parts, const AuditSpec& checks);
+
+/// Checks the files of a manifest and what its method promises, besides what the request asks.
+AuditReport audit_by_manifest(Job& job, const std::string& folder, const std::string& text, const AuditRequest& asked);
+
+/// Why a file cannot be read as a table by itself, if it cannot. Failures that are not the file's own are thrown.
+std::optional<std::string> damage_of(Job& job, const std::string& path, const ReadOptions& reading);
+
+}  // namespace cleave::core

@@ -1,0 +1,243 @@
+// The audit of a folder that has a manifest.
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+
+#include "base/text.h"
+#include "ops/audit/audit.h"
+#include "ops/divide/partition.h"
+#include "ops/divide/recorded_options.h"
+#include "ops/divide/split.h"
+#include "ops/table/open_table.h"
+#include "split/audit/checksums.h"
+#include "split/manifest.h"
+#include "split/methods/split_method.h"
+
+namespace cleave::core {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<const Json*> files_of(const Json& part) {
+  if (!part.contains("shards")) return part.contains("checksum") ? std::vector{&part} : std::vector<const Json*>{};
+  std::vector<const Json*> shards;
+  for (const Json& shard : part["shards"]) shards.push_back(&shard);
+  return shards;
+}
+
+[[noreturn]] void fail_damaged(const std::string& folder, const char* problem) {
+  fail("the manifest of ", printable(folder.empty() ? "." : folder), " is damaged, or is not cleave's (", problem,
+       "); name the parts themselves to audit them without it");
+}
+
+/// The request that made a manifest, as far as that records it.
+std::unique_ptr<DivideRequest> request_of(const std::string& folder, const Json& manifest) try {
+  std::unique_ptr<DivideRequest> request = std::make_unique<SplitRequest>();
+  if (manifest.at("method").get<std::string>().starts_with("partition")) request = std::make_unique<PartitionRequest>();
+  Json recorded = manifest.at("options");
+  recorded.update(manifest.value("reading", Json::object()));
+  OptionSet options("the manifest");
+  request->declare(options);
+  options.fill(options_in(recorded));
+  return request;
+} catch (const Error& error) {
+  fail_damaged(folder, error.what());
+}
+
+/// Nothing is guessed about files that cleave wrote. The user's options come on top.
+ReadOptions reading_of(const Json& manifest, const InputOptions& asked) {
+  std::vector<Option> given = options_in(manifest.at("read_parts_with"));
+  for (const auto& [name, takes, values] : asked.given) {
+    if (takes != Takes::texts)
+      std::erase_if(given, [replaced = name](const Option& each) { return each.name == replaced; });
+    for (const std::string& value : values) given.push_back({std::string(name), value});
+  }
+  InputOptions input;
+  OptionSet options("the manifest");
+  input.declare(options);
+  options.fill(given);
+  std::ranges::copy(asked.reading.named_columns, std::back_inserter(input.reading.named_columns));
+  input.reading.chunk_size = asked.reading.chunk_size;
+  input.reading.upload = asked.reading.upload;
+  input.reading.is_lenient = true;
+  return input.reading;
+}
+
+class ManifestAuditor {
+ public:
+  ManifestAuditor(Job& job, fs::path folder, const Json& manifest, const AuditRequest& asked)
+      : job_(job),
+        folder_(std::move(folder)),
+        manifest_(manifest),
+        request_(request_of(folder_, manifest)),
+        reading_(reading_of(manifest, asked.input)),
+        asked_(asked.checks) {
+    std::ranges::copy(request_->input.reading.named_columns, std::back_inserter(reading_.named_columns));
+    if (const auto* split = dynamic_cast<const SplitRequest*>(request_.get())) split_ = &split->spec;
+  }
+
+  AuditReport run() && {
+    check_files();
+    std::map<std::string, std::vector<const Json*>> splits;
+    for (const Json& part : manifest_.at("parts")) {
+      const fs::path name = part.at("name").get<std::string>();
+      splits[split_ != nullptr ? name.parent_path().string() : ""].push_back(&part);
+    }
+    for (auto [name, parts] : splits) {
+      if (split_ != nullptr && split_->pairs) {
+        // The holdout of pairs lies beside their folders. It is read with each, since it may settle a column's type.
+        if (parts.size() == 1) continue;
+        if (const auto above = splits.find(fs::path(name).parent_path()); above != splits.end())
+          parts.push_back(above->second.front());
+      }
+      audit_split(name, parts);
+    }
+    return std::move(out_);
+  }
+
+ private:
+  enum class State : std::uint8_t { whole, altered, left_out };
+
+  std::string path_of(const Json* file) const { return folder_ / file->at("file").get<std::string>(); }
+
+  void check_files() {
+    std::vector<const Json*> files;
+    std::vector<std::string> paths;
+    for (const Json& part : manifest_.at("parts")) std::ranges::copy(files_of(part), std::back_inserter(files));
+    for (const Json* file : files) paths.push_back(absolute_path(path_of(file)));
+    const auto measured = measure_files(job_, paths, reading_.upload ? std::vector{job_.self()} : job_.nodes());
+    Json altered = Json::array();
+    Json missing = Json::array();
+    for (std::size_t i = 0; i < files.size(); ++i) {
+      const bool is_whole = measured[i] && measured[i]->bytes == files[i]->at("bytes") &&
+                            checksum_text(measured[i]->checksum) == files[i]->at("checksum").get<std::string>();
+      if (is_whole) continue;
+      states_[files[i]] = measured[i] ? State::altered : State::left_out;
+      (measured[i] ? altered : missing).push_back({{"file", files[i]->at("file")}});
+    }
+    out_.files = files.size();
+    out_.add_file_finding("altered_files", std::move(altered));
+    out_.add_file_finding("missing_files", std::move(missing));
+  }
+
+  void audit_split(const std::string& name, const std::vector<const Json*>& entries) {
+    try {
+      const std::optional<Parts> parts = load_parts(entries);
+      if (!parts) return;
+      out_.splits.push_back(audit_parts(job_, *parts, checks_for(names_of(parts->frame.schema))));
+      if (!name.empty()) out_.splits.back()["name"] = name;
+    } catch (const Error& error) {
+      if (error.failure() != Failure::failed || !leave_out_altered(entries, error.what())) throw;
+      audit_split(name, entries);
+    }
+  }
+
+  /// An altered file may be no table at all, or no longer fit the others. Returns whether there was one to leave out.
+  bool leave_out_altered(const std::vector<const Json*>& entries, const std::string& problem) {
+    std::vector<const Json*> altered;
+    for (const Json* part : entries) {
+      std::ranges::copy_if(files_of(*part), std::back_inserter(altered),
+                           [this](const Json* file) { return states_[file] == State::altered; });
+    }
+    bool found_damage = false;
+    for (const Json* file : altered) {
+      const auto damage = damage_of(job_, path_of(file), reading_);
+      if (damage) leave_out(file, *damage);
+      found_damage |= damage.has_value();
+    }
+    for (const Json* file : found_damage ? std::vector<const Json*>{} : altered) leave_out(file, problem);
+    return !altered.empty();
+  }
+
+  void leave_out(const Json* file, const std::string& problem) {
+    states_[file] = State::left_out;
+    job_.observer().note(cat("the rows of ", printable(path_of(file)), " were not checked: ", problem));
+  }
+
+  /// Nothing if none of their files is left.
+  std::optional<Parts> load_parts(const std::vector<const Json*>& entries) {
+    TableRef table{std::nullopt, {}, reading_};
+    std::vector<std::string> names;
+    std::vector<std::uint32_t> part_of_file;
+    bool has_rows = false;
+    for (const Json* part : entries) {
+      for (const Json* file : files_of(*part)) {
+        if (states_[file] == State::left_out) continue;
+        table.paths.push_back(path_of(file));
+        part_of_file.push_back(names.size());
+        has_rows |= part->at("rows") != 0;
+      }
+      if (!part_of_file.empty() && part_of_file.back() == names.size()) names.push_back(part->at("name"));
+    }
+    if (names.empty()) return std::nullopt;
+    if (!has_rows) return Parts{.names = names, .rows = std::vector<std::uint64_t>(names.size())};
+
+    Table files = *OpenTable::of(job_, table).rows.table;
+    PartRows rows{load_files(job_, files, Keep::while_few, false), {}};
+    for (const Piece& piece : files.pieces) rows.part_of_chunk.push_back(part_of_file[piece.file]);
+    const bool is_tagged = split_ != nullptr && split_->tag;
+    Parts parts = is_tagged ? tagged_parts(rows.frame, *entries.front()) : Parts::of_rows(job_, {rows}, names);
+    if (split_ == nullptr) return parts;
+    parts.are_in_order = split_->method().is_chronological();
+    for (const std::string& part : parts.names) {
+      const std::string own = fs::path(part).filename();
+      parts.aside.push_back((own == unused_name && parts.are_in_order) ||
+                            (own == holdout_name && split_->has_holdout()));
+    }
+    return parts;
+  }
+
+  Parts tagged_parts(const FrameInfo& frame, const Json& entry) const {
+    std::vector<std::string> names;
+    for (const Json& part : entry.value("tags", Json::array())) names.push_back(part.at("name"));
+    // Without a header, the tag is known only as the last column.
+    const bool is_named = match_column(names_of(frame.schema), *split_->tag).has_value();
+    return Parts::of_tagged(job_, frame, is_named ? *split_->tag : frame.schema.back().name, names);
+  }
+
+  /// What was asked for, and what the method promises as far as the parts have its columns.
+  AuditSpec checks_for(const std::vector<std::string>& names) const {
+    AuditSpec checks = asked_;
+    checks.forgives_identical_rows = true;
+    if (checks.date_format.empty()) checks.date_format = request_->input.reading.date_format;
+    if (names.empty()) return checks;
+    request_->promise(checks, [&](std::string_view given_as, const std::vector<std::string>& columns) {
+      try {
+        find_columns(names, columns);
+        return columns;
+      } catch (const Error&) {
+        job_.observer().note(cat("the parts lack the columns of ", option(given_as), ", so that is not checked"));
+        return std::vector<std::string>{};
+      }
+    });
+    return checks;
+  }
+
+  Job& job_;
+  fs::path folder_;
+  const Json& manifest_;
+  std::unique_ptr<DivideRequest> request_;
+  /// Null for a partition.
+  const SplitSpec* split_ = nullptr;
+  ReadOptions reading_;
+  AuditSpec asked_;
+  std::map<const Json*, State> states_;
+  AuditReport out_;
+};
+
+}  // namespace
+
+AuditReport audit_by_manifest(Job& job, const std::string& folder, const std::string& text,
+                              const AuditRequest& asked) try {
+  const Json manifest = Json::parse(text);
+  if (const Json& version = manifest.at("format_version"); version != manifest_version) {
+    fail("the manifest has format version ", version.dump(), ", but this cleave knows only up to ", manifest_version,
+         "; upgrade it");
+  }
+  return ManifestAuditor(job, folder, manifest, asked).run();
+} catch (const Json::exception& error) {
+  fail_damaged(folder, error.what());
+}
+
+}  // namespace cleave::core

@@ -1,0 +1,38 @@
+#include "ops/divide/recorded_options.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+namespace cleave::core {
+
+Json json_of(std::span<const GivenOption> given) {
+  Json recorded = Json::object();
+  for (const auto& [name, takes, values] : given) {
+    std::string key(name);
+    std::ranges::replace(key, '-', '_');
+    switch (takes) {
+      case Takes::nothing: recorded[key] = true; break;
+      case Takes::path:
+      case Takes::paths: recorded[key] = std::filesystem::path(values.front()).filename(); break;
+      case Takes::texts:
+      case Takes::columns: recorded[key] = values; break;
+      default: recorded[key] = values.front();
+    }
+  }
+  return recorded;
+}
+
+std::vector<Option> options_in(const Json& recorded) {
+  std::vector<Option> options;
+  for (const auto& entry : recorded.items()) {
+    std::string name = entry.key();
+    std::ranges::replace(name, '_', '-');
+    // A plain value iterates as a list of itself.
+    for (const Json& value : entry.value())
+      options.push_back({name, value.is_boolean() ? "" : value.get<std::string>()});
+  }
+  return options;
+}
+
+}  // namespace cleave::core

@@ -1,0 +1,93 @@
+#include "ops/table/keyed_table.h"
+
+#include <algorithm>
+
+#include "base/assert.h"
+#include "base/text.h"
+#include "frame/arrow/arrow_type.h"
+#include "io/table/open_table.h"
+
+namespace cleave::core {
+namespace {
+
+std::uint64_t piece_size(const Table& table, const WriteTarget& target, bool for_shuffle) {
+  // A shuffle keeps a fragment for each chunk and segment, so chunks grow with the input.
+  if (for_shuffle) return std::clamp(bytes_of(table) / 1024, frame_chunk_size, 16 * frame_chunk_size);
+  return target.format->piece_size;
+}
+
+}  // namespace
+
+WriteTarget WriteTarget::choose(Job& job, OpenTable& open, const std::optional<FileFormat>& to, bool retypes,
+                                const std::optional<std::string>& new_column) {
+  Table* table = open.rows.table ? &*open.rows.table : nullptr;
+  const FileFormat format = to.value_or(table != nullptr ? table->format : FileFormat{});
+  const bool copies = table != nullptr && !retypes && can_copy_records(*table, to);
+  format->check_can_write(copies && !new_column && table->options.columns.empty());
+  if (table != nullptr && (!copies || new_column)) find_all_columns(job, *table);
+  if (format->is_typed)
+    add_index_columns(table != nullptr ? table->head.schema : open.rows.frame.schema, open.selected());
+  if (new_column) refuse_taken_name(open, *new_column);
+  return {format, part_extension(table, to), copies, to.has_value(), new_column};
+}
+
+KeyedTable KeyedTable::scan(Job& job, OpenTable table, const std::vector<KeyColumn>& columns, WriteTarget target,
+                            bool for_shuffle) {
+  RowSource& rows = table.rows;
+  if (!rows.table) return {rows, Keys::of_frame(rows.frame), std::move(target)};
+  Table& files = *rows.table;
+  cut_into_pieces(job, files, piece_size(files, target, for_shuffle));
+  std::vector<ColumnRead> reads = target.copies_records ? std::vector<ColumnRead>{} : selected_reads(files, false);
+  const std::size_t written = reads.size();
+  for (const KeyColumn& key : columns) reads.push_back({.column = key.column, .as_spelled = key.as_spelled});
+  Scanned scanned = scan_table(job, files, std::move(reads), Keep::while_few);
+  CLEAVE_ASSERT(scanned.frame.schema.size() == columns.size());
+
+  scanned.reads.resize(written);
+  for (ColumnRead& read : scanned.reads) read.kept = true;
+  rows.reads = std::move(scanned.reads);
+  rows.frame = scanned.frame;
+  rows.plain_line_ends = target.is_converted;
+  Keys keys{files.names(), std::move(scanned.frame), columns, Keep::while_few};
+  return {std::move(rows), std::move(keys), std::move(target), std::move(scanned.rejected)};
+}
+
+std::vector<ManifestInput> KeyedTable::inputs() const {
+  if (!rows.table) return {};
+  std::vector<ManifestInput> files;
+  for (const TableFile& file : rows.table->files) files.push_back({file.input.label, file.rows});
+  return files;
+}
+
+RowsToWrite RowsToWrite::of(const KeyedTable& table, const std::vector<std::string>& in_folders) {
+  const WriteTarget& target = table.target;
+  RowSource rows = table.rows;
+  if (target.copies_records) {
+    CLEAVE_ASSERT(rows.has_records());
+    WritePlan plan = WritePlan::of_records(*rows.table, target.format, target.is_converted, target.new_column);
+    return {std::move(rows), std::move(plan)};
+  }
+  const auto is_in_folders = [&](std::uint32_t column) {
+    return std::ranges::count(in_folders, table.keys.names[column]) > 0;
+  };
+  // A file needs at least one column.
+  if (target.format->is_typed &&
+      !std::ranges::all_of(rows.table ? rows.table->selected : rows.columns, is_in_folders)) {
+    std::erase_if(rows.columns, is_in_folders);
+    std::erase_if(rows.reads, [&](const ColumnRead& read) { return is_in_folders(read.column); });
+  }
+  Schema schema = rows.table ? schema_of(*rows.table, rows.reads) : KeyFrame{rows.frame, rows.columns}.schema();
+  if (target.new_column) schema.push_back({*target.new_column, {}});
+  WritePlan plan = WritePlan::of_columns(target.format, std::move(schema), rows.frame.format_notes);
+  return {std::move(rows), std::move(plan)};
+}
+
+void refuse_taken_name(OpenTable& table, const std::string& name) {
+  const std::vector<std::string> names = table.names();
+  for (const std::uint32_t column : table.selected()) {
+    if (names[column] == name)
+      fail("there is already a column ", quote(name), "; give ", option("tag"), " another name");
+  }
+}
+
+}  // namespace cleave::core

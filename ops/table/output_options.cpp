@@ -1,0 +1,58 @@
+#include "ops/table/output_options.h"
+
+#include "base/text.h"
+
+namespace cleave::core {
+namespace {
+
+FileFormat writable(const FileFormat& format) {
+  if (format.compression == Compression::zip) fail_usage("zip is only read; write .gz or .zst");
+  if (format->is_binary && format.compression != Compression::none)
+    fail_usage(format.name(), " would be of no use, since the format has its own compression");
+  return format;
+}
+
+}  // namespace
+
+void OutputOptions::declare(OptionSet& options) {
+  options.section("Writing");
+  options.text("output", path, "PATH", "where to write; - is standard output", Takes::path).letter = 'o';
+  declare_format(options);
+  declare_force(options);
+  options.finally([this, &options] {
+    if (path != "-") return;
+    options.refuse({"json"}, cat("and ", option("output", "-"),
+                                 " do not combine: both would go to standard output; see ", option("manifest")));
+  });
+}
+
+void OutputOptions::declare_format(OptionSet& options) {
+  options.section("Writing");
+  options.add(Takes::text, "to", "FORMAT", format_names() + "; text may add .gz, .zst, .bz2 or .xz",
+              [this](const std::string& name) { to = writable(FileFormat::named(name)); });
+}
+
+void OutputOptions::declare_force(OptionSet& options) {
+  options.section("Writing");
+  options.flag("force", force, "replace an earlier result");
+}
+
+void OutputOptions::declare_frame_name(OptionSet& options) {
+  options.section(frames_section);
+  options.text("as", frame_name, "NAME", "name the new frame, or the frames NAME.train and so on");
+}
+
+FileFormat OutputOptions::format_of_file() const {
+  if (to) return *to;
+  if (path == "-" || path.starts_with("/dev/")) return {};
+  if (const auto named = FileFormat::of_path(path)) return writable(*named);
+  fail_usage("the name ", quote(path), " does not tell a format; end it in .", FileFormat{}.name(),
+             " or the like, or add ", option("to"));
+}
+
+void check_frame_name(const std::string& name) {
+  if (name.empty() || name[0] == '-' || printable(name) != name)
+    fail_usage(quote(name), " cannot name a frame: a name is printable, and does not start with a dash");
+}
+
+}  // namespace cleave::core

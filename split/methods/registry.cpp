@@ -1,0 +1,28 @@
+#include "base/text.h"
+#include "split/methods/split_method.h"
+
+namespace cleave::core {
+
+std::unique_ptr<SplitMethod> random_method(), stratify_method(), in_order_method(), group_method(), linked_method(),
+    hash_method(), time_method();
+
+std::vector<SplitMethodMaker>& split_methods() {
+  static std::vector<SplitMethodMaker> methods{
+      random_method, stratify_method, in_order_method, group_method, linked_method, hash_method, time_method,
+  };
+  return methods;
+}
+
+std::string SplitMethod::why_alone() const {
+  return cat("each says who goes where; to keep groups whole and order each by time, see ", option("time"), " with ",
+             option("per"));
+}
+
+Json label_facts(const std::vector<std::vector<std::uint64_t>>& label_rows, std::span<const std::uint32_t> buckets) {
+  std::vector<std::uint64_t> sums(label_rows.front().size());
+  for (const std::uint32_t bucket : buckets)
+    std::ranges::transform(sums, label_rows[bucket], sums.begin(), std::plus());
+  return sums.empty() ? Json::object() : Json{{"label_rows", sums}};
+}
+
+}  // namespace cleave::core
