@@ -15,6 +15,17 @@ class RowPrinter {
   virtual bool print(std::size_t row, Array<char>& out) = 0;
 };
 
+/// Which lines are rows, in a dialect without a separator. Belongs to one thread.
+struct LineRules {
+  std::optional<char> comment_mark{};
+  /// Returns what is wrong with a line.
+  std::function<std::optional<std::string>(std::string_view line)> check{};
+  /// A line with this first and last character, and of at most this length, is a row without that check.
+  char opening = 0;
+  char closing = 0;
+  std::size_t longest_unchecked = 0;
+};
+
 /// A text format whose records end at line ends. It gets parallel reading, copying of records and compression from
 /// here, and supplies its head, its cells and a printer.
 class LineFormat : public TableFormat, public RecordCopier {
@@ -48,13 +59,8 @@ class LineFormat : public TableFormat, public RecordCopier {
   /// The plan and the columns must outlive the printer.
   virtual std::unique_ptr<RowPrinter> make_printer(const WritePlan& plan, const Block& columns) const = 0;
 
-  // These two matter only to a dialect without a separator.
-
-  /// The first character of a line that is a comment.
-  virtual std::optional<char> comment_mark() const { return std::nullopt; }
-  /// Returns what is wrong with a line. Belongs to one thread. Unless `thorough`, it may leave faults to parse().
-  using LineCheck = std::function<std::optional<std::string>(std::string_view line)>;
-  virtual LineCheck line_check(bool /*thorough*/) const { return {}; }
+  /// Unless `thorough`, the rules may leave faults to parse().
+  virtual LineRules line_rules(bool /*thorough*/) const { return {}; }
 };
 
 }  // namespace cleave::core

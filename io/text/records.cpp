@@ -157,10 +157,9 @@ class PieceReader {
     const char separator = file_.dialect.separator.empty() ? ' ' : file_.dialect.separator[0];
     const std::uint32_t wanted = file_.fields - 1;
     const bool delimited = !file_.dialect.separator.empty();
-    const bool skips = table_.options.skip_bad_rows;
-    comment_mark_ = LineFormat::of(table_).comment_mark();
+    LineRules rules = LineFormat::of(table_).line_rules(table_.options.skip_bad_rows);
     // The second pass need not look again at what the first accepted.
-    if (skips || !piece_.rows) check_line_ = LineFormat::of(table_).line_check(skips);
+    if (piece_.rows && rules.longest_unchecked > 0) rules.longest_unchecked = longest_record;
     std::uint32_t start = 0;
     std::uint32_t separators = 0;
     std::size_t rows = 0;
@@ -171,8 +170,8 @@ class PieceReader {
       separators += found;
       const bool ordinary = found == wanted && static_cast<unsigned char>(text[start]) > ' ' &&
                             text[start] != separator && line_end - start <= longest_record;
-      if (delimited ? ordinary || is_row(start, line_end, next, found + 1) : is_whole_line(start, line_end, next))
-          [[likely]] {
+      if (delimited ? ordinary || is_row(start, line_end, next, found + 1)
+                    : is_whole_line(rules, start, line_end, next)) [[likely]] {
         out_.starts[rows] = start;
         marks.line_ends[rows] = line_end;
         marks.separators_before[rows++] = separators;
@@ -212,15 +211,16 @@ class PieceReader {
   }
 
   /// Like is_row(), for a dialect without a separator.
-  bool is_whole_line(std::uint32_t start, std::uint32_t line_end, std::uint32_t next) {
+  bool is_whole_line(const LineRules& rules, std::uint32_t start, std::uint32_t line_end, std::uint32_t next) {
     const std::string_view line = out_.text.substr(start, line_end - start);
-    const bool may_be_blank = line.empty() || static_cast<unsigned char>(line[0]) <= ' ';
-    if (may_be_blank ? is_blank(line, file_.dialect) : line[0] == comment_mark_) {
+    if (line.starts_with(rules.opening) && line.ends_with(rules.closing) && line.size() <= rules.longest_unchecked)
+      return true;
+    if (is_blank(line, file_.dialect) || line[0] == rules.comment_mark) {
       ++out_.report.empty_lines;
       return false;
     }
     if (line.size() > longest_record) note_fault(start, long_record_problem());
-    const auto problem = check_line_ ? check_line_(line) : std::nullopt;
+    const auto problem = rules.check ? rules.check(line) : std::nullopt;
     if (problem && table_.options.skip_bad_rows) {
       ++out_.report.bad_rows;
       rejected_.append(out_.text.substr(start, next - start));
@@ -243,8 +243,6 @@ class PieceReader {
   std::uint64_t first_byte_;
   bool at_file_end_ = false;
   Array<char> rejected_;
-  std::optional<char> comment_mark_;
-  LineFormat::LineCheck check_line_;
   Records out_;
 };
 

@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::uint32_t number = Evidence::integer | Evidence::fraction;
 
+bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
 /// Up to `count` bytes from `offset`, with a line end if they are the file's last.
 Array<char> read_lines(const InputBytes& bytes, std::uint64_t offset, std::uint64_t count) {
   Array<char> text(0);
@@ -19,18 +21,24 @@ Array<char> read_lines(const InputBytes& bytes, std::uint64_t offset, std::uint6
   return text;
 }
 
-/// The first row has no number or date, and has words above at least half of the columns that otherwise do.
-bool starts_with_units(const Sample& rows) {
+/// Where the first row starts, if it has no number or date, and has words above at least half of the columns that do.
+std::optional<std::size_t> find_units(std::string_view text, const Dialect& dialect) {
+  // Most tables show a plain number at once, which spares thousands of small files the closer look.
+  for (const std::string& cell : split_at(text.substr(0, text.find_first_of("\r\n\"")), dialect.separator[0])) {
+    if (!cell.empty() && is_digit(cell[0]) && cell.find_first_not_of("0123456789.") == std::string::npos)
+      return std::nullopt;
+  }
+  const Sample rows(text, dialect);
   std::size_t typed_columns = 0;
   std::size_t units = 0;
   for (std::size_t field = 0; rows.lines() > 2 && field < rows.fields(0); ++field) {
     const Evidence own = rows.typed(0, field).evidence;
-    if (own.has(number | Evidence::date)) return false;
+    if (own.has(number | Evidence::date)) return std::nullopt;
     if (rows.kind_below(0, field) == 0) continue;
     ++typed_columns;
     units += own.has(Evidence::text) ? 1 : 0;
   }
-  return units > 0 && 2 * units >= typed_columns;
+  return units > 0 && 2 * units >= typed_columns ? std::optional(rows.start(0)) : std::nullopt;
 }
 
 bool says_total(std::string_view cell) {
@@ -69,6 +77,7 @@ std::optional<std::uint64_t> find_totals(const InputBytes& bytes, const FileHead
   std::size_t end = text.find_last_not_of(cat(" \t\r\n", head.dialect.separator));
   if (end == std::string_view::npos || (end = text.find_last_of("\r\n", end)) == std::string_view::npos)
     return std::nullopt;
+  if (is_digit(text[end + 1])) return std::nullopt;
   offset += end + 1;
   const Sample last(text.substr(end + 1), head.dialect);
   if (last.lines() != 1 || last.stray_quotes() > 0 || last.fields(0) != head.names.size()) return std::nullopt;
@@ -86,7 +95,7 @@ std::optional<std::uint64_t> find_totals(const InputBytes& bytes, const FileHead
   }
   for (std::size_t field = label + 1; field < last.fields(0); ++field) {
     // Totals may be spelled as no other row is, such as $1,200.
-    if (last.cell(0, field).find_first_of("0123456789") != std::string::npos) return offset;
+    if (std::ranges::any_of(last.cell(0, field), is_digit)) return offset;
   }
   return std::nullopt;
 }
@@ -102,8 +111,8 @@ void warn_of_odd_rows(const InputBytes& bytes, const ReadOptions& options, FileH
   const std::uint64_t window = std::min<std::uint64_t>(16 * head.record_size + 256, 1 << 20);
   if (!options.skip_first && !head.header.empty()) {
     const Array<char> top = read_lines(bytes, head.data_begin, window);
-    const Sample rows(view_of(top), head.dialect);
-    if (starts_with_units(rows)) warn(head.data_begin + rows.start(0), "units", "skip-first");
+    if (const auto units = find_units(view_of(top), head.dialect))
+      warn(head.data_begin + *units, "units", "skip-first");
   }
   if (options.skip_last || options.enough_lines > 0) return;
   if (const auto totals = find_totals(bytes, head, window)) warn(*totals, "totals", "skip-last");

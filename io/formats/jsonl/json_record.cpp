@@ -106,12 +106,12 @@ std::optional<std::string> JsonRecord::parse(std::string_view object) {
 }
 
 std::optional<std::string> json_shape_problem(std::string_view line) {
-  if (line.size() <= 2 * deepest_json && line.starts_with('{') && line.ends_with('}')) return std::nullopt;
   line = trim(line);
   if (!line.starts_with('{') || !line.ends_with('}')) {
     return cat("the line is not one whole JSON object, as JSON Lines has on each; ",
                "mend it, or set such rows aside with ", flag("skip-bad-rows"));
   }
+  if (line.size() <= 2 * deepest_json) return std::nullopt;
   std::uint32_t brackets = 0;
   for (const char letter : line) brackets += (letter | 0x20) == '{' ? 1 : 0;
   if (brackets <= deepest_json || depth_of(line) <= deepest_json) return std::nullopt;

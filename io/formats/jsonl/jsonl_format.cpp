@@ -122,9 +122,10 @@ class JsonlFormat final : public LineFormat {
     add_names(table, run(job, std::move(task), placement));
   }
 
-  LineCheck line_check(bool thorough) const override {
-    if (!thorough) return json_shape_problem;
-    return [record = std::make_shared<JsonRecord>()](std::string_view line) {
+  LineRules line_rules(bool thorough) const override {
+    if (!thorough)
+      return {.check = json_shape_problem, .opening = '{', .closing = '}', .longest_unchecked = 2 * deepest_json};
+    const auto check = [record = std::make_shared<JsonRecord>()](std::string_view line) {
       auto problem = json_shape_problem(line);
       if (!problem) problem = record->parse(line);
       if (!problem && line.find('\\') != std::string_view::npos &&
@@ -132,6 +133,7 @@ class JsonlFormat final : public LineFormat {
         problem = "a bad escape";
       return problem;
     };
+    return {.check = check};
   }
 
   Block parse(Records& records, const Table& table, const TableFile& file,

@@ -46,7 +46,7 @@ class LibsvmFormat final : public LineFormat {
     return head;
   }
 
-  std::optional<char> comment_mark() const override { return '#'; }
+  LineRules line_rules(bool /*thorough*/) const override { return {.comment_mark = '#'}; }
 
   Block parse(Records& records, const Table& table, const TableFile& file,
               std::span<const ColumnRead> given) const override {
