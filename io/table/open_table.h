@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "io/table/read_options.h"
 #include "io/table/table.h"
 #include "mrtask/runtime/job.h"
@@ -30,6 +32,8 @@ inline void cut_into_pieces(Job& job, Table& table, std::uint64_t usual_size) {
 /// Returns false, and changes nothing, if the records name their columns themselves.
 bool take_as_list(Table& table, const std::string& name);
 
+/// The format notes of a frame that came through the Arrow C interface with this metadata.
+std::string notes_of_arrow_metadata(std::map<std::string, std::string> metadata);
 /// Whether a frame was read from a sparse format, and still has that format's columns.
 bool is_sparse(const FrameInfo& frame);
 

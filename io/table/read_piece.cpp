@@ -9,7 +9,6 @@
 #include "frame/value_order.h"
 #include "frame/value_text.h"
 #include "io/text/column_parser.h"
-#include "io/text/parse_columns.h"
 
 namespace cleave::core {
 namespace {

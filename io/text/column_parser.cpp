@@ -7,7 +7,6 @@
 
 #include "base/assert.h"
 #include "base/text.h"
-#include "io/text/number_kernels.h"
 #include "io/text/quick_cells.h"
 
 namespace cleave::core {

@@ -1,5 +1,3 @@
-#include "io/text/number_kernels.h"
-
 #include <array>
 #include <bit>
 

@@ -1,5 +1,3 @@
-#include "io/text/parse_columns.h"
-
 #include <algorithm>
 
 #include "base/assert.h"

@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "base/array.h"
@@ -136,5 +137,14 @@ inline bool has_leading_zero(const char* digits, std::size_t count) { return (di
   microseconds += static_cast<std::int64_t>(number_of(fraction) * powers_of_ten[6 - places]);
   return non_digits(fraction) == 0;
 }
+
+// Numbers of up to 8 characters after their sign, many at a time. Those that these two decline are marked with 1 in
+// `declined`, and counted in the result. They take at most `most_short_numbers` cells.
+inline constexpr std::size_t most_short_numbers = 256;
+/// `signs` gains 1 for a minus.
+std::size_t parse_short_integers(std::span<const std::string_view> cells, std::int64_t* values, std::uint8_t* declined,
+                                 std::uint64_t& signs);
+std::size_t parse_short_floats(std::span<const std::string_view> cells, char mark, double* values,
+                               std::uint8_t* declined);
 
 }  // namespace cleave::core

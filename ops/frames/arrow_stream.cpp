@@ -16,7 +16,7 @@
 #include "frame/arrow/export.h"
 #include "frame/arrow/import.h"
 #include "frame/chunk.h"
-#include "io/formats/arrow/arrow_module.h"
+#include "io/table/open_table.h"
 #include "mrtask/runtime/local_ref.h"
 #include "mrtask/runtime/task.h"
 #include "mrtask/store/placement.h"
@@ -119,7 +119,7 @@ FrameInfo import_stream(Job& job, ArrowArrayStream& stream) {
   const std::int64_t most_rows =
       std::max<std::int64_t>(1024, std::min<std::int64_t>(1 << 17, (1 << 20) / std::ssize(wave.type.children)));
 
-  FrameInfo frame{.set = job.new_set(), .format_notes = ColumnarNotes{wave.type.metadata}.packed()};
+  FrameInfo frame{.set = job.new_set(), .format_notes = notes_of_arrow_metadata(wave.type.metadata)};
   for (bool more = true; more;) {
     const auto batch = std::make_shared<Released<ArrowArray>>();
     check(stream, stream.get_next(&stream, batch.get()));

@@ -1,6 +1,7 @@
 #include "ops/iterate/iterate_options.h"
 
 #include "base/text.h"
+#include "io/file_system.h"
 
 namespace cleave::core {
 
@@ -19,7 +20,7 @@ void declare_supersteps(OptionSet& options, SuperstepOptions& supersteps, bool& 
   options.add(Takes::path, "checkpoint", "DIR", "save the job here now and then, and resume from here",
               [&supersteps](const std::string& folder) {
                 if (folder.empty()) fail_usage(option("checkpoint"), " takes a folder");
-                supersteps.checkpoint_folder = folder;
+                supersteps.checkpoint_folder = absolute_path(folder);
               });
   options.count("checkpoint-every", supersteps.checkpoint_every, "N", "supersteps; 10 by default", 1);
   options.needs({"checkpoint-every"}, "checkpoint");

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import FLOWERS, cleave, error, loaded, result, shared, write
+from harness import BIN, FLOWERS, cleave, error, loaded, result, shared, write
 
 HALVES = ["--ratios", "0.5", "-o", "out"]
 LOGS = {"Delta Lake": "_delta_log/0.json", "Iceberg": "metadata/v1.metadata.json", "Hudi": ".hoodie/hoodie.properties"}
@@ -102,6 +102,12 @@ def test_a_url_is_never_a_local_path(url):
     ):
         message = error(*words, status=2)
         assert "URLs are not supported" in message and "key@" not in message, words
+
+
+def test_a_daemon_makes_no_folder_of_a_url():
+    words = [BIN / "cleaved", "--secret-file", "s3://bucket/secret", "--until-eof"]
+    done = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, os.listdir()) == (2, []) and "URLs are not supported" in done.stderr
 
 
 def test_a_local_name_with_a_colon():

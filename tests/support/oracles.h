@@ -6,7 +6,6 @@
 #include <bit>
 
 #include "io/text/cell.h"
-#include "io/text/number_kernels.h"
 #include "io/text/quick_cells.h"
 #include "io/text/scanner.h"
 

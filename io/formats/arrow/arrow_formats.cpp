@@ -1,6 +1,7 @@
 #include "io/formats/arrow/arrow_module.h"
 #include "io/formats/arrow/columnar.h"
 #include "io/formats/arrow/unify.h"
+#include "io/table/open_table.h"
 
 namespace cleave::core {
 namespace {
@@ -44,6 +45,10 @@ class ColumnarFormat final : public TableFormat {
 };
 
 }  // namespace
+
+std::string notes_of_arrow_metadata(std::map<std::string, std::string> metadata) {
+  return ColumnarNotes{std::move(metadata)}.packed();
+}
 
 const TableFormat* parquet_format() {
   return new ColumnarFormat({.name = "parquet", .other_extensions = {"parq", "pq"}}, {"PAR1\x15"});

@@ -2,7 +2,7 @@
 
 #include "base/assert.h"
 #include "io/formats/csv/csv.h"
-#include "io/text/parse_columns.h"
+#include "io/text/column_parser.h"
 
 namespace cleave::core {
 namespace {

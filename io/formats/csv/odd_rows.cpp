@@ -73,10 +73,10 @@ bool ends_with_sums(const Sample& rows) {
 std::optional<std::uint64_t> find_totals(const InputBytes& bytes, const FileHead& head, std::uint64_t window) {
   std::uint64_t offset = bytes.size() - std::min(window, bytes.size() - head.data_begin);
   const Array<char> tail = read_lines(bytes, offset, window);
-  std::string_view text = view_of(tail);
-  std::size_t end = text.find_last_not_of(cat(" \t\r\n", head.dialect.separator));
-  if (end == std::string_view::npos || (end = text.find_last_of("\r\n", end)) == std::string_view::npos)
-    return std::nullopt;
+  const std::string_view text = view_of(tail);
+  const std::size_t filled = text.find_last_not_of(cat(" \t\r\n", head.dialect.separator));
+  const std::size_t end = filled == std::string_view::npos ? filled : text.find_last_of("\r\n", filled);
+  if (end == std::string_view::npos) return std::nullopt;
   if (is_digit(text[end + 1])) return std::nullopt;
   offset += end + 1;
   const Sample last(text.substr(end + 1), head.dialect);

@@ -1,4 +1,4 @@
-#include "io/formats/jsonl/json_record.h"
+#include "io/formats/jsonl/jsonl.h"
 
 #include <simdjson.h>
 

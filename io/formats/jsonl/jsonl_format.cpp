@@ -5,7 +5,6 @@
 #include "frame/arrow/opaque_text.h"
 #include "frame/chunk.h"
 #include "frame/json_text.h"
-#include "io/formats/jsonl/json_record.h"
 #include "io/formats/jsonl/jsonl.h"
 #include "io/text/records_builder.h"
 #include "mrtask/runtime/task.h"

@@ -5,9 +5,8 @@
 
 #include "base/text.h"
 #include "frame/json_text.h"
-#include "io/formats/jsonl/json_record.h"
 #include "io/formats/jsonl/jsonl.h"
-#include "io/text/parse_columns.h"
+#include "io/text/column_parser.h"
 #include "io/text/records_builder.h"
 #include "io/text/text_prefix.h"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "io/text/column_parser.h"
 #include "io/text/line_format.h"
-#include "io/text/parse_columns.h"
 #include "io/text/text_prefix.h"
 
 namespace cleave::core {
