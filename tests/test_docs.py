@@ -18,7 +18,7 @@ import pytest
 
 from harness import BIN, ROOT, SANITIZED
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"(?:<!-- (run by|needs): (.*?) -->\n)?```(\w*)\n((?s:.*?))```")
 
 CPP_AROUND = """

@@ -59,22 +59,29 @@ Json AuditRequest::audit(const Context& context, std::vector<TableRef> parts) co
     fail_usage("audit compares parts: name two or more, or their folder");
   if (parts.size() > 1 && manifest_path_)
     context.observer.warn(option("manifest") + " has no effect where the parts are named; name their folder");
-  Json report;
-  run_on_tables(context, "audit", parts, [&](Job& job) {
-    report = parts.size() == 1 ? audit_folder(job, first) : audit_loose_parts(job, parts, checks).json();
-  });
-  return report;
+  for (DamagedFiles damaged;;) {
+    Json report;
+    try {
+      run_on_tables(context, "audit", parts, [&](Job& job) {
+        report = parts.size() == 1 ? audit_folder(job, first, damaged)
+                                   : audit_loose_parts(job, parts, checks, damaged).json();
+      });
+      return report;
+    } catch (const Error& error) {
+      if (error.failure() != Failure::failed || !damaged.find(context, error.what())) throw;
+    }
+  }
 }
 
 /// The operand may also be the manifest itself.
-Json AuditRequest::audit_folder(Job& job, const TableRef& folder) const {
+Json AuditRequest::audit_folder(Job& job, const TableRef& folder, DamagedFiles& damaged) const {
   const fs::path own =
       extension_of(folder.name()) == "json" ? fs::path(folder.name()) : fs::path(folder.name()) / manifest_name;
   const NodeId reader = folder.reading.upload ? job.self() : job.nodes().front();
   if (const auto manifest = read_manifest(job, reader, manifest_path_.value_or(own)))
-    return audit_by_manifest(job, own.parent_path(), *manifest, *this).json();
+    return audit_by_manifest(job, own.parent_path(), *manifest, *this, damaged).json();
   if (manifest_path_) fail("there is no manifest ", printable(*manifest_path_));
-  return audit_loose_parts(job, parts_in(job, folder), checks).json();
+  return audit_loose_parts(job, parts_in(job, folder), checks, damaged).json();
 }
 
 Json AuditReport::json() && {
@@ -97,14 +104,32 @@ void AuditReport::add_file_finding(std::string_view kind, Json examples) {
   if (count > 0) findings.push_back({{"kind", kind}, {"count", count}, {"examples", std::move(examples)}});
 }
 
-std::optional<std::string> damage_of(Job& job, const std::string& path, const ReadOptions& reading) try {
-  job.release(load_table(job, OpenTable::of(job, {std::nullopt, {path}, reading}), Keep::while_few, false).set);
-  return std::nullopt;
-} catch (const Error& error) {
-  // A fault of a file names it. Others, such as a lack of memory, say nothing about the file.
-  const std::string problem = error.what();
-  if (error.failure() != Failure::failed || problem.find(printable(path)) == std::string::npos) throw;
-  return problem;
+bool DamagedFiles::find(const Context& context, const std::string& failure) {
+  const std::optional<TableRef> table = std::exchange(suspects, std::nullopt);
+  if (!table || table->paths.empty()) return false;
+  std::vector<Input> files;
+  run_on_tables(context, "audit", {&*table, 1},
+                [&](Job& job) { files = list_table(job, table->paths, table->reading); });
+  // A pipe cannot be read again.
+  if (std::ranges::any_of(files, &Input::is_stream)) return false;
+  const std::size_t known = problems.size();
+  for (const Input& file : files) {
+    const TableRef alone{std::nullopt, {file.name}, table->reading};
+    try {
+      run_on_tables(context, "audit", {&alone, 1},
+                    [&](Job& job) { load_table(job, OpenTable::of(job, alone), Keep::while_few, false); });
+    } catch (const Error& error) {
+      // A fault of a file names it. Others, such as a lack of memory, say nothing about the file.
+      if (error.failure() != Failure::failed ||
+          std::string_view(error.what()).find(printable(file.name)) == std::string::npos)
+        throw;
+      problems.emplace(file.name, error.what());
+    }
+  }
+  if (problems.size() == known && are_altered) {
+    for (const Input& file : files) problems.emplace(file.name, failure);
+  }
+  return problems.size() > known;
 }
 
 std::unique_ptr<Request> audit_request() { return std::make_unique<AuditRequest>(); }

@@ -1,11 +1,26 @@
 #pragma once
 
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "ops/table/input_options.h"
 #include "split/audit/audit.h"
 
 namespace cleave::core {
+
+/// A file that cannot be read fails the job that reads it. So the audit then reads each suspect in a job of its own,
+/// and starts again without those that fail.
+struct DamagedFiles {
+  /// Returns whether it has found more, which makes another attempt worthwhile.
+  bool find(const Context& context, const std::string& failure);
+
+  /// Set only while they are being read.
+  std::optional<TableRef> suspects{};
+  /// They differ from their manifest. If each can be read alone, they no longer fit the other files, and all go.
+  bool are_altered = false;
+  /// What is wrong with each, by its path.
+  std::map<std::string, std::string> problems{};
+};
 
 /// Its report's `findings` decide the exit status.
 class AuditRequest final : public Request {
@@ -19,7 +34,7 @@ class AuditRequest final : public Request {
   AuditSpec checks;
 
  private:
-  Json audit_folder(Job& job, const TableRef& folder) const;
+  Json audit_folder(Job& job, const TableRef& folder, DamagedFiles& damaged) const;
 
   std::vector<std::string> operands_;
   std::optional<std::string> manifest_path_;
@@ -39,12 +54,10 @@ struct AuditReport {
 };
 
 /// Compares parts that no manifest describes.
-AuditReport audit_loose_parts(Job& job, std::vector<TableRef> parts, const AuditSpec& checks);
+AuditReport audit_loose_parts(Job& job, std::vector<TableRef> parts, const AuditSpec& checks, DamagedFiles& damaged);
 
 /// Checks the files of a manifest and what its method promises, besides what the request asks.
-AuditReport audit_by_manifest(Job& job, const std::string& folder, const std::string& text, const AuditRequest& asked);
-
-/// Why a file cannot be read as a table by itself, if it cannot. Failures that are not the file's own are thrown.
-std::optional<std::string> damage_of(Job& job, const std::string& path, const ReadOptions& reading);
+AuditReport audit_by_manifest(Job& job, const std::string& folder, const std::string& text, const AuditRequest& asked,
+                              DamagedFiles& damaged);
 
 }  // namespace cleave::core

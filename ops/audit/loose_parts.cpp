@@ -48,98 +48,67 @@ std::set<std::string> clashing_columns(Job& job, const std::vector<PartRows>& pa
   return clashes;
 }
 
-class PartLoader {
- public:
-  PartLoader(Job& job, std::vector<TableRef> tables) : job_(job), tables_(std::move(tables)) {
-    for (const TableRef& table : tables_) {
-      order_.push_back(names_.size());
-      names_.push_back(table.name().empty() ? numbered_name("part", names_.size(), tables_.size()) : table.name());
-    }
+/// Loads the parts. `order` has their places among the job's tables.
+std::vector<PartRows> load_each(Job& job, std::span<const TableRef> tables, std::span<const std::size_t> order) {
+  std::vector<PartRows> rows;
+  for (const std::size_t part : order) {
+    const FrameInfo frame = load_table(job, OpenTable::of(job, tables, part), Keep::while_few, false);
+    rows.push_back({frame, std::vector(frame.homes.size(), static_cast<std::uint32_t>(rows.size()))});
   }
+  return rows;
+}
 
-  /// Puts train before valid before test, if every name says which it is.
-  void sort_by_stage() {
-    const auto stage = [this](std::size_t part) { return stage_of(names_[part]); };
-    if (std::ranges::all_of(order_, [&](std::size_t part) { return stage(part).has_value(); }))
-      std::ranges::stable_sort(order_, {}, stage);
+std::vector<PartRows> load_comparably(Job& job, std::vector<TableRef> tables, std::span<const std::size_t> order) {
+  std::vector<PartRows> rows = load_each(job, tables, order);
+  const std::set<std::string> clashes = clashing_columns(job, rows);
+  if (clashes.empty() || !job.may_restart()) return rows;
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    TableRef& table = tables[order[i]];
+    for (const std::string& column : clashes) table.reading.types.emplace_back(column, Type::text);
+    table.reading.is_lenient = true;
+    if (!table.frame) job.release(rows[i].frame.set);
   }
+  return load_each(job, tables, order);
+}
 
-  Parts load() {
-    std::vector<PartRows> rows = load_each();
-    // If no file can be read, nothing can be checked, and the options are more likely at fault than the files.
-    if (rows.empty()) fail(first_problem_);
-    const std::set<std::string> clashes = clashing_columns(job_, rows);
-    if (!clashes.empty() && job_.may_restart()) {
-      for (std::size_t i = 0; i < order_.size(); ++i) {
-        TableRef& table = tables_[order_[i]];
-        for (const std::string& column : clashes) table.reading.types.emplace_back(column, Type::text);
-        table.reading.is_lenient = true;
-        if (!table.frame) job_.release(rows[i].frame.set);
-      }
-      rows = load_each();
-    }
-    std::vector<std::string> names;
-    for (const std::size_t part : order_) names.push_back(names_[part]);
-    return Parts::of_rows(job_, rows, std::move(names));
+/// The table's files but for the damaged ones.
+std::vector<std::string> whole_files(Job& job, const TableRef& table, const DamagedFiles& damaged) {
+  std::vector<std::string> paths;
+  for (const Input& file : list_table(job, table.paths, table.reading)) {
+    if (!damaged.problems.contains(file.name)) paths.push_back(file.name);
   }
-
-  /// An example for each file that could not be read.
-  Json damaged = Json::array();
-
- private:
-  /// A part of which no file can be read leaves the order.
-  std::vector<PartRows> load_each() {
-    std::vector<PartRows> rows;
-    for (const std::size_t part : std::exchange(order_, {})) {
-      const std::optional<FrameInfo> frame = load_whole_files(part);
-      if (!frame) continue;
-      rows.push_back({*frame, std::vector(frame->homes.size(), static_cast<std::uint32_t>(rows.size()))});
-      order_.push_back(part);
-    }
-    return rows;
-  }
-
-  std::optional<FrameInfo> load_whole_files(std::size_t part) {
-    try {
-      return load_table(job_, OpenTable::of(job_, tables_, part), Keep::while_few, false);
-    } catch (const Error& error) {
-      if (error.failure() != Failure::failed || tables_[part].frame || !drop_damaged_files(tables_[part])) throw;
-    }
-    return tables_[part].paths.empty() ? std::nullopt : load_whole_files(part);
-  }
-
-  /// Returns whether there were any. A pipe cannot be read again to find out.
-  bool drop_damaged_files(TableRef& table) {
-    const std::vector<Input> files = list_table(job_, table.paths, table.reading);
-    if (std::ranges::any_of(files, &Input::is_stream)) return false;
-    std::vector<std::string> whole;
-    for (const Input& file : files) {
-      const auto problem = damage_of(job_, file.name, table.reading);
-      if (problem && damaged.empty()) first_problem_ = *problem;
-      problem ? damaged.push_back({{"file", file.name}, {"problem", spelled(*problem)}}) : whole.push_back(file.name);
-    }
-    table.paths = std::move(whole);
-    return table.paths.size() < files.size();
-  }
-
-  Job& job_;
-  std::vector<TableRef> tables_;
-  std::vector<std::string> names_;
-  /// The places among the tables of the parts that are compared.
-  std::vector<std::size_t> order_;
-  std::string first_problem_;
-};
+  return paths;
+}
 
 }  // namespace
 
-AuditReport audit_loose_parts(Job& job, std::vector<TableRef> parts, const AuditSpec& checks) {
-  PartLoader loader(job, std::move(parts));
-  // That check goes by the order of the parts, and a shell lists test.csv before train.csv.
-  if (!checks.per.empty()) loader.sort_by_stage();
-  const Parts loaded = loader.load();
+AuditReport audit_loose_parts(Job& job, std::vector<TableRef> parts, const AuditSpec& checks, DamagedFiles& damaged) {
+  std::vector<std::string> all_names;
+  std::vector<std::size_t> order;
+  damaged.suspects = {std::nullopt, {}, parts.front().reading};
+  for (TableRef& part : parts) {
+    all_names.push_back(part.name().empty() ? numbered_name("part", all_names.size(), parts.size()) : part.name());
+    if (!part.frame && !damaged.problems.empty()) part.paths = whole_files(job, part, damaged);
+    if (part.frame || !part.paths.empty()) order.push_back(all_names.size() - 1);
+    std::ranges::copy(part.paths, std::back_inserter(damaged.suspects->paths));
+  }
+  // If no file can be read, nothing can be checked, and the options are more likely at fault than the files.
+  if (order.empty()) fail(damaged.problems.begin()->second);
+  // The check of each key goes by the order of the parts, and a shell lists test.csv before train.csv.
+  const auto stage = [&](std::size_t part) { return stage_of(all_names[part]); };
+  if (!checks.per.empty() && std::ranges::all_of(order, [&](std::size_t part) { return stage(part).has_value(); }))
+    std::ranges::stable_sort(order, {}, stage);
+  const std::vector<PartRows> rows = load_comparably(job, std::move(parts), order);
+  damaged.suspects.reset();
+
   AuditReport report;
-  report.add_file_finding("damaged_files", std::move(loader.damaged));
-  report.splits.push_back(audit_parts(job, loaded, checks));
+  Json examples = Json::array();
+  for (const auto& [file, problem] : damaged.problems)
+    examples.push_back({{"file", file}, {"problem", spelled(problem)}});
+  report.add_file_finding("damaged_files", std::move(examples));
+  std::vector<std::string> names;
+  for (const std::size_t part : order) names.push_back(all_names[part]);
+  report.splits.push_back(audit_parts(job, Parts::of_rows(job, rows, std::move(names)), checks));
   return report;
 }
 

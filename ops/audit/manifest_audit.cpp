@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <map>
+#include <set>
 
 #include "base/text.h"
 #include "ops/audit/audit.h"
@@ -66,13 +66,14 @@ ReadOptions reading_of(const Json& manifest, const InputOptions& asked) {
 
 class ManifestAuditor {
  public:
-  ManifestAuditor(Job& job, fs::path folder, const Json& manifest, const AuditRequest& asked)
+  ManifestAuditor(Job& job, fs::path folder, const Json& manifest, const AuditRequest& asked, DamagedFiles& damaged)
       : job_(job),
         folder_(std::move(folder)),
         manifest_(manifest),
         request_(request_of(folder_, manifest)),
         reading_(reading_of(manifest, asked.input)),
-        asked_(asked.checks) {
+        asked_(asked.checks),
+        damaged_(damaged) {
     std::ranges::copy(request_->input.reading.named_columns, std::back_inserter(reading_.named_columns));
     if (const auto* split = dynamic_cast<const SplitRequest*>(request_.get())) split_ = &split->spec;
   }
@@ -97,8 +98,6 @@ class ManifestAuditor {
   }
 
  private:
-  enum class State : std::uint8_t { whole, altered, left_out };
-
   std::string path_of(const Json* file) const { return folder_ / file->at("file").get<std::string>(); }
 
   void check_files() {
@@ -113,7 +112,11 @@ class ManifestAuditor {
       const bool is_whole = measured[i] && measured[i]->bytes == files[i]->at("bytes") &&
                             checksum_text(measured[i]->checksum) == files[i]->at("checksum").get<std::string>();
       if (is_whole) continue;
-      states_[files[i]] = measured[i] ? State::altered : State::left_out;
+      const std::string path = path_of(files[i]);
+      const bool is_damaged = damaged_.problems.contains(path);
+      if (is_damaged)
+        job_.observer().note(cat("the rows of ", printable(path), " were not checked: ", damaged_.problems[path]));
+      measured[i] && !is_damaged ? altered_.push_back(path) : static_cast<void>(left_out_.insert(files[i]));
       (measured[i] ? altered : missing).push_back({{"file", files[i]->at("file")}});
     }
     out_.files = files.size();
@@ -122,37 +125,13 @@ class ManifestAuditor {
   }
 
   void audit_split(const std::string& name, const std::vector<const Json*>& entries) {
-    try {
-      const std::optional<Parts> parts = load_parts(entries);
-      if (!parts) return;
-      out_.splits.push_back(audit_parts(job_, *parts, checks_for(names_of(parts->frame.schema))));
-      if (!name.empty()) out_.splits.back()["name"] = name;
-    } catch (const Error& error) {
-      if (error.failure() != Failure::failed || !leave_out_altered(entries, error.what())) throw;
-      audit_split(name, entries);
-    }
-  }
-
-  /// An altered file may be no table at all, or no longer fit the others. Returns whether there was one to leave out.
-  bool leave_out_altered(const std::vector<const Json*>& entries, const std::string& problem) {
-    std::vector<const Json*> altered;
-    for (const Json* part : entries) {
-      std::ranges::copy_if(files_of(*part), std::back_inserter(altered),
-                           [this](const Json* file) { return states_[file] == State::altered; });
-    }
-    bool found_damage = false;
-    for (const Json* file : altered) {
-      const auto damage = damage_of(job_, path_of(file), reading_);
-      if (damage) leave_out(file, *damage);
-      found_damage |= damage.has_value();
-    }
-    for (const Json* file : found_damage ? std::vector<const Json*>{} : altered) leave_out(file, problem);
-    return !altered.empty();
-  }
-
-  void leave_out(const Json* file, const std::string& problem) {
-    states_[file] = State::left_out;
-    job_.observer().note(cat("the rows of ", printable(path_of(file)), " were not checked: ", problem));
+    damaged_.suspects = {std::nullopt, altered_, reading_};
+    damaged_.are_altered = true;
+    const std::optional<Parts> parts = load_parts(entries);
+    damaged_.suspects.reset();
+    if (!parts) return;
+    out_.splits.push_back(audit_parts(job_, *parts, checks_for(names_of(parts->frame.schema))));
+    if (!name.empty()) out_.splits.back()["name"] = name;
   }
 
   /// Nothing if none of their files is left.
@@ -163,7 +142,7 @@ class ManifestAuditor {
     bool has_rows = false;
     for (const Json* part : entries) {
       for (const Json* file : files_of(*part)) {
-        if (states_[file] == State::left_out) continue;
+        if (left_out_.contains(file)) continue;
         table.paths.push_back(path_of(file));
         part_of_file.push_back(names.size());
         has_rows |= part->at("rows") != 0;
@@ -222,20 +201,23 @@ class ManifestAuditor {
   const SplitSpec* split_ = nullptr;
   ReadOptions reading_;
   AuditSpec asked_;
-  std::map<const Json*, State> states_;
+  DamagedFiles& damaged_;
+  /// The files that differ from the manifest but are read, and those that are missing or damaged.
+  std::vector<std::string> altered_;
+  std::set<const Json*> left_out_;
   AuditReport out_;
 };
 
 }  // namespace
 
-AuditReport audit_by_manifest(Job& job, const std::string& folder, const std::string& text,
-                              const AuditRequest& asked) try {
+AuditReport audit_by_manifest(Job& job, const std::string& folder, const std::string& text, const AuditRequest& asked,
+                              DamagedFiles& damaged) try {
   const Json manifest = Json::parse(text);
   if (const Json& version = manifest.at("format_version"); version != manifest_version) {
     fail("the manifest has format version ", version.dump(), ", but this cleave knows only up to ", manifest_version,
          "; upgrade it");
   }
-  return ManifestAuditor(job, folder, manifest, asked).run();
+  return ManifestAuditor(job, folder, manifest, asked, damaged).run();
 } catch (const Json::exception& error) {
   fail_damaged(folder, error.what());
 }

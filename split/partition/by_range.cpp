@@ -62,12 +62,13 @@ std::vector<std::uint64_t> find_bounds(Tally& weights, std::uint64_t parts, cons
 void warn_of_heavy_key(Observer& observer, const Tally& weights, std::size_t parts,
                        const std::function<Json(std::uint64_t ordinal)>& shown) {
   if (parts < 2 || weights.size() < 2) return;
-  const auto weight_of = [&](std::size_t key) { return weights.before[key + 1] - weights.before[key]; };
+  const auto weight_of = [&](std::size_t rank) { return weights.before[rank + 1] - weights.before[rank]; };
   const std::size_t heaviest = std::ranges::max(std::views::iota(std::size_t{0}, weights.size()), {}, weight_of);
   const auto own = static_cast<double>(weight_of(heaviest));
   const auto all = static_cast<double>(weights.before.back());
   if (own <= 1.5 * (all - own) / static_cast<double>(parts - 1)) return;
-  observer.warn(cat("the key ", json_text(shown(weights.ordinals[heaviest])),
+  const Json key = shown(weights.ordinals[heaviest]);
+  observer.warn(cat("the key ", key.is_string() ? quote(key.get<std::string>()) : key.dump(),
                     heaviest == 0 && weights.missing > 0 ? ", with the nulls," : "", " makes up ",
                     std::lround(100 * own / all), "% of the whole, so its range is much heavier than the others"));
 }

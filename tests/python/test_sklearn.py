@@ -26,7 +26,7 @@ def events():
 def test_folds_are_those_of_the_command(events, stratify, group):
     words = "--folds 3 --pairs --seed 5" + " --stratify label" * stratify + " --group user" * group
     folds = cleave.Folds(3, stratify=stratify, group=group, seed=5)
-    pairs = folds.split(np.zeros((ROWS, 2)), events["label"], events["user"].tolist())
+    pairs = folds.split(np.zeros((ROWS, 2)), events["label"], events["user"].tolist() if group else None)
     assert [rows.tolist() for pair in pairs for rows in pair] == list(rows_of_the_command(words).values())
 
 
@@ -47,6 +47,11 @@ def test_folds_in_a_grid_search(events, routing, n_jobs):
         assert [results[f"split{fold}_test_score"][0] for fold in range(3)] == expected
         with pytest.raises(ValueError, match=r"Folds\(group=True\) needs groups"):
             search.fit(X, y)
+
+
+def test_groups_that_are_not_used_get_a_warning(events):
+    with pytest.warns(cleave.SplitWarning, match=r"ignores the groups.*Folds\(group=True\)"):
+        cleave.Folds(5).split(events, events["label"], events["user"])
 
 
 def test_nested_folds_run_in_the_workers_and_get_their_groups(events):

@@ -1,6 +1,7 @@
 """Tables of pandas, Polars and pyarrow, and files, through the Python package."""
 
 import pickle
+import re
 from datetime import datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -215,12 +216,14 @@ def test_errors_have_the_messages_of_the_command(events, keywords, words, status
     for call in [lambda: cleave.split(events, **keywords), lambda: cleave.split_files("events.csv", "out", **keywords)]:
         with pytest.raises(cleave.Error) as raised:
             call()
-        assert str(raised.value) == message.split(": ", 1)[1]
+        as_flags = re.sub(r"([a-z_]+)=", lambda found: f"--{found[1].replace('_', '-')} ", str(raised.value))
+        assert "--" not in str(raised.value)
+        assert re.findall(r"[^\s\",;:]+", as_flags) == re.findall(r"[^\s,;:]+", message.split(": ", 1)[1])
         assert type(pickle.loads(pickle.dumps(raised.value))) is (cleave.UsageError if status == 2 else cleave.Error)
 
 
 def test_mistakes_that_only_python_allows(events):
-    with pytest.raises(ValueError, match="did you mean --stratify"):
+    with pytest.raises(ValueError, match="did you mean stratify="):
         cleave.split(events, 0.8, stratfy="label")
     with pytest.raises(cleave.UsageError, match="train_test_split takes values"):
         cleave.split(events, 0.8, stratify=events["label"])
@@ -233,8 +236,45 @@ def test_mistakes_that_only_python_allows(events):
 
 def test_a_flag_takes_only_true_or_false(events):
     assert cleave.split(events, 0.8, shuffle=False, seed=None)[0].index.is_monotonic_increasing
-    with pytest.raises(cleave.UsageError, match="--shuffle"):
+    with pytest.raises(cleave.UsageError, match="shuffle= takes no value"):
         cleave.split(events, 0.8, shuffle=0)
+
+
+def test_a_column_that_is_named_like_an_option_is_not_respelled(events):
+    with pytest.raises(cleave.Error, match=re.escape(r"no column '--group\x02seed\x03'")):
+        cleave.split(events, 0.8, group="--group\x02seed\x03")
+
+
+@pytest.mark.parametrize("spelling", ["2024-01-{:02}", "2024-01-{:02}T08:00:00", "2024-01-{:02} 08:00:00+02:00"])
+def test_times_may_be_text(spelling):
+    days = [9, 3, None, 7, 1, 10, 2, 8, 4, 6, 5]
+    texts = [day and spelling.format(day) for day in days]
+    for table in [pd.DataFrame({"at": texts}), pl.DataFrame({"at": texts})]:
+        assert list(cleave.assign(table, 0.7, time="at")) == [2 if day is None else day > 7 for day in days]
+        train, test, _ = cleave.split(table, cuts=["2024-01-08"], time="at")
+        report = cleave.audit({"train": test, "test": train}, time="at")
+        assert [finding["kind"] for finding in report["findings"]] == ["time_order"]
+
+
+def test_text_that_may_be_either_date_needs_a_format():
+    table = pd.DataFrame({"at": ["01/02/2024", "02/01/2024"]})
+    with pytest.raises(cleave.Error, match='add date_format="%d/%m/%Y"'):
+        cleave.split(table, 0.5, time="at")
+    assert list(cleave.assign(table, 0.5, time="at", date_format="%d/%m/%Y")) == [1, 0]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda table: cleave.split(table, 0.5, force=True),
+        lambda table: cleave.split(table, 0.5, in_order=True, seed=3),
+        lambda table: cleave.assign(table, 0.5, shuffle=True),
+        lambda table: cleave.train_test_split(table, shuffle=False, random_state=1),
+    ],
+)
+def test_an_argument_without_effect_gets_a_warning(events, call):
+    with pytest.warns(cleave.SplitWarning, match="= has no effect"):
+        call(events)
 
 
 def test_a_warning_points_at_the_caller(events):
@@ -258,7 +298,7 @@ def test_files_get_the_bytes_of_the_command(where):
     cleave.partition_files(["events.csv"], Path("our parts"), by="label", to="jsonl", **where)
     harness.cleave("partition", "events.csv", "--by=label", "--to=jsonl", "-o", "their parts")
     assert harness.files_in("our parts") == harness.files_in("their parts")
-    with pytest.raises(cleave.Error, match="--force"):
+    with pytest.raises(cleave.Error, match="add force=True"):
         cleave.split_files("events.csv", "ours", 0.5)
 
 

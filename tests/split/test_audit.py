@@ -274,3 +274,74 @@ def test_bad_input():
     ]:
         write("out/_manifest.json", text)
         assert advice in error("audit", "out")
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("train.csv", "test.csv"),
+        ("X_train.csv", "X_val.csv"),
+        ("dev/a.csv", "testSet/a.csv"),
+        ("train_test_split/training.csv", "train_test_split/test.csv"),
+    ],
+)
+def test_parts_whose_names_give_an_order_must_keep_it(earlier, later):
+    csv_of(earlier, "id,day", [(1, "2024-03-01"), (2, "2024-03-02")])
+    csv_of(later, "id,day", [(3, "2024-01-01"), (4, "2024-01-02"), (5, "2024-01-02")])
+    for parts in [(earlier, later), (later, earlier)]:
+        (finding,) = findings(*parts, "--time", "day").values()
+        assert (finding["kind"], finding["count"], finding["rows"]) == ("time_order", 1, 5)
+        assert finding["examples"] == [{"from": "2024-03-01", "to": "2024-03-02", "parts": [earlier, later]}]
+    csv_of(later, "id,day", [(3, "2024-04-01")])
+    checked = result("audit", later, earlier, "--time", "day")["splits"][0]["checked"]
+    assert [check["kind"] for check in checked] == ["shared_rows", "time_overlap", "time_order"]
+
+
+def test_names_that_give_no_order_leave_it_unchecked():
+    parts = [csv_of("constraint.csv", "t", [[9]]), csv_of("latest.csv", "t", [[1]])]
+    assert {"kind": "time_order", "option": None} in result("audit", *parts, "--time", "t")["splits"][0]["unchecked"]
+
+
+def test_the_manifest_of_a_split_by_time_gives_the_order():
+    cleave("split", FLOWERS, "--time", "picked", "--ratios", "1:1:1", "--names", "c,b,a", "-o", "out")
+    assert result("audit", "out")["findings"] == []
+    Path("out/a.csv").rename("swapped")
+    Path("out/b.csv").rename("out/a.csv")
+    Path("swapped").rename("out/b.csv")
+    assert findings("out")["time_order"]["examples"][0]["parts"] == ["b", "a"]
+
+
+def test_each_key_is_checked_in_the_order_of_the_names():
+    parts = [csv_of("test.csv", "user,t", [("a", 1), ("b", 9)]), csv_of("train.csv", "user,t", [("a", 2), ("b", 3)])]
+    (example,) = findings(*parts, "--time", "t", "--per", "user")["time_order"]["examples"]
+    assert example["values"] == {"user": "a"}
+
+
+def test_a_clean_audit_says_what_it_did_not_check():
+    cleave("split", FLOWERS, "--test", 0.2, "--group", "plot", "-o", "out")
+    unchecked = cleave("audit", "out").stdout.decode().partition("Not checked:")[2]
+    assert ["--group" in unchecked, "--linked COLS" in unchecked, "--time COL" in unchecked] == [False, True, True]
+    loose = result("audit", "out/train.csv", "out/test.csv")["splits"][0]["unchecked"]
+    assert {"group", "linked", "time"} <= {check["option"] for check in loose}
+
+
+@pytest.mark.parametrize("damage", ['id,x\n7,"open\n', "id,x\n7,a\n8,b,c\n", b"\x1f\x8b\x08 cut off", ""])
+def test_a_damaged_file_is_a_finding_and_the_others_are_checked(damage):
+    csv_of("data/train/a.csv", "id,x", [(1, "a"), (2, "b")])
+    csv_of("data/test.csv", "id,x", [(2, "b"), (3, "c")])
+    damaged = ["data/train/b.csv", "data/valid.csv"] if damage else ["data/valid.csv"]
+    for name in damaged:
+        write(name, damage)
+    for parts in [["data"], ["data/train", "data/valid.csv", "data/test.csv"]]:
+        found = findings(*parts)
+        assert [example["file"] for example in found["damaged_files"]["examples"]] == damaged
+        assert found["shared_rows"]["examples"][0]["values"] == {"id": 2, "x": "b"}
+
+
+@pytest.mark.parametrize("damage", ['"open\n', "other,columns\n1,2\n"])
+def test_a_damaged_part_of_a_manifest_does_not_hide_a_leak(damage):
+    cleave("split", FLOWERS, "--folds", 3, "-o", "out")
+    write("out/fold-1.csv", damage)
+    found = findings("out", "--group", "species")
+    assert found["altered_files"]["examples"] == [{"file": "fold-1.csv"}]
+    assert (found["shared_groups"]["count"], found["shared_groups"]["rows"]) == (3, 100)
