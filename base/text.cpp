@@ -135,7 +135,7 @@ std::optional<std::string> nearest(std::string_view text, std::span<const std::s
   std::optional<std::string> best;
   std::size_t least = SIZE_MAX;
   for (const std::string& candidate : candidates) {
-    const std::string own = lower(std::string_view(candidate).substr(0, compared));
+    const std::string own = lower(trim(candidate).substr(0, compared));
     const std::size_t distance = edit_distance(wanted, own);
     const bool is_abbreviation = wanted.size() >= 3 && own.starts_with(wanted);
     if (distance < least && (is_abbreviation || 3 * distance <= std::max(wanted.size(), own.size()))) {

@@ -87,7 +87,7 @@ def test_a_full_disk():
 def test_a_closed_pipe(words):
     reader, writer = os.pipe()
     os.close(reader)
-    assert "standard output: Broken pipe" in error(*words, stdout=writer)
+    assert cleave(*words, stdout=writer, status=128 + signal.SIGPIPE).stderr == ""
     os.close(writer)
 
 
