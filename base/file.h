@@ -15,7 +15,6 @@ struct FileStamp {
   std::int64_t modified = 0;
 
   bool operator==(const FileStamp&) const = default;
-  void serialize(auto& archive) { archive(size, modified); }
 };
 
 FileStamp stamp_of(const struct stat& status);

@@ -23,9 +23,43 @@ inline void load(Reader& in, Buffer& buffer) {
   buffer = in.message().attachments[index];
 }
 
-template <class Archive>
-void serialize(Archive& archive, Message& message) {
-  archive(message.head, message.attachments);
+/// Converts to the type of any member, in unevaluated code.
+struct AnyMember {
+  template <class T>
+  operator T() const;
+};
+
+/// An aggregate has as many members as it takes initialisers.
+template <class T, class... Members>
+consteval std::size_t count_members() {
+  if constexpr (requires { T{Members{}..., AnyMember{}}; }) return count_members<T, Members..., AnyMember>();
+  return sizeof...(Members);
+}
+
+template <class T>
+concept PlainAggregate = std::is_class_v<T> && std::is_aggregate_v<T> && !requires { std::tuple_size<T>::value; } &&
+                         !requires(T& value, Writer& out) { value.serialize(out); };
+
+/// An aggregate without a serialize() of its own travels as all its members, in their order. Stored formats list their
+/// members, so that adding one cannot change the format unnoticed.
+template <class Archive, PlainAggregate T>
+void serialize(Archive& archive, T& value) {
+  constexpr std::size_t count = count_members<T>();
+  static_assert(count >= 1 && count <= 8, "this type needs a serialize()");
+#define CLEAVE_MEMBERS(number, ...)  \
+  if constexpr (count == (number)) { \
+    auto& [__VA_ARGS__] = value;     \
+    archive(__VA_ARGS__);            \
+  }
+  CLEAVE_MEMBERS(1, a)
+  CLEAVE_MEMBERS(2, a, b)
+  CLEAVE_MEMBERS(3, a, b, c)
+  CLEAVE_MEMBERS(4, a, b, c, d)
+  CLEAVE_MEMBERS(5, a, b, c, d, e)
+  CLEAVE_MEMBERS(6, a, b, c, d, e, f)
+  CLEAVE_MEMBERS(7, a, b, c, d, e, f, g)
+  CLEAVE_MEMBERS(8, a, b, c, d, e, f, g, h)
+#undef CLEAVE_MEMBERS
 }
 
 template <class T>

@@ -15,7 +15,6 @@ class Spill {
   struct Stored {
     std::vector<std::uint64_t> starts;
     std::vector<std::uint32_t> sizes;
-    void serialize(auto& archive) { archive(starts, sizes); }
   };
 
   explicit Spill(std::string folder) : folder_(std::move(folder)) {}

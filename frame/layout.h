@@ -17,7 +17,6 @@ struct Layout {
   void add_chunk(std::uint64_t chunk_rows) { starts.push_back(rows() + chunk_rows); }
 
   bool operator==(const Layout&) const = default;
-  void serialize(auto& archive) { archive(starts); }
 };
 
 }  // namespace cleave::core

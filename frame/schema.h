@@ -26,7 +26,6 @@ struct DataType {
   bool is_number() const { return kind == Type::integer || kind == Type::floating || kind == Type::decimal; }
   bool is_time() const { return kind == Type::date || kind == Type::timestamp; }
   bool operator==(const DataType&) const = default;
-  void serialize(auto& archive) { archive(kind, bits, is_unsigned, scale, zone); }
 };
 
 std::optional<Type> type_named(std::string_view name);
@@ -38,7 +37,6 @@ struct Field {
   std::string descriptor{};
 
   bool operator==(const Field&) const = default;
-  void serialize(auto& archive) { archive(name, type, descriptor); }
 };
 
 using Schema = std::vector<Field>;

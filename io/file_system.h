@@ -48,8 +48,6 @@ struct Destination {
   std::string draft{};
   /// Once committed, the file outlasts a power cut.
   bool is_durable = false;
-
-  void serialize(auto& archive) { archive(path, name, draft, is_durable); }
 };
 
 /// Thread-safe.
@@ -128,7 +126,6 @@ struct Written {
   std::uint64_t checksum = 0;
 
   bool operator==(const Written&) const = default;
-  void serialize(auto& archive) { archive(bytes, checksum); }
 };
 
 /// Reads a whole file. `between_blocks` may throw to stop it.

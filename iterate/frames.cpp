@@ -54,7 +54,6 @@ struct SortRange {
     work.put(set, range, std::move(columns), Keep::in_memory);
     return order.size();
   }
-  void serialize(auto& archive) { archive(fragments, set); }
 };
 
 }  // namespace

@@ -15,7 +15,6 @@ struct ItemStates {
     return *work.state<std::optional<State>>(first_key + item);
   }
   State& at(Work& work, std::size_t item) const { return slot(work, item).value(); }
-  void serialize(auto& archive) { archive(first_key); }
 
   SetId first_key = 0;
 };

@@ -29,14 +29,11 @@ struct FirstRows {
     for (Buffer& column : columns) column = take(column, first);
     return columns;
   }
-  void serialize(auto& archive) { archive(source, rows); }
 };
 
 struct Encodings {
   std::uint64_t bytes = 0;
   std::map<std::string, std::uint64_t> chunks;
-
-  void serialize(auto& archive) { archive(bytes, chunks); }
 };
 
 struct CountEncodings {
@@ -55,7 +52,6 @@ struct CountEncodings {
       for (const auto& [encoding, chunks] : right[i].chunks) left[i].chunks[encoding] += chunks;
     }
   }
-  void serialize(auto& archive) { archive(frame); }
 };
 
 Json column_json(const Field& field, const Statistics& column) {

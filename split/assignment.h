@@ -19,8 +19,6 @@ struct Renumbering {
   /// are.
   std::vector<std::uint64_t> ends{};
   Block tables{};
-
-  void serialize(auto& archive) { archive(ends, tables); }
 };
 
 /// What an assigner leaves behind: a bucket for each row, which any node can tell for any chunk. In a plain split,
@@ -47,8 +45,6 @@ struct Assignment {
   std::optional<std::uint64_t> key{};
   std::optional<FrameInfo> column{};
   Renumbering renumbering{};
-
-  void serialize(auto& archive) { archive(sizes, layout, ends, key, column, renumbering); }
 };
 
 /// Writes the rows that have this number, and returns their count. `rows` lies in padded memory.

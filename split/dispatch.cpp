@@ -38,8 +38,6 @@ struct CountRows {
       counts.push_back({grouping.present[i], grouping.rows[i].size()});
     return Buffer(std::move(counts));
   }
-
-  void serialize(auto& archive) { archive(stream, file_of_bucket, files); }
 };
 
 /// A fragment holds the files' numbers, and then the columns.
@@ -67,8 +65,6 @@ struct Regroup {
     work.put(set, item, std::move(fragments), dispatch.stream.source.table ? Keep::while_few : Keep::while_room);
     return sizes;
   }
-
-  void serialize(auto& archive) { archive(dispatch, segment_files, set); }
 };
 
 }  // namespace

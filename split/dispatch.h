@@ -42,7 +42,6 @@ struct Dispatch {
   struct Morsel {
     std::uint32_t segment = 0;
     Range senders;
-    void serialize(auto& archive) { archive(segment, senders); }
   };
 
   RowStream stream{};

@@ -43,15 +43,12 @@ struct Cut {
   static void reduce(std::vector<Slice>& left, const std::vector<Slice>& right) {
     left.insert(left.end(), right.begin(), right.end());
   }
-  void serialize(auto& archive) { archive(stream, part_of_bucket, parts, set); }
 };
 
 struct NewChunk {
   SetId set = 0;
   std::uint64_t block = 0;
   std::vector<Need> slices;
-
-  void serialize(auto& archive) { archive(set, block, slices); }
 };
 
 struct Fill {
@@ -70,7 +67,6 @@ struct Fill {
     work.put(chunk.set, chunk.block, Block(inputs.begin(), inputs.begin() + static_cast<std::ptrdiff_t>(columns)),
              Keep::in_memory);
   }
-  void serialize(auto& archive) { archive(chunks); }
 };
 
 void build_parts(Job& job, const RowStream& stream, const Pass& pass, std::vector<FrameInfo>& frames) {

@@ -16,8 +16,6 @@ struct Slice {
   std::uint32_t index = 0;
   std::uint32_t part = 0;
   std::uint64_t rows = 0;
-
-  void serialize(auto& archive) { archive(chunk, index, part, rows); }
 };
 
 /// For each part, its chunks, each a list of slices. Slices are joined until a chunk has `fewest_rows`.

@@ -14,7 +14,6 @@ namespace {
 struct Report {
   std::vector<Written> files;
   std::uint64_t blank_rows = 0;
-  void serialize(auto& archive) { archive(files, blank_rows); }
 };
 
 struct WriteFiles {

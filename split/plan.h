@@ -25,8 +25,6 @@ struct Aside {
   std::uint32_t bucket = 0;
   /// The other rows of each chunk.
   Layout others;
-
-  void serialize(auto& archive) { archive(bucket, others); }
 };
 
 /// One trip through the rows, in which each goes to at most one part.

@@ -40,7 +40,6 @@ struct RowSource {
 struct Segments {
   Exchange fragments;
   std::vector<NodeId> homes;
-  void serialize(auto& archive) { archive(fragments, homes); }
 };
 
 /// The rows of one pass with their buckets, in the order in which they are to land: by chunk, or by segment.

@@ -52,8 +52,6 @@ struct Scatter {
     }
     return places;
   }
-
-  void serialize(auto& archive) { archive(stream, aside, key, segment_rows, segments, set); }
 };
 
 }  // namespace

@@ -29,7 +29,6 @@ struct Shares {
 
   /// floor(rows × the ratio of one part).
   std::uint64_t floor_of(std::size_t part, std::uint64_t rows) const;
-  void serialize(auto& archive) { archive(weights, total); }
 };
 
 class Sizes {

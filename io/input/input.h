@@ -40,7 +40,6 @@ struct Listing {
   /// Files in folders that are known to hold no table, such as a README.
   std::vector<std::string> left_out;
   std::string warning;
-  void serialize(auto& archive) { archive(inputs, left_out, warning); }
 };
 
 /// The files that the arguments name, with paths taken from `folder`.

@@ -24,7 +24,6 @@ struct OpenFolder {
     if (!file.empty()) folder.check({&file, 1});
     return folder.staging();
   }
-  void serialize(auto& archive) { archive(state, target); }
 };
 
 struct FinishFolder {
@@ -41,7 +40,6 @@ struct FinishFolder {
     folder->check(files);
     return {};
   }
-  void serialize(auto& archive) { archive(state, files, manifest); }
 };
 
 struct WriteBytes {
@@ -54,7 +52,6 @@ struct WriteBytes {
     for (const Buffer& piece : bytes) file.write(piece.view());
     return file.finish();
   }
-  void serialize(auto& archive) { archive(destination, bytes); }
 };
 
 fs::path whole_path(const fs::path& path) {

@@ -26,7 +26,6 @@ struct OutputTarget {
 
   /// How to write the file with this name and number, given the folder of drafts.
   Destination destination(const std::string& relative, const std::string& staging, std::size_t number) const;
-  void serialize(auto& archive) { archive(folder, name, manifest, force, inputs, file); }
 };
 
 /// Makes files appear together or not at all. They are written as drafts in a hidden staging folder, and committed at

@@ -13,7 +13,6 @@ namespace cleave::core {
 struct FolderValue {
   std::string column;
   std::optional<std::string> text;
-  void serialize(auto& archive) { archive(column, text); }
 };
 
 /// The values that the folders of a relative path name.

@@ -25,8 +25,6 @@ struct ListInputs {
     fail(error.what(), " (the nodes open paths themselves; for files that only this machine sees, use load ",
          flag("upload"), ")");
   }
-
-  void serialize(auto& archive) { archive(arguments, folder, client); }
 };
 
 /// Unpacks inputs where they need it, and reads their heads. A zip gives one for each of its files.
@@ -36,7 +34,6 @@ struct ReadHeads {
   struct Opened {
     std::vector<Input> inputs;
     std::vector<FileHead> heads;
-    void serialize(auto& archive) { archive(inputs, heads); }
   };
 
   std::vector<Input> inputs;
@@ -65,8 +62,6 @@ struct ReadHeads {
     std::ranges::move(right.inputs, std::back_inserter(left.inputs));
     std::ranges::move(right.heads, std::back_inserter(left.heads));
   }
-
-  void serialize(auto& archive) { archive(inputs, options, first); }
 };
 
 /// Reads heads one by one while later files may need the first one's header, and then all others at once. Pipes are

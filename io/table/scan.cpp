@@ -29,7 +29,6 @@ struct ScanPieces {
     if (parsed.report.rows > 0) work.put(set, pieces[item], std::move(parsed.chunks), keep);
     return std::move(parsed.report);
   }
-  void serialize(auto& archive) { archive(table, reads, pieces, set, keep); }
 };
 
 /// Parses columns again where a piece's own cells suggested another type than the whole column has.
@@ -54,7 +53,6 @@ struct Retype {
     for (std::size_t i = 0; i < columns.size(); ++i) block[columns[i]] = parsed.chunks[i];
     work.put(frame.set, frame.blocks[chunk], std::move(block), keep);
   }
-  void serialize(auto& archive) { archive(table, reads, frame, columns_by_chunk, keep); }
 };
 
 struct ThrowFault {
@@ -63,7 +61,6 @@ struct ThrowFault {
   Fault fault;
 
   void map(Work& work, std::size_t /*item*/, const Block& /*inputs*/) const { fail_at(InputBytes(work, input), fault); }
-  void serialize(auto& archive) { archive(input, fault); }
 };
 
 struct ReadFirstRows {
@@ -92,7 +89,6 @@ struct ReadFirstRows {
     }
     return {std::move(blocks), std::move(grown)};
   }
-  void serialize(auto& archive) { archive(table, reads, rows); }
 };
 
 class Scanner {

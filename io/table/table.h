@@ -93,8 +93,6 @@ struct Piece {
   std::optional<std::uint64_t> rows{};
   /// Unknown unless the scan found that every record in it is a row.
   RecordEnds record_ends = RecordEnds::unknown;
-
-  void serialize(auto& archive) { archive(file, begin, end, exact, rows, record_ends); }
 };
 
 /// A column is one of the files' own, the value of folders such as `year=2024`, or a dotted path into a nested value.
@@ -155,8 +153,6 @@ struct ColumnRead {
 struct Fault {
   std::uint64_t offset = 0;
   std::string problem;
-
-  void serialize(auto& archive) { archive(offset, problem); }
 };
 
 struct PieceReport {

@@ -49,7 +49,6 @@ struct Evidence {
   bool settles_on_text() const;
 
   bool operator==(const Evidence&) const = default;
-  void serialize(auto& archive) { archive(seen, scale); }
 };
 
 /// How a column's cells are to be understood.

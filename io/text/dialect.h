@@ -18,7 +18,6 @@ struct Dialect {
   bool by_spaces() const { return separator == " "; }
   bool skips_spaces() const { return spaced || by_spaces(); }
   bool has_decimal_comma() const { return separator == ";"; }
-  void serialize(auto& archive) { archive(separator, quotes, spaced, line_end); }
 };
 
 /// How the records of a scanned text can be found again quickly: at every line feed, or at those outside quotes.

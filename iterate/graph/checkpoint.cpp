@@ -86,7 +86,6 @@ struct SaveShards {
       for (const Buffer& section : inputs) out(std::string(section.view()));
     });
   }
-  void serialize(auto& archive) { archive(own, shards, batches, superstep); }
 };
 
 struct SaveHead {
@@ -109,7 +108,6 @@ struct SaveHead {
         files.remove(path);
     }
   }
-  void serialize(auto& archive) { archive(own, progress); }
 };
 
 struct ReadHead {
@@ -127,7 +125,6 @@ struct ReadHead {
       load_file(own, head_name, [&](Reader& in) { in(progress.emplace()); });
     return progress;
   }
-  void serialize(auto& archive) { archive(own); }
 };
 
 struct RestoreShards {
@@ -150,7 +147,6 @@ struct RestoreShards {
       work.put(inboxes, shard, std::move(batches), Keep::while_room);
     });
   }
-  void serialize(auto& archive) { archive(own, shards, inboxes, superstep); }
 };
 
 }  // namespace

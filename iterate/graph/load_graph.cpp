@@ -26,7 +26,6 @@ struct Partitioned {
       all.push_back({frame.homes[chunk], first_set + shard, chunk, 0, static_cast<std::uint32_t>(frame.schema.size())});
     return all;
   }
-  void serialize(auto& archive) { archive(frame, id_columns, to_both, first_set); }
 };
 
 struct Partition {
@@ -79,7 +78,6 @@ struct Partition {
   }
 
   static void reduce(std::int64_t& left, std::int64_t right) { left = std::max(left, right); }
-  void serialize(auto& archive) { archive(input, shards, text_ids); }
 };
 
 struct Build {
@@ -162,7 +160,6 @@ struct Build {
   }
 
   static void reduce(std::uint64_t& left, std::uint64_t right) { left = mix(left) + right; }
-  void serialize(auto& archive) { archive(shards, vertices, edges, dense_ids, batches, fingerprint); }
 };
 
 Partitioned plan_partition(Job& job, FrameInfo frame, std::uint32_t id_columns, bool is_read, const Shards& shards) {

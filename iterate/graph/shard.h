@@ -13,8 +13,6 @@ struct ShardCounts {
   std::uint64_t awake = 0;
   /// Messages, and requests to add or remove vertices.
   std::uint64_t sent = 0;
-
-  void serialize(auto& archive) { archive(vertices, edges, awake, sent); }
 };
 
 /// One worker of a vertex program: the vertices that hash to it, and their edges. Belongs to one thread at a time.

@@ -15,8 +15,6 @@ using Aggregates = decltype(StepState::aggregates);
 struct StepReport {
   ShardCounts counts;
   Aggregates aggregates;
-
-  void serialize(auto& archive) { archive(counts, aggregates); }
 };
 
 struct Step {
@@ -59,7 +57,6 @@ struct Step {
     for (auto& [aggregator, parts] : right.aggregates)
       std::ranges::move(parts, std::back_inserter(left.aggregates[aggregator]));
   }
-  void serialize(auto& archive) { archive(shards, kind, progress, incoming, restored, outgoing); }
 };
 
 struct WriteVertices {
@@ -74,7 +71,6 @@ struct WriteVertices {
     work.put(set, shard, columns, Keep::while_room);
     return rows_of(columns.front());
   }
-  void serialize(auto& archive) { archive(shards, outputs, set); }
 };
 
 class Driver {

@@ -116,8 +116,6 @@ CLEAVE_WORKER_LOGIC(FactorLogic, "cleave.factors");
 struct Errors {
   double squares = 0;
   double rows = 0;
-
-  void serialize(auto& archive) { archive(squares, rows); }
 };
 
 struct PredictRatings {

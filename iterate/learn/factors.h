@@ -11,8 +11,6 @@ struct FactorModel {
   struct Side {
     std::vector<std::string> ids;
     std::vector<float> vectors;
-
-    void serialize(auto& archive) { archive(ids, vectors); }
   };
 
   /// Without a penalty, it is taken from the error that a first, short run makes on ratings that it has not seen.

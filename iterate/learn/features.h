@@ -30,7 +30,6 @@ struct FeatureMap {
     std::vector<std::string> values{};
 
     std::size_t size() const { return is_text ? values.size() : 1; }
-    void serialize(auto& archive) { archive(column, is_text, mean, deviation, values); }
   };
 
   /// Notes the columns that it cannot use.
@@ -43,8 +42,6 @@ struct FeatureMap {
 
   bool is_sparse = false;
   std::vector<Source> sources{};
-
-  void serialize(auto& archive) { archive(is_sparse, sources); }
 };
 
 }  // namespace cleave::core

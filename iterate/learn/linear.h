@@ -22,8 +22,6 @@ struct Training {
 struct Weights {
   std::vector<std::int64_t> indices;
   std::vector<double> values;
-
-  void serialize(auto& archive) { archive(indices, values); }
 };
 
 /// `examples` has the columns "features" and "sign": 1 or -1, or null for a row that is left out. Rows of the positive

@@ -25,8 +25,6 @@ struct Matches {
   std::array<std::uint64_t, 3> people{};
   /// For each row of the audience, whether it has named anyone.
   std::vector<std::uint8_t> found{};
-
-  void serialize(auto& archive) { archive(people, found); }
 };
 
 /// Stores each person's Membership.
@@ -109,7 +107,6 @@ struct Select {
     return std::ranges::count(left_out, 0);
   }
   static void reduce(std::uint64_t& left, std::uint64_t right) { left += right; }
-  void serialize(auto& archive) { archive(memberships, limit, key, signs_set, choices_set); }
 };
 
 /// The members and the given others or, without any, a sample of everyone else.

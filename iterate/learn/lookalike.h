@@ -17,7 +17,6 @@ struct Audience {
 
   /// `file` has some of the id columns, and perhaps one called "label".
   static Audience of(Job& job, std::string name, const FrameInfo& file, const Schema& id_columns);
-  void serialize(auto& archive) { archive(name, ids, is_member); }
 };
 
 struct Lookalikes {

@@ -57,7 +57,6 @@ struct Open {
     }
     workers.slot(work, item).emplace(std::move(logic), item, options, std::move(share), outputs);
   }
-  void serialize(auto& archive) { archive(call, addresses, options, records, outputs, workers, servers); }
 };
 
 struct WorkersReport {
@@ -65,8 +64,6 @@ struct WorkersReport {
   std::uint64_t records = 0;
   /// The epochs that all workers have finished. No worker starts the next one before that.
   std::uint64_t epochs = 0;
-
-  void serialize(auto& archive) { archive(busy, records, epochs); }
 };
 
 struct StepWorkers {
@@ -85,7 +82,6 @@ struct StepWorkers {
   static void reduce(WorkersReport& left, const WorkersReport& right) {
     left = {left.busy + right.busy, left.records + right.records, std::min(left.epochs, right.epochs)};
   }
-  void serialize(auto& archive) { archive(workers, answers, set, epoch); }
 };
 
 struct Serve {
@@ -98,7 +94,6 @@ struct Serve {
   void map(Work& work, std::size_t server, const Block& inputs) const {
     work.put(set, server, servers.at(work, server).serve(inputs), Keep::in_memory);
   }
-  void serialize(auto& archive) { archive(servers, requests, set); }
 };
 
 /// Ends the workers or else the servers, and keeps their rows.
@@ -116,7 +111,6 @@ struct Collect {
     work.put(set, item, columns, Keep::in_memory);
     return columns.empty() ? 0 : rows_of(columns.front());
   }
-  void serialize(auto& archive) { archive(workers, servers, outputs, set); }
 };
 
 }  // namespace

@@ -17,8 +17,6 @@ struct WorkersOptions {
   /// A worker at that limit takes no more records.
   bool suspends = false;
   std::optional<KeyRanges> ranges{};
-
-  void serialize(auto& archive) { archive(shards, epochs, batch, pull_limit, suspends, ranges); }
 };
 
 /// The sections of what a worker sends a server in one round. The answer is one section: the values that were pulled.

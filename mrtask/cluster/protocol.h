@@ -61,7 +61,6 @@ struct Range {
   std::uint64_t size() const { return end - begin; }
   /// Where the reduce tree divides it.
   std::uint64_t middle() const { return begin + size() / 2; }
-  void serialize(auto& archive) { archive(begin, end); }
 };
 
 struct Member {
@@ -91,24 +90,18 @@ struct RunRequest {
 struct JobSets {
   JobId job = 0;
   std::vector<SetId> sets;
-
-  void serialize(auto& archive) { archive(job, sets); }
 };
 
 struct Abort {
   JobId job = 0;
   Failure failure = Failure::cancelled;
   std::string reason;
-
-  void serialize(auto& archive) { archive(job, failure, reason); }
 };
 
 struct NodeUsage {
   std::uint64_t memory_used = 0;
   std::uint64_t memory_limit = 0;
   std::uint64_t chunks = 0;
-
-  void serialize(auto& archive) { archive(memory_used, memory_limit, chunks); }
 };
 
 struct NodeStatus {
@@ -131,8 +124,6 @@ struct ClusterStatus {
 struct Relocations {
   std::vector<FrameId> frames;
   std::uint64_t jobs = 0;
-
-  void serialize(auto& archive) { archive(frames, jobs); }
 };
 
 struct JobRequest {
@@ -169,8 +160,6 @@ struct NewFrame {
   FrameInfo info;
   /// If not 0, this is no new frame, but a new placement of that frame's chunks.
   FrameId replaces = 0;
-
-  void serialize(auto& archive) { archive(name, info, replaces); }
 };
 
 struct Commit {

@@ -26,7 +26,6 @@ struct Exchange {
       all.push_back({senders[sender], set, sender, static_cast<std::uint32_t>(receiver * width), width});
     return all;
   }
-  void serialize(auto& archive) { archive(set, senders, width); }
 };
 
 /// A sender's block: item i, which `item_at` gives, goes to section receivers[i]. Items keep their order.

@@ -3,13 +3,13 @@
 // Runs a plain struct as a task over numbered items. It brings in cereal: include it from source files only.
 //
 //   static constexpr std::string_view name;
-//   void serialize(auto& archive);
 //   Result map(Work&, std::size_t item, Block inputs) const;     on many threads at once; Result may be void
 //
 // Optional:
 //
 //   std::vector<Need> needs(std::size_t item) const;             fetched from any node, and passed as `inputs`
 //   void reduce(Result& left, Result right) const;               in item order; without it, run() gives a vector
+//   void serialize(auto& archive);                               needed only if some members are not to travel
 //   void setup(Work&); void teardown();                          once on each node that has items
 //
 // An ordered map, for run_ordered(), delivers its results in item order to each of its consumers, called lanes:

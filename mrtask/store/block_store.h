@@ -19,8 +19,6 @@ struct Need {
   std::uint64_t block = 0;
   std::uint32_t first = 0;
   std::uint32_t count = 0;
-
-  void serialize(auto& archive) { archive(node, set, block, first, count); }
 };
 
 /// The blocks that one node holds. Thread-safe.

@@ -18,7 +18,6 @@ struct MoveBlocks {
     if (set) work.put(*set, numbers[item], std::exchange(columns, {}), Keep::in_memory);
     return columns;
   }
-  void serialize(auto& archive) { archive(set, blocks, numbers); }
 };
 
 /// The nodes that are to hold a chunk: `first`, then its present `holders` that are staying, then the next nodes in

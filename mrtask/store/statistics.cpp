@@ -19,7 +19,6 @@ struct Summarise {
   void reduce(std::vector<Summary>& left, const std::vector<Summary>& right) const {
     for (std::size_t i = 0; i < left.size(); ++i) left[i].merge(frame.schema[i].type, right[i]);
   }
-  void serialize(auto& archive) { archive(frame); }
 };
 
 struct CountBins {
@@ -39,7 +38,6 @@ struct CountBins {
     for (std::size_t i = 0; i < left.size(); ++i)
       std::ranges::transform(left[i], right[i], left[i].begin(), std::plus());
   }
-  void serialize(auto& archive) { archive(frame, ranges); }
 };
 
 }  // namespace

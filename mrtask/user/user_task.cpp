@@ -15,8 +15,6 @@ class RunUserTask final : public ErasedTask {
     Schema outputs;
     SetId set = 0;
     Addresses addresses;
-
-    void serialize(auto& archive) { archive(call, frame, outputs, set, addresses); }
   };
   static constexpr std::string_view name = "user";
   RunUserTask(Fields fields, std::unique_ptr<UserTask> task) : fields_(std::move(fields)), task_(std::move(task)) {}

@@ -53,7 +53,6 @@ struct ImportSlices {
       chunks.push_back(import_chunk(type.children[i], *batch->children[i], batch->offset + first, count, schema[i]));
     work.put(set, first_block + item, std::move(chunks), Keep::while_room);
   }
-  void serialize(auto& archive) { archive(wave, set, first_block); }
 };
 
 void check(ArrowArrayStream& stream, int status) {

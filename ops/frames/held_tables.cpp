@@ -30,7 +30,6 @@ struct NumberRows {
     columns.push_back(encode(numbers));
     work.put(set, chunk, std::move(columns), Keep::in_memory);
   }
-  void serialize(auto& archive) { archive(keys, set); }
 };
 
 }  // namespace

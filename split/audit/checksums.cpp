@@ -14,8 +14,6 @@ struct MeasureFiles {
     if (stat_file(paths[item]).kind != FileInfo::file) return std::nullopt;
     return measure_file(paths[item], [&] { work.throw_if_cancelled(); });
   }
-
-  void serialize(auto& archive) { archive(paths); }
 };
 
 struct ReadManifest {
@@ -27,8 +25,6 @@ struct ReadManifest {
     if (stat_file(path).kind != FileInfo::file) return std::nullopt;
     return read_file(path);
   }
-
-  void serialize(auto& archive) { archive(path); }
 };
 
 }  // namespace

@@ -57,7 +57,6 @@ struct SampleParts {
       for (std::size_t i = 0; i < sample.size(); ++i) std::ranges::copy(sample[i], std::back_inserter(left[part][i]));
     }
   }
-  void serialize(auto& archive) { archive(parts, limits); }
 };
 
 /// Between two sorted samples: the Kolmogorov-Smirnov distance if the values are `ordered`, and otherwise the largest

@@ -91,7 +91,6 @@ struct Fingerprinter {
                                   times ? ordinals->values[row] : 0});
     }
   }
-  void serialize(auto& archive) { archive(parts, key, times, with_parts_aside, with_nulls); }
 };
 
 struct SendFingerprints {
@@ -117,7 +116,6 @@ struct SendFingerprints {
     });
     return deal({targets.data(), count}, receivers, [&](std::size_t i) { return all[i]; });
   }
-  void serialize(auto& archive) { archive(hasher, receivers, set); }
 };
 
 struct Conflicts {
@@ -133,7 +131,6 @@ struct Conflicts {
     std::ranges::sort(hashes);
     hashes.resize(std::min(hashes.size(), most_examples));
   }
-  void serialize(auto& archive) { archive(keys, rows, hashes); }
 };
 
 struct FindConflicts {
@@ -205,13 +202,11 @@ struct FindConflicts {
   }
 
   static void reduce(Conflicts& left, const Conflicts& right) { left.add(right); }
-  void serialize(auto& archive) { archive(prints, timed); }
 };
 
 struct Example {
   Block values;
   std::set<std::uint32_t> parts;
-  void serialize(auto& archive) { archive(values, parts); }
 };
 
 struct FindExamples {
@@ -240,7 +235,6 @@ struct FindExamples {
       left[i].parts.merge(right[i].parts);
     }
   }
-  void serialize(auto& archive) { archive(hasher, hashes); }
 };
 
 }  // namespace

@@ -34,8 +34,6 @@ struct NumberParts {
              {encode({.integers = Array<std::int64_t>(numbers.layout.rows_in(chunk), part_of_chunk[chunk])})},
              Keep::while_room);
   }
-
-  void serialize(auto& archive) { archive(numbers, part_of_chunk); }
 };
 
 struct Align {
@@ -63,8 +61,6 @@ struct Align {
     }
     work.put(set, first_block + chunk, std::move(columns), Keep::while_few);
   }
-
-  void serialize(auto& archive) { archive(table, common, by_text, set, first_block); }
 };
 
 FrameInfo align(Job& job, const std::vector<PartRows>& tables) {

@@ -44,8 +44,6 @@ struct FindRanges {
   static void reduce(std::map<std::uint32_t, TimeRange>& left, const std::map<std::uint32_t, TimeRange>& right) {
     for (const auto& [part, range] : right) left[part].add(range);
   }
-
-  void serialize(auto& archive) { archive(numbers, times, windows); }
 };
 
 Json example_of(const TimeRanges& all, const TimeRange& span, std::uint32_t first_part, std::uint32_t second_part) {

@@ -56,7 +56,6 @@ struct KeyBatch {
     Buffer counts;
 
     Array<std::uint32_t> numbers() const { return ids.empty() ? first_numbers(rows_of(counts)) : decode_ids(ids); }
-    void serialize(auto& archive) { archive(ids, counts); }
   };
   /// The table that numbered the keys. It is not serialised, so it exists only on their node.
   struct Numbering {
@@ -120,7 +119,6 @@ struct NumberKeys {
       own->held.grow_to(own->numbers.memory());
     }
   }
-  void serialize(auto& archive) { archive(keys, span, runs, set); }
 };
 
 }  // namespace

@@ -13,8 +13,6 @@ struct IntegerSpan {
   std::uint64_t count = 0;
   /// They are few enough for a table with a place for each.
   bool is_dense = false;
-
-  void serialize(auto& archive) { archive(least, count, is_dense); }
 };
 
 /// Numbers the distinct keys of chunks, in the order of their first rows. Belongs to one thread.

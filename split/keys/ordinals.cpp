@@ -22,8 +22,6 @@ struct Entry {
 struct Entries {
   Buffer sorted;
   std::uint64_t missing = 0;
-
-  void serialize(auto& archive) { archive(sorted, missing); }
 };
 
 double heaviest_weight(Job& job, const KeyFrame& weights) {
@@ -97,7 +95,6 @@ struct TallyValues {
     merged.resize(std::copy(b, second.end(), std::copy(a, first.end(), out)) - merged.data());
     left = {Buffer(std::move(merged)), left.missing + right.missing};
   }
-  void serialize(auto& archive) { archive(columns, unit); }
 };
 
 Tally tally(Job& job, const KeyFrame& columns, double unit) {

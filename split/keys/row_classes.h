@@ -10,8 +10,6 @@ namespace cleave::core {
 struct Run {
   Range chunks;
   NodeId node = 0;
-
-  void serialize(auto& archive) { archive(chunks, node); }
 };
 
 /// About one run for each thread. No result depends on where the runs are cut.

@@ -74,7 +74,6 @@ struct SpellDates {
     }
     work.put(set, chunk, {encode(times)}, columns.keep);
   }
-  void serialize(auto& archive) { archive(columns, set); }
 };
 
 struct ParseTexts {

@@ -30,7 +30,6 @@ struct Gap {
 
   /// The first ordinal that lies in the gap before a time.
   std::uint64_t start_before(std::uint64_t ordinal) const;
-  void serialize(auto& archive) { archive(among_floats, ticks, length); }
 };
 
 /// The first and the last ordinal of some rows.
@@ -42,7 +41,6 @@ struct TimeRange {
   void add(const TimeRange& other) {
     *this = {std::min(first, other.first), std::max(last, other.last), rows + other.rows};
   }
-  void serialize(auto& archive) { archive(first, last, rows); }
 };
 
 /// A column of times or numbers: the one column itself, the times that its texts spell, or the dates that several

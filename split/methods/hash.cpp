@@ -27,8 +27,6 @@ struct HashCounts {
   std::vector<std::uint64_t> sizes;
   std::vector<std::uint64_t> piles;
   std::uint64_t null_rows = 0;
-
-  void serialize(auto& archive) { archive(sizes, piles, null_rows); }
 };
 
 /// The first 15 hex digits.
@@ -86,7 +84,6 @@ struct HashRows {
     std::ranges::transform(left.piles, right.piles, left.piles.begin(), std::plus());
     left.null_rows += right.null_rows;
   }
-  void serialize(auto& archive) { archive(keys, salt, ends, set); }
 };
 
 void warn_of_skew(Observer& observer, const HashCounts& counts, const Shares& ratios, std::uint64_t all_rows) {

@@ -107,7 +107,6 @@ struct Widen {
     for (std::uint32_t& bucket : buckets) bucket = bucket == 1 ? held_bucket : *next++;
     work.put(set, chunk, {encode_ids(buckets, held_bucket)}, keep);
   }
-  void serialize(auto& archive) { archive(marks, kept, of_others, set, keep); }
 };
 
 }  // namespace

@@ -22,16 +22,12 @@ struct RunKeys {
   std::vector<std::uint32_t> starts{0};
   /// Each column's own number for null, or `none`.
   std::vector<std::uint32_t> nulls;
-
-  void serialize(auto& archive) { archive(starts, nulls); }
 };
 
 struct RunLinks {
   /// The run's own class of each of its keys, and the rows of each class.
   Buffer classes;
   Buffer counts;
-
-  void serialize(auto& archive) { archive(classes, counts); }
 };
 
 struct LinkRun {
@@ -84,7 +80,6 @@ struct LinkRun {
     }
     return firsts;
   }
-  void serialize(auto& archive) { archive(runs, set, keep, ids, run_keys); }
 };
 
 std::uint32_t checked(std::uint64_t count) {

@@ -83,8 +83,6 @@ struct DrawStrata {
     }
     for (std::uint32_t& number : numbers) number = drawn[next[number]++];
   }
-
-  void serialize(auto& archive) { archive(ids, runs, run_strata, members, slot_ends, parts, set, keep); }
 };
 
 }  // namespace

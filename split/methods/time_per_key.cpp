@@ -44,7 +44,6 @@ struct SendTimes {
                   }),
              times.keep);
   }
-  void serialize(auto& archive) { archive(keys, times, receivers, set); }
 };
 
 /// A bucket is block × `reaches` + the gaps that its rows lie in. The last bucket has the rows without a time.
@@ -135,7 +134,6 @@ struct CutKeys {
   static void reduce(std::vector<TimeRange>& left, const std::vector<TimeRange>& right) {
     for (std::size_t bucket = 0; bucket < left.size(); ++bucket) left[bucket].add(right[bucket]);
   }
-  void serialize(auto& archive) { archive(events, ratios, last, gap, blocks, reaches, set, keep); }
 };
 
 struct CollectBuckets {
@@ -158,7 +156,6 @@ struct CollectBuckets {
     for (std::uint32_t& number : numbers) number = *next[number & (answers.senders.size() - 1)]++;
     work.put(set, chunk, {encode_ids(numbers, largest)}, keep);
   }
-  void serialize(auto& archive) { archive(keys, answers, largest, set, keep); }
 };
 
 }  // namespace

@@ -20,7 +20,6 @@ struct ColumnarNotes {
     bool has_dictionary = true;
     /// Parquet's ConvertedType, if it says what Arrow's type cannot, such as INTERVAL. Otherwise 0.
     int annotation = 0;
-    void serialize(auto& archive) { archive(codec, has_dictionary, annotation); }
   };
 
   /// How to write a column of this path, which may be new.
@@ -34,8 +33,6 @@ struct ColumnarNotes {
   bool stores_arrow_schema = true;
   /// Nanoseconds came as INT96, and are written so: Spark refuses them in 64 bits.
   bool has_int96 = false;
-
-  void serialize(auto& archive) { archive(metadata, leaves, codec, stores_arrow_schema, has_int96); }
 };
 
 /// How to read one file of a table.
@@ -48,8 +45,6 @@ struct ReaderNotes {
   Int96 int96 = Int96::none;
   /// The start and the step of a last field that is not stored, but counts the rows.
   std::optional<std::pair<std::int64_t, std::int64_t>> range{};
-
-  void serialize(auto& archive) { archive(int96, range); }
 };
 
 /// Writes an Arrow file, batch by batch.

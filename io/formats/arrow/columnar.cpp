@@ -93,8 +93,6 @@ struct Rebatch {
                  });
     return batches;
   }
-
-  void serialize(auto& archive) { archive(table, groups); }
 };
 
 Block read_stored(const Work& work, const Table& table, const Piece& piece, std::span<const std::uint32_t> columns,

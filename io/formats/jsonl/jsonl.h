@@ -43,7 +43,6 @@ struct JsonNames {
   std::vector<std::string> paths;
 
   void add(const JsonNames& other);
-  void serialize(auto& archive) { archive(keys, paths); }
 };
 
 JsonNames find_jsonl_names(Records& records, const ReadOptions& options);

@@ -25,7 +25,6 @@ struct FindJsonNames {
   }
 
   static void reduce(JsonNames& left, const JsonNames& right) { left.add(right); }
-  void serialize(auto& archive) { archive(table); }
 };
 
 void add_names(Table& table, const JsonNames& names) {
