@@ -1,9 +1,5 @@
 #pragma once
 
-#include <memory>
-#include <string>
-#include <utility>
-
 #include "cleave/cluster.h"
 #include "mrtask/cluster/node.h"
 #include "mrtask/store/frame_handle.h"

@@ -1,6 +1,5 @@
 #include "api/commands.h"
 
-#include <algorithm>
 #include <array>
 
 #include "base/text.h"

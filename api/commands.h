@@ -2,9 +2,6 @@
 
 // The table of commands that the command line, the shell, Python and C++ share.
 
-#include <span>
-#include <string_view>
-
 #include "ops/request.h"
 #include "split/method.h"
 

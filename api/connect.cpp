@@ -1,8 +1,6 @@
 #include "api/connect.h"
 
-#include <algorithm>
 #include <filesystem>
-#include <thread>
 
 #include "api/commands.h"
 #include "api/local_nodes.h"

@@ -1,10 +1,5 @@
 #pragma once
 
-#include <chrono>
-#include <functional>
-#include <memory>
-#include <optional>
-
 #include "base/options.h"
 #include "mrtask/cluster/worker.h"
 #include "mrtask/runtime/observer.h"

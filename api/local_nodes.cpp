@@ -6,13 +6,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
-#include <chrono>
 #include <csignal>
 #include <filesystem>
 #include <ranges>
-#include <thread>
-#include <utility>
 
 #include "api/connect.h"
 #include "base/machine.h"

@@ -1,14 +1,9 @@
 #include "api/submission.h"
 
-#include <atomic>
-#include <cstddef>
-#include <cstdint>
 #include <future>
-#include <utility>
 
 #include "api/access.h"
 #include "api/spelled_errors.h"
-#include "mrtask/runtime/executor.h"
 #include "mrtask/user/user_task.h"
 
 namespace cleave::core {

@@ -1,10 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <memory>
-#include <string>
-#include <vector>
-
 #include "cleave/cluster.h"
 #include "mrtask/cluster/node.h"
 #include "mrtask/runtime/job.h"

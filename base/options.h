@@ -3,13 +3,10 @@
 // A request declares each of its options once, and binds it to a typed field. The command line, the shell, Python, C++
 // and stored manifests all fill a request through that declaration, and help and completion are made from it.
 
-#include <cstdint>
 #include <deque>
 #include <functional>
 #include <span>
-#include <string>
 #include <string_view>
-#include <vector>
 
 #include "cleave/options.h"
 

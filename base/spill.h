@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "base/buffer.h"
 #include "base/file.h"
 #include "base/mutex.h"

@@ -2,10 +2,8 @@
 
 // Wording for messages, and the small parsers that options share.
 
-#include <cstdint>
 #include <optional>
 #include <span>
-#include <string>
 #include <string_view>
 #include <type_traits>
 #include <vector>

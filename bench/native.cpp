@@ -2,21 +2,10 @@
 
 #include <hwy/targets.h>
 
-#include <algorithm>
-#include <atomic>
-#include <chrono>
-#include <cstddef>
-#include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <iostream>
-#include <map>
 #include <nlohmann/json.hpp>
 #include <numeric>
-#include <set>
-#include <string>
-#include <thread>
-#include <vector>
 #include <zmq.hpp>
 
 #include "api/access.h"

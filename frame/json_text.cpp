@@ -1,8 +1,6 @@
 #include "frame/json_text.h"
 
-#include <algorithm>
 #include <charconv>
-#include <cmath>
 
 #include "base/hash.h"
 #include "base/text.h"

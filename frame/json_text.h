@@ -1,8 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string_view>
-
 #include "base/array.h"
 #include "frame/schema.h"
 #include "frame/values.h"

@@ -3,12 +3,8 @@
 // The seam for storage. All of users' data is read and written through the FileSystem that its path's scheme names.
 // It asks for nothing that an object store lacks: no file is renamed, appended to, or seen before it is whole.
 
-#include <cstdint>
 #include <functional>
 #include <memory>
-#include <span>
-#include <string>
-#include <string_view>
 #include <system_error>
 #include <vector>
 

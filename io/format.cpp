@@ -1,9 +1,7 @@
 #include "io/format.h"
 
-#include <algorithm>
 #include <filesystem>
 
-#include "base/assert.h"
 #include "base/serialize.h"
 #include "base/text.h"
 

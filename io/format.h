@@ -3,13 +3,7 @@
 // The seam for formats. A format is one TableFormat in io/formats/NAME/, and one line in io/formats/formats.cpp.
 // Code elsewhere asks what a format can do, and never which one it is.
 
-#include <cstdint>
-#include <memory>
 #include <optional>
-#include <span>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "base/json.h"
 #include "base/message.h"

@@ -1,7 +1,5 @@
 // The commands that ask the coordinator about frames, jobs and nodes.
 
-#include <nlohmann/json.hpp>
-
 #include "base/serialize.h"
 #include "base/text.h"
 #include "mrtask/cluster/node.h"

@@ -1,10 +1,5 @@
 // The commands that show what a table holds.
 
-#include <algorithm>
-#include <map>
-#include <nlohmann/json.hpp>
-#include <numeric>
-
 #include "frame/chunk.h"
 #include "frame/value_json.h"
 #include "io/table/open_table.h"

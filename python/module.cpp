@@ -10,16 +10,6 @@
 
 #include <cxxabi.h>
 #include <unistd.h>
-#include <algorithm>
-#include <chrono>
-#include <cstdint>
-#include <exception>
-#include <memory>
-#include <optional>
-#include <set>
-#include <string>
-#include <utility>
-#include <vector>
 
 #include "api/commands.h"
 #include "api/connect.h"

@@ -1,7 +1,5 @@
 #include "split/assignment.h"
 
-#include <algorithm>
-
 #include "frame/chunk.h"
 #include "split/permutation.h"
 #include "split/sizes.h"

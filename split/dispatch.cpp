@@ -1,7 +1,5 @@
 #include "split/dispatch.h"
 
-#include <algorithm>
-#include <map>
 #include <ranges>
 
 #include "base/serialize.h"

@@ -1,10 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <span>
-#include <vector>
-
 #include "base/array.h"
 #include "base/buffer.h"
 #include "base/message.h"

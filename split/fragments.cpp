@@ -1,9 +1,5 @@
 #include "split/fragments.h"
 
-#include <algorithm>
-
-#include "frame/chunk.h"
-#include "frame/chunk_format.h"
 #include "frame/join.h"
 
 namespace cleave::core {

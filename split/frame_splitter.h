@@ -1,8 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
 #include "mrtask/runtime/job.h"
 #include "split/plan.h"
 #include "split/row_stream.h"

@@ -1,7 +1,5 @@
 #include "split/manifest.h"
 
-#include <nlohmann/json.hpp>
-
 namespace cleave::core {
 
 Json file_entry(const PartFile& file) {

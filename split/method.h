@@ -1,11 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <span>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "split/keys/keys.h"
 
 namespace cleave::core {

@@ -1,9 +1,5 @@
 #include "split/mover.h"
 
-#include <algorithm>
-#include <filesystem>
-#include <numeric>
-
 #include "base/text.h"
 #include "mrtask/runtime/task.h"
 #include "split/dispatch.h"

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <span>
-#include <vector>
-
 #include "io/output/output.h"
 #include "io/output/writer.h"
 #include "mrtask/runtime/job.h"

@@ -1,9 +1,5 @@
 #include "split/part_files.h"
 
-#include <algorithm>
-#include <cstddef>
-#include <set>
-
 #include "base/text.h"
 #include "io/format.h"
 #include "io/input/input.h"

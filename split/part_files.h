@@ -1,10 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
-#include <string>
-#include <vector>
-
 #include "cleave/type.h"
 #include "io/output/output_file.h"
 #include "split/plan.h"

@@ -1,9 +1,7 @@
 #include "split/plan_split.h"
 
-#include <algorithm>
 #include <numeric>
 
-#include "base/assert.h"
 #include "base/text.h"
 #include "split/methods/holdout.h"
 #include "split/methods/split_method.h"

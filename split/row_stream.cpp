@@ -1,7 +1,5 @@
 #include "split/row_stream.h"
 
-#include <algorithm>
-#include <numeric>
 #include <ranges>
 
 #include "base/serialize.h"

@@ -1,11 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <span>
-#include <string>
-#include <vector>
-
 #include "base/message.h"
 #include "io/table/table.h"
 #include "mrtask/runtime/exchange.h"

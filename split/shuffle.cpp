@@ -1,7 +1,5 @@
 #include "split/shuffle.h"
 
-#include <algorithm>
-
 #include "frame/chunk.h"
 #include "frame/values.h"
 #include "mrtask/runtime/task.h"

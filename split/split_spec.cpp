@@ -1,7 +1,5 @@
 #include "split/split_spec.h"
 
-#include <algorithm>
-
 #include "base/text.h"
 #include "split/methods/split_method.h"
 

@@ -1,11 +1,5 @@
 #pragma once
 
-#include <memory>
-#include <optional>
-#include <span>
-#include <string>
-#include <vector>
-
 #include "split/method.h"
 #include "split/part_options.h"
 #include "split/sizes.h"

@@ -1,6 +1,3 @@
-#include <algorithm>
-#include <string>
-#include <vector>
 
 #include "base/text.h"
 #include "tools/command.h"

@@ -3,10 +3,8 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include <array>
 #include <cstdlib>
 #include <filesystem>
-#include <thread>
 
 #include "api/connect.h"
 #include "base/text.h"

@@ -1,6 +1,5 @@
 #include "tools/command.h"
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"

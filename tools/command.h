@@ -1,9 +1,5 @@
 #pragma once
 
-#include <memory>
-#include <span>
-#include <string>
-
 #include "api/commands.h"
 #include "api/connect.h"
 

@@ -1,11 +1,8 @@
 #include "tools/completion.h"
 
-#include <algorithm>
 #include <filesystem>
-#include <utility>
 
 #include "base/text.h"
-#include "mrtask/store/frame_handle.h"
 #include "tools/command_line.h"
 #include "tools/words.h"
 

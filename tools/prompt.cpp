@@ -1,6 +1,5 @@
 #include "tools/prompt.h"
 
-#include <algorithm>
 #include <clocale>
 #include <cstdio>
 #include <filesystem>

@@ -2,11 +2,6 @@
 
 #include <histedit.h>
 
-#include <functional>
-#include <memory>
-#include <optional>
-#include <string>
-
 #include "tools/completion.h"
 
 namespace cleave::tools {

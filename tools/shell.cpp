@@ -4,10 +4,8 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include <condition_variable>
 #include <csignal>
 #include <nlohmann/json.hpp>
-#include <thread>
 
 #include "base/file.h"
 #include "base/text.h"

@@ -1,5 +1,4 @@
 #include <nlohmann/json.hpp>
-#include <string>
 
 #include "base/text.h"
 #include "tools/show.h"

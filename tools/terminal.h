@@ -3,7 +3,6 @@
 #include <chrono>
 #include <exception>
 #include <set>
-#include <string>
 #include <string_view>
 
 #include "mrtask/runtime/observer.h"

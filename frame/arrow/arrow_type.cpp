@@ -1,6 +1,5 @@
 #include "frame/arrow/arrow_type.h"
 
-#include <algorithm>
 #include <array>
 #include <bit>
 

@@ -1,11 +1,8 @@
 #include "frame/arrow/export.h"
 
-#include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <numeric>
 
-#include "base/assert.h"
 #include "base/text.h"
 #include "frame/arrow/import.h"
 #include "frame/calendar.h"

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string_view>
-#include <vector>
-
 #include "base/key_table.h"
 #include "frame/arrow/arrow_type.h"
 #include "frame/chunk.h"

@@ -1,11 +1,8 @@
 #include "frame/arrow/import.h"
 
-#include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstring>
 
-#include "base/assert.h"
 #include "frame/calendar.h"
 #include "frame/chunk.h"
 #include "frame/chunk_format.h"

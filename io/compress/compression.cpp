@@ -3,7 +3,6 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "base/assert.h"
 #include "base/machine.h"
 #include "base/text.h"
 #include "io/module.h"

@@ -1,10 +1,7 @@
 #include <fnmatch.h>
 
-#include <algorithm>
-#include <array>
 #include <clocale>
 #include <filesystem>
-#include <map>
 #include <set>
 
 #include "base/hash.h"

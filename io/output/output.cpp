@@ -1,6 +1,5 @@
 #include "io/output/output.h"
 
-#include "base/assert.h"
 #include "base/text.h"
 #include "mrtask/runtime/task.h"
 

@@ -1,7 +1,5 @@
 #include "io/output/output_file.h"
 
-#include <algorithm>
-
 namespace cleave::core {
 namespace {
 

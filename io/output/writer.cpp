@@ -1,6 +1,5 @@
 #include "io/output/writer.h"
 
-#include "base/assert.h"
 #include "base/serialize.h"
 #include "base/text.h"
 

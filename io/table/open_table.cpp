@@ -1,10 +1,7 @@
 #include "io/table/open_table.h"
 
-#include <algorithm>
 #include <filesystem>
-#include <set>
 
-#include "base/assert.h"
 #include "base/text.h"
 #include "mrtask/runtime/task.h"
 

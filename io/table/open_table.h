@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "io/table/read_options.h"
 #include "io/table/table.h"
 #include "mrtask/runtime/job.h"

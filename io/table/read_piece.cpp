@@ -1,7 +1,5 @@
 // What reading a piece takes in every format: columns from folder names, and `--type` on typed columns.
 
-#include <algorithm>
-
 #include "base/assert.h"
 #include "base/text.h"
 #include "frame/arrow/opaque_text.h"

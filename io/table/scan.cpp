@@ -1,10 +1,8 @@
 #include "io/table/scan.h"
 
-#include <algorithm>
 #include <numeric>
 #include <tuple>
 
-#include "base/assert.h"
 #include "base/text.h"
 #include "io/table/open_table.h"
 #include "mrtask/runtime/task.h"

@@ -1,8 +1,5 @@
 #include "io/table/table.h"
 
-#include <algorithm>
-
-#include "base/assert.h"
 #include "base/serialize.h"
 #include "base/text.h"
 

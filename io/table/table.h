@@ -2,8 +2,6 @@
 
 // Files seen as one table, and the reading of one piece of it. scan.h drives these over a whole table.
 
-#include <functional>
-
 #include "base/buffer.h"
 #include "base/message.h"
 #include "io/input/input.h"

@@ -2,11 +2,6 @@
 
 // What the text of one cell can mean, and which type follows from all the cells of a column.
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-
 #include "frame/schema.h"
 #include "io/text/time_parser.h"
 

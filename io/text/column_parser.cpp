@@ -3,9 +3,7 @@
 #include <fast_float/fast_float.h>
 
 #include <cmath>
-#include <cstring>
 
-#include "base/assert.h"
 #include "base/text.h"
 #include "io/text/quick_cells.h"
 

@@ -2,7 +2,6 @@
 
 #include <deque>
 
-#include "base/assert.h"
 #include "io/text/records_builder.h"
 
 namespace cleave::core {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "io/output/writer.h"
 #include "io/text/records.h"
 

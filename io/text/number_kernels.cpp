@@ -1,5 +1,3 @@
-#include <array>
-#include <bit>
 
 #include "frame/values.h"
 #include "io/text/quick_cells.h"

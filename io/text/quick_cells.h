@@ -2,11 +2,7 @@
 
 // Shortcuts for the commonest spellings. Each gives what Cell::of() would, or declines. Cells lie in padded memory.
 
-#include <array>
 #include <bit>
-#include <cstdint>
-#include <span>
-#include <string_view>
 
 #include "base/array.h"
 #include "frame/calendar.h"

@@ -1,9 +1,5 @@
 #include "io/text/records.h"
 
-#include <algorithm>
-#include <cstring>
-
-#include "base/assert.h"
 #include "base/text.h"
 #include "frame/chunk_format.h"
 #include "io/text/line_format.h"

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
-#include <string_view>
-
 #include "base/assert.h"
 #include "frame/chunk_format.h"
 

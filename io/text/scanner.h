@@ -5,10 +5,7 @@
 // A quote opens only at the start of a field, and is a plain character elsewhere. If other text follows the closing
 // quote, the field goes on to the next separator, unless the quotes held a line break: that is a quote left open.
 
-#include <cstdint>
 #include <optional>
-#include <span>
-#include <string_view>
 
 #include "base/array.h"
 #include "io/text/dialect.h"

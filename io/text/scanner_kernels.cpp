@@ -1,8 +1,6 @@
 // The vector code behind scanner.h.
 
-#include <algorithm>
 #include <bit>
-#include <cstring>
 
 #include "io/text/scanner.h"
 

@@ -1,8 +1,5 @@
 #include "io/text/text_prefix.h"
 
-#include <algorithm>
-
-#include "base/assert.h"
 #include "base/text.h"
 
 namespace cleave::core {

@@ -1,7 +1,5 @@
 // The writer of all line formats: it copies records, or prints typed rows.
 
-#include <algorithm>
-
 #include "base/assert.h"
 #include "frame/chunk_format.h"
 #include "io/compress/compression.h"

@@ -1,6 +1,5 @@
 #include "io/text/time_parser.h"
 
-#include <array>
 #include <ctime>
 
 #include "base/text.h"

@@ -1,14 +1,6 @@
 #include "iterate/graph/checkpoint.h"
 
-#include <algorithm>
-#include <cstddef>
-#include <functional>
-#include <string_view>
-#include <utility>
-#include <vector>
-
 #include "base/hash.h"
-#include "base/text.h"
 #include "frame/chunk.h"
 #include "io/file_system.h"
 #include "mrtask/runtime/task.h"

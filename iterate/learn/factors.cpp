@@ -1,7 +1,5 @@
 #include "iterate/learn/factors.h"
 
-#include <nlohmann/json.hpp>
-
 #include "base/key_table.h"
 #include "base/text.h"
 #include "cleave/worker_logic.h"

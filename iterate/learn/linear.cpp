@@ -1,7 +1,5 @@
 #include "iterate/learn/linear.h"
 
-#include <nlohmann/json.hpp>
-
 #include "base/integer_table.h"
 #include "base/radix_sort.h"
 #include "base/text.h"

@@ -1,8 +1,5 @@
 #include "ops/audit/audit.h"
 
-#include <algorithm>
-#include <filesystem>
-
 #include "base/text.h"
 #include "io/output/output_folder.h"
 #include "io/table/open_table.h"

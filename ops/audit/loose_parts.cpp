@@ -1,9 +1,5 @@
 // Parts that any tool may have made. Each is read by itself, so each has types of its own.
 
-#include <algorithm>
-#include <map>
-#include <set>
-
 #include "base/text.h"
 #include "frame/value_order.h"
 #include "frame/widen.h"

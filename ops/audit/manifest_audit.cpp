@@ -1,8 +1,6 @@
 // The audit of a folder that has a manifest.
 
-#include <algorithm>
 #include <filesystem>
-#include <set>
 
 #include "base/text.h"
 #include "ops/audit/audit.h"

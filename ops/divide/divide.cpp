@@ -1,8 +1,5 @@
 #include "ops/divide/divide.h"
 
-#include <algorithm>
-#include <filesystem>
-
 #include "base/text.h"
 #include "io/output/output_folder.h"
 #include "ops/divide/recorded_options.h"

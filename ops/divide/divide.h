@@ -1,8 +1,5 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
-#include <span>
-
 #include "ops/table/input_options.h"
 #include "ops/table/output_options.h"
 #include "split/method.h"

@@ -1,16 +1,6 @@
 #include "ops/frames/arrow_stream.h"
 
-#include <algorithm>
 #include <cerrno>
-#include <cstddef>
-#include <cstdint>
-#include <deque>
-#include <iterator>
-#include <memory>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
 
 #include "base/text.h"
 #include "frame/arrow/export.h"

@@ -1,6 +1,5 @@
 #include "ops/frames/held_tables.h"
 
-#include <algorithm>
 #include <numeric>
 
 #include "base/text.h"

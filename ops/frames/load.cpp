@@ -1,7 +1,5 @@
 #include "ops/frames/load.h"
 
-#include <algorithm>
-
 #include "base/text.h"
 #include "mrtask/store/catalog.h"
 #include "mrtask/store/placement.h"

@@ -1,6 +1,5 @@
 #include "ops/iterate/iterate_options.h"
 
-#include "base/text.h"
 #include "io/file_system.h"
 
 namespace cleave::core {

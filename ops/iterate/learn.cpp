@@ -1,6 +1,3 @@
-#include <algorithm>
-#include <filesystem>
-#include <variant>
 
 #include "base/text.h"
 #include "frame/value_json.h"

@@ -1,8 +1,5 @@
 #include "iterate/learn/lookalike.h"
 
-#include <algorithm>
-#include <filesystem>
-
 #include "base/text.h"
 #include "ops/iterate/iterate_options.h"
 #include "ops/table/id_columns.h"

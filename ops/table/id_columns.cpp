@@ -1,7 +1,5 @@
 #include "ops/table/id_columns.h"
 
-#include <algorithm>
-
 #include "base/text.h"
 #include "io/table/open_table.h"
 

@@ -1,6 +1,5 @@
 #include "ops/table/input_options.h"
 
-#include <algorithm>
 #include <charconv>
 
 #include "base/text.h"

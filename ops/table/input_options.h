@@ -1,9 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "io/table/read_options.h"
 #include "mrtask/store/frame_handle.h"
 #include "ops/request.h"

@@ -1,8 +1,5 @@
 #include "ops/table/keyed_table.h"
 
-#include <algorithm>
-
-#include "base/assert.h"
 #include "base/text.h"
 #include "frame/arrow/arrow_type.h"
 #include "io/table/open_table.h"

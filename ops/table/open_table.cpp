@@ -1,7 +1,5 @@
 #include "ops/table/open_table.h"
 
-#include <algorithm>
-
 #include "base/text.h"
 #include "io/table/open_table.h"
 #include "split/frame_splitter.h"

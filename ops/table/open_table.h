@@ -2,9 +2,6 @@
 
 // The first of three values, each made from the one before: an OpenTable, a KeyedTable, and RowsToWrite.
 
-#include <functional>
-#include <span>
-
 #include "io/table/scan.h"
 #include "ops/table/input_options.h"
 #include "split/row_stream.h"

@@ -1,9 +1,6 @@
 #include "ops/table/result_table.h"
 
-#include <filesystem>
-
 #include "base/text.h"
-#include "io/output/output_folder.h"
 #include "split/mover.h"
 
 namespace cleave::core {

@@ -1,13 +1,6 @@
 #include "split/audit/audit.h"
 
-#include <algorithm>
-#include <cstddef>
-#include <functional>
-#include <nlohmann/json.hpp>
 #include <numeric>
-#include <optional>
-#include <span>
-#include <utility>
 
 #include "split/audit/drift.h"
 #include "split/audit/overlap.h"

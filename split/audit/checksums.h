@@ -1,10 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <span>
-#include <string>
-#include <vector>
-
 #include "io/file_system.h"
 #include "mrtask/runtime/job.h"
 #include "net/call.h"

@@ -1,7 +1,6 @@
 #include "split/audit/overlap.h"
 
 #include <cereal/types/set.hpp>
-#include <nlohmann/json.hpp>
 
 #include "base/hash.h"
 #include "base/radix_sort.h"

@@ -3,9 +3,7 @@
 // Keys that stand in several parts. Rows travel as 96 bits of their key's hash, so that among a billion keys the
 // chance of any false report is below one in 10^11.
 
-#include <cstdint>
 #include <nlohmann/json.hpp>
-#include <optional>
 
 #include "base/json.h"
 #include "mrtask/runtime/job.h"

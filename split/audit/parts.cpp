@@ -1,13 +1,6 @@
 #include "split/audit/parts.h"
 
-#include <algorithm>
-#include <cstddef>
-#include <iterator>
 #include <numeric>
-#include <optional>
-#include <set>
-#include <string_view>
-#include <utility>
 
 #include "base/text.h"
 #include "frame/arrow/arrow_type.h"

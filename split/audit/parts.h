@@ -1,10 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
-#include <string>
-#include <vector>
-
 #include "frame/schema.h"
 #include "mrtask/runtime/job.h"
 #include "mrtask/runtime/work.h"

@@ -1,9 +1,7 @@
 #include "split/audit/time_ranges.h"
 
-#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "frame/chunk.h"
 #include "mrtask/runtime/task.h"

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "base/json.h"
 #include "split/audit/parts.h"
 #include "split/keys/time_key.h"

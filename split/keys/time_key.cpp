@@ -1,10 +1,5 @@
 #include "split/keys/time_key.h"
 
-#include <algorithm>
-#include <array>
-#include <cmath>
-#include <vector>
-
 #include "base/text.h"
 #include "frame/calendar.h"
 #include "frame/chunk.h"

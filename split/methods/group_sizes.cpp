@@ -1,7 +1,5 @@
 #include "split/methods/group_sizes.h"
 
-#include <unordered_map>
-
 #include "base/radix_sort.h"
 #include "base/random.h"
 #include "mrtask/runtime/job.h"

@@ -1,8 +1,5 @@
 #include "split/methods/groups.h"
 
-#include <algorithm>
-
-#include "base/assert.h"
 #include "base/text.h"
 #include "frame/chunk_format.h"
 #include "frame/value_order.h"

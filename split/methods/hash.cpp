@@ -1,8 +1,6 @@
 // Rows placed by the hash of their key alone, in a split and in a partition.
 
 #include <openssl/md5.h>
-#include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "base/random.h"

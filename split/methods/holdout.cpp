@@ -1,13 +1,5 @@
 #include "split/methods/holdout.h"
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <iterator>
-#include <string_view>
-#include <utility>
-#include <vector>
-
 #include "base/key_table.h"
 #include "base/text.h"
 #include "frame/chunk.h"

@@ -1,6 +1,5 @@
 #include "split/methods/linked.h"
 
-#include <algorithm>
 #include <array>
 
 #include "base/text.h"

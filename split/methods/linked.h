@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "split/keys/key_index.h"
 
 namespace cleave::core {

@@ -1,11 +1,6 @@
 #include "split/methods/quotas.h"
 
-#include <algorithm>
-#include <array>
-#include <map>
 #include <numeric>
-#include <unordered_map>
-#include <utility>
 
 #include "frame/chunk.h"
 #include "mrtask/runtime/task.h"

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
-#include <vector>
-
 #include "split/assignment.h"
 #include "split/keys/key_index.h"
 

@@ -4,10 +4,7 @@
 // buckets to parts: with five folds as pairs, bucket 0 goes to fold-0/test and to the other four training parts. The
 // mover or the FrameSplitter then copies the rows.
 
-#include <functional>
-#include <memory>
 #include <nlohmann/json.hpp>
-#include <optional>
 
 #include "base/json.h"
 #include "base/options.h"

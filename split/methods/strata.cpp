@@ -1,10 +1,7 @@
 #include "split/methods/strata.h"
 
-#include <algorithm>
-#include <cstddef>
 #include <nlohmann/json.hpp>
 #include <numeric>
-#include <utility>
 
 #include "base/random.h"
 #include "base/text.h"

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "base/json.h"
 #include "base/options.h"
 #include "split/keys/key_index.h"

@@ -1,7 +1,5 @@
 #include "split/methods/time.h"
 
-#include <algorithm>
-#include <set>
 #include <tuple>
 
 #include "base/text.h"

@@ -1,10 +1,6 @@
 // `--time` with `--per`. Each key's times meet on one node, and their buckets come back in the order in which they
 // left.
 
-#include <algorithm>
-#include <bit>
-#include <numeric>
-
 #include "base/text.h"
 #include "frame/chunk.h"
 #include "mrtask/runtime/exchange.h"

@@ -1,7 +1,5 @@
 #include "split/partition/balance.h"
 
-#include <algorithm>
-
 #include "base/array.h"
 #include "mrtask/cluster/protocol.h"
 

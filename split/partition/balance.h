@@ -2,7 +2,6 @@
 
 // Cuts weighted keys into contiguous ranges, so that the heaviest is as light as it can be.
 
-#include <cstdint>
 #include <span>
 #include <vector>
 

@@ -1,7 +1,5 @@
 // Contiguous ranges of keys.
 
-#include <algorithm>
-#include <cmath>
 #include <ranges>
 #include <tuple>
 

@@ -1,12 +1,6 @@
-#include <algorithm>
-#include <cmath>
-#include <cstddef>
-#include <cstdint>
-#include <string_view>
-#include <vector>
 
-#include "base/text.h"
 #include "cleave/key_ranges.h"
+#include "base/text.h"
 #include "frame/schema.h"
 #include "frame/value_order.h"
 

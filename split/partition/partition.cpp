@@ -1,6 +1,5 @@
 #include "split/partition/partition.h"
 
-#include "base/assert.h"
 #include "base/text.h"
 #include "split/sizes.h"
 

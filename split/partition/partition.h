@@ -1,8 +1,5 @@
 #pragma once
 
-#include <memory>
-#include <optional>
-
 #include "cleave/key_ranges.h"
 #include "split/method.h"
 #include "split/part_options.h"

@@ -1,9 +1,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 
-#include <algorithm>
 #include <clocale>
-#include <exception>
 
 #include "base/text.h"
 #include "io/compress/compression.h"

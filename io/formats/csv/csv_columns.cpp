@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "base/assert.h"
 #include "io/formats/csv/csv.h"

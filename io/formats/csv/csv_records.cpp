@@ -1,6 +1,5 @@
 // Records whose columns are added, dropped or reordered.
 
-#include <algorithm>
 #include <ranges>
 
 #include "frame/chunk_format.h"

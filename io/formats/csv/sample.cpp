@@ -1,11 +1,8 @@
 #include "io/formats/csv/sample.h"
 
-#include <algorithm>
 #include <array>
 #include <map>
 #include <ranges>
-
-#include "base/assert.h"
 
 namespace cleave::core {
 namespace {

@@ -1,7 +1,5 @@
 #include "io/formats/csv/csv.h"
 
-#include <algorithm>
-#include <array>
 #include <tuple>
 
 #include "base/assert.h"

@@ -3,7 +3,6 @@
 #include <simdjson.h>
 
 #include <fast_float/fast_float.h>
-#include <algorithm>
 
 #include "base/array.h"
 #include "base/text.h"

@@ -1,4 +1,3 @@
-#include <unordered_map>
 
 #include "base/assert.h"
 #include "base/text.h"

@@ -1,6 +1,4 @@
-#include <algorithm>
 #include <deque>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "base/text.h"

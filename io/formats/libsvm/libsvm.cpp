@@ -1,7 +1,5 @@
 // LIBSVM: a label, and then `index:value` for each feature that is not 0. Its columns are `label` and `features`.
 
-#include <algorithm>
-
 #include "base/text.h"
 #include "io/text/column_parser.h"
 #include "io/text/line_format.h"
