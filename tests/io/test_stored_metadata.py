@@ -303,6 +303,14 @@ def test_a_restored_index_is_a_column_like_any_other(pandas):
     assert pandas.read_parquet("t.parquet").index.tolist() == list("56785678")
 
 
+def test_only_a_file_without_rows_may_lack_the_named_range(pandas):
+    frame = pandas.DataFrame({"x": [1, 2]}, pandas.RangeIndex(5, 7, name="id"))
+    write_frames(frame.reset_index(drop=True)[:0], frame, frame.reset_index(drop=True))
+    cleave("convert", "in/a.parquet", "in/b.parquet", "-o", "t.parquet")
+    pandas.testing.assert_frame_equal(pandas.read_parquet("t.parquet"), frame)
+    assert "c.parquet has no column 'id'" in error("split", "in", *HALVES)
+
+
 def test_the_default_index_and_a_stale_range_add_no_column(pandas):
     write_frames(pandas.DataFrame({"x": range(4)}), pandas.DataFrame({"x": range(4)}))
     stale = pa.Table.from_pandas(pandas.DataFrame({"x": range(2)}, pandas.RangeIndex(7, 9)))

@@ -109,15 +109,18 @@ void restore_pandas_index(FileHead& head, const std::function<std::uint64_t()>& 
 }
 
 void number_all_rows_or_none(std::vector<FileHead>& heads) {
-  const auto has_numbers = [](const FileHead& head) {
-    return !head.schema.empty() && head.names.back() == generated_name && is_row_number(head.schema.back());
-  };
-  if (std::ranges::none_of(heads, has_numbers)) return;
+  const auto numbered = std::ranges::find_if(heads, [](const FileHead& head) {
+    return !head.schema.empty() && (ReaderNotes::of(head.reader_notes).range ||
+                                    (head.names.back() == generated_name && is_row_number(head.schema.back())));
+  });
+  if (numbered == heads.end()) return;
+  const Field field = numbered->schema.back();
+  const Json label = is_row_number(field) ? Json() : Json(field.name);
   for (FileHead& head : heads) {
     std::vector<std::uint32_t> index;
     add_index_columns(head.schema, index);
-    if (!head.schema.empty() && index.empty() && !match_column(head.names, generated_name))
-      add_range_field(head, nullptr, 0, 1);
+    if (head.schema.empty() || !index.empty() || match_column(head.names, field.name)) continue;
+    if (label.is_null() || head.groups.empty()) add_range_field(head, label, 0, 1);
   }
 }
 

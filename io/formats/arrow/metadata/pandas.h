@@ -13,6 +13,7 @@ namespace cleave::core {
 void restore_pandas_index(FileHead& head, const std::function<std::uint64_t()>& count_rows);
 
 /// If some file has an unnamed index of integers, the default range of the others becomes a column too.
+/// A file without rows also takes a named range from the others.
 void number_all_rows_or_none(std::vector<FileHead>& heads);
 
 }  // namespace cleave::core
