@@ -1,6 +1,5 @@
 #include "io/formats/arrow/arrow_module.h"
 #include "io/formats/arrow/columnar.h"
-#include "io/formats/arrow/unify.h"
 #include "io/table/open_table.h"
 
 namespace cleave::core {

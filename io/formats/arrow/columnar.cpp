@@ -10,7 +10,7 @@
 #include "frame/join.h"
 #include "frame/widen.h"
 #include "io/formats/arrow/arrow_module.h"
-#include "io/formats/arrow/metadata/pandas.h"
+#include "io/formats/arrow/metadata/stored_schema.h"
 #include "mrtask/runtime/task.h"
 
 namespace cleave::core {

@@ -10,6 +10,13 @@ namespace cleave::core {
 /// The head has a last field for an index that the file stores only as a range.
 FileHead read_columnar_head(const InputBytes& bytes);
 
+/// Before columns are matched: all files read INT96 in one unit, and number their rows if one does.
+void align_columnar_heads(std::vector<FileHead>& heads);
+
+/// Gives each column a type that holds the values of all files, and the table metadata that describes all files.
+/// Throws, naming the file and the column, where there is none.
+void unify_types(Table& table, const std::vector<FileHead>& heads);
+
 /// Makes the pieces. Groups that are too large to be held are first streamed, in batches, into the job's spill.
 void cut_columnar(Job& job, Table& table);
 

@@ -1,4 +1,4 @@
-#include "io/formats/arrow/unify.h"
+// Makes one table of files that differ in types and metadata.
 
 #include <algorithm>
 #include <set>
@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "frame/widen.h"
 #include "io/formats/arrow/arrow_module.h"
-#include "io/formats/arrow/metadata/pandas.h"
+#include "io/formats/arrow/columnar.h"
 #include "io/formats/arrow/metadata/stored_schema.h"
 
 namespace cleave::core {

@@ -1,4 +1,5 @@
-#include "io/formats/arrow/metadata/pandas.h"
+// pandas stores its index in columns that the metadata names or, if the index is a range, in the metadata alone. A
+// range is true only of a whole file, so it is read as one more column.
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

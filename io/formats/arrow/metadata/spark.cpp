@@ -52,7 +52,8 @@ void note_spark_calendars(std::vector<FileHead>& heads) {
     Metadata metadata = ColumnarNotes::of(head.format_notes).metadata;
     const std::string& version = metadata["org.apache.spark.version"];
     const bool is_julian = metadata.contains("org.apache.spark.legacyDateTime") || version.starts_with("2.");
-    if (is_julian != (first = first.value_or(is_julian)))
+    if (!first) first = is_julian;
+    if (is_julian != first)
       head.notes.emplace_back("the calendar is not that of the first file, so Spark may shift times before 1900");
   }
 }

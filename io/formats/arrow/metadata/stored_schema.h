@@ -36,6 +36,14 @@ Metadata metadata_for(const Schema& columns, Metadata input);
 /// Makes the first file's `metadata` describe all files. Throws where a column means different things in two of them.
 void join_metadata(const Table& table, const std::vector<FileHead>& heads, Metadata& metadata);
 
+/// Flags the fields of pandas' index, and adds one for a range, unless that is the default: 0, 1, 2 and so on, with no
+/// name.
+void restore_pandas_index(FileHead& head, const std::function<std::uint64_t()>& count_rows);
+
+/// If some file has an unnamed index of integers, the default range of the others becomes a column too.
+/// A file without rows also takes a named range from the others.
+void number_all_rows_or_none(std::vector<FileHead>& heads);
+
 /// Adds a note to the files whose old dates Spark counted in another calendar than those of the first file.
 void note_spark_calendars(std::vector<FileHead>& heads);
 
