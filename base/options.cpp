@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 #include "base/assert.h"
 #include "base/text.h"
@@ -66,6 +67,7 @@ double OptionSet::number_in(std::string_view name, const std::string& text, doub
 }
 
 void OptionSet::exclusive(std::vector<std::string_view> names, std::string reason) {
+  exclusions_.push_back(names);
   rule([this, names = std::move(names), reason = std::move(reason)]() mutable {
     std::erase_if(names, [this](std::string_view name) { return !is_given(name); });
     if (names.size() > 1) fail_usage(mention(names[0]), " and ", mention(names[1]), " do not combine: ", reason);
@@ -73,6 +75,7 @@ void OptionSet::exclusive(std::vector<std::string_view> names, std::string reaso
 }
 
 void OptionSet::needs(std::vector<std::string_view> names, std::string_view other) {
+  for (const std::string_view name : names) needs_.emplace_back(name, other);
   rule([this, names = std::move(names), other] {
     if (!is_given(other)) refuse(names, "needs " + mention(other));
   });
@@ -95,26 +98,50 @@ void OptionSet::fill_operands(std::span<const std::string> words) {
   if (other_operands_ != nullptr) other_operands_->assign(words.begin() + std::ssize(single_operands_), words.end());
 }
 
-void OptionSet::fill(std::span<const Option> given) {
-  for (const auto& [name, value] : given) {
-    const auto known = std::ranges::find(declared_, name, &DeclaredOption::name);
-    if (known == declared_.end()) {
-      const auto meant = nearest(name, names());
-      fail_usage(owner_, " has no option ", option(printable(name)),
-                 meant ? cat("; did you mean ", option(*meant), "?") : "");
-    }
-    if (known->takes == Takes::nothing && !value.empty()) fail_usage(option(name), " takes no value");
-    if (!known->values.empty() && !known->repeats() && known->takes != Takes::nothing)
-      fail_usage(option(name), " is given more than once");
-    known->values.push_back(value);
+DeclaredOption& OptionSet::take(const Option& given) {
+  const auto& [name, value] = given;
+  const auto known = std::ranges::find(declared_, name, &DeclaredOption::name);
+  if (known == declared_.end()) {
+    const auto meant = nearest(name, names());
+    fail_usage(owner_, " has no option ", option(printable(name)),
+               meant ? cat("; did you mean ", option(*meant), "?") : "");
   }
+  if (known->takes == Takes::nothing && !value.empty()) fail_usage(option(name), " takes no value");
+  if (!known->values.empty() && !known->repeats() && known->takes != Takes::nothing)
+    fail_usage(option(name), " is given more than once");
+  known->values.push_back(value);
+  return *known;
+}
+
+void OptionSet::take_inherited(std::vector<Option> inherited) {
+  const auto drop = [&](std::string_view name) {
+    return std::erase_if(inherited, [name](const Option& each) { return each.name == name; }) > 0;
+  };
+  for (const DeclaredOption& each : declared_) {
+    if (!each.values.empty()) drop(each.name);
+  }
+  for (const auto& rivals : exclusions_) {
+    if (std::ranges::any_of(rivals, std::bind_front(&OptionSet::is_given, this))) std::ranges::for_each(rivals, drop);
+  }
+  for (bool has_dropped = true; std::exchange(has_dropped, false);) {
+    for (const auto& [name, other] : needs_) {
+      if (!is_given(other) && std::ranges::count(inherited, other, &Option::name) == 0) has_dropped |= drop(name);
+    }
+  }
+  for (const Option& each : inherited) take(each).is_inherited = true;
+}
+
+void OptionSet::fill(std::span<const Option> given) {
+  for (const Option& each : given) take(each);
+  if (inherited_) take_inherited(inherited_());
   for (const auto& check : rules_) check();
   for (const DeclaredOption& each : declared_) {
     for (const std::string& value : each.values) {
       each.set(value);
       if (each.takes == Takes::column || each.takes == Takes::columns) named_columns.push_back(value);
     }
-    if (each.record != nullptr && !each.values.empty()) each.record->push_back({each.name, each.takes, each.values});
+    if (each.record != nullptr && !each.values.empty())
+      each.record->push_back({each.name, each.takes, each.values, each.is_inherited});
   }
   for (const auto& step : final_steps_) step();
 }

@@ -20,6 +20,8 @@ struct GivenOption {
   std::string_view name;
   Takes takes = Takes::nothing;
   std::vector<std::string> values{};
+  /// It stands in for the user's own; see OptionSet::inherit().
+  bool is_inherited = false;
 };
 
 struct DeclaredOption : GivenOption {
@@ -86,6 +88,9 @@ class OptionSet {
   void rule(std::function<void()> check) { rules_.push_back(std::move(check)); }
   /// A step that needs several fields. These run in order, once all fields are set.
   void finally(std::function<void()> step) { final_steps_.push_back(std::move(step)); }
+  /// `source` runs before the rules, and gives options that count as given. Those are left out that the user gave too,
+  /// that one of the user's excludes, or that need one which is then missing.
+  void inherit(std::function<std::vector<Option>()> source) { inherited_ = std::move(source); }
   /// For rules: throws "OPTION why" if one of them is given.
   void refuse(const std::vector<std::string_view>& names, const std::string& why) const;
 
@@ -110,6 +115,8 @@ class OptionSet {
 
  private:
   static double number_in(std::string_view name, const std::string& text, double least, double most);
+  DeclaredOption& take(const Option& given);
+  void take_inherited(std::vector<Option> inherited);
   /// The option inside a message.
   std::string mention(std::string_view name) const;
 
@@ -120,6 +127,9 @@ class OptionSet {
   std::string_view section_;
   std::vector<GivenOption>* record_ = nullptr;
   std::deque<DeclaredOption> declared_;
+  std::function<std::vector<Option>()> inherited_;
+  std::vector<std::vector<std::string_view>> exclusions_;
+  std::vector<std::pair<std::string_view, std::string_view>> needs_;
   std::vector<std::function<void()>> rules_;
   std::vector<std::function<void()>> final_steps_;
 };

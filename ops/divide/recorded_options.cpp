@@ -8,7 +8,7 @@ namespace cleave::core {
 
 Json json_of(std::span<const GivenOption> given) {
   Json recorded = Json::object();
-  for (const auto& [name, takes, values] : given) {
+  for (const auto& [name, takes, values, is_inherited] : given) {
     std::string key(name);
     std::ranges::replace(key, '-', '_');
     switch (takes) {
