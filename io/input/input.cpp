@@ -38,6 +38,7 @@ void InputBytes::append(std::uint64_t offset, std::uint64_t count, Array<char>& 
   read(offset, {out.extend(count), count});
 }
 
-CLEAVE_SERIALIZE(Input, path, name, label, is_stream, stamp, node, id, format, is_spooled, spooled_size, spooled_blocks)
+CLEAVE_SERIALIZE(Input, path, name, label, is_stream, stamp, node, id, format, is_spooled, spooled_size, spooled_blocks,
+                 content)
 
 }  // namespace cleave::core

@@ -29,6 +29,9 @@ struct Input {
   std::uint64_t spooled_size = 0;
   std::vector<std::uint64_t> spooled_blocks{};
 
+  /// Its size and checksum before any unpacking. Known once it is spooled, or scanned with Table::takes_checksums.
+  Written content{};
+
   static constexpr std::size_t spool_block = std::size_t{1} << 20;
 
   std::uint64_t size() const { return is_spooled ? spooled_size : stamp.size; }

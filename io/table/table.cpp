@@ -37,7 +37,8 @@ void fail_at(const InputBytes& bytes, const Fault& fault) {
   fail(printable(bytes.input().name), ", line ", line_at(bytes, fault.offset), ": ", fault.problem);
 }
 
-CLEAVE_SERIALIZE(Table, format, options, head, origins, forced_types, selected, files, pieces, nodes, has_all_names)
+CLEAVE_SERIALIZE(Table, format, options, head, origins, forced_types, selected, files, pieces, nodes, has_all_names,
+                 takes_checksums)
 CLEAVE_SERIALIZE(TableFile, input, dialect, data_begin, data_end, fields, order, folder_values, groups, reader_notes,
                  rows)
 CLEAVE_SERIALIZE(RowGroup, number, rows, bytes, stored)
@@ -46,7 +47,7 @@ CLEAVE_SERIALIZE(FileHead, names, dialect, preamble, header, header_is_certain, 
                  record_size, notes, warnings, paths, schema, format_notes, groups, reader_notes)
 
 CLEAVE_SERIALIZE(PieceReport, begin, end, rows, empty_lines, bare_rows, bad_rows, record_ends, rejected, fault,
-                 evidence)
+                 evidence, block_hashes)
 
 CLEAVE_SERIALIZE(ColumnRead, column, as_spelled, shown, kept, evidence)
 

@@ -114,6 +114,8 @@ struct Table {
   /// The label of the first file that holds anything.
   std::string leading_label{};
   bool has_all_names = false;
+  /// Its scan is to give each input its `content`.
+  bool takes_checksums = false;
 
   const std::vector<std::string>& names() const { return head.names; }
   void add_column(const std::string& name, ColumnOrigin origin) {
@@ -153,6 +155,12 @@ struct Fault {
   std::string problem;
 };
 
+/// The XXH3 of one block of a file; see input_checksum.h.
+struct BlockHash {
+  std::uint64_t number = 0;
+  std::uint64_t hash = 0;
+};
+
 struct PieceReport {
   /// Where the piece's first record starts and its last one ends. `begin` is `unsure` if no start was found.
   std::uint64_t begin = 0;
@@ -167,6 +175,8 @@ struct PieceReport {
   std::optional<Fault> fault{};
   /// For each column read.
   std::vector<Evidence> evidence{};
+  /// With Table::takes_checksums, a format that reads all bytes anyway hashes them.
+  std::vector<BlockHash> block_hashes{};
 
   static constexpr std::uint64_t unsure = UINT64_MAX;
   CLEAVE_SERIALIZABLE;

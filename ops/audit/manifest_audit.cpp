@@ -46,7 +46,7 @@ std::unique_ptr<DivideRequest> request_of(const std::string& folder, const Json&
 /// Nothing is guessed about files that cleave wrote. The user's options come on top.
 ReadOptions reading_of(const Json& manifest, const InputOptions& asked) {
   std::vector<Option> given = options_in(manifest.at("read_parts_with"));
-  for (const auto& [name, takes, values] : asked.given) {
+  for (const auto& [name, takes, values, is_inherited] : asked.given) {
     if (takes != Takes::texts)
       std::erase_if(given, [replaced = name](const Option& each) { return each.name == replaced; });
     for (const std::string& value : values) given.push_back({std::string(name), value});
