@@ -8,7 +8,15 @@
 namespace cleave::core {
 
 /// What a seed is used for. Each use draws from a sequence of its own. The numbers can never change.
-enum class Purpose : std::uint8_t { rows = 1, shuffle = 2, strata = 3, rounding = 4, dealing = 5, groups = 6 };
+enum class Purpose : std::uint8_t {
+  rows = 1,
+  shuffle = 2,
+  strata = 3,
+  rounding = 4,
+  dealing = 5,
+  groups = 6,
+  balance = 9
+};
 
 constexpr std::uint64_t key_for(std::uint64_t seed, Purpose purpose) {
   return draw(mix(seed), static_cast<std::uint64_t>(purpose));

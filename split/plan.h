@@ -34,6 +34,8 @@ struct Pass {
   std::optional<Aside> aside{};
   /// What each bucket's rows get in the plan's tag column.
   std::vector<std::string> tags{};
+  /// A column that says how often each row is taken. The assignment then has one bucket, and counts the copies.
+  std::optional<FrameInfo> copies{};
 };
 
 /// Who goes where, before any row has moved.

@@ -6,6 +6,7 @@
 #include "mrtask/runtime/job.h"
 #include "split/assignment.h"
 #include "split/plan.h"
+#include "split/repetition.h"
 
 namespace cleave::core {
 
@@ -56,7 +57,7 @@ struct RowStream {
   Batch read(const Work& work, std::size_t item, Block inputs) const;
   /// The bucket of all of an item's rows, where that is known without looking at them.
   std::optional<std::uint32_t> sole_bucket(std::size_t item) const {
-    return segments ? std::nullopt : assignment.sole_bucket(item);
+    return segments || repetition ? std::nullopt : assignment.sole_bucket(item);
   }
 
   RowSource source{};
@@ -64,6 +65,7 @@ struct RowStream {
   std::optional<Segments> segments{};
   /// What each bucket's rows gain: the text of a new column, or what is spliced into a record.
   std::vector<std::string> tags{};
+  std::optional<Repetition> repetition{};
 
   CLEAVE_SERIALIZABLE;
 };

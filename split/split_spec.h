@@ -25,6 +25,8 @@ struct SplitSpec : PartOptions {
 
   /// The one that assigns the rows.
   const SplitMethod& method() const { return *methods.back(); }
+  /// There may be a part `unused`.
+  bool may_leave_rows() const;
   bool has_holdout() const { return !holdout.files.empty(); }
   /// The names of the parts or the folds of one split, given or by default.
   std::vector<std::string> own_names() const;
@@ -44,6 +46,9 @@ struct SplitSpec : PartOptions {
   std::optional<std::uint64_t> repeats{};
   HeldKeys holdout{};
   std::optional<std::string> tag{};
+  /// The columns whose classes are evened out in training parts.
+  std::optional<std::string> balance{};
+  bool balances_up = false;
   /// How the table spells its dates. Set it before the final steps of the options.
   std::string date_format{};
 

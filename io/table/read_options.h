@@ -34,6 +34,8 @@ struct ReadOptions {
   /// The rows to leave out at the top and at the end of each file. Without a number, such rows are warned of.
   std::optional<std::uint64_t> skip_first{};
   std::optional<std::uint64_t> skip_last{};
+  /// The condition that rows must meet, or nothing.
+  std::string where{};
 
   CLEAVE_SERIALIZABLE;
 };

@@ -53,6 +53,6 @@ CLEAVE_SERIALIZE(ColumnRead, column, as_spelled, shown, kept, evidence)
 
 CLEAVE_SERIALIZE(ReadOptions, format, separator, header, quotes, skip, nulls, types, date_format, encoding, columns,
                  skip_bad_rows, keep_blank_rows, decimal_comma, chunk_size, upload, named_columns, enough_lines,
-                 is_lenient, skip_first, skip_last)
+                 is_lenient, skip_first, skip_last, where)
 
 }  // namespace cleave::core

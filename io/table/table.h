@@ -91,6 +91,13 @@ struct Piece {
   std::optional<std::uint64_t> rows{};
   /// Unknown unless the scan found that every record in it is a row.
   RecordEnds record_ends = RecordEnds::unknown;
+  /// If `--where` leaves some of its rows out: a chunk with 0 for those and 1 for the others. Whatever reads the piece
+  /// drops them before it parses any cell, so that they have no say in the types.
+  Buffer kept{};
+
+  Array<std::uint32_t> kept_rows() const;
+  /// Takes those rows from a chunk of all.
+  Buffer filtered(Buffer chunk) const;
 };
 
 /// A column is one of the files' own, the value of folders such as `year=2024`, or a dotted path into a nested value.

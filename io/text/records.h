@@ -12,6 +12,8 @@ struct Records {
   /// A scanned piece as a chunk of plain texts. Where nothing is left out, its bytes are not copied again.
   static Buffer read_chunk(const Work& work, const Table& table, const Piece& piece, bool plain_line_ends);
 
+  /// Forgets all other rows. These ascend.
+  void keep(std::span<const std::uint32_t> rows);
   std::size_t rows() const { return starts.size(); }
   std::string_view without_line_end(std::size_t row) const {
     return text.substr(starts[row], marks.line_ends[row] - starts[row]);

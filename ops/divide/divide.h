@@ -28,21 +28,26 @@ struct Outline {
   std::optional<std::string> tag{};
 };
 
+/// A command that takes rows from one table, which a library may hand over as a frame.
+class TableRequest : public Request {
+ public:
+  /// Writes files, or makes frames of a frame if there is no output path. Parts of a frame without a name get none.
+  virtual Divided divide(const Context& context, TableRef table) = 0;
+  /// Which of the table's columns it looks at.
+  virtual std::vector<KeyColumn> key_columns(std::span<const std::string> table) const = 0;
+
+  InputOptions input;
+};
+
 /// A command that divides a table into parts with a manifest. A subclass only says which row goes where.
-class DivideRequest : public Request {
+class DivideRequest : public TableRequest {
  public:
   void declare(OptionSet& options) final;
   Json run(const Context& context) final { return divide(context, input.table(context, operands_)).manifest; }
+  Divided divide(const Context& context, TableRef table) final;
 
-  /// Writes files, or makes frames of a frame if there is no output path. Parts of a frame without a name get none.
-  Divided divide(const Context& context, TableRef table);
-
-  /// Which of the table's columns it looks at.
-  virtual std::vector<KeyColumn> key_columns(std::span<const std::string> table) const = 0;
   /// The checks that its parts must pass.
   virtual void promise(AuditSpec& checks, const ColumnsInParts& in_parts) const = 0;
-
-  InputOptions input;
 
  protected:
   /// The options that the manifest is to show are appended to `record`.
