@@ -15,6 +15,7 @@ enum class Purpose : std::uint8_t {
   rounding = 4,
   dealing = 5,
   groups = 6,
+  labels = 7,
   balance = 9
 };
 
