@@ -1,6 +1,6 @@
 #pragma once
 
-// Headers of others that most source files need. Each file still includes what it uses.
+// Headers of others that most source files need. Every file also compiles without this one.
 
 #include <algorithm>
 #include <atomic>

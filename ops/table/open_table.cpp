@@ -23,7 +23,7 @@ void warn_of_idle_options(Observer& observer, const Table& table) {
 
 OpenTable OpenTable::of(Job& job, const TableRef& table, std::size_t frame) {
   if (!table.frame) {
-    // Not in braces: GCC 14 destroys the earlier members of a nested aggregate twice if an initialiser throws.
+    // Not in braces: GCC destroys the earlier members of a nested aggregate twice if an initialiser throws.
     OpenTable open;
     open.rows.table = open_table(job, table.paths, table.reading);
     warn_of_idle_options(job.observer(), *open.rows.table);

@@ -44,8 +44,8 @@ void OutputOptions::declare_frame_name(OptionSet& options) {
 
 FileFormat OutputOptions::format_of_file() const {
   if (to) return *to;
-  if (path == "-" || path.starts_with("/dev/")) return {};
   if (const auto named = FileFormat::of_path(path)) return writable(*named);
+  if (path == "-" || path.starts_with("/dev/")) return {};
   fail_usage("the name ", quote(path), " does not tell a format; end it in .", FileFormat{}.name(),
              " or the like, or add ", option("to"));
 }

@@ -5,6 +5,7 @@ import os
 import resource
 import signal
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -118,3 +119,9 @@ def test_the_next_run_clears_what_a_kill_left():
     assert Path("out/_pending.json").exists()
     cleave(*SPLIT)
     assert sorted(os.listdir("out")) == ["_manifest.json", "test.csv", "train.csv"]
+
+
+def test_a_file_in_shared_memory_gets_the_format_of_its_name():
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        cleave("convert", write("t.csv", "a\n1\n"), "-o", f"{folder}/t.jsonl")
+        assert Path(folder, "t.jsonl").read_text() == '{"a":1}\n'
