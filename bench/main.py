@@ -3,6 +3,8 @@
 import sys
 from collections.abc import Callable
 
+import labels
+
 import cluster
 import iterate
 import libraries
@@ -19,6 +21,7 @@ SUITES: dict[str, Callable[[], None]] = {
     "methods": methods.methods,
     "scaling": methods.scaling,
     "balance": methods.balance,
+    "labels": labels.labels,
     "cluster": cluster.cluster,
     "graphs": iterate.graphs,
     "linear": iterate.linear,

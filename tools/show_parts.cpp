@@ -1,3 +1,4 @@
+#include <cmath>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
@@ -58,6 +59,46 @@ std::string fact_cell(const Json& fact, Shown shown) {
   return shown == Shown::rounded ? rounded_cell(fact) : cell_of(fact);
 }
 
+/// The parts, and those that tagged tables hold.
+std::vector<const Json*> all_parts(const Json& manifest) {
+  std::vector<const Json*> parts;
+  for (const Json& part : manifest["parts"]) {
+    parts.push_back(&part);
+    if (!part.contains("tags")) continue;
+    for (const Json& tag : part["tags"]) parts.push_back(&tag);
+  }
+  return parts;
+}
+
+std::string evenness_line(const Json& manifest) {
+  const auto labels = manifest.value("label_count", std::uint64_t{0});
+  if (labels == 0) return "";
+  double furthest = 0;
+  for (const Json* part : all_parts(manifest)) furthest = std::max(furthest, part->value("rows_off", 0.0));
+  return cat(core::count_of(labels, "label"), ", each ",
+             furthest < 1 ? "less than one row" : cat("at most ", core::count_of(std::ceil(furthest), "row")),
+             " from its share of each part\n");
+}
+
+/// What it cost a split by time to keep groups apart.
+std::string loss_line(const Json& manifest) {
+  if (manifest["method"] != "time" || !manifest.contains("groups")) return "";
+  std::vector<const Json*> losers = all_parts(manifest);
+  std::erase_if(losers, [](const Json* part) { return !part->contains("rows_lost"); });
+  if (losers.empty()) return "Keeping groups apart cost no rows.\n";
+  std::uint64_t lost = 0;
+  std::uint64_t kept = 0;
+  for (const Json* part : losers) {
+    lost += part->at("rows_lost").get<std::uint64_t>();
+    kept += part->at("rows").get<std::uint64_t>();
+  }
+  const std::string who =
+      losers.size() == 1 ? cell_of(losers.front()->at("name")) : core::count_of(losers.size(), "part");
+  return cat("To keep groups apart, ", core::printable(who), " lost ", core::with_commas(lost), " of ",
+             losers.size() == 1 ? "its " : "their ", core::count_of(lost + kept, "row"), " (",
+             percent_cell(lost, lost + kept), ") to unused.\n");
+}
+
 }  // namespace
 
 std::string parts_text(const Json& manifest, const Display& display) {
@@ -89,6 +130,7 @@ std::string parts_text(const Json& manifest, const Display& display) {
     text += cat("and more, ", core::count_of(manifest["parts"].size(), "part"), " in all; --json lists them\n");
   if (const auto strata = manifest.value("strata", std::size_t{0}); strata > labels.size())
     text += cat(core::count_of(strata, "stratum", "strata"), " in all\n");
+  text += evenness_line(manifest) + loss_line(manifest);
   if (manifest.contains("rejected"))
     text += cat("The skipped rows are in ", core::printable((folder / cell_of(manifest["rejected"]["file"])).string()),
                 "\n");

@@ -121,8 +121,8 @@ def split[Kind](table: Kind, ratios: Ratios = None, **options: Any) -> Parts[Kin
     """Cuts a table of pandas, Polars or Arrow, or a cluster's frame, into parts of the same kind.
 
     The sizes are `ratios`, or `sizes=`, `test=` or `folds=`. A float means the simplest fraction that rounds to it.
-    The method is random, or `in_order=True`, or `stratify=`, `group=`, `linked=`, `hash=` or `time=` with the name of
-    a column or a list of names. Rows keep their order, unless `shuffle=True`. `seed` is 0 by default.
+    The method is random, or `in_order=True`, or `stratify=`, `labels=`, `group=`, `linked=`, `hash=` or `time=` with
+    the name of a column or a list of names. Rows keep their order, unless `shuffle=True`. `seed` is 0 by default.
     """
     return _divide("split", table, {"ratios": ratios, **options})
 

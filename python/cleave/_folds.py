@@ -17,13 +17,17 @@ from cleave._tables import Rows, key_table, length_of, two_at_a_time
 class Folds(BaseCrossValidator):  # type: ignore[misc]
     """The folds of `cleave split --folds`, wherever scikit-learn takes `cv=`.
 
-    With `stratify`, each fold gets the same mix of `y`. With `group`, rows with equal `groups` stay together, and a
-    call without groups is an error. The folds depend on the data and on `seed` alone.
+    With `stratify`, each fold gets the same mix of `y`. With `labels`, `y` has several labels to a row, as a dense
+    matrix of 0 and 1 or a series of lists. With `group`, rows with equal `groups` stay together, and a call without
+    groups is an error. The folds depend on the data and on `seed` alone.
     """
 
-    def __init__(self, n_splits: int = 5, *, stratify: bool = False, group: bool = False, seed: int = 0) -> None:
+    def __init__(
+        self, n_splits: int = 5, *, stratify: bool = False, labels: bool = False, group: bool = False, seed: int = 0
+    ) -> None:
         self.n_splits = n_splits
         self.stratify = stratify
+        self.labels = labels
         self.group = group
         self.seed = seed
 
@@ -47,6 +51,7 @@ class Folds(BaseCrossValidator):  # type: ignore[misc]
         columns: dict[str, Any] = {}
         for option, wanted, name, values in [
             ("stratify", self.stratify, "y", y),
+            ("labels", self.labels, "y", y),
             ("group", self.group, "groups", groups),
         ]:
             if not wanted:

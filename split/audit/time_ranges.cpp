@@ -98,10 +98,14 @@ Json find_reversals(const TimeRanges& all, const std::map<std::uint32_t, std::ve
 
 }  // namespace
 
+std::map<std::uint32_t, TimeRange> find_time_ranges(Job& job, const FrameInfo& numbers, const KeyFrame& times,
+                                                    std::size_t count) {
+  return run(job, FindRanges{numbers, times, std::vector(count, TimeRange{0, UINT64_MAX})}, numbers.homes);
+}
+
 TimeRanges TimeRanges::of(Job& job, const Parts& parts, const KeyFrame& times) {
   job.stage("comparing times");
-  const std::vector all_times(parts.names.size(), TimeRange{0, UINT64_MAX});
-  return {parts, times, run(job, FindRanges{parts.numbers, times, all_times}, parts.frame.homes)};
+  return {parts, times, find_time_ranges(job, parts.numbers, times, parts.names.size())};
 }
 
 void TimeRanges::describe(Json& entries) const {

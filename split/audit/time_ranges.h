@@ -6,6 +6,10 @@
 
 namespace cleave::core {
 
+/// The times of the rows of each number below `count` that has any, given a frame of each row's number.
+std::map<std::uint32_t, TimeRange> find_time_ranges(Job& job, const FrameInfo& numbers, const KeyFrame& times,
+                                                    std::size_t count);
+
 /// The first and the last time of each part that has any. The parts and the column must outlive it.
 struct TimeRanges {
   static TimeRanges of(Job& job, const Parts& parts, const KeyFrame& times);

@@ -25,21 +25,9 @@ struct GroupSplitter {
     const Shares ratios = spec.sizes.shares().value_or(Shares{sizes, groups.run_ids.layout.rows()});
     const Array<std::uint32_t> part_of =
         strata ? mix_groups(goal, labels, ratios, seed) : split_groups(job, goal, seed);
-    CLEAVE_ASSERT(part_of.size() == groups.size());
-    std::vector<std::uint64_t> rows(sizes.size());
-    std::vector<std::uint64_t> counts(sizes.size());
-    for (std::size_t group = 0; group < part_of.size(); ++group) {
-      rows[part_of[group]] += groups.sizes[group];
-      ++counts[part_of[group]];
-    }
-    return {Assignment::stored(groups.run_ids, std::move(rows), groups.renumbering(job, part_of)),
-            [counts, label_rows = listed_label_rows(part_of)](std::span<const std::uint32_t> buckets) {
-              Json facts = label_facts(label_rows, buckets);
-              std::uint64_t count = 0;
-              for (const std::uint32_t bucket : buckets) count += counts[bucket];
-              facts["groups"] = count;
-              return facts;
-            }};
+    BucketAssignment buckets = buckets_of_groups(job, groups, part_of, sizes.size());
+    buckets.prepend_facts(std::bind_front(label_facts, listed_label_rows(part_of)));
+    return buckets;
   }
 
   /// For each part, its rows of each label that the manifest lists.
@@ -83,17 +71,8 @@ Assigner GroupingMethod::assigner(Job& job, const Keys& keys, const SplitSpec& s
   const auto splitter = std::make_shared<GroupSplitter>(
       GroupSplitter{job, spec, groups(job, keys), spec.sizes.resolve(keys.frame.layout.rows())});
   const RowClasses& found = splitter->groups;
-  if (spec.folds > found.size())
-    fail(count_of(spec.folds, "fold"), " need as many groups, but the table has ", with_commas(found.size()));
-  const std::uint64_t largest = std::ranges::max(found.sizes);
-  const std::uint64_t smallest_part = std::ranges::min(splitter->sizes);
-  if (largest > smallest_part && smallest_part > 0) {
-    job.observer().warn(
-        cat("one group has ", count_of(largest, "row"), ", which outweighs a part of ", with_commas(smallest_part)));
-  }
-  Assigner assigner{[splitter](std::uint64_t seed) { return splitter->assign(seed); },
-                    cat("the table has only ", count_of(found.size(), "group"), "; ask for fewer parts"),
-                    {{"groups", found.size()}}};
+  Assigner assigner = assigner_of_groups(job, found, spec);
+  assigner.assign = [splitter](std::uint64_t seed) { return splitter->assign(seed); };
   for (const auto& method : spec.methods) {
     if (!splitter->strata) splitter->strata = method->strata(job, keys);
   }
@@ -105,6 +84,53 @@ Assigner GroupingMethod::assigner(Job& job, const Keys& keys, const SplitSpec& s
     assigner.facts.update(splitter->strata->facts());
   }
   return assigner;
+}
+
+std::vector<std::string_view> grouping_method_names() {
+  std::vector<std::string_view> names;
+  for (const SplitMethodMaker make : split_methods()) {
+    if (const auto method = make(); dynamic_cast<const GroupingMethod*>(method.get()) != nullptr)
+      names.push_back(method->name());
+  }
+  return names;
+}
+
+std::optional<RowClasses> groups_of(Job& job, const Keys& keys, const SplitSpec& spec) {
+  for (auto method = spec.methods.rbegin(); method != spec.methods.rend(); ++method) {
+    if (const auto* grouping = dynamic_cast<const GroupingMethod*>(method->get())) return grouping->groups(job, keys);
+  }
+  return std::nullopt;
+}
+
+Assigner assigner_of_groups(Job& job, const RowClasses& groups, const SplitSpec& spec) {
+  if (spec.folds > groups.size())
+    fail(count_of(spec.folds, "fold"), " need as many groups, but the table has ", with_commas(groups.size()));
+  const std::uint64_t largest = std::ranges::max(groups.sizes);
+  const std::uint64_t smallest_part = std::ranges::min(spec.sizes.resolve(groups.run_ids.layout.rows()));
+  if (largest > smallest_part && smallest_part > 0) {
+    job.observer().warn(
+        cat("one group has ", count_of(largest, "row"), ", which outweighs a part of ", with_commas(smallest_part)));
+  }
+  return {{},
+          cat("the table has only ", count_of(groups.size(), "group"), "; ask for fewer parts"),
+          {{"groups", groups.size()}}};
+}
+
+BucketAssignment buckets_of_groups(const Job& job, const RowClasses& groups, std::span<const std::uint32_t> part_of,
+                                   std::size_t parts) {
+  CLEAVE_ASSERT(part_of.size() == groups.size());
+  std::vector<std::uint64_t> rows(parts);
+  std::vector<std::uint64_t> counts(parts);
+  for (std::size_t group = 0; group < part_of.size(); ++group) {
+    rows[part_of[group]] += groups.sizes[group];
+    ++counts[part_of[group]];
+  }
+  return {Assignment::stored(groups.run_ids, std::move(rows), groups.renumbering(job, part_of)),
+          [counts](std::span<const std::uint32_t> buckets) {
+            std::uint64_t count = 0;
+            for (const std::uint32_t bucket : buckets) count += counts[bucket];
+            return Json{{"groups", count}};
+          }};
 }
 
 void warn_of_null_keys(Job& job, const KeyIndex& index, bool nulls_stay_together) {

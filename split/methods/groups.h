@@ -15,6 +15,17 @@ class GroupingMethod : public SplitMethod {
   Assigner assigner(Job& job, const Keys& keys, const SplitSpec& spec) const override;
 };
 
+// For the methods that assign rows themselves, and combine with any way of finding groups.
+
+std::vector<std::string_view> grouping_method_names();
+/// Nothing if the split has no groups.
+std::optional<RowClasses> groups_of(Job& job, const Keys& keys, const SplitSpec& spec);
+/// An assigner but for its `assign`. Throws if the groups are too few for the folds, and warns if one outweighs a part.
+Assigner assigner_of_groups(Job& job, const RowClasses& groups, const SplitSpec& spec);
+/// A bucket for each part, with its count of groups as a fact.
+BucketAssignment buckets_of_groups(const Job& job, const RowClasses& groups, std::span<const std::uint32_t> part_of,
+                                   std::size_t parts);
+
 /// Warns of keys that spell null, and of those that are null if such rows stay together.
 void warn_of_null_keys(Job& job, const KeyIndex& index, bool nulls_stay_together);
 

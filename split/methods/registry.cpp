@@ -4,18 +4,24 @@
 namespace cleave::core {
 
 std::unique_ptr<SplitMethod> random_method(), stratify_method(), in_order_method(), group_method(), linked_method(),
-    hash_method(), time_method();
+    hash_method(), time_method(), labels_method();
 
 std::vector<SplitMethodMaker>& split_methods() {
   static std::vector<SplitMethodMaker> methods{
-      random_method, stratify_method, in_order_method, group_method, linked_method, hash_method, time_method,
+      random_method, stratify_method, in_order_method, group_method,
+      linked_method, hash_method,     time_method,     labels_method,
   };
   return methods;
 }
 
-std::string SplitMethod::why_alone() const {
-  return cat("each says who goes where; to keep groups whole and order each by time, see ", option("time"), " with ",
-             option("per"));
+std::string SplitMethod::why_alone() const { return "each says who goes where"; }
+
+void BucketAssignment::prepend_facts(std::function<Json(std::span<const std::uint32_t>)> more) {
+  facts_of = [more = std::move(more), own = std::move(facts_of)](std::span<const std::uint32_t> buckets) {
+    Json facts = more(buckets);
+    facts.update(own(buckets));
+    return facts;
+  };
 }
 
 Json label_facts(const std::vector<std::vector<std::uint64_t>>& label_rows, std::span<const std::uint32_t> buckets) {

@@ -20,6 +20,9 @@ namespace cleave::core {
 struct BucketAssignment {
   enum Side : std::uint8_t { train, test };
 
+  /// Puts more facts before those of `facts_of`.
+  void prepend_facts(std::function<Json(std::span<const std::uint32_t> buckets)> more);
+
   Assignment assignment;
   /// What the manifest says of a part that has these buckets.
   std::function<Json(std::span<const std::uint32_t> buckets)> facts_of = [](auto) { return Json::object(); };

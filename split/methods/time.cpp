@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "split/audit/audit.h"
 #include "split/keys/ordinals.h"
-#include "split/plan.h"
+#include "split/methods/groups.h"
 
 namespace cleave::core {
 namespace {
@@ -74,33 +74,34 @@ TimeBuckets cut_whole_table(Job& job, const KeyFrame& column, const TimeOptions&
           why_empty(column, times, options)};
 }
 
-/// With pairs there is one block more than there are folds: fold i tests on block i + 1, and trains on those before.
-BucketAssignment with_meaning(const TimeBuckets& cut, const DataType& type, std::uint64_t window) {
-  const auto all = std::make_shared<const std::vector<TimeBucket>>(cut.buckets);
-  const auto facts_of = [all, type](std::span<const std::uint32_t> buckets) {
+BucketAssignment with_meaning(TimeBuckets cut, const DataType& type, std::uint64_t window, bool has_groups) {
+  const auto all = std::make_shared<const std::vector<TimeBucket>>(std::move(cut.buckets));
+  const auto facts_of = [all, type, has_groups](std::span<const std::uint32_t> buckets) {
+    Json facts = has_groups ? group_facts(*all, buckets) : Json::object();
     TimeRange times;
     for (const std::uint32_t bucket : buckets) times.add((*all)[bucket].times);
-    if (times.rows == 0) return Json::object();
-    return Json{{"first_time", ordinal_json(type, times.first)}, {"last_time", ordinal_json(type, times.last)}};
+    if (times.rows > 0)
+      facts.update({{"first_time", ordinal_json(type, times.first)}, {"last_time", ordinal_json(type, times.last)}});
+    return facts;
   };
-  const auto part_of = [all](std::uint32_t bucket) {
-    return (*all)[bucket].gaps > 0 ? Pass::nowhere : (*all)[bucket].block;
-  };
+  const auto part_of = [all](std::uint32_t bucket) { return (*all)[bucket].part(); };
   const auto side_of = [all, window](std::uint32_t bucket, std::uint32_t fold) -> std::uint32_t {
-    const TimeBucket& own = (*all)[bucket];
-    if (own.block == fold + 1) return BucketAssignment::test;
-    if (own.block <= fold && own.block + own.gaps <= fold && fold - own.block < window) return BucketAssignment::train;
+    if ((*all)[bucket].tests(fold)) return BucketAssignment::test;
+    if ((*all)[bucket].trains(fold, window)) return BucketAssignment::train;
     return Pass::nowhere;
   };
-  return {cut.assignment, facts_of, part_of, side_of};
+  return {std::move(cut.assignment), facts_of, part_of, side_of};
 }
 
 class TimeMethod final : public SplitMethod {
  public:
   std::string_view name() const override { return "time"; }
+  std::vector<std::string_view> combines_with() const override { return grouping_method_names(); }
   bool uses_seed() const override { return false; }
   bool is_chronological() const override { return true; }
-  std::vector<SummaryColumn> summary() const override { return {{"first_time", "from"}, {"last_time", "to"}}; }
+  std::vector<SummaryColumn> summary() const override {
+    return {{"first_time", "from"}, {"last_time", "to"}, {"rows_lost", "lost", SummaryColumn::Shown::as_count}};
+  }
 
   void declare(OptionSet& options, SplitSpec& spec) override {
     options.list(Takes::columns, name(), options_.columns, "COL", "earlier times go to earlier parts");
@@ -114,6 +115,8 @@ class TimeMethod final : public SplitMethod {
     options.count("window", options_.window, "W", "a pair trains on its last W blocks", 1);
     options.exclusive({"ratios", "sizes", "test", "folds", "cuts", "last"}, "each gives all the sizes");
     options.exclusive({"cuts", "per"}, cat(option("cuts"), " are the same for all keys, so leave out ", option("per")));
+    for (const std::string_view grouping : grouping_method_names())
+      options.exclusive({grouping, "per"}, "the first keeps each key in one part, and the second cuts it across them");
     options.needs({"cuts", "gap", "per", "window"}, "time");
     options.needs({"last"}, "per");
     options.needs({"window"}, "pairs");
@@ -129,14 +132,21 @@ class TimeMethod final : public SplitMethod {
 
   Assigner assigner(Job& job, const Keys& keys, const SplitSpec& spec) const override {
     const KeyFrame times = time_key(job, keys.find(options_.columns), spec.date_format);
-    const TimeBuckets cut = options_.per.empty() ? cut_whole_table(job, times, options_, spec)
-                                                 : cut_each_key(job, times, keys.find(options_.per), options_, spec);
+    TimeBuckets cut = options_.per.empty() ? cut_whole_table(job, times, options_, spec)
+                                           : cut_each_key(job, times, keys.find(options_.per), options_, spec);
     const auto timeless = std::ranges::find(cut.buckets, Pass::nowhere, &TimeBucket::block) - cut.buckets.begin();
     if (const std::uint64_t rows = cut.assignment.sizes[timeless]; rows > 0)
       job.observer().note(cat("set ", count_of(rows, "row"), " without a time aside"));
-    return {
-        [buckets = with_meaning(cut, times.field().type, options_.window)](std::uint64_t /*seed*/) { return buckets; },
-        cut.why_empty};
+    Assigner assigner{{}, cut.why_empty};
+    const std::optional<RowClasses> groups = groups_of(job, keys, spec);
+    if (groups) {
+      cut = keep_groups_apart(job, times, cut, *groups, options_, spec);
+      assigner.why_empty = cat("it has no row of a group that is new in it; ", cut.why_empty);
+      assigner.facts["groups"] = groups->size();
+    }
+    assigner.assign = [buckets = with_meaning(std::move(cut), times.field().type, options_.window, groups.has_value())](
+                          std::uint64_t /*seed*/) { return buckets; };
+    return assigner;
   }
 
   void promise(AuditSpec& checks, const ColumnsInParts& in_parts) const override {

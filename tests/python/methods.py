@@ -13,9 +13,11 @@ METHODS = {
     "bins": ({"folds": 3, "bins": {"score": 4}, "stratify": ["label"]}, "--folds 3 --bins score=4 --stratify label"),
     "groups": ({"ratios": 0.8, "group": ["user", "device"]}, "--ratios 0.8 --group user,device"),
     "mixed groups": ({"folds": 2, "group": "user", "stratify": "label"}, "--folds 2 --group user --stratify label"),
+    "labels": ({"folds": 3, "labels": "tags", "label_sep": "/"}, "--folds 3 --labels tags --label-sep /"),
     "linked": ({"ratios": "1:1", "linked": ["user", "device"]}, "--ratios 1:1 --linked user,device"),
     "hash": ({"ratios": [0.8], "hash": ["user", "day"], "seed": 42}, "--ratios 0.8 --hash user,day --seed 42"),
     "time": ({"ratios": [0.8], "time": "at", "gap": timedelta(days=2)}, "--ratios 0.8 --time at --gap 2d"),
+    "time and groups": ({"test": 0.9, "time": "at", "group": "user"}, "--test 0.9 --time at --group user"),
     "cuts": ({"time": "day", "cuts": [date(2025, 2, 1)]}, "--time day --cuts 2025-02-01"),
     "per key": ({"time": "at", "per": "user", "last": 1}, "--time at --per user --last 1"),
     "pairs": ({"folds": 2, "pairs": True, "time": "at", "window": 1}, "--folds 2 --pairs --time at --window 1"),
@@ -39,6 +41,7 @@ def write_events():
         score=[draw.randrange(1000) / 8 if draw.random() < 0.9 else None for _ in users],
         at=times,
         day=[time.date() for time in times],
+        tags=["/".join(draw.sample("abcdef", draw.randint(1, 3))) for _ in users],
     )
 
 

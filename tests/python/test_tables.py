@@ -346,3 +346,16 @@ def test_audit_of_files():
 
 def test_the_version_is_that_of_the_command():
     assert harness.cleave("--version").stdout.decode().split() == ["cleave", cleave.__version__]
+
+
+def test_lists_of_labels_give_the_rows_of_the_command(events):
+    expected = rows_of_the_command("--folds 3 --labels tags --label-sep /")
+    lists = events["tags"].str.split("/").tolist()
+    columns = {"row": list(range(ROWS)), "tags": lists}
+    with_categories = pl.DataFrame(columns).cast({"tags": pl.List(pl.Categorical)})
+    of_sets = pd.DataFrame({**columns, "tags": list(map(set, lists))})
+    for table in [pd.DataFrame(columns), pl.DataFrame(columns), pa.table(columns), with_categories, of_sets]:
+        assert rows_of(cleave.split(table, folds=3, labels="tags")) == expected
+    pytest.importorskip("sklearn")
+    for y in [events["tags"].str.get_dummies("/").to_numpy(), pd.Series(lists)]:
+        assert [test.tolist() for _, test in cleave.Folds(3, labels=True).split(events, y)] == list(expected.values())

@@ -30,6 +30,12 @@ GOLDEN = {
     "split --folds 3 --pairs --time day --window 2 --gap 1w": "019eeacb8e34bd4e",
     "split --test 0.2 --repeats 2 --group user --shuffle": "f6dd7377dce03867",
     "split --test 0.2 --stratify label --holdout held.csv --on user --shuffle": "06b0909fbe73bf83",
+    "split --folds 5 --labels tags --label-sep /": "c370c23a5c18eea1",
+    "split --ratios 70,15,15 --labels tags --label-sep / --seed 1": "85310cf19549b73d",
+    "split --folds 4 --labels tags --label-sep / --group user --seed 1": "a9e40d869c672655",
+    "split --test 0.2 --labels tags --label-sep / --linked account,device": "ca0847ba4af8fe42",
+    "split --ratios 70,15,15 --time day --group device --gap 3d": "5f77fa6cab57976e",
+    "split --folds 3 --pairs --time day --linked account,device --window 1": "daf46987972ff3e1",
     "partition --parts 7": "ef149d6f2dfc0f2c",
     "partition --rows 700": "bc4d9af16cae8ed8",
     "partition --hash user --parts 7 --seed 1": "eb3f8aafd6672473",
@@ -58,6 +64,7 @@ def columns(rows):
         "label": column(lambda: "aaaaaabbbcd"[below(11)]),
         "price": column(lambda: f"{below(300)}.{below(100):02}"),
         "day": column(lambda: f"2024-{1 + below(12):02}-{1 + below(28):02}"),
+        "tags": column(lambda: "/".join(f"t{below(1 + below(90))}" for _ in range(1 + below(6)))),
     }
 
 
