@@ -4,8 +4,6 @@
 
 #include "base/text.h"
 #include "ops/divide/divide.h"
-#include "split/methods/split_method.h"
-#include "split/partition/partition.h"
 
 namespace cleave::core {
 
@@ -86,18 +84,6 @@ std::unique_ptr<DivideRequest> divide_request(std::string_view name, std::span<c
   if (dynamic_cast<DivideRequest*>(request.get()) == nullptr) fail_usage(name, " does not divide a table");
   fill(name, *request, options);
   return std::unique_ptr<DivideRequest>(static_cast<DivideRequest*>(request.release()));
-}
-
-std::vector<SummaryColumn> summary_columns() {
-  std::vector<SummaryColumn> columns;
-  const auto add = [&](const DivisionMethod& method) {
-    for (const SummaryColumn& column : method.summary()) {
-      if (std::ranges::count(columns, column.fact, &SummaryColumn::fact) == 0) columns.push_back(column);
-    }
-  };
-  for (const SplitMethodMaker make : split_methods()) add(*make());
-  for (const auto& method : partition_methods()) add(*method);
-  return columns;
 }
 
 }  // namespace cleave::core

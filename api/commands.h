@@ -44,7 +44,4 @@ Json run_command(const Context& context, std::string_view name, const std::vecto
 /// The filled request of a command that divides a table, such as "split".
 std::unique_ptr<DivideRequest> divide_request(std::string_view name, std::span<const Option> options);
 
-/// What any method may report of a part.
-std::vector<SummaryColumn> summary_columns();
-
 }  // namespace cleave::core

@@ -5,7 +5,7 @@ add_library(cleave_terminal STATIC command_line.cpp log.cpp signals.cpp terminal
 target_link_libraries(cleave_terminal PUBLIC cleave cleave_internal nlohmann_json::nlohmann_json
                                       PRIVATE CLI11::CLI11 spdlog::spdlog)
 
-add_executable(cleave_command cleave.cpp command.cpp completion.cpp prompt.cpp shell.cpp show.cpp show_audit.cpp show_models.cpp show_parts.cpp text_table.cpp words.cpp)
+add_executable(cleave_command cleave.cpp command.cpp completion.cpp prompt.cpp shell.cpp show.cpp show_models.cpp words.cpp)
 set_target_properties(cleave_command PROPERTIES OUTPUT_NAME cleave)
 target_link_libraries(cleave_command PRIVATE cleave_terminal PkgConfig::edit)
 target_precompile_headers(cleave_command PRIVATE ../cmake/precompiled.h)

@@ -1,5 +1,6 @@
 #include "tools/show.h"
 
+#include <unistd.h>
 #include <algorithm>
 #include <array>
 #include <map>
@@ -8,15 +9,13 @@
 
 #include "base/text.h"
 #include "cleave/frame.h"
+#include "ops/show/text_table.h"
 #include "tools/terminal.h"
-#include "tools/text_table.h"
 
 namespace cleave::tools {
 namespace {
 
-using core::cat;
-using core::count_of;
-using core::Json;
+using namespace core;
 
 std::string sparkline(const Json& histogram) {
   constexpr std::array bars{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
@@ -145,7 +144,7 @@ void show(std::string_view command, const Json& result, const Display& display) 
   const bool rows_took_stdout = display.output == "-" && !display.is_dry_run;
   if (text.empty() && !display.quiet && !rows_took_stdout)
     text = (result.contains("audiences") ? audiences_text(result["audiences"]) : "") + summary_text(result, display);
-  print(text);
+  print(has_colour(STDOUT_FILENO) ? text : without_colour(text));
 }
 
 }  // namespace cleave::tools

@@ -1,14 +1,12 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "ops/show/text_table.h"
 #include "tools/show.h"
-#include "tools/text_table.h"
 
 namespace cleave::tools {
 
-using core::cat;
-using core::count_of;
-using core::Json;
+using namespace core;
 
 std::string model_text(const Json& result) {
   const auto figure = [&](const char* name) { return result[name].is_null() ? "none" : rounded_cell(result[name]); };

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "net/call.h"
+#include "ops/show/text_table.h"
 #include "tools/log.h"
 #include "tools/signals.h"
 
@@ -32,7 +33,7 @@ bool has_colour(int descriptor) {
 }
 
 std::string painted(std::string_view text, std::string_view colour, int descriptor) {
-  return has_colour(descriptor) ? cat("\x1b[", colour, "m", text, "\x1b[0m") : std::string(text);
+  return has_colour(descriptor) ? core::coloured(text, colour) : std::string(text);
 }
 
 void Terminal::note(const std::string& text) {

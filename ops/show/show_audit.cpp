@@ -1,4 +1,3 @@
-#include <unistd.h>
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -6,11 +5,10 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "tools/show.h"
-#include "tools/terminal.h"
-#include "tools/text_table.h"
+#include "ops/show/show.h"
+#include "ops/show/text_table.h"
 
-namespace cleave::tools {
+namespace cleave::core {
 namespace {
 
 using core::cat;
@@ -78,11 +76,7 @@ std::string parts_table(const Json& split) {
     has_times |= part.contains("axis");
     if (part.contains("axis"))
       times.add_row({part["name"], time_bar(part), cell_of(part["first_time"]), cell_of(part["last_time"])});
-    if (const auto count = part.value("labels_lacking", std::size_t{0}); count > 0) {
-      lacks += core::printable(cat(cell_of(part["name"]), " lacks ", count_of(count, "label"), ": ",
-                                   listed(part["lacks"]), count > part["lacks"].size() ? ", …" : "")) +
-               "\n";
-    }
+    if (const std::string line = lacks_line(part); !line.empty()) lacks += line + "\n";
   }
   const std::string more =
       parts.size() > most_parts_shown
@@ -96,6 +90,12 @@ std::string drift_table(const Json& split) {
   for (const Json& column : split.value("drift", Json::array()))
     table.add_row({column["column"], percent_cell(column["distance"], 1), listed(column["parts"], " and ")});
   return split.value("drift", Json::array()).empty() ? "" : "\n" + table.render();
+}
+
+/// "other_rows" as "other rows".
+std::string in_words(std::string name) {
+  std::ranges::replace(name, '_', ' ');
+  return name;
 }
 
 /// What a check found, or that it found nothing.
@@ -119,6 +119,10 @@ std::string sentence(const Json& check) {
                " than a part that should come first", rows);
   if (kind == "time_order")
     return cat(some("key"), " of ", columns, verb(" has", " have"), " a later time in an earlier part", rows);
+  if (kind != "time_overlap") {
+    const std::string what = cat(in_words(kind), columns.empty() ? "" : " in ", columns);
+    return count == 0 ? "no " + what : cat(what, ": ", with_commas(count), rows);
+  }
   return count == 0 ? cat("no ranges of ", columns, " overlap")
                     : cat("the ranges of ", columns, " overlap", count > 1 ? cat(" ", count, " times") : "", rows);
 }
@@ -126,62 +130,102 @@ std::string sentence(const Json& check) {
 std::string example_text(const Json& example) {
   if (example.contains("values")) return core::quote(listed(example["values"]));
   if (example.contains("file")) return core::printable(cell_of(example.value("problem", example["file"])));
-  return core::printable(cat(cell_of(example["from"]), " to ", cell_of(example["to"])));
+  if (example.contains("from") && example.contains("to"))
+    return core::printable(cat(cell_of(example["from"]), " to ", cell_of(example["to"])));
+  std::vector<std::string> fields;
+  for (const auto& field : example.items()) {
+    if (field.key() != "parts") fields.push_back(cat(in_words(field.key()), " ", quote(listed(field.value()))));
+  }
+  return printable(join(fields, ", "));
 }
 
-std::string unchecked_text(const Json& checks) {
-  const std::map<std::string, std::string> remedies{
-      {"group", "keys that stand in two parts, such as a user or a patient: --group COLS"},
-      {"linked", "values of any of several columns that stand in two parts: --linked COLS"},
-      {"time", "times that overlap or are in the wrong order: --time COL"},
-      {"", "the order of the times, since the names do not say which part is train and which is test"}};
+std::string example_line(const Json& check, const Json& example) {
+  const Json parts = example.value("parts", Json::array());
+  const std::string text = example_text(example);
+  if (check["kind"] == "time_order" && check.contains("of"))
+    return text + printable(cat(" in ", cell_of(parts[0]), ", after all of ", cell_of(parts[1])));
+  if (parts.empty()) return text;
+  return cat(text, " in ", parts.size() > 5 ? cat(parts.size(), " parts") : printable(listed(parts)));
+}
+
+std::string unchecked_text(const Json& checks, Spelling spelling) {
   std::string text = checks.empty() ? "" : "Not checked:\n";
-  for (const Json& check : checks) text += cat("    ", remedies.at(cell_of(check["option"])), "\n");
+  for (const Json& check : checks) text += cat("    ", unchecked_line(check, spelling), "\n");
   return text;
 }
 
-std::string lines_for(const Json& check, std::string_view mark, std::string_view colour, std::string_view remark = "") {
-  std::string text =
-      cat(painted(mark, colour, STDOUT_FILENO), " ",
-          core::printable(cat(check.contains("split") ? cell_of(check["split"]) + ": " : "", sentence(check), remark)),
-          "\n");
-  for (const Json& example : check.value("examples", Json::array())) {
-    const Json parts = example.value("parts", Json::array());
-    text += cat("    ", example_text(example));
-    if (check["kind"] == "time_order" && check.contains("of")) {
-      text += core::printable(cat(" in ", cell_of(parts[0]), ", after all of ", cell_of(parts[1])));
-    } else if (!parts.empty()) {
-      text += parts.size() > 5 ? cat(" in ", parts.size(), " parts") : " in " + core::printable(listed(parts));
-    }
-    text += "\n";
-  }
+std::string lines_for(const Verdict& verdict) {
+  const std::array marks{coloured("✓", "32"), coloured("·", "33"), coloured("✗", "1;31")};
+  std::string text = cat(marks[verdict.outcome], " ", verdict.sentence, "\n");
+  for (const std::string& example : verdict.examples)
+    text += cat("    ", join(split_at(example, '\n'), "\n        "), "\n");
   return text;
 }
 
 }  // namespace
 
-std::string audit_text(const Json& report) {
+Verdict verdict_on(const Json& check, Verdict::Outcome outcome) {
+  const std::string split = check.contains("split") ? cell_of(check["split"]) + ": " : "";
+  const bool is_forgiven = outcome == Verdict::remark && check["kind"] == "shared_rows";
+  Verdict verdict{outcome,
+                  printable(cat(split, sentence(check), is_forgiven ? ", as identical rows of the input may" : ""))};
+  for (const Json& example : check.value("examples", Json::array()))
+    verdict.examples.push_back(example_line(check, example));
+  return verdict;
+}
+
+std::vector<Verdict> passed_in_all(const Json& report) {
+  const Json& findings = report["findings"];
+  const bool files_are_whole = std::none_of(findings.begin(), findings.end(), [](const Json& finding) {
+    return cell_of(finding["kind"]).ends_with("_files");
+  });
+  std::vector<Verdict> passed;
+  if (report.contains("files") && files_are_whole)
+    passed.push_back(verdict_on({{"kind", "altered_files"}}, Verdict::passed));
+  for (const Json& check : report.value("checked", Json::array())) passed.push_back(verdict_on(check, Verdict::passed));
+  return passed;
+}
+
+std::string unchecked_line(const Json& check, Spelling spelling) {
+  if (check.contains("reason")) return printable(cat("that ", sentence(check), ": ", cell_of(check["reason"])));
+  const std::map<std::string, std::string> remedies{
+      {"group", "keys that stand in two parts, such as a user or a patient: " + option("group", "COLS")},
+      {"linked", "values of any of several columns that stand in two parts: " + option("linked", "COLS")},
+      {"time", "times that overlap or are in the wrong order: " + option("time", "COL")}};
+  const std::string name = cell_of(check.value("option", Json()));
+  if (const auto known = remedies.find(name); known != remedies.end()) return spelled(known->second, spelling);
+  if (check["kind"] == "time_order")
+    return "the order of the times, since the names do not say which part is train and which is test";
+  return spelled(cat(in_words(check["kind"]), name.empty() ? "" : ": " + option(name)), spelling);
+}
+
+std::string lacks_line(const Json& part) {
+  const auto count = part.value("labels_lacking", std::size_t{0});
+  if (count == 0) return {};
+  return printable(cat(cell_of(part["name"]), " lacks ", count_of(count, "label"), ": ", listed(part["lacks"]),
+                       count > part["lacks"].size() ? ", …" : ""));
+}
+
+std::string audit_text(const Json& report, Spelling spelling) {
   std::string text;
   std::size_t shown = 0;
   for (const Json& split : report["splits"]) {
     if (++shown > most_splits_shown) break;
     text += cat(parts_table(split), shown == 1 ? drift_table(split) : "", "\n");
-    for (const Json& check : split["checked"]) text += lines_for(check, "✓", "32");
-    for (const Json& check : split["remarks"])
-      text += lines_for(check, "·", "33", ", as identical rows of the input may");
+    for (const Json& check : split["checked"]) text += lines_for(verdict_on(check, Verdict::passed));
+    for (const Json& check : split["remarks"]) text += lines_for(verdict_on(check, Verdict::remark));
     if (report["splits"].size() > 1) text += "\n";
   }
   if (shown > most_splits_shown)
     text += cat(report["splits"].size() - most_splits_shown, " more were checked; --json lists all\n");
   const Json& findings = report["findings"];
-  const bool files_are_whole = std::none_of(findings.begin(), findings.end(), [](const Json& finding) {
-    return cell_of(finding["kind"]).ends_with("_files");
-  });
-  if (report.contains("files") && files_are_whole) text += lines_for({{"kind", "altered_files"}}, "✓", "32");
-  for (const Json& finding : findings) text += lines_for(finding, "✗", "1;31");
+  for (const Verdict& verdict : passed_in_all(report)) text += lines_for(verdict);
+  for (const Json& check : report.value("unchecked", Json::array()))
+    text += lines_for({Verdict::remark, "not checked " + unchecked_line(check, spelling)});
+  for (const Json& finding : findings) text += lines_for(verdict_on(finding, Verdict::finding));
   if (findings.empty() && !report["splits"].empty())
-    text += unchecked_text(report["splits"][0].value("unchecked", Json::array()));
+    text += unchecked_text(report["splits"][0].value("unchecked", Json::array()), spelling);
   return cat(text, findings.empty() ? "Nothing found" : count_of(findings.size(), "finding"), ".\n");
 }
 
-}  // namespace cleave::tools
+}  // namespace cleave::core

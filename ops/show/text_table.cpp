@@ -1,6 +1,4 @@
-#include "tools/text_table.h"
-
-#include <unistd.h>
+#include "ops/show/text_table.h"
 
 #include <algorithm>
 #include <array>
@@ -8,9 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "tools/terminal.h"
 
-namespace cleave::tools {
+namespace cleave::core {
 namespace {
 
 bool starts_character(char byte) { return (byte & 0xC0) != 0x80; }
@@ -35,11 +32,8 @@ std::string TextTable::render(bool whole) const {
   std::vector<std::string> lines(rows_.size() + 1);
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     const Column& column = columns_[i];
-    if (!whole && !rows_.empty() &&
-        std::ranges::all_of(rows_, [i](const auto& row) { return i >= row.size() || row[i].empty(); }))
-      continue;
-    std::vector<std::string> cells{fitted(column.title, column.widest)};
-    for (const auto& row : rows_) cells.push_back(i < row.size() ? fitted(row[i], column.widest) : "");
+    if (!whole && is_blank(i)) continue;
+    const std::vector<std::string> cells = shown_cells(i);
     const std::size_t width = width_of(std::ranges::max(cells, {}, width_of));
     for (std::size_t line = 0; line < lines.size(); ++line) {
       const std::string gap(width - width_of(cells[line]), ' ');
@@ -47,8 +41,33 @@ std::string TextTable::render(bool whole) const {
     }
   }
   for (std::string& line : lines) line.erase(line.find_last_not_of(' ') + 1);
-  lines[0] = painted(lines[0], "1", STDOUT_FILENO);
+  lines[0] = coloured(lines[0], "1");
   return core::join(lines, "\n") + "\n";
+}
+
+bool TextTable::is_blank(std::size_t column) const {
+  const auto lacks_it = [column](const auto& row) { return column >= row.size() || row[column].empty(); };
+  return !rows_.empty() && std::ranges::all_of(rows_, lacks_it);
+}
+
+std::vector<std::string> TextTable::shown_cells(std::size_t column) const {
+  const std::size_t widest = columns_[column].widest;
+  std::vector<std::string> cells{fitted(columns_[column].title, widest)};
+  for (const auto& row : rows_) cells.push_back(column < row.size() ? fitted(row[column], widest) : "");
+  return cells;
+}
+
+std::string coloured(std::string_view text, std::string_view colour) {
+  return cat("\x1b[", colour, "m", text, "\x1b[0m");
+}
+
+std::string without_colour(std::string_view text) {
+  std::string plain;
+  for (std::size_t start = 0; (start = text.find('\x1b')) != std::string_view::npos;) {
+    plain += text.substr(0, start);
+    text.remove_prefix(std::min(text.find('m', start), text.size() - 1) + 1);
+  }
+  return cat(plain, text);
 }
 
 std::string cell_of(const core::Json& value) {
@@ -68,4 +87,4 @@ std::string percent_cell(double part, double whole) {
   return whole > 0 ? formatted(100 * part / whole, std::chars_format::fixed, 1) + "%" : "";
 }
 
-}  // namespace cleave::tools
+}  // namespace cleave::core

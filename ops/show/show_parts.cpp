@@ -2,12 +2,13 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "api/commands.h"
 #include "base/text.h"
-#include "tools/show.h"
-#include "tools/text_table.h"
+#include "ops/show/show.h"
+#include "ops/show/text_table.h"
+#include "split/methods/split_method.h"
+#include "split/partition/partition.h"
 
-namespace cleave::tools {
+namespace cleave::core {
 namespace {
 
 using core::cat;
@@ -16,6 +17,19 @@ using Shown = core::SummaryColumn::Shown;
 
 constexpr std::size_t most_parts_shown = 30;
 constexpr std::size_t most_labels_shown = 6;
+
+/// What any method may report of a part.
+std::vector<SummaryColumn> summary_columns() {
+  std::vector<SummaryColumn> columns;
+  const auto add = [&](const DivisionMethod& method) {
+    for (const SummaryColumn& column : method.summary()) {
+      if (std::ranges::count(columns, column.fact, &SummaryColumn::fact) == 0) columns.push_back(column);
+    }
+  };
+  for (const SplitMethodMaker make : split_methods()) add(*make());
+  for (const auto& method : partition_methods()) add(*method);
+  return columns;
+}
 
 /// The rows of the summary: the parts, or those that a tagged table holds.
 Json entries_of(const Json& manifest) {
@@ -101,7 +115,7 @@ std::string loss_line(const Json& manifest) {
 
 }  // namespace
 
-std::string parts_text(const Json& manifest, const Display& display) {
+PartsSummary summarize_parts(const Json& manifest, const Display& display) {
   const Json parts = entries_of(manifest);
   const std::vector<std::size_t> labels = labels_to_show(manifest, parts);
   const bool has_frames =
@@ -125,7 +139,7 @@ std::string parts_text(const Json& manifest, const Display& display) {
     table.add_row(std::move(cells));
   }
 
-  std::string text = parts.empty() ? "There are no rows, and so no parts.\n" : table.render();
+  std::string text = parts.empty() ? "There are no rows, and so no parts.\n" : "";
   if (parts.size() > most_parts_shown)
     text += cat("and more, ", core::count_of(manifest["parts"].size(), "part"), " in all; --json lists them\n");
   if (const auto strata = manifest.value("strata", std::size_t{0}); strata > labels.size())
@@ -135,7 +149,12 @@ std::string parts_text(const Json& manifest, const Display& display) {
     text += cat("The skipped rows are in ", core::printable((folder / cell_of(manifest["rejected"]["file"])).string()),
                 "\n");
   if (display.is_dry_run) text += "This was a dry run: nothing was written.\n";
-  return text;
+  return {std::move(table), parts, std::move(text)};
 }
 
-}  // namespace cleave::tools
+std::string parts_text(const Json& manifest, const Display& display) {
+  const PartsSummary summary = summarize_parts(manifest, display);
+  return (summary.entries.empty() ? "" : summary.table.render()) + summary.remarks;
+}
+
+}  // namespace cleave::core
