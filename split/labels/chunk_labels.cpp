@@ -106,7 +106,9 @@ Tokens tokens_of_numbers(const Field& column, const Buffer& chunk) {
 }
 
 const ArrowType& without_dictionary(const ArrowType& type) {
-  return type.shape.kind == ArrowShape::dictionary ? without_dictionary(type.children.front()) : type;
+  const ArrowType* found = &type;
+  while (found->shape.kind == ArrowShape::dictionary) found = found->children.data();
+  return *found;
 }
 
 /// The distinct elements as one list, spelled as JSON, and read back: so they get the names that JSON Lines gives them.
