@@ -107,7 +107,7 @@ struct EncodeFeatures {
       at = is_pair ? parsed.ptr : std::find_if(at, line.end(), is_space);
       if (is_pair && std::abs(value) > 1e-30F) add({static_cast<std::uint32_t>(index + 1), value});
       if (!is_pair && !std::string_view(start, at).starts_with("qid:"))
-        fail("row ", with_commas(row + 1), " has ", quote({start, at}), " where LIBSVM has index:value");
+        fail("row ", with_commas(row + 1), " has ", quote({start, at}), " where a sparse row has index:value");
       at = std::find_if_not(at, line.end(), is_space);
     }
   }
@@ -164,7 +164,7 @@ KeyFrame FeatureMap::encode(Job& job, const FrameInfo& table) const {
   EncodeFeatures task{*this, {table}, job.new_set()};
   const std::vector<std::string> names = names_of(table.schema);
   if (is_sparse && !(names.size() == 2 && names[1] == "features"))
-    fail("the model was learned from LIBSVM rows, but these are not; see ", option("format"));
+    fail("the model was learned from sparse rows of index:value, but these are not; see ", option("format"));
   if (is_sparse) task.table.columns = {1};
   for (const Source& source : sources) task.table.columns.push_back(find_column(names, source.column));
   const KeyFrame features{table.beside(task.set, {{"features", {Type::binary}}}), {0}};
