@@ -20,7 +20,7 @@ psutil = pytest.importorskip("psutil")
 pyspark = pytest.importorskip("pyspark")
 sql = pytest.importorskip("pyspark.sql.functions")
 
-SCHEMA = "row long, user long, device string, label string, score double, at timestamp_ntz, day date"
+SCHEMA = "row long, user long, device string, label string, score double, at timestamp_ntz, day date, tags string"
 LOOPBACK = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1", "spark.ui.enabled": "false"}
 
 
