@@ -88,7 +88,7 @@ Audit audit(const std::vector<Frame>& parts, const std::vector<Option>& options)
     core::fill("audit", request, options);
     std::vector<core::TableRef> tables;
     for (const Frame& part : parts) tables.push_back(request.input.table(Access::handle(part)));
-    return request.audit(context_of(parts.front()), std::move(tables));
+    return request.audit(context_of(parts.front()), tables);
   });
   return {report["findings"].size(), core::json_text(report)};
 }

@@ -19,6 +19,7 @@
 #include "ops/divide/divide.h"
 #include "ops/frames/arrow_stream.h"
 #include "ops/frames/held_tables.h"
+#include "ops/report/report.h"
 
 namespace cleave::core {
 
@@ -133,6 +134,27 @@ std::vector<std::uint32_t> key_columns(const std::string& command, const Names& 
   return {found.begin(), found.end()};
 }
 
+/// A manifest or an audit's result, which must be cleave's own, as text and as HTML.
+std::pair<std::string, std::string> summary(const std::string& result) {
+  const Json json = Json::parse(result);
+  if (json.contains("findings"))
+    return {without_colour(audit_text(json, Spelling::python)), notebook_html({.audit = json})};
+  return {without_colour(parts_text(json, {})), notebook_html({.manifest = json})};
+}
+
+/// Each option of a command, with its heading and its help.
+std::vector<Names> declared_options(const std::string& command) {
+  const std::unique_ptr<Request> request = find_command(command).make();
+  ClusterOptions cluster;
+  OptionSet options(command);
+  request->declare(options);
+  cluster.declare(options);
+  std::vector<Names> declared;
+  for (const DeclaredOption& each : options.declared())
+    declared.push_back({std::string(each.name), std::string(each.section), spelled(each.help, Spelling::python)});
+  return declared;
+}
+
 void bind_session(nb::module_& module) {
   nb::class_<Session>(module, "Session")
       .def("__init__",
@@ -228,6 +250,8 @@ NB_MODULE(_native, module) {
   module.def("new_secret", new_secret);
   module.def("session_options", ClusterOptions::names);
   module.def("key_columns", key_columns);
+  module.def("summary", summary);
+  module.def("declared_options", declared_options);
   module.def("find_columns", [](const Names& names, const Names& arguments) { return find_columns(names, arguments); });
   bind_frame(module);
   bind_session(module);

@@ -25,7 +25,7 @@ bool is_clutter(const std::string& name) {
   const std::string plain = lower(name);
   return std::ranges::any_of(std::array{"readme", "readme.txt", "license", "license.txt", "thumbs.db", "desktop.ini"},
                              [&](const char* known) { return plain == known; }) ||
-         plain.ends_with(".md") || plain.ends_with(".crc") || plain.starts_with("~$");
+         plain.ends_with(".md") || plain.ends_with(".html") || plain.ends_with(".crc") || plain.starts_with("~$");
 }
 
 /// Whether a name matches one step of a pattern, as it does in a shell.

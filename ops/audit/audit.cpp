@@ -36,6 +36,7 @@ void AuditRequest::declare(OptionSet& options) {
   options.section("Checks");
   checks.declare(options);
   options.text("manifest", manifest_path_, "PATH", "the manifest, if it is not in the folder", Takes::path);
+  report_.declare(options);
   input.declare(options);
   options.finally([this] {
     checks.date_format = input.reading.date_format;
@@ -46,10 +47,19 @@ void AuditRequest::declare(OptionSet& options) {
 Json AuditRequest::run(const Context& context) {
   std::vector<TableRef> parts;
   for (const std::string& operand : operands_) parts.push_back(input.table(context, {operand}));
-  return audit(context, std::move(parts));
+  return audit(context, parts);
 }
 
-Json AuditRequest::audit(const Context& context, std::vector<TableRef> parts) const {
+Json AuditRequest::audit(const Context& context, const std::vector<TableRef>& parts) const {
+  const auto work = [&](const Context& heard) {
+    Report report;
+    report.audit = compare(heard, parts);
+    return report;
+  };
+  return report_.around(context, "audit", parts, work).audit;
+}
+
+Json AuditRequest::compare(const Context& context, std::vector<TableRef> parts) const {
   const TableRef& first = parts.front();
   if (parts.size() == 1 &&
       (first.frame || (stat_file(first.name()).kind == FileInfo::file && extension_of(first.name()) != "json")))

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "ops/report/report_file.h"
 #include "ops/table/input_options.h"
 #include "split/audit/audit.h"
 
@@ -27,14 +28,18 @@ class AuditRequest final : public Request {
   void declare(OptionSet& options) override;
   Json run(const Context& context) override;
   /// Each table is a part.
-  Json audit(const Context& context, std::vector<TableRef> parts) const;
+  Json audit(const Context& context, const std::vector<TableRef>& parts) const;
 
   InputOptions input;
   AuditSpec checks;
+  /// For audit_by_manifest(): the parts of the manifest are the frames of the job, in their order.
+  bool parts_are_frames = false;
 
  private:
+  Json compare(const Context& context, std::vector<TableRef> parts) const;
   Json audit_folder(Job& job, const TableRef& folder, DamagedFiles& damaged) const;
 
+  ReportFile report_;
   std::vector<std::string> operands_;
   std::optional<std::string> manifest_path_;
 };

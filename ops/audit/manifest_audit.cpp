@@ -71,13 +71,14 @@ class ManifestAuditor {
         request_(request_of(folder_, manifest)),
         reading_(reading_of(manifest, asked.input)),
         asked_(asked.checks),
-        damaged_(damaged) {
+        damaged_(damaged),
+        has_frames_(asked.parts_are_frames) {
     std::ranges::copy(request_->input.reading.named_columns, std::back_inserter(reading_.named_columns));
     if (const auto* split = dynamic_cast<const SplitRequest*>(request_.get())) split_ = &split->spec;
   }
 
   AuditReport run() && {
-    check_files();
+    if (!has_frames_) check_files();
     std::map<std::string, std::vector<const Json*>> splits;
     for (const Json& part : manifest_.at("parts")) {
       const fs::path name = part.at("name").get<std::string>();
@@ -125,7 +126,7 @@ class ManifestAuditor {
   void audit_split(const std::string& name, const std::vector<const Json*>& entries) {
     damaged_.suspects = {std::nullopt, altered_, reading_};
     damaged_.are_altered = true;
-    const std::optional<Parts> parts = load_parts(entries);
+    const std::optional<Parts> parts = has_frames_ ? frame_parts(entries) : load_parts(entries);
     damaged_.suspects.reset();
     if (!parts) return;
     out_.splits.push_back(audit_parts(job_, *parts, checks_for(names_of(parts->frame.schema))));
@@ -153,8 +154,23 @@ class ManifestAuditor {
     Table files = *OpenTable::of(job_, table).rows.table;
     PartRows rows{load_files(job_, files, Keep::while_few, false), {}};
     for (const Piece& piece : files.pieces) rows.part_of_chunk.push_back(part_of_file[piece.file]);
+    return parts_of({rows}, names, *entries.front());
+  }
+
+  Parts frame_parts(const std::vector<const Json*>& entries) const {
+    std::vector<PartRows> rows;
+    std::vector<std::string> names;
+    for (const Json* part : entries) {
+      const FrameInfo& frame = job_.frame(part - &manifest_.at("parts").front());
+      rows.push_back({frame, std::vector(frame.homes.size(), static_cast<std::uint32_t>(names.size()))});
+      names.push_back(part->at("name"));
+    }
+    return parts_of(rows, names, *entries.front());
+  }
+
+  Parts parts_of(const std::vector<PartRows>& rows, const std::vector<std::string>& names, const Json& first) const {
     const bool is_tagged = split_ != nullptr && split_->tag;
-    Parts parts = is_tagged ? tagged_parts(rows.frame, *entries.front()) : Parts::of_rows(job_, {rows}, names);
+    Parts parts = is_tagged ? tagged_parts(rows.front().frame, first) : Parts::of_rows(job_, rows, names);
     if (split_ == nullptr) return parts;
     parts.are_in_order = split_->method().is_chronological();
     for (const std::string& part : parts.names) {
@@ -200,6 +216,7 @@ class ManifestAuditor {
   ReadOptions reading_;
   AuditSpec asked_;
   DamagedFiles& damaged_;
+  bool has_frames_;
   /// The files that differ from the manifest but are read, and those that are missing or damaged.
   std::vector<std::string> altered_;
   std::set<const Json*> left_out_;

@@ -41,6 +41,7 @@ void DivideRequest::declare(OptionSet& options) {
   options.text("only", only_, "NAME", "write just this part");
   options.text("manifest", manifest_path_, "PATH", "the manifest is here, and not in the folder", Takes::path);
   options.flag("dry-run", dry_run_, "show what would be written");
+  report_.declare(options);
   options.exclusive({"rows-per-file", "per-file"}, "each says how a part is cut into files");
   options.exclusive({"per-file", "shuffle"}, "a shuffle mixes the rows of all files; see " + option("rows-per-file"));
   output_.declare_frame_name(options);
@@ -51,11 +52,14 @@ Divided DivideRequest::divide(const Context& context, TableRef table) {
   const Outline known = outline();
   check_destination(context, table, known);
   if (is_own_descriptor(output_.path)) table.reading.upload = true;
-  const std::vector<std::string> other_inputs = prepare(context);
   Divided divided;
-  run_on_tables(context, known.command, {&table, 1}, [&](Job& job) {
-    const bool makes_frames = table.frame && output_.path.empty();
-    divided = makes_frames ? to_frames(job, table, known) : Divided{to_files(job, table, known, other_inputs)};
+  report_.around(context, known.command, {&table, 1}, [&](const Context& heard) {
+    const std::vector<std::string> other_inputs = prepare(heard);
+    run_on_tables(heard, known.command, {&table, 1}, [&](Job& job) {
+      const bool makes_frames = table.frame && output_.path.empty();
+      divided = makes_frames ? to_frames(job, table, known) : Divided{to_files(job, table, known, other_inputs)};
+    });
+    return report_.is_wanted() ? report_on(heard, table, divided) : Report{};
   });
   return divided;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ops/report/report_file.h"
 #include "ops/table/input_options.h"
 #include "ops/table/output_options.h"
 #include "split/method.h"
@@ -59,6 +60,7 @@ class DivideRequest : public TableRequest {
 
  private:
   void check_destination(const Context& context, const TableRef& table, const Outline& known) const;
+  Report report_on(const Context& context, const TableRef& table, const Divided& divided) const;
   std::vector<std::uint32_t> choose_parts(Plan& plan) const;
   Json request_json(const Outline& known) const;
   Divided to_frames(Job& job, const TableRef& table, const Outline& known) const;
@@ -67,6 +69,7 @@ class DivideRequest : public TableRequest {
   std::vector<std::string> operands_;
   std::vector<GivenOption> recorded_;
   OutputOptions output_;
+  ReportFile report_;
   std::uint64_t rows_per_file_ = 0;
   bool per_file_ = false;
   std::optional<std::string> only_;

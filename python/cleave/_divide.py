@@ -88,11 +88,16 @@ def split_rows(keys: Any, rows: int, keywords: dict[str, Any]) -> list[Rows]:
 def _numbers_of_table(command: str, table: Table, keywords: dict[str, Any]) -> Parts[Frame]:
     if "output" in keywords:
         raise UsageError(f"{command} returns tables; {command}_files writes files")
+    reporting = {key: keywords.pop(key, None) for key in ("report", "force")} if keywords.get("report") else {}
     for keyword in ["force", "as_", "keep_key", "upload", "download"]:
         if keywords.get(keyword):
             warn(f"{keyword}= has no effect, since the parts are tables")
     session = start_session(keywords)
     with Request(session, keywords) as options:
+        if reporting:
+            # Its audit needs whole rows. They fall into the same parts as their keys do.
+            whole = session.put(table.whole().__arrow_c_stream__(), "", False, "")
+            session.divide(command, whole, options + options_of(reporting))
         columns = _native.key_columns(command, table.names(), options)
         keys = _put(session, table.keys(columns) if columns else None)
         return divide_numbers(session, command, keys, len(table.data), options)

@@ -236,6 +236,8 @@ def split(data: DataFrame, ratios: Ratios = None, **options: Any) -> Parts[DataF
     for name, advice in [("shuffle", "orderBy"), ("tag", "withColumn and union"), ("columns", "select")]:
         if options.get(name):
             raise UsageError(f"{name}= does not apply to a DataFrame; use {advice} on the parts")
+    if options.get("report"):
+        raise UsageError("report= needs whole rows; split a frame that the cluster has loaded, with cleave.split")
     if "output" in options:
         raise UsageError("split returns DataFrames; write them with Spark")
     if isinstance(options.get("holdout"), DataFrame):

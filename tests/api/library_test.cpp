@@ -3,13 +3,18 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
+#include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "cleave/cleave.h"
 #include "frame/arrow/c_data.h"
+#include "io/file_system.h"
+#include "ops/show/show.h"
 #include "tests/support/frames.h"
 
 namespace cleave::core {
@@ -34,6 +39,26 @@ TEST_CASE("parts know their names, and the audit finds a shared group") {
   const Audit report = audit(by_time, Grouped{{"user"}}, Timed{{"day"}});
   CHECK(report.findings == 1);
   CHECK(report.json.find(R"("values":{"user":7})") != std::string::npos);
+}
+
+TEST_CASE("a split and an audit of frames write reports") {
+  const std::string path = std::filesystem::temp_directory_path() / cat("cleave-", unique_number(), ".md");
+  const Frame frame = frame_of_text(Cluster::embedded(), table);
+  const auto parts = split(frame, Ratios{"2:1"}, Timed{{"day"}}, Option{"report", path});
+  CHECK(read_file(path).find("- ✓ no ranges of day overlap") != std::string::npos);
+  CHECK(error_of([&] { audit(parts, Option{"report", path}); }).ends_with("add --force to replace it"));
+  audit(parts, Grouped{{"user"}}, Option{"report", path}, Option{"force"});
+  CHECK(read_file(path).find("- ✗ 1 key of user stands in more than one part") != std::string::npos);
+  std::filesystem::remove(path);
+}
+
+TEST_CASE("a check of a kind that has no sentence is shown by its fields") {
+  const Json check{{"kind", "odd_cells"}, {"count", 1200}, {"examples", {{{"cell", "a\n"}, {"parts", {"test"}}}}}};
+  const Verdict verdict = verdict_on(check, Verdict::finding);
+  CHECK(verdict.sentence == "odd cells: 1,200");
+  CHECK(verdict.examples == std::vector<std::string>{"cell 'a\\n' in test"});
+  CHECK(verdict_on({{"kind", "odd_cells"}}, Verdict::passed).sentence == "no odd cells");
+  CHECK(unchecked_line({{"kind", "odd_cells"}, {"option", "odd"}}, Spelling::command_line) == "odd cells: --odd");
 }
 
 TEST_CASE("a method without columns is refused") {
