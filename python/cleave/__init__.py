@@ -15,6 +15,7 @@ from cleave._divide import assign, audit, partition, partition_files, split, spl
 from cleave._errors import Error, SplitWarning, UsageError
 from cleave._native import version as __version__
 from cleave._parts import Parts
+from cleave._summary import Report
 from cleave._train_test_split import train_test_split
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ __all__ = [
     "Error",
     "Frame",
     "Parts",
+    "Report",
     "SplitWarning",
     "UsageError",
     "__version__",

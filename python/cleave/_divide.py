@@ -15,7 +15,8 @@ from cleave._cluster import Frame, Path, paths_of
 from cleave._errors import UsageError, warn
 from cleave._options import Options, options_of
 from cleave._parts import Parts
-from cleave._tables import Rows, Table, arrow_table, table_of, take, two_at_a_time
+from cleave._summary import Report, report_of
+from cleave._tables import Rows, Table, arrow_table, is_table, table_of, take, two_at_a_time
 
 Ratios = float | str | Fraction | Sequence[float | str | Fraction] | None
 
@@ -42,8 +43,7 @@ class Request:
         # A manifest records only what follows the slash, so it is the same on every run.
         name = f"holdout-{os.urandom(8).hex()}/keys"
         options = options_of({**self._keywords, "holdout": name})
-        is_table = hasattr(held, "columns")
-        keys = table_of(held).whole() if is_table else arrow_table([dict(options).get("on", "")], [held])
+        keys = table_of(held).whole() if is_table(held) else arrow_table([dict(options).get("on", "")], [held])
         self._session.put(keys.__arrow_c_stream__(), name, False, "")
         self._borrowed = name
         return options
@@ -79,10 +79,11 @@ def _rows_in(numbers: Frame) -> Rows:
     return numbers._session.integers(numbers._handle)
 
 
-def split_rows(keys: Any, rows: int, keywords: dict[str, Any]) -> list[Rows]:
-    """The row numbers of each part, given an Arrow table of the key columns or None."""
+def split_rows(keys: Any, rows: int, keywords: dict[str, Any], ending: str | tuple[str, ...] = "") -> list[Rows]:
+    """The row numbers of each part whose name ends so, given an Arrow table of the key columns or None."""
     session = start_session({})
-    return list(map(_rows_in, divide_numbers(session, "split", _put(session, keys), rows, options_of(keywords))))
+    parts = divide_numbers(session, "split", _put(session, keys), rows, options_of(keywords))
+    return [_rows_in(part) for name, part in zip(parts.names, parts) if name.endswith(ending)]
 
 
 def _numbers_of_table(command: str, table: Table, keywords: dict[str, Any]) -> Parts[Frame]:
@@ -106,7 +107,7 @@ def _numbers_of_table(command: str, table: Table, keywords: dict[str, Any]) -> P
 def _divide(command: str, data: Any, keywords: dict[str, Any]) -> Parts[Any]:
     if isinstance(data, Frame):
         with Request(data._session, keywords) as options:
-            return _parts_of(data._session, *data._session.divide(command, data._handle, options))
+            return _parts_of(data._session, *data._session.divide(command, data._handle, options))._summarized()
     table = kept = table_of(data)
     tag, wanted = keywords.get("tag"), keywords.pop("columns", None)
     if tag in table.names():
@@ -117,13 +118,13 @@ def _divide(command: str, data: Any, keywords: dict[str, Any]) -> Parts[Any]:
     numbers = _numbers_of_table(command, table, keywords)
     if tag is not None:
         tags = [pa.table(frame)[tag].combine_chunks() for frame in numbers]
-        return Parts([kept.with_column(tag, values) for values in tags], numbers.names, numbers.manifest)
+        return Parts([kept.with_column(tag, values) for values in tags], numbers.names, numbers.manifest)._summarized()
     parts = two_at_a_time(lambda rows: take(kept.data, rows), list(map(_rows_in, numbers)))
-    return Parts(parts, numbers.names, numbers.manifest)
+    return Parts(parts, numbers.names, numbers.manifest)._summarized()
 
 
 def split[Kind](table: Kind, ratios: Ratios = None, **options: Any) -> Parts[Kind]:
-    """Cuts a table of pandas, Polars or Arrow, or a cluster's frame, into parts of the same kind.
+    """Cuts a table of pandas, Polars, Arrow or Hugging Face, or a cluster's frame, into parts of the same kind.
 
     The sizes are `ratios`, or `sizes=`, `test=` or `folds=`. A float means the simplest fraction that rounds to it.
     The method is random, or `in_order=True`, or `stratify=`, `labels=`, `group=`, `linked=`, `hash=` or `time=` with
@@ -168,7 +169,7 @@ def partition_files(inputs: Path | Sequence[Path], output: Path, **options: Any)
     return _run_on_files("partition", inputs, {"output": output, **options})
 
 
-def audit(parts: Path | Sequence[Any] | Mapping[str, Any], **options: Any) -> dict[str, Any]:
+def audit(parts: Path | Sequence[Any] | Mapping[str, Any], **options: Any) -> Report:
     """Checks parts for shared rows, and by `group=`, `linked=` or `time=`.
 
     They are a folder, a list of files, tables or frames, or a dict of tables by name. Returns what
@@ -179,7 +180,7 @@ def audit(parts: Path | Sequence[Any] | Mapping[str, Any], **options: Any) -> di
     elif not isinstance(parts, Sequence | os.PathLike):
         raise TypeError(f"audit compares parts, so it takes a list of them and not a {type(parts).__name__}")
     if isinstance(parts, str | os.PathLike) or all(isinstance(part, str | os.PathLike) for part in parts):
-        return _run_on_files("audit", parts, options)
+        return report_of(_run_on_files("audit", parts, options))
     names = parts.names if isinstance(parts, Parts) else [f"part-{number}" for number in range(len(parts))]
     named: dict[str, Any] = dict(zip(names, parts))
     if isinstance(parts, Parts):
@@ -198,5 +199,4 @@ def audit(parts: Path | Sequence[Any] | Mapping[str, Any], **options: Any) -> di
         names = list(named)
         for name, part in named.items():
             session.put(table_of(part).whole().__arrow_c_stream__(), name, False, "")
-    report: dict[str, Any] = json.loads(session.run("audit", names, options_of(options)))
-    return report
+    return report_of(json.loads(session.run("audit", names, options_of(options))))

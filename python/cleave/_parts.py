@@ -1,8 +1,14 @@
+import re
 from collections.abc import Iterable
+from importlib import import_module
 from typing import Any, Self, SupportsIndex, overload
 
+from cleave._errors import UsageError
+from cleave._summary import Summarized, summary_of
+from cleave._tables import dataset_of
 
-class Parts[Table](tuple[Table, ...]):
+
+class Parts[Table](Summarized, tuple[Table, ...]):
     """The parts of a split or a partition, in order. They can also be taken by name: `parts["test"]`."""
 
     names: list[str]
@@ -16,7 +22,18 @@ class Parts[Table](tuple[Table, ...]):
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Parts, (tuple(self), self.names, self.manifest)
+        return Parts, (tuple(self), self.names, self.manifest), {"_summary": self._summary}
+
+    def _summarized(self) -> Self:
+        self._summary = summary_of(self.manifest)
+        return self
+
+    def to_dataset_dict(self) -> Any:
+        """The parts by name, as Hugging Face's `DatasetDict`. Its names are words, so `fold-0` becomes `fold_0`."""
+        names = [re.sub(r"\W", "_", name) for name in self.names]
+        if len(set(names)) < len(names):
+            raise UsageError("some parts' names differ only in characters that a DatasetDict forbids")
+        return import_module("datasets").DatasetDict(zip(names, map(dataset_of, self)))
 
     @overload
     def __getitem__(self, key: SupportsIndex | str, /) -> Table: ...

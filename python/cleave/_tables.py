@@ -1,10 +1,11 @@
-"""One face for the tables of pandas, Polars and pyarrow. Only key columns leave them."""
+"""One face for the tables of pandas, Polars, pyarrow and Hugging Face. Only key columns leave them."""
 
 import contextlib
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -93,9 +94,34 @@ class _Arrow(Table):
         return self.data.append_column(name, values)
 
 
+class _HuggingFace(Table):
+    def names(self) -> list[str]:
+        return list(self.data.column_names)
+
+    def select(self, columns: Sequence[int]) -> Any:
+        return self.data.select_columns([self.names()[at] for at in columns])
+
+    def keys(self, columns: Sequence[int]) -> Any:
+        # Its own table would ignore an indices mapping. This format replaces the caller's, and any transform.
+        return self.data.with_format("arrow").select_columns([self.names()[at] for at in columns])[:]
+
+    def whole(self) -> Any:
+        return self.keys(range(len(self.names())))
+
+    def with_column(self, name: str, values: Any) -> Any:
+        return self.data.add_column(name, values)
+
+
 def _is(data: Any, module: str, *classes: str) -> bool:
     """Imports nothing: an object's library has been imported already."""
-    return module in sys.modules and isinstance(data, tuple(getattr(sys.modules[module], name) for name in classes))
+    # Many projects have a module `datasets` of their own.
+    found = (getattr(sys.modules.get(module), name, None) for name in classes)
+    return any(isinstance(kind, type) and isinstance(data, kind) for kind in found)
+
+
+def is_table(data: Any) -> bool:
+    """Whether it has named columns, and is not just one column's values."""
+    return hasattr(data, "columns") or hasattr(data, "column_names")
 
 
 def table_of(data: Any) -> Table:
@@ -103,14 +129,25 @@ def table_of(data: Any) -> Table:
         return _Pandas(data)
     if _is(data, "polars", "DataFrame"):
         return _Polars(data)
+    if _is(data, "datasets", "Dataset"):
+        return _HuggingFace(data)
     if isinstance(data, pa.Table | pa.RecordBatch):
         return _Arrow(data)
     if hasattr(data, "__arrow_c_stream__") and not _is(data, "pandas", "Series") and not _is(data, "polars", "Series"):
         return _Arrow(pa.table(data))
+    if _is(data, "datasets", "DatasetDict"):
+        raise TypeError(f"a DatasetDict is several tables; give one of {list(data)}")
     raise TypeError(
-        f"cleave takes a table of pandas, Polars or Arrow here, not {type(data).__name__}; "
+        f"cleave takes a table of pandas, Polars, Arrow or Hugging Face here, not {type(data).__name__}; "
         "see split_files for paths, train_test_split for arrays, and cleave.spark for Spark"
     )
+
+
+def dataset_of(data: Any) -> Any:
+    """Any table as a `Dataset` of Hugging Face."""
+    if _is(data, "datasets", "Dataset"):
+        return data
+    return import_module("datasets").Dataset(pa.table(table_of(data).whole()))
 
 
 def _arrow_array(name: str, column: Any) -> Any:
@@ -136,11 +173,30 @@ def key_table(name: str, values: Any) -> Any:
     """A table of the labels or groups that scikit-learn passes: one array, or several columns."""
     if _is(values, "pandas", "DataFrame") or _is(values, "polars", "DataFrame"):
         columns = [values[column] for column in values.columns]
+    elif isinstance(values, pa.Table):
+        columns = values.columns
     elif np.ndim(values) == 2:
         columns = list(np.asarray(values).T)
     else:
         columns = [values]
     return arrow_table([f"{name}{at or ''}" for at in range(len(columns))], columns)
+
+
+def label_table(name: str, values: Any) -> Any:
+    """Likewise for several labels to a row: a matrix of 0 and 1, or a collection of labels for each row."""
+    if hasattr(values, "tocsc"):
+        matrix = values.tocsc()
+        columns = [matrix[:, [at]].toarray().ravel() != 0 for at in range(matrix.shape[1])]
+        return arrow_table([f"{name}{at or ''}" for at in range(len(columns))], columns)
+    if is_table(values) or len(getattr(values, "shape", ())) == 2:
+        return key_table(name, values)
+    if not isinstance(values, pa.Array | pa.ChunkedArray) and not _is(values, "polars", "Series"):
+        values = [sorted(row) if isinstance(row, set | frozenset) else row for row in values]
+        if all(isinstance(row, list | tuple | np.ndarray) and len(row) == len(values[0]) for row in values):
+            cells = np.asarray(values)
+            if cells.size > 0 and cells.dtype.kind in "biuf" and np.isin(cells, (0, 1)).all():
+                return key_table(name, cells)
+    return arrow_table([name], [values])
 
 
 def length_of(data: Any) -> int:
@@ -167,6 +223,8 @@ def take(data: Any, rows: Rows) -> Any:
         return _take_from_arrow(data, rows)
     if _is(data, "pandas", "DataFrame", "Series", "Index") or isinstance(data, pa.Array | pa.ChunkedArray):
         return data.take(rows)
+    if _is(data, "datasets", "Dataset"):
+        return data.select(rows, keep_in_memory=True)
     if isinstance(data, np.ndarray):
         return data.take(rows, axis=0)
     if hasattr(data, "tocsr"):

@@ -165,7 +165,9 @@ class Cluster(_cluster.Cluster):
             columns = [f"`{data.columns[at].replace('`', '``')}`" for at in found]
             keys, counts = self._stream_in(data.select(columns), "") if columns else (None, _count_rows(data))
             numbers = divide_numbers(self._session, "split", keys, sum(counts.values()), options)
-        return Parts([_rows_at(data, counts, frame) for frame in numbers], numbers.names, numbers.manifest)
+        return Parts(
+            [_rows_at(data, counts, frame) for frame in numbers], numbers.names, numbers.manifest
+        )._summarized()
 
 
 def _count_rows(data: DataFrame) -> dict[int, int]:

@@ -1,6 +1,8 @@
 """Folds and train_test_split, with scikit-learn and against it."""
 
 import itertools
+import pickle
+from datetime import timedelta
 
 import pytest
 
@@ -143,3 +145,90 @@ def test_random_states():
 def test_wrong_arguments_are_value_errors(arrays, options):
     with pytest.raises(ValueError):
         cleave.train_test_split(*arrays, **options)
+
+
+def pairs_of(folds, *arguments):
+    pairs = [rows.tolist() for pair in folds.split(*arguments) for rows in pair]
+    assert len(pairs) == 2 * folds.get_n_splits()
+    return pairs
+
+
+def used_rows(words):
+    return [rows for name, rows in rows_of_the_command(words).items() if not name.endswith("unused")]
+
+
+def test_folds_in_time_are_those_of_the_command(events):
+    events["at"] = pd.to_datetime(events["at"])
+    expected = used_rows("--folds 4 --pairs --time at --gap 2d --window 2")
+    forms = [(events, "at"), (events.set_index("at"), ["at"]), (pl.from_pandas(events), "at")]
+    forms += [(np.zeros(ROWS), times) for times in (events["at"], events["at"].to_numpy(), list(events["at"]))]
+    for X, time in forms:
+        assert pairs_of(cleave.Folds(4, time=time, gap=timedelta(days=2), window=2), X) == expected
+    assert pairs_of(cleave.Folds(1, time="at", test=0.2), events) == used_rows("--test 0.2 --time at")
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ({"time": True}, selection.TimeSeriesSplit(5)),
+        ({"time": True, "gap": 3}, selection.TimeSeriesSplit(5, gap=3)),
+        ({"time": True, "window": 2}, selection.TimeSeriesSplit(5, max_train_size=20)),
+        ({"in_order": True}, selection.KFold(5)),
+    ],
+    ids=str,
+)
+def test_folds_without_chance_are_those_of_scikit_learn(ours, theirs):
+    X = np.zeros((60, 1))
+    assert pairs_of(cleave.Folds(5, **ours), X) == pairs_of(theirs, X)
+
+
+def test_repeats_and_ratios_are_those_of_the_command(events):
+    y, groups = events["label"], events["user"]
+    folds = cleave.Folds(3, stratify=True, repeats=2, seed=4)
+    assert pairs_of(folds, events, y) == used_rows("--folds 3 --pairs --stratify label --repeats 2 --seed 4")
+    folds = cleave.Folds(3, test=0.25, group=True)
+    assert pairs_of(folds, events, y, groups) == used_rows("--test 0.25 --group user --repeats 3")
+    assert pairs_of(cleave.Folds(1, test=7), events) == used_rows("--test 7")
+
+
+def test_folds_in_time_go_through_a_search(events):
+    folds = cleave.Folds(3, time="at", gap="1d")
+    scores = selection.cross_val_score(
+        dummy.DummyRegressor(), events, events["user"], cv=folds, n_jobs=2, scoring=lambda _, X, y: X["row"].sum()
+    )
+    assert scores.tolist() == [sum(rows) for rows in used_rows("--folds 3 --pairs --time at --gap 1d")[1::2]]
+    assert "time='at'" in repr(folds)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"time": "at"}, "X has no names"),
+        ({"time": [1, 2]}, "needs time, with one value for each of the 9 rows"),
+        ({"gap": 1}, "gap= needs time="),
+        ({"repeats": 0}, "repeats= takes a whole number"),
+        ({"time": True, "stratify": True}, "do not combine"),
+    ],
+)
+def test_wrong_folds_are_refused(keywords, message):
+    with pytest.raises(cleave.UsageError, match=message):
+        cleave.Folds(2, **keywords).split(np.zeros((9, 1)), np.zeros(9))
+
+
+def test_folds_from_an_old_pickle_work():
+    old = cleave.Folds(3)
+    old.__dict__ = {"n_splits": 3, "stratify": False, "group": False, "seed": 2}
+    assert pairs_of(pickle.loads(pickle.dumps(old)), range(9)) == pairs_of(cleave.Folds(3, seed=2), range(9))
+
+
+def test_folds_balance_several_labels_in_any_form():
+    matrix = (np.random.default_rng(1).random((200, 6)) < [0.5, 0.3, 0.2, 0.1, 0.05, 0.03]).astype(int)
+    lists = [[f"label-{at}" for at in np.flatnonzero(row)] for row in matrix]
+    folds = cleave.Folds(4, labels=True, seed=2)
+    table = pd.DataFrame(matrix, columns=list("abcdef"))
+    expected = [part.index.tolist() for part in cleave.split(table, folds=4, pairs=True, labels=list(table), seed=2)]
+    for y in (matrix, matrix.tolist(), matrix == 1, matrix * 1.0, table, sparse.csr_array(matrix)):
+        assert pairs_of(folds, matrix, y) == expected
+    for y in (matrix, lists, list(map(set, lists)), pd.Series(lists), pl.Series(lists)):
+        for test in pairs_of(folds, matrix, y)[1::2]:
+            assert len(test) == 50 and (abs(matrix[test].sum(0) - matrix.sum(0) / 4) < 1).all()
