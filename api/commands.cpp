@@ -7,9 +7,10 @@
 
 namespace cleave::core {
 
-RequestMaker split_request, partition_request, audit_request, describe_request, head_request, convert_request,
-    graph_request, learn_request, lookalike_request, cluster_request, load_request, save_request, frames_request,
-    layout_request, rebalance_request, rename_request, drop_request, jobs_request, cancel_request, nodes_request;
+RequestMaker split_request, partition_request, audit_request, verify_request, describe_request, head_request,
+    convert_request, graph_request, learn_request, lookalike_request, cluster_request, load_request, save_request,
+    frames_request, layout_request, rebalance_request, rename_request, drop_request, jobs_request, cancel_request,
+    nodes_request;
 
 std::span<const Command> all_commands() {
   using enum Where;
@@ -17,6 +18,7 @@ std::span<const Command> all_commands() {
       {"split", split_request, "Cut a table into parts of exact sizes"},
       {"partition", partition_request, "Cut a table by count, hash, value or range"},
       {"audit", audit_request, "Check parts for leaks, whoever made them"},
+      {"verify", verify_request, "Prove that parts are this input, split as their manifest says"},
       {"describe", describe_request, "Show each column's type and statistics"},
       {"head", head_request, "Show the first rows"},
       {"convert", convert_request, "Write a table as one file of another format"},

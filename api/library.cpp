@@ -93,6 +93,15 @@ Audit audit(const std::vector<Frame>& parts, const std::vector<Option>& options)
   return {report["findings"].size(), core::json_text(report)};
 }
 
+Audit verify(const Cluster& cluster, const std::string& folder, const std::vector<std::string>& inputs,
+             const std::vector<Option>& options) {
+  std::vector operands{folder};
+  operands.insert(operands.end(), inputs.begin(), inputs.end());
+  const core::Json report = with_spelled_errors(
+      [&] { return core::run_command(context_of(Access::node(cluster)), "verify", operands, options); });
+  return {report["findings"].size(), core::json_text(report)};
+}
+
 KeyRanges key_ranges(const Frame& frame, const std::string& column, std::uint64_t count,
                      const std::vector<Option>& options) {
   std::vector<Option> all{{"range", column}, {"parts", std::to_string(count)}};

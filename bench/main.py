@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 
+import growing
 import labels
 
 import cluster
@@ -22,6 +23,7 @@ SUITES: dict[str, Callable[[], None]] = {
     "scaling": methods.scaling,
     "balance": methods.balance,
     "labels": labels.labels,
+    "growing": growing.growing,
     "cluster": cluster.cluster,
     "graphs": iterate.graphs,
     "linear": iterate.linear,

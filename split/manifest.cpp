@@ -16,7 +16,8 @@ Json make_manifest(const Json& request, std::span<const ManifestInput> inputs, c
   Json manifest{{"format_version", manifest_version}, {"rows", plan.rows}};
   manifest.update(request);
   manifest["inputs"] = Json::array();
-  for (const auto& [file, rows] : inputs) manifest["inputs"].push_back({{"file", file}, {"rows", rows}});
+  for (const auto& [file, rows, bytes, checksum] : inputs)
+    manifest["inputs"].push_back({{"file", file}, {"rows", rows}, {"bytes", bytes}, {"checksum", checksum}});
   manifest.update(plan.facts);
 
   Json parts = Json::array();

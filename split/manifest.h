@@ -11,6 +11,8 @@ inline constexpr int manifest_version = 1;
 struct ManifestInput {
   std::string file;
   std::uint64_t rows = 0;
+  std::uint64_t bytes = 0;
+  std::string checksum{};
 };
 
 /// What a split or a partition did. docs/output.md describes the fields. `request` holds the seed, the method and its

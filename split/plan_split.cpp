@@ -12,14 +12,16 @@ namespace {
 /// Turns the buckets of a method into named parts.
 class Planner {
  public:
-  Planner(Job& job, const Keys& keys, const SplitSpec& spec)
+  Planner(Job& job, const Keys& keys, const SplitSpec& spec, const AssignerMaker& make)
       : job_(job), spec_(spec), names_(spec.own_names()), plan_{keys.frame.layout.rows()} {
     if (spec.has_holdout()) holdout_.emplace(job, keys, spec);
     const Keys& seen = holdout_ ? holdout_->others() : keys;
     const std::uint64_t rows = seen.frame.layout.rows();
     if (spec.folds > rows)
       fail(count_of(spec.folds, "fold"), " need as many rows, but the table has ", with_commas(rows));
-    assigner_ = rows > 0 ? spec.method().assigner(job, seen, spec) : assign_at_random(seen.frame.layout, spec.sizes);
+    assigner_ = rows == 0 ? assign_at_random(seen.frame.layout, spec.sizes)
+                : make    ? make(seen, holdout_ ? &*holdout_ : nullptr)
+                          : spec.method().assigner(job, seen, spec);
     plan_.facts = assigner_.facts;
     plan_.tag = spec.tag;
   }
@@ -108,6 +110,8 @@ class Planner {
 
 }  // namespace
 
-Plan plan_split(Job& job, const Keys& keys, const SplitSpec& spec) { return Planner(job, keys, spec).plan(); }
+Plan plan_split(Job& job, const Keys& keys, const SplitSpec& spec, const AssignerMaker& make) {
+  return Planner(job, keys, spec, make).plan();
+}
 
 }  // namespace cleave::core

@@ -114,7 +114,7 @@ std::string nodes_text(const Json& result) {
 /// What a command that was asked to show something shows.
 std::string answer_text(std::string_view command, const Json& result) {
   if (command == "describe") return description_text(result);
-  if (command == "audit") return audit_text(result);
+  if (command == "audit" || command == "verify") return audit_text(result);
   if (result.contains("judged_on")) return model_text(result);
   if (command == "head") return rows_text(result);
   if (command == "layout") return layout_text(result);

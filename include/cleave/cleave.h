@@ -53,6 +53,10 @@ Audit audit(const std::vector<Frame>& parts, const Setting auto&... settings) {
   return audit(parts, core::options_of(settings...));
 }
 
+/// Checks that the parts in `folder` are these files, divided as their manifest says. The report has the audit's form.
+Audit verify(const Cluster& cluster, const std::string& folder, const std::vector<std::string>& inputs,
+             const std::vector<Option>& options = {});
+
 /// Reads a stream of the Arrow C interface to its end, and releases it.
 Frame from_arrow(const Cluster& cluster, ArrowArrayStream* stream);
 /// Fills in a stream, which the caller is to release. It keeps the frame alive until then.

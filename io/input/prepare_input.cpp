@@ -6,6 +6,7 @@
 #include "io/input/foreign.h"
 #include "io/input/input.h"
 #include "io/input/stream.h"
+#include "io/table/input_checksum.h"
 #include "io/text/records.h"
 
 namespace cleave::core {
@@ -110,18 +111,20 @@ class Preparer {
   }
 
   std::vector<Input> unpack(Input input, std::unique_ptr<Stream> source) const {
-    auto stream = std::make_unique<PeekedStream>(std::move(source));
+    auto stored = std::make_unique<ChecksummedStream>(std::move(source));
+    ChecksummedStream& stored_bytes = *stored;
+    auto stream = std::make_unique<PeekedStream>(std::move(stored));
     const Compression compression = compression_of(input, stream->start());
-    if (compression == Compression::zip) return unzip(spool(std::move(input), *stream, false));
+    if (compression == Compression::zip) return unzip(spool(std::move(input), *stream, stored_bytes, false));
     if (compression != Compression::none)
       stream = std::make_unique<PeekedStream>(decompress(std::move(stream), compression, input.name));
     settle_format(input, stream->start());
-    if (input.format->is_binary) return {spool(std::move(input), *stream, false)};
+    if (input.format->is_binary) return {spool(std::move(input), *stream, stored_bytes, false)};
     if (!options_.encoding.empty())
       stream = std::make_unique<PeekedStream>(transcode(std::move(stream), options_.encoding, input.name));
     settle_format(input, stream->start());
     input.format.compression = compression;
-    return {spool(std::move(input), *stream, true)};
+    return {spool(std::move(input), *stream, stored_bytes, true)};
   }
 
   std::vector<Input> unzip(const Input& zip) const {
@@ -145,7 +148,7 @@ class Preparer {
     return members;
   }
 
-  Input spool(Input input, Stream& stream, bool is_text) const {
+  Input spool(Input input, Stream& stream, ChecksummedStream& stored_bytes, bool is_text) const {
     input.is_spooled = true;
     input.spooled_size = 0;
     input.spooled_blocks.clear();
@@ -162,6 +165,7 @@ class Preparer {
       if (is_text && options_.enough_lines > 0) lines += std::ranges::count(bytes, '\n');
       if (count < block.size() || (lines > options_.enough_lines && input.spooled_blocks.size() > 4)) break;
     }
+    if (options_.enough_lines == 0) input.content = stored_bytes.finish();
     return input;
   }
 

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "base/text.h"
+#include "io/table/input_checksum.h"
 #include "io/table/open_table.h"
 #include "mrtask/runtime/task.h"
 
@@ -96,7 +97,8 @@ class Scanner {
         table_(table),
         keep_(keep),
         homes_(spread(table.pieces.size(), table.nodes)),
-        reports_(homes_.size()) {
+        reports_(homes_.size()),
+        hashed_(table.files.size()) {
     out_.reads = std::move(reads);
     out_.frame.set = job.new_set();
     out_.frame.format_notes = table.head.format_notes;
@@ -108,6 +110,7 @@ class Scanner {
     std::iota(pending.begin(), pending.end(), 0);
     for (; !pending.empty(); pending = confirm()) read(pending);
     gather();
+    if (std::exchange(table_.takes_checksums, false)) settle_checksums(job_, table_, std::move(hashed_));
     retype();
     tell();
     return std::move(out_);
@@ -120,7 +123,10 @@ class Scanner {
     for (const std::uint64_t piece : pending) placement.push_back(homes_[piece]);
     auto reports = run(job_, ScanPieces{table_, out_.reads, pending, out_.frame.set, keep_}, placement);
     CLEAVE_ASSERT(reports.size() == pending.size());
-    for (std::size_t i = 0; i < pending.size(); ++i) reports_[pending[i]] = std::move(reports[i]);
+    for (std::size_t i = 0; i < pending.size(); ++i) {
+      std::ranges::copy(reports[i].block_hashes, std::back_inserter(hashed_[table_.pieces[pending[i]].file]));
+      reports_[pending[i]] = std::move(reports[i]);
+    }
   }
 
   /// A piece guessed its start right if the piece before it ended there. Returns the pieces to read again: the first
@@ -235,6 +241,7 @@ class Scanner {
   Keep keep_;
   std::vector<NodeId> homes_;
   std::vector<PieceReport> reports_;
+  std::vector<std::vector<BlockHash>> hashed_;
   std::size_t confirmed_ = 0;
   Scanned out_;
 };

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "frame/chunk_format.h"
+#include "io/table/input_checksum.h"
 #include "io/text/line_format.h"
 
 namespace cleave::core {
@@ -72,6 +73,9 @@ class PieceReader {
 
   Records read() && {
     read_bytes();
+    if (table_.takes_checksums && !piece_.rows && !file_.input.is_spooled)
+      out_.report.block_hashes = hash_blocks_ending_in(
+          input_, piece_.begin, bytes().substr(piece_.begin - first_byte_, piece_.end - piece_.begin));
     const std::size_t start = piece_.exact ? 0 : guess_start(bytes(), file_, table_.head.record_size);
     if (start >= piece_.end - first_byte_) {
       // If a record does start here after all, the piece before this one will tell.

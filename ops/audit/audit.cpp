@@ -1,9 +1,8 @@
 #include "ops/audit/audit.h"
 
 #include "base/text.h"
-#include "io/output/output_folder.h"
 #include "io/table/open_table.h"
-#include "ops/table/open_table.h"
+#include "ops/recorded/recorded_result.h"
 #include "split/audit/checksums.h"
 
 namespace cleave::core {
@@ -82,8 +81,7 @@ Json AuditRequest::compare(const Context& context, std::vector<TableRef> parts) 
 
 /// The operand may also be the manifest itself.
 Json AuditRequest::audit_folder(Job& job, const TableRef& folder, DamagedFiles& damaged) const {
-  const fs::path own =
-      extension_of(folder.name()) == "json" ? fs::path(folder.name()) : fs::path(folder.name()) / manifest_name;
+  const fs::path own = RecordedResult::manifest_of(folder.name());
   const NodeId reader = folder.reading.upload ? job.self() : job.nodes().front();
   if (const auto manifest = read_manifest(job, reader, manifest_path_.value_or(own)))
     return audit_by_manifest(job, own.parent_path(), *manifest, *this, damaged).json();

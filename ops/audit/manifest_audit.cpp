@@ -4,12 +4,8 @@
 
 #include "base/text.h"
 #include "ops/audit/audit.h"
-#include "ops/divide/partition.h"
-#include "ops/divide/recorded_options.h"
 #include "ops/divide/split.h"
 #include "ops/table/open_table.h"
-#include "split/audit/checksums.h"
-#include "split/manifest.h"
 #include "split/methods/split_method.h"
 
 namespace cleave::core {
@@ -17,59 +13,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<const Json*> files_of(const Json& part) {
-  if (!part.contains("shards")) return part.contains("checksum") ? std::vector{&part} : std::vector<const Json*>{};
-  std::vector<const Json*> shards;
-  for (const Json& shard : part["shards"]) shards.push_back(&shard);
-  return shards;
-}
-
-[[noreturn]] void fail_damaged(const std::string& folder, const char* problem) {
-  fail("the manifest of ", printable(folder.empty() ? "." : folder), " is damaged, or is not cleave's (", problem,
-       "); name the parts themselves to audit them without it");
-}
-
-/// The request that made a manifest, as far as that records it.
-std::unique_ptr<DivideRequest> request_of(const std::string& folder, const Json& manifest) try {
-  std::unique_ptr<DivideRequest> request = std::make_unique<SplitRequest>();
-  if (manifest.at("method").get<std::string>().starts_with("partition")) request = std::make_unique<PartitionRequest>();
-  Json recorded = manifest.at("options");
-  recorded.update(manifest.value("reading", Json::object()));
-  OptionSet options("the manifest");
-  request->declare(options);
-  options.fill(options_in(recorded));
-  return request;
-} catch (const Error& error) {
-  fail_damaged(folder, error.what());
-}
-
-/// Nothing is guessed about files that cleave wrote. The user's options come on top.
-ReadOptions reading_of(const Json& manifest, const InputOptions& asked) {
-  std::vector<Option> given = options_in(manifest.at("read_parts_with"));
-  for (const auto& [name, takes, values, is_inherited] : asked.given) {
-    if (takes != Takes::texts)
-      std::erase_if(given, [replaced = name](const Option& each) { return each.name == replaced; });
-    for (const std::string& value : values) given.push_back({std::string(name), value});
-  }
-  InputOptions input;
-  OptionSet options("the manifest");
-  input.declare(options);
-  options.fill(given);
-  std::ranges::copy(asked.reading.named_columns, std::back_inserter(input.reading.named_columns));
-  input.reading.chunk_size = asked.reading.chunk_size;
-  input.reading.upload = asked.reading.upload;
-  input.reading.is_lenient = true;
-  return input.reading;
-}
-
 class ManifestAuditor {
  public:
-  ManifestAuditor(Job& job, fs::path folder, const Json& manifest, const AuditRequest& asked, DamagedFiles& damaged)
+  ManifestAuditor(Job& job, const RecordedResult& result, const AuditRequest& asked, DamagedFiles& damaged)
       : job_(job),
-        folder_(std::move(folder)),
-        manifest_(manifest),
-        request_(request_of(folder_, manifest)),
-        reading_(reading_of(manifest, asked.input)),
+        result_(result),
+        request_(result.request()),
+        reading_(result.reading_of_parts(asked.input)),
         asked_(asked.checks),
         damaged_(damaged),
         has_frames_(asked.parts_are_frames) {
@@ -80,7 +30,7 @@ class ManifestAuditor {
   AuditReport run() && {
     if (!has_frames_) check_files();
     std::map<std::string, std::vector<const Json*>> splits;
-    for (const Json& part : manifest_.at("parts")) {
+    for (const Json& part : result_.manifest.at("parts")) {
       const fs::path name = part.at("name").get<std::string>();
       splits[split_ != nullptr ? name.parent_path().string() : ""].push_back(&part);
     }
@@ -97,30 +47,25 @@ class ManifestAuditor {
   }
 
  private:
-  std::string path_of(const Json* file) const { return folder_ / file->at("file").get<std::string>(); }
-
   void check_files() {
-    std::vector<const Json*> files;
-    std::vector<std::string> paths;
-    for (const Json& part : manifest_.at("parts")) std::ranges::copy(files_of(part), std::back_inserter(files));
-    for (const Json* file : files) paths.push_back(absolute_path(path_of(file)));
-    const auto measured = measure_files(job_, paths, reading_.upload ? std::vector{job_.self()} : job_.nodes());
-    Json altered = Json::array();
-    Json missing = Json::array();
-    for (std::size_t i = 0; i < files.size(); ++i) {
-      const bool is_whole = measured[i] && measured[i]->bytes == files[i]->at("bytes") &&
-                            checksum_text(measured[i]->checksum) == files[i]->at("checksum").get<std::string>();
-      if (is_whole) continue;
-      const std::string path = path_of(files[i]);
+    using enum RecordedResult::FileState;
+    const auto states = result_.check_files(job_, reading_.upload);
+    const std::vector<const Json*> files = result_.files();
+    Json altered_files = Json::array();
+    Json missing_files = Json::array();
+    for (const Json* file : files) {
+      if (states.at(file) == whole) continue;
+      const bool is_there = states.at(file) == altered;
+      const std::string path = result_.path_of(file);
       const bool is_damaged = damaged_.problems.contains(path);
       if (is_damaged)
         job_.observer().note(cat("the rows of ", printable(path), " were not checked: ", damaged_.problems[path]));
-      measured[i] && !is_damaged ? altered_.push_back(path) : static_cast<void>(left_out_.insert(files[i]));
-      (measured[i] ? altered : missing).push_back({{"file", files[i]->at("file")}});
+      is_there && !is_damaged ? altered_.push_back(path) : static_cast<void>(left_out_.insert(file));
+      (is_there ? altered_files : missing_files).push_back({{"file", file->at("file")}});
     }
     out_.files = files.size();
-    out_.add_file_finding("altered_files", std::move(altered));
-    out_.add_file_finding("missing_files", std::move(missing));
+    out_.add_file_finding("altered_files", std::move(altered_files));
+    out_.add_file_finding("missing_files", std::move(missing_files));
   }
 
   void audit_split(const std::string& name, const std::vector<const Json*>& entries) {
@@ -140,9 +85,9 @@ class ManifestAuditor {
     std::vector<std::uint32_t> part_of_file;
     bool has_rows = false;
     for (const Json* part : entries) {
-      for (const Json* file : files_of(*part)) {
+      for (const Json* file : RecordedResult::files_of(*part)) {
         if (left_out_.contains(file)) continue;
-        table.paths.push_back(path_of(file));
+        table.paths.push_back(result_.path_of(file));
         part_of_file.push_back(names.size());
         has_rows |= part->at("rows") != 0;
       }
@@ -161,7 +106,7 @@ class ManifestAuditor {
     std::vector<PartRows> rows;
     std::vector<std::string> names;
     for (const Json* part : entries) {
-      const FrameInfo& frame = job_.frame(part - &manifest_.at("parts").front());
+      const FrameInfo& frame = job_.frame(part - &result_.manifest.at("parts").front());
       rows.push_back({frame, std::vector(frame.homes.size(), static_cast<std::uint32_t>(names.size()))});
       names.push_back(part->at("name"));
     }
@@ -175,7 +120,7 @@ class ManifestAuditor {
     parts.are_in_order = split_->method().is_chronological();
     for (const std::string& part : parts.names) {
       const std::string own = fs::path(part).filename();
-      parts.aside.push_back((own == unused_name && parts.are_in_order) ||
+      parts.aside.push_back((own == unused_name && (parts.are_in_order || result_.is_extended())) ||
                             (own == holdout_name && split_->has_holdout()));
     }
     return parts;
@@ -208,8 +153,7 @@ class ManifestAuditor {
   }
 
   Job& job_;
-  fs::path folder_;
-  const Json& manifest_;
+  const RecordedResult& result_;
   std::unique_ptr<DivideRequest> request_;
   /// Null for a partition.
   const SplitSpec* split_ = nullptr;
@@ -226,15 +170,9 @@ class ManifestAuditor {
 }  // namespace
 
 AuditReport audit_by_manifest(Job& job, const std::string& folder, const std::string& text, const AuditRequest& asked,
-                              DamagedFiles& damaged) try {
-  const Json manifest = Json::parse(text);
-  if (const Json& version = manifest.at("format_version"); version != manifest_version) {
-    fail("the manifest has format version ", version.dump(), ", but this cleave knows only up to ", manifest_version,
-         "; upgrade it");
-  }
-  return ManifestAuditor(job, folder, manifest, asked, damaged).run();
-} catch (const Json::exception& error) {
-  fail_damaged(folder, error.what());
+                              DamagedFiles& damaged) {
+  const RecordedResult result = RecordedResult::parse(folder, text);
+  return ManifestAuditor(job, result, asked, damaged).run();
 }
 
 }  // namespace cleave::core

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "io/output/output_folder.h"
+#include "io/table/open_table.h"
 #include "ops/divide/recorded_options.h"
-#include "ops/table/keyed_table.h"
 #include "split/frame_splitter.h"
 #include "split/mover.h"
 #include "split/split_spec.h"
@@ -132,7 +132,7 @@ Divided DivideRequest::to_frames(Job& job, const TableRef& table, const Outline&
   if (known.tag) refuse_taken_name(open, *known.tag);
   const std::vector<KeyColumn> columns = key_columns(open.names());
   const KeyedTable keyed = KeyedTable::scan(job, std::move(open), columns);
-  Plan parts = plan(job, keyed.keys);
+  Plan parts = plan(job, keyed);
   const std::vector<std::uint32_t> chosen = choose_parts(parts);
   Divided divided{make_manifest(request_json(known), {}, parts, {}, false)};
   for (Json& part : divided.manifest["parts"]) part.erase("file");
@@ -150,7 +150,9 @@ Divided DivideRequest::to_frames(Job& job, const TableRef& table, const Outline&
 Json DivideRequest::to_files(Job& job, const TableRef& table, const Outline& known,
                              std::vector<std::string> other_inputs) const {
   OpenTable open = OpenTable::of(job, table);
+  if (known.reads_all_columns && open.rows.table) find_all_columns(job, *open.rows.table);
   const std::vector<KeyColumn> columns = key_columns(open.names());
+  if (open.rows.table) open.rows.table->takes_checksums = true;
   WriteTarget target = WriteTarget::choose(job, open, output_.to, false, known.tag);
   FileLayout layout{target.extension, rows_per_file_};
   if (per_file_) {
@@ -176,7 +178,7 @@ Json DivideRequest::to_files(Job& job, const TableRef& table, const Outline& kno
   }
 
   const KeyedTable keyed = KeyedTable::scan(job, std::move(open), columns, std::move(target), known.shuffles);
-  Plan parts = plan(job, keyed.keys);
+  Plan parts = plan(job, keyed);
   const RowsToWrite rows = RowsToWrite::of(keyed, is_stream ? std::vector<std::string>{} : parts.named_columns);
   std::vector<PartFile> files = layout.files_of(parts, choose_parts(parts));
   if (is_stream) files.front().name = "-";

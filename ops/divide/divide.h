@@ -2,6 +2,7 @@
 
 #include "ops/report/report_file.h"
 #include "ops/table/input_options.h"
+#include "ops/table/keyed_table.h"
 #include "ops/table/output_options.h"
 #include "split/method.h"
 #include "split/part_options.h"
@@ -27,6 +28,8 @@ struct Outline {
   /// There may be a part `unused` besides.
   bool may_leave_rows = false;
   std::optional<std::string> tag{};
+  /// Every column is a key, even one that first appears late in a file.
+  bool reads_all_columns = false;
 };
 
 /// A command that takes rows from one table, which a library may hand over as a frame.
@@ -49,14 +52,14 @@ class DivideRequest : public TableRequest {
 
   /// The checks that its parts must pass.
   virtual void promise(AuditSpec& checks, const ColumnsInParts& in_parts) const = 0;
+  /// Runs before the job: it warns of options, and reads other inputs. Gives the files that it read.
+  virtual std::vector<std::string> prepare(const Context& context) = 0;
+  virtual Plan plan(Job& job, const KeyedTable& table) const = 0;
 
  protected:
   /// The options that the manifest is to show are appended to `record`.
   virtual void declare_division(OptionSet& options, std::vector<GivenOption>& record) = 0;
   virtual Outline outline() const = 0;
-  /// Runs before the job: it warns of options, and reads other inputs. Gives the files that it read.
-  virtual std::vector<std::string> prepare(const Context& context) = 0;
-  virtual Plan plan(Job& job, const Keys& keys) const = 0;
 
  private:
   void check_destination(const Context& context, const TableRef& table, const Outline& known) const;

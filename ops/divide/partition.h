@@ -20,7 +20,7 @@ class PartitionRequest final : public DivideRequest {
   }
   Outline outline() const override;
   std::vector<std::string> prepare(const Context& context) override;
-  Plan plan(Job& job, const Keys& keys) const override { return spec.plan(job, keys); }
+  Plan plan(Job& job, const KeyedTable& table) const override { return spec.plan(job, table.keys); }
 };
 
 }  // namespace cleave::core

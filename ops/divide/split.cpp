@@ -1,6 +1,7 @@
 #include "ops/divide/split.h"
 
 #include "base/text.h"
+#include "ops/recorded/extension.h"
 #include "ops/table/id_columns.h"
 #include "ops/table/keyed_table.h"
 #include "split/methods/split_method.h"
@@ -36,6 +37,7 @@ std::vector<std::string> read_held_keys(Job& job, const TableRef& file, HeldKeys
 void SplitRequest::declare_division(OptionSet& options, std::vector<GivenOption>& record) {
   options.finally([this] { spec.date_format = input.reading.date_format; });
   spec.declare(options, record);
+  precedent_.declare(options);
   options.finally([this] { input.parses_times = spec.method().is_chronological(); });
 }
 
@@ -45,8 +47,9 @@ Outline SplitRequest::outline() const {
           .seed = spec.seed,
           .shuffles = spec.shuffle,
           .names = spec.part_names(),
-          .may_leave_rows = spec.method().is_chronological() && !spec.tag,
-          .tag = spec.tag};
+          .may_leave_rows = (spec.method().is_chronological() || precedent_.extended) && !spec.tag,
+          .tag = spec.tag,
+          .reads_all_columns = precedent_.extended && precedent_.id.empty()};
 }
 
 std::vector<std::string> SplitRequest::prepare(const Context& context) {
@@ -56,19 +59,26 @@ std::vector<std::string> SplitRequest::prepare(const Context& context) {
   if (spec.repeats > 1 && !spec.method().uses_seed())
     observer.warn(option(spec.method().name()) + " does not depend on the seed, so all repeats get the same rows");
   warn_of_idle_seed(observer, spec, spec.method());
-  if (!spec.has_holdout()) return {};
+  std::vector<std::string> paths = precedent_.prepare(observer);
+  if (!spec.has_holdout()) return paths;
   TableRef file = input.side_table(context, spec.holdout.files);
   file.reading.named_columns = spec.holdout.on;
-  std::vector<std::string> paths;
-  run_on_tables(context, "holdout", {&file, 1}, [&](Job& job) { paths = read_held_keys(job, file, spec.holdout); });
+  run_on_tables(context, "holdout", {&file, 1}, [&](Job& job) {
+    std::ranges::move(read_held_keys(job, file, spec.holdout), std::back_inserter(paths));
+  });
   return paths;
 }
 
 std::vector<KeyColumn> SplitRequest::key_columns(std::span<const std::string> table) const {
-  return spec.key_columns(table);
+  std::vector<KeyColumn> keys = spec.key_columns(table);
+  add_key_columns(table, precedent_.id, false, keys);
+  return keys;
 }
 
-Plan SplitRequest::plan(Job& job, const Keys& keys) const { return plan_split(job, keys, spec); }
+Plan SplitRequest::plan(Job& job, const KeyedTable& table) const {
+  if (!precedent_.extended) return plan_split(job, table.keys, spec);
+  return Extension{*precedent_.extended, spec, input, precedent_.id, precedent_.has_same_options}.plan(job, table);
+}
 
 void SplitRequest::promise(AuditSpec& checks, const ColumnsInParts& in_parts) const {
   for (const auto& method : spec.methods) method->promise(checks, in_parts);

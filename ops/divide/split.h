@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ops/divide/divide.h"
+#include "ops/recorded/precedent.h"
 #include "split/split_spec.h"
 
 namespace cleave::core {
@@ -16,7 +17,9 @@ class SplitRequest final : public DivideRequest {
   void declare_division(OptionSet& options, std::vector<GivenOption>& record) override;
   Outline outline() const override;
   std::vector<std::string> prepare(const Context& context) override;
-  Plan plan(Job& job, const Keys& keys) const override;
+  Plan plan(Job& job, const KeyedTable& table) const override;
+
+  Precedent precedent_;
 };
 
 }  // namespace cleave::core

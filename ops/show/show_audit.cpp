@@ -109,6 +109,9 @@ std::string sentence(const Json& check) {
       count == 0 || !check.contains("rows") ? "" : cat(" (", count_of(check["rows"], "row"), " in all)");
   if (kind == "missing_files") return cat(some("file"), verb(" is", " are"), " missing");
   if (kind == "altered_files") return cat(some("file"), verb(" differs", " differ"), " from the manifest");
+  if (kind == "altered_inputs") return cat(some("input"), verb(" differs", " differ"), " from the manifest");
+  if (kind == "other_rows")
+    return cat(some("part"), verb(" holds", " hold"), " other rows than the input gives ", verb("it", "them"));
   if (kind == "damaged_files")
     return cat(some("file"), " cannot be read, so ", verb("its", "their"), " rows were not checked");
   if (kind == "shared_rows") return cat(some("row"), verb(" stands", " stand"), " in more than one part");

@@ -28,6 +28,8 @@ std::vector<SummaryColumn> summary_columns() {
   };
   for (const SplitMethodMaker make : split_methods()) add(*make());
   for (const auto& method : partition_methods()) add(*method);
+  for (const char* count : {"kept", "added", "dropped"})
+    columns.push_back({count, count, SummaryColumn::Shown::as_count});
   return columns;
 }
 

@@ -114,7 +114,7 @@ TableRef InputOptions::table(const Context& context, std::vector<std::string> op
 
 TableRef InputOptions::table(FrameHandle frame) const {
   for (const GivenOption& each : given) {
-    if (each.name == "columns" || (each.name == "date-format" && parses_times)) continue;
+    if (each.is_inherited || each.name == "columns" || (each.name == "date-format" && parses_times)) continue;
     const std::string& name = frame.entry().name;
     fail_usage(option(each.name), " says how to read files, but ",
                name.empty() ? "this is a table" : quote(name) + " is a frame; give it to load");

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "frame/arrow/arrow_type.h"
+#include "io/table/input_checksum.h"
 #include "io/table/open_table.h"
 
 namespace cleave::core {
@@ -52,7 +53,8 @@ KeyedTable KeyedTable::scan(Job& job, OpenTable table, const std::vector<KeyColu
 std::vector<ManifestInput> KeyedTable::inputs() const {
   if (!rows.table) return {};
   std::vector<ManifestInput> files;
-  for (const TableFile& file : rows.table->files) files.push_back({file.input.label, file.rows});
+  for (const TableFile& file : rows.table->files)
+    files.push_back({file.input.label, file.rows, file.input.content.bytes, input_checksum_text(file.input.content)});
   return files;
 }
 

@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from cleave._cluster import Cluster, Frame, connect
-from cleave._divide import assign, audit, partition, partition_files, split, split_files
+from cleave._divide import assign, audit, partition, partition_files, split, split_files, verify
 from cleave._errors import Error, SplitWarning, UsageError
 from cleave._native import version as __version__
 from cleave._parts import Parts
@@ -39,6 +39,7 @@ __all__ = [
     "split",
     "split_files",
     "train_test_split",
+    "verify",
 ]
 
 if not TYPE_CHECKING:

@@ -100,6 +100,8 @@ def _numbers_of_table(command: str, table: Table, keywords: dict[str, Any]) -> P
             whole = session.put(table.whole().__arrow_c_stream__(), "", False, "")
             session.divide(command, whole, options + options_of(reporting))
         columns = _native.key_columns(command, table.names(), options)
+        if keywords.get("extend") and not keywords.get("id"):
+            columns = list(range(len(table.names())))
         keys = _put(session, table.keys(columns) if columns else None)
         return divide_numbers(session, command, keys, len(table.data), options)
 
@@ -116,6 +118,8 @@ def _divide(command: str, data: Any, keywords: dict[str, Any]) -> Parts[Any]:
         names = [wanted] if isinstance(wanted, str) else list(map(str, wanted))
         kept = table_of(table.select(_native.find_columns(table.names(), names)))
     numbers = _numbers_of_table(command, table, keywords)
+    # An earlier split may have given it.
+    tag = numbers.manifest["options"].get("tag")
     if tag is not None:
         tags = [pa.table(frame)[tag].combine_chunks() for frame in numbers]
         return Parts([kept.with_column(tag, values) for values in tags], numbers.names, numbers.manifest)._summarized()
@@ -147,7 +151,10 @@ def assign(table: Any, ratios: Ratios = None, **options: Any) -> NDArray[np.int3
         warn("shuffle= has no effect, since assign moves no row")
     table = table_of(table)
     places = np.empty(len(table.data), np.int32)
-    for place, numbers in enumerate(_numbers_of_table("split", table, {"ratios": ratios, **options})):
+    parts = _numbers_of_table("split", table, {"ratios": ratios, **options})
+    if inherited := parts.manifest["options"].keys() & {"pairs", "repeats", "tag", "balance"}:
+        raise UsageError(f"assign gives each row one part, but the earlier split has {min(inherited)}=; use split")
+    for place, numbers in enumerate(parts):
         places[_rows_in(numbers)] = place
     return places
 
@@ -167,6 +174,14 @@ def split_files(inputs: Path | Sequence[Path], output: Path, ratios: Ratios = No
 def partition_files(inputs: Path | Sequence[Path], output: Path, **options: Any) -> dict[str, Any]:
     """Likewise for `cleave partition`."""
     return _run_on_files("partition", inputs, {"output": output, **options})
+
+
+def verify(folder: Path, inputs: Path | Sequence[Path], **options: Any) -> Report:
+    """Checks that the parts in `folder` are these files, divided as their manifest says.
+
+    Returns what `cleave verify --json` prints. Its list "findings" is empty if they are.
+    """
+    return report_of(_run_on_files("verify", [folder, *paths_of(inputs)], options))
 
 
 def audit(parts: Path | Sequence[Any] | Mapping[str, Any], **options: Any) -> Report:

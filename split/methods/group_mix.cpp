@@ -28,7 +28,9 @@ class MixSearch {
            " are too many to balance groups by; see ", option("bins"));
     }
     for (const std::uint64_t rows : labels.totals) row_shares_.push_back(static_cast<std::int64_t>(whole_share / rows));
-    row_shares_.push_back(static_cast<std::int64_t>(whole_share / std::reduce(goal.parts.begin(), goal.parts.end())));
+    const std::uint64_t placed = std::reduce(labels.placed.begin(), labels.placed.end());
+    row_shares_.push_back(
+        static_cast<std::int64_t>(whole_share / std::reduce(goal.parts.begin(), goal.parts.end(), placed)));
   }
 
   Array<std::uint32_t> run(std::uint64_t key) {
@@ -61,10 +63,15 @@ class MixSearch {
   }
 
   void clear() {
-    groups_in_.assign(parts_, 0);
+    groups_in_.assign(parts_, labels_.placed.empty() ? 0 : 1);
     excess_.clear();
     for (std::size_t part = 0; part < parts_; ++part)
       excess_.resize(excess_.size() + width_, -static_cast<std::int64_t>(ratios_.floor_of(part, whole_share)));
+    for (std::size_t i = 0; i < labels_.placed.size(); ++i) {
+      const std::size_t part = i / (width_ - 1);
+      for (const std::size_t label : {i % (width_ - 1), width_ - 1})
+        excess_[part * width_ + label] += static_cast<std::int64_t>(labels_.placed[i]) * row_shares_[label];
+    }
   }
 
   void add(std::uint32_t group, std::uint32_t part, std::int64_t sign) {

@@ -10,6 +10,8 @@ namespace cleave::core {
 struct GroupLabels : CrossCount {
   /// The rows of each label.
   std::span<const std::uint64_t> totals;
+  /// Where the parts have other rows already: those of each label, part by part. They are among the totals.
+  std::span<const std::uint64_t> placed{};
 };
 
 /// Each group's part, such that each part's share of each label's rows, and of all rows, is near its ratio. It keeps

@@ -37,6 +37,10 @@ class SizeSearch {
     std::ranges::sort(piles, {}, &std::pair<std::uint64_t, Pile>::first);
     for (std::size_t part = 0; part < parts_.size(); ++part)
       parts_[part] = {{{0, bottom}}, -static_cast<std::int64_t>(goal.parts[part])};
+    for (std::size_t part = 0; part < goal.misses.size(); ++part) {
+      parts_[part].error += goal.misses[part];
+      parts_[part].groups = 1;
+    }
     for (const auto& [key, pile] : piles) {
       Holdings& part = parts_[key % parts];
       const auto size = static_cast<std::int64_t>(key / parts);
@@ -184,6 +188,7 @@ Array<std::uint32_t> cut_circle(const GroupGoal& goal, std::span<const std::uint
 }
 
 void fill_empty_parts(const GroupGoal& goal, std::span<const std::uint32_t> order, Array<std::uint32_t>& part_of) {
+  if (!goal.misses.empty()) return;
   std::vector<std::uint64_t> groups_in(goal.parts.size());
   CLEAVE_ASSERT(order.size() == part_of.size());
   std::size_t empty = groups_in.size();
@@ -215,7 +220,7 @@ Array<std::uint32_t> split_groups(const Job& job, const GroupGoal& goal, std::ui
     std::iota(&places[slice.begin], &places[slice.end], slice.begin);
     for (std::size_t place = slice.begin; place < slice.end; ++place) sizes[place] = goal.groups[order[place]];
   });
-  const GroupGoal placed{sizes, goal.parts, goal.allow_empty};
+  const GroupGoal placed{sizes, goal.parts, goal.allow_empty, goal.misses};
 
   Array<std::uint32_t> part_at = cut_circle(placed, places, key);
   fill_empty_parts(placed, places, part_at);

@@ -13,6 +13,9 @@ struct GroupGoal {
   std::span<const std::uint64_t> parts;
   /// A part that is to have no rows gets no group.
   bool allow_empty = false;
+  /// Only where the parts have other rows already, and so need no group: by how many rows each would miss its size
+  /// even with those of `parts`.
+  std::span<const std::int64_t> misses{};
 };
 
 /// The groups in the order that a key draws.

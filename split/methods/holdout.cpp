@@ -8,6 +8,7 @@
 #include "frame/widen.h"
 #include "mrtask/runtime/task.h"
 #include "split/keys/key_text.h"
+#include "split/keys/map_chunks.h"
 
 namespace cleave::core {
 namespace {
@@ -120,6 +121,20 @@ Holdout::Holdout(Job& job, const Keys& keys, const SplitSpec& spec)
     kept_.add_chunk(rows[chunk]);
     if (rows[chunk] > 0) others_.frame.add_chunk(rows[chunk], chunk, keys.frame.homes[chunk]);
   }
+}
+
+KeyFrame Holdout::narrow(Job& job, const KeyFrame& column) const {
+  const auto take_others = [](ChunkInput& chunk) {
+    const Array<std::uint32_t> marks = decode_ids(chunk.columns[1]);
+    Array<std::uint32_t> rows(marks.size());
+    rows.resize(find_rows_with(marks, 0, rows.data()));
+    return Block{rows.empty() ? Buffer() : take(chunk.columns[0], rows)};
+  };
+  KeyFrame others = map_chunks<"split.narrow">(take_others).store(job, {column, {marks_, {0}}}, column.schema());
+  const SetId set = std::exchange(others.frame, others_.frame).set;
+  others.frame.set = set;
+  others.frame.schema = column.schema();
+  return others;
 }
 
 Pass Holdout::widen(Job& job, const Assignment& of_others) const {

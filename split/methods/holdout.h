@@ -14,6 +14,8 @@ class Holdout {
 
   /// The keys of the other rows.
   const Keys& others() const { return others_; }
+  /// One more column of the other rows, given that of all.
+  KeyFrame narrow(Job& job, const KeyFrame& column) const;
   /// A pass over all rows, whose last bucket has those that are held out.
   Pass widen(Job& job, const Assignment& of_others) const;
 

@@ -61,6 +61,20 @@ TEST_CASE("a check of a kind that has no sentence is shown by its fields") {
   CHECK(unchecked_line({{"kind", "odd_cells"}, {"option", "odd"}}, Spelling::command_line) == "odd cells: --odd");
 }
 
+TEST_CASE("a split is extended and verified") {
+  const Cluster cluster = Cluster::embedded();
+  const ScratchFolder folder;
+  split(frame_of_text(cluster, table.substr(0, table.find("7,2024"))), Ratios{"0.5"}, Grouped{{"user"}},
+        Option{"output", folder.path + "/old"});
+  const Frame grown = frame_of_text(cluster, table);
+  const auto parts = split(grown, Option{"extend", folder.path + "/old"});
+  CHECK(std::vector{parts[0].rows(), parts[1].rows()} == std::vector<std::uint64_t>{3, 3});
+  split(grown, Option{"extend", folder.path + "/old"}, Option{"output", folder.path + "/new"});
+  save(grown, folder.path + "/grown.csv");
+  CHECK(verify(cluster, folder.path + "/new", {folder.path + "/grown.csv"}).findings == 0);
+  CHECK(verify(cluster, folder.path + "/old", {folder.path + "/grown.csv"}).findings == 1);
+}
+
 TEST_CASE("a method without columns is refused") {
   const Frame frame = frame_of_text(Cluster::embedded(), table);
   CHECK(error_of([&] { split(frame, Ratios{"0.5"}, Grouped{}); }) == "--group needs at least one column");

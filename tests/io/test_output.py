@@ -19,7 +19,7 @@ def test_the_manifest():
     printed = result(*SPLIT, "--stratify", "species", "--seed", 7)
     assert printed == json.loads(Path("out/_manifest.json").read_text())
     assert (printed["format_version"], printed["rows"], printed["seed"], printed["method"]) == (1, 150, 7, "stratify")
-    assert printed["inputs"] == [{"file": "flowers.csv", "rows": 150}]
+    assert [(entry["file"], entry["rows"]) for entry in printed["inputs"]] == [("flowers.csv", 150)]
     assert [(p["name"], p["file"], p["rows"]) for p in printed["parts"]] == [
         ("train", "train.csv", 120),
         ("test", "test.csv", 30),

@@ -1,0 +1,119 @@
+#include "split/extend/fingerprints.h"
+
+#include "base/hash.h"
+#include "base/random.h"
+#include "frame/arrow/opaque_text.h"
+#include "frame/chunk.h"
+#include "frame/value_order.h"
+#include "io/table/open_table.h"
+#include "mrtask/runtime/task.h"
+#include "split/keys/key_text.h"
+#include "split/keys/keys.h"
+
+namespace cleave::core {
+namespace {
+
+struct FindEvidence {
+  static constexpr std::string_view name = "extend.find_evidence";
+  Table table;
+  std::vector<ColumnRead> reads;
+
+  std::vector<Evidence> map(Work& work, std::size_t item, const Block& /*inputs*/) const {
+    const Piece& piece = table.pieces[item];
+    PieceReport report = read_columns(work, table, piece, reads).report;
+    if (report.fault) fail_at(InputBytes(work, table.files[piece.file].input), *report.fault);
+    return std::move(report.evidence);
+  }
+  static void reduce(std::vector<Evidence>& left, const std::vector<Evidence>& right) {
+    for (std::size_t i = 0; i < left.size(); ++i) left[i].add(right[i]);
+  }
+};
+
+/// Nested values are compared as their JSON, and bytes as text.
+DataType compared_type(const DataType& type) {
+  return type.kind == Type::opaque || type.kind == Type::binary ? DataType{} : type;
+}
+
+Buffer compared_chunk(const Field& field, Buffer chunk, bool by_text) {
+  if (field.type.kind == Type::opaque) chunk = opaque_as_text(field, chunk);
+  if (by_text) chunk = as_comparable(compared_type(field.type), chunk);
+  // A text file gives a decimal back as a float.
+  return by_text && field.type.kind == Type::decimal ? as_comparable({}, chunk) : chunk;
+}
+
+Array<RowFingerprint> fingerprints_of_records(const Buffer& chunk) {
+  const Values records = decode(chunk);
+  Array<RowFingerprint> prints(records.size());
+  for (std::size_t row = 0; row < prints.size(); ++row) {
+    std::string_view record = records.texts[row];
+    while (record.ends_with('\n') || record.ends_with('\r')) record.remove_suffix(1);
+    const auto [high, low] = wide_hash_bytes(record);
+    prints[row] = {high, low};
+  }
+  return prints;
+}
+
+Array<RowFingerprint> fingerprints_of_values(const Values& values, std::uint64_t salt) {
+  const std::uint64_t other_salt = mix(salt);
+  const bool is_text = values.storage == Storage::bytes;
+  Array<RowFingerprint> prints(values.size(), {});
+  for (std::size_t i = 0; i < prints.size(); ++i) {
+    if (is_missing(values, i) || (is_text && values.texts[i].empty())) continue;
+    const std::uint64_t number = is_text ? 0 : ordinal_at({}, values, i);
+    const auto [high, low] = is_text ? wide_hash_bytes(values.texts[i]) : std::array{number, number};
+    prints[i] = {mix(high ^ salt), mix(low + other_salt)};
+  }
+  return prints;
+}
+
+}  // namespace
+
+RowFingerprinter RowFingerprinter::against(const Schema& own, const Schema& other) {
+  std::map<std::string_view, DataType> other_types;
+  for (const Field& field : other) other_types[field.name] = compared_type(field.type);
+  RowFingerprinter printer{own};
+  for (const Field& field : own) {
+    const auto found = other_types.find(field.name);
+    const bool differs = found != other_types.end() && !compare_directly(compared_type(field.type), found->second);
+    printer.by_text.push_back(differs ? 1 : 0);
+  }
+  return printer;
+}
+
+Array<RowFingerprint> RowFingerprinter::of(const Block& chunks) const {
+  if (schema.empty()) return fingerprints_of_records(chunks.front());
+  CLEAVE_ASSERT(chunks.size() == schema.size());
+  Array<RowFingerprint> prints(rows_of(chunks.front()), {});
+  for (std::size_t column = 0; column < schema.size(); ++column) {
+    const Buffer chunk = compared_chunk(schema[column], chunks[column], by_text[column] != 0);
+    const auto [values, choices] = factor(chunk);
+    const Array<RowFingerprint> own = fingerprints_of_values(values, hash_bytes(schema[column].name));
+    for (std::size_t row = 0; row < prints.size(); ++row) prints[row].add(own[choices.empty() ? row : choices[row]]);
+  }
+  // Otherwise two rows could trade a value, and their sum would not show it.
+  for (RowFingerprint& print : prints) print = {draw(print.high, 0), draw(print.low, 1)};
+  return prints;
+}
+
+TypedRows TypedRows::of(Job& job, const RowSource& rows, std::span<const std::uint32_t> columns) {
+  CLEAVE_ASSERT(!columns.empty());
+  if (!rows.table) {
+    const KeyFrame chosen{rows.frame, {columns.begin(), columns.end()}};
+    return {{.frame = rows.frame, .columns = chosen.columns}, chosen.schema()};
+  }
+  const Table& table = *rows.table;
+  require_columns(table, columns);
+  std::vector<ColumnRead> reads;
+  for (const std::uint32_t column : columns) reads.push_back({.column = column, .kept = false});
+  const bool has_types = std::ranges::all_of(columns, [&](std::uint32_t column) { return table.is_typed(column); });
+  const std::vector<Evidence> found =
+      has_types ? std::vector<Evidence>{} : run(job, FindEvidence{table, reads}, rows.frame.homes);
+  TypedRows typed{{.frame = rows.frame, .table = table}};
+  for (std::size_t i = 0; i < reads.size(); ++i) {
+    typed.source.reads.push_back({.column = columns[i], .evidence = found.empty() ? Evidence{} : found[i]});
+    typed.schema.push_back(field_of(table, typed.source.reads.back()));
+  }
+  return typed;
+}
+
+}  // namespace cleave::core

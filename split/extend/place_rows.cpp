@@ -1,0 +1,324 @@
+#include "split/extend/place_rows.h"
+
+#include "base/radix_sort.h"
+#include "base/text.h"
+#include "frame/chunk.h"
+#include "mrtask/runtime/task.h"
+#include "split/extend/fill_parts.h"
+#include "split/keys/map_chunks.h"
+#include "split/methods/group_mix.h"
+#include "split/permutation.h"
+
+namespace cleave::core {
+namespace {
+
+constexpr std::uint64_t most_quotas = std::uint64_t{1} << 26;
+
+/// Rows that have the same group, stratum and old place.
+struct Cohort {
+  std::uint32_t group;
+  std::uint32_t stratum;
+  std::uint32_t place;
+  std::uint64_t rows;
+};
+
+/// A cohort as one run of chunks sees it.
+struct CohortDraw {
+  std::uint64_t rows;
+  /// The rank, among the cohort's rows, of the next one.
+  std::uint64_t rank;
+  std::uint32_t place;
+  /// For new rows: which of the strata that have any.
+  std::uint32_t stratum;
+};
+
+struct DrawNewRows {
+  static constexpr std::string_view name = "extend.draw_new_rows";
+  FrameInfo ids;
+  std::vector<Run> runs;
+  /// For each run, a CohortDraw for each of its numbers.
+  Block run_cohorts;
+  /// For each stratum, the running sums of the new rows that the parts get.
+  std::vector<std::vector<std::uint64_t>> ends;
+  Places places;
+  std::uint64_t key = 0;
+  SetId set = 0;
+  Keep keep = Keep::while_room;
+
+  void map(Work& work, std::size_t run, const Block& /*inputs*/) const {
+    Array<CohortDraw> cohorts(run_cohorts[run].as<CohortDraw>());
+    for (std::size_t chunk = runs[run].chunks.begin; chunk < runs[run].chunks.end; ++chunk) {
+      work.throw_if_cancelled();
+      Array<std::uint32_t> numbers = decode_ids(work.read(std::array{ids.need(chunk)}).front());
+      for (std::uint32_t& number : numbers) {
+        CohortDraw& cohort = cohorts[number];
+        number = cohort.place;
+        if (cohort.place != places.none()) continue;
+        const std::uint64_t drawn = Permutation(cohort.rows, draw(key, cohort.stratum))(cohort.rank++);
+        number = std::ranges::upper_bound(ends[cohort.stratum], drawn) - ends[cohort.stratum].begin();
+      }
+      work.put(set, chunk, {encode_ids(numbers, places.unused())}, keep);
+    }
+  }
+};
+
+struct CountMovedRows {
+  static constexpr std::string_view name = "extend.count_moved_rows";
+  Assignment assignment;
+  std::vector<std::uint32_t> place_of_bucket;
+  FrameInfo row_places;
+  Places places;
+
+  std::vector<Need> needs(std::size_t chunk) const {
+    std::vector<Need> all = assignment.needs(chunk);
+    all.insert(all.begin(), row_places.need(chunk));
+    return all;
+  }
+  std::uint64_t map(Work& /*work*/, std::size_t chunk, Block inputs) const {
+    const Array<std::uint32_t> buckets = assignment.buckets_of(chunk, inputs);
+    const Array<std::uint32_t> old = decode_ids(inputs.front());
+    std::uint64_t moved = 0;
+    for (std::size_t row = 0; row < old.size(); ++row)
+      moved += old[row] != places.none() && old[row] != place_of_bucket[buckets[row]] ? 1 : 0;
+    return moved;
+  }
+  static void reduce(std::uint64_t& left, std::uint64_t right) { left += right; }
+};
+
+/// Extends one split. Its buckets are the parts, and then `unused`.
+class Placer {
+ public:
+  Placer(Job& job, const SplitSpec& spec, const std::optional<Strata>& strata, Places places, std::uint64_t seed)
+      : job_(job),
+        spec_(spec),
+        strata_(strata),
+        stratum_count_(strata ? strata->index.size() : 1),
+        places_(places),
+        seed_(seed),
+        sizes_(places.parts + 1),
+        groups_in_(sizes_.size()),
+        label_rows_(sizes_.size(), std::vector<std::uint64_t>(strata ? strata->listed.size() : 0)) {}
+
+  BucketAssignment place(const KeyFrame& row_places, const std::optional<KnownGroups>& groups) && {
+    if (stratum_count_ * places_.parts > most_quotas) {
+      fail(count_of(places_.parts, "part"), " and ", count_of(stratum_count_, "stratum", "strata"),
+           " are too many to extend; ", option("like"), " splits the table afresh");
+    }
+    find_cohorts(row_places, groups);
+    job_.stage("placing new rows");
+    std::uint64_t joining = 0;
+    for (Cohort& cohort : cohorts_) {
+      if (groups && cohort.place == places_.none()) {
+        cohort.place = groups->places[cohort.group];
+        joining += cohort.place == places_.unused() ? cohort.rows : 0;
+      }
+      if (cohort.place != places_.none()) count(cohort.stratum, cohort.place, cohort.rows);
+    }
+    if (joining > 0) set_aside(joining);
+    const auto kept = std::span(sizes_).first(places_.parts);
+    targets_ = spec_.sizes.resolve(row_places.frame.layout.rows() - sizes_.back());
+    room_ = fill_parts(kept, targets_);
+    // Each extension draws afresh.
+    seed_ = draw(seed_, std::reduce(kept.begin(), kept.end()));
+
+    BucketAssignment buckets{groups ? place_groups(groups->places.size()) : place_rows()};
+    buckets.facts_of = [label_rows = label_rows_, groups_in = groups_in_,
+                        has_groups = groups.has_value()](std::span<const std::uint32_t> members) {
+      Json facts = label_facts(label_rows, members);
+      std::uint64_t held = 0;
+      for (const std::uint32_t bucket : members) held += groups_in[bucket];
+      if (has_groups) facts["groups"] = held;
+      return facts;
+    };
+    buckets.side_of = [unused = places_.unused()](std::uint32_t bucket, std::uint32_t fold) -> std::uint32_t {
+      if (bucket == unused) return Pass::nowhere;
+      return bucket == fold ? BucketAssignment::test : BucketAssignment::train;
+    };
+    return buckets;
+  }
+
+ private:
+  void find_cohorts(const KeyFrame& row_places, const std::optional<KnownGroups>& groups) {
+    std::vector<KeyFrame> columns;
+    std::vector<std::uint64_t> factors;
+    const auto add = [&](KeyFrame column, std::uint64_t factor) {
+      columns.push_back(std::move(column));
+      factors.push_back(factor);
+    };
+    add(row_places, 1);
+    if (strata_) add(row_places.with(strata_->index.numbers(job_)), places_.count());
+    if (groups) add(groups->numbers, places_.count() * stratum_count_);
+    const auto combine = [](ChunkInput& chunk, const std::vector<std::uint64_t>& weights) {
+      Values keys = decode(chunk.columns.front());
+      for (std::size_t column = 1; column < weights.size(); ++column) {
+        const Array<std::uint32_t> numbers = decode_ids(chunk.columns[column]);
+        for (std::size_t row = 0; row < numbers.size(); ++row)
+          keys.integers[row] += static_cast<std::int64_t>(numbers[row] * weights[column]);
+      }
+      return Block{encode(keys)};
+    };
+    index_ = KeyIndex::build(
+        job_, columns.size() == 1
+                  ? row_places
+                  : map_chunks<"extend.combine">(combine, factors).store(job_, columns, row_places.schema()));
+    for (const std::uint64_t key : index_.values(0).integers) {
+      const std::uint64_t both = key / places_.count();
+      cohorts_.push_back({static_cast<std::uint32_t>(both / stratum_count_),
+                          static_cast<std::uint32_t>(both % stratum_count_),
+                          static_cast<std::uint32_t>(key % places_.count()), index_.sizes[cohorts_.size()]});
+    }
+  }
+
+  void count(std::uint32_t stratum, std::uint32_t bucket, std::uint64_t rows) {
+    sizes_[bucket] += rows;
+    if (!strata_ || strata_->listed.empty()) return;
+    label_rows_[bucket][std::ranges::find(strata_->listed, stratum) - strata_->listed.begin()] += rows;
+  }
+
+  void set_aside(std::uint64_t rows) const {
+    const std::string what = cat(count_of(rows, "new row"), " would join groups of two parts");
+    if (std::ranges::count(spec_.names, unused_name, lower) > 0)
+      fail(what, ", but the name ", quote(unused_name), ", which such rows get, is that of a part");
+    job_.observer().warn(cat(what, ", and ", rows == 1 ? "goes" : "go", " to ", unused_name));
+  }
+
+  Assignment place_rows() {
+    std::vector<GrowingStratum> growing;
+    Array<std::uint32_t> strata;
+    Array<std::uint32_t> among_growing(stratum_count_, UINT32_MAX);
+    for (const Cohort& cohort : cohorts_) {
+      if (cohort.place != places_.none()) continue;
+      among_growing[cohort.stratum] = growing.size();
+      growing.push_back({std::vector<std::uint64_t>(places_.parts), cohort.rows});
+      strata.push_back(cohort.stratum);
+    }
+    for (const auto& [group, stratum, place, rows] : cohorts_) {
+      if (place < places_.parts && among_growing[stratum] != UINT32_MAX)
+        growing[among_growing[stratum]].kept[place] = rows;
+    }
+    auto quotas =
+        fill_strata(growing, room_, targets_, key_for(seed_, Purpose::rounding), [this] { job_.throw_if_stopped(); });
+    for (std::size_t i = 0; i < quotas.size(); ++i) {
+      for (std::uint32_t part = 0; part < places_.parts; ++part) count(strata[i], part, quotas[i][part]);
+      quotas[i] = ends_of(std::move(quotas[i]));
+    }
+
+    Block run_cohorts;
+    Array<std::uint64_t> ranks(cohorts_.size(), 0);
+    for (const auto& [ids, counts] : index_.run_classes) {
+      Array<CohortDraw> own(ids.size());
+      for (std::size_t i = 0; i < ids.size(); ++i) {
+        const Cohort& cohort = cohorts_[ids[i]];
+        own[i] = {cohort.rows, ranks[ids[i]], cohort.place, among_growing[cohort.stratum]};
+        ranks[ids[i]] += counts.as<std::uint64_t>()[i];
+      }
+      run_cohorts.emplace_back(std::move(own));
+    }
+    FrameInfo buckets = index_.run_ids.beside(job_.new_set(), index_.run_ids.schema);
+    run(job_,
+        DrawNewRows{index_.run_ids, index_.runs, std::move(run_cohorts), std::move(quotas), places_,
+                    key_for(seed_, Purpose::strata), buckets.set, index_.keep},
+        nodes_of(index_.runs));
+    return Assignment::stored(std::move(buckets), sizes_);
+  }
+
+  Assignment place_groups(std::size_t group_count) {
+    Array<std::uint32_t> among_new(group_count, UINT32_MAX);
+    Array<std::uint64_t> new_sizes;
+    for (const Cohort& cohort : cohorts_) {
+      if (cohort.place != places_.none()) continue;
+      if (among_new[cohort.group] == UINT32_MAX) {
+        among_new[cohort.group] = new_sizes.size();
+        new_sizes.push_back(0);
+      }
+      new_sizes[among_new[cohort.group]] += cohort.rows;
+    }
+    std::vector<std::int64_t> misses;
+    for (std::size_t part = 0; part < places_.parts; ++part)
+      misses.push_back(static_cast<std::int64_t>(sizes_[part] + room_[part] - targets_[part]));
+    const GroupGoal goal{.groups = new_sizes, .parts = room_, .misses = misses};
+    Array<std::uint32_t> part_of;
+    if (!new_sizes.empty()) part_of = strata_ ? mix_new_groups(goal, among_new) : split_groups(job_, goal, seed_);
+
+    Array<std::uint32_t> buckets(cohorts_.size());
+    Array<std::uint64_t> held;
+    for (std::size_t i = 0; i < cohorts_.size(); ++i) {
+      const auto& [group, stratum, place, rows] = cohorts_[i];
+      buckets[i] = place == places_.none() ? part_of[among_new[group]] : place;
+      if (place == places_.none()) count(stratum, buckets[i], rows);
+      held.push_back(std::uint64_t{buckets[i]} << 32 | group);
+    }
+    radix_sort(held, std::identity());
+    for (std::size_t i = 0; i < held.size(); ++i) groups_in_[held[i] >> 32] += i == 0 || held[i] != held[i - 1] ? 1 : 0;
+    return Assignment::stored(index_.run_ids, sizes_, index_.renumbering(job_, buckets));
+  }
+
+  Array<std::uint32_t> mix_new_groups(const GroupGoal& goal, std::span<const std::uint32_t> among_new) const {
+    std::vector<std::uint64_t> totals(stratum_count_);
+    std::vector<std::uint64_t> placed(places_.parts * stratum_count_);
+    Array<Cohort> fresh;
+    for (const Cohort& cohort : cohorts_) {
+      if (cohort.place != places_.unused()) totals[cohort.stratum] += cohort.rows;
+      if (cohort.place < places_.parts) placed[cohort.place * stratum_count_ + cohort.stratum] += cohort.rows;
+      if (cohort.place == places_.none()) fresh.push_back(cohort);
+    }
+    // A label that only unused rows have must not divide by zero.
+    std::ranges::replace(totals, 0, 1);
+    GroupLabels labels{{Array<std::uint64_t>(goal.groups.size() + 1, 0), {}}, totals, placed};
+    radix_sort(fresh, [&](const Cohort& cohort) { return std::uint64_t{among_new[cohort.group]}; });
+    for (const Cohort& cohort : fresh) {
+      labels.entries.push_back({cohort.stratum, cohort.rows});
+      labels.starts[among_new[cohort.group] + 1] = labels.entries.size();
+    }
+    const Shares ratios = spec_.sizes.shares().value_or(Shares{targets_, ends_of(targets_).back()});
+    return mix_groups(goal, labels, ratios, seed_);
+  }
+
+  Job& job_;
+  const SplitSpec& spec_;
+  const std::optional<Strata>& strata_;
+  std::uint64_t stratum_count_;
+  Places places_;
+  std::uint64_t seed_;
+  KeyIndex index_;
+  Array<Cohort> cohorts_;
+  /// For each part: the size that it should have, and the new rows that would bring it nearest to that.
+  std::vector<std::uint64_t> targets_;
+  std::vector<std::uint64_t> room_;
+  /// For each bucket: its rows so far, its groups, and its rows of each listed label.
+  std::vector<std::uint64_t> sizes_;
+  std::vector<std::uint64_t> groups_in_;
+  std::vector<std::vector<std::uint64_t>> label_rows_;
+};
+
+}  // namespace
+
+Assigner place_new_rows(Job& job, const Keys& keys, const SplitSpec& spec, std::span<const OldRowsInTable> splits,
+                        Places places) {
+  std::optional<Strata> strata;
+  for (const auto& method : spec.methods) {
+    if (!strata) strata = method->strata(job, keys);
+  }
+  std::vector<BucketAssignment> repeats;
+  for (const OldRowsInTable& old : splits) {
+    std::optional<KnownGroups> groups;
+    if (!group_columns(spec, keys.names).empty()) groups = KnownGroups::find(job, keys, spec, old, places);
+    repeats.push_back(Placer(job, spec, strata, places, spec.seed + repeats.size()).place(old.places, groups));
+  }
+  Assigner assigner{[repeats, first = spec.seed](std::uint64_t seed) { return repeats[seed - first]; },
+                    "none of its old rows is left, and no new one is free to go there; add rows"};
+  const Json whole = repeats.front().facts_of(first_numbers(places.parts + 1));
+  if (whole.contains("groups")) assigner.facts["groups"] = whole["groups"];
+  if (strata) assigner.facts.update(strata->facts());
+  return assigner;
+}
+
+std::uint64_t count_moved_rows(Job& job, const BucketAssignment& buckets, const KeyFrame& row_places, Places places) {
+  std::vector<std::uint32_t> place_of_bucket;
+  for (std::uint32_t bucket = 0; bucket < buckets.assignment.sizes.size(); ++bucket)
+    place_of_bucket.push_back(std::min(buckets.part_of(bucket), places.unused()));
+  return run(job, CountMovedRows{buckets.assignment, place_of_bucket, row_places.frame, places},
+             row_places.frame.homes);
+}
+
+}  // namespace cleave::core
