@@ -143,10 +143,21 @@ void VerifyRequest::declare(OptionSet& options) {
     options.add(Takes::paths, name, "FILE", "the file that this option named",
                 [this, name](const std::string& path) { files_.push_back({std::string(name), path}); });
   }
+  report_.declare(options);
   input_.declare(options);
 }
 
 Json VerifyRequest::run(const Context& context) {
+  const std::vector<TableRef> tables{{.paths = {folder_}}, {.paths = operands_}};
+  const auto work = [this](const Context& heard) {
+    Report report;
+    report.audit = verify(heard);
+    return report;
+  };
+  return report_.around(context, "verify", tables, work).audit;
+}
+
+Json VerifyRequest::verify(const Context& context) const {
   const std::filesystem::path own = RecordedResult::manifest_of(folder_);
   const std::string path = manifest_path_.value_or(own);
   std::optional<std::string> text;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/table/input_options.h"
+#include "ops/report/report_file.h"
 
 namespace cleave::core {
 
@@ -11,10 +11,13 @@ class VerifyRequest final : public Request {
   Json run(const Context& context) override;
 
  private:
+  Json verify(const Context& context) const;
+
   std::string folder_;
   std::vector<std::string> operands_;
   std::optional<std::string> manifest_path_;
   InputOptions input_;
+  ReportFile report_;
   /// The files that the manifest names, where they lie now.
   std::vector<Option> files_;
 };

@@ -225,3 +225,17 @@ def test_it_keeps_the_warnings_and_says_what_it_leaves_out():
     assert page.rows["Labels"][0][-1] == "2 more" and "the first 30 of 41 files" in page.text["Files"]
     said = cleave("split", "many.csv", "--ratios", "0.5,0.49", "-o", "thin", "--report", "thin.html").stderr
     assert said.removeprefix("warning: ").strip() in Page("thin.html").text["Command"]
+
+
+def test_verify_reports_what_it_proved_or_found():
+    data = write("data.csv", FLOWERS.read_bytes())
+    cleave("split", data, "--test", 30, "--stratify", "species", "-o", "out")
+    cleave("verify", "out", data, "--report", "r.html")
+    page = Page("r.html")
+    assert "cleave verify out data.csv" in page.text["Command"] and "No finding; 4 checks passed" in page.text[""]
+    assert "✓no input differs from the manifest" in page.text["Checks"] and len(page.bars["Labels"]) == 2
+    os.link(data, "link.md")
+    assert "is an input" in error("verify", "out", data, "--report", "link.md", "--force")
+    write(data, FLOWERS.read_text().replace("plot-01", "plot-99"))
+    cleave("verify", "out", data, "--report", "r.html", "--force", status=3)
+    assert "✗1 input differs from the manifest" in Page("r.html").text["Checks"]
