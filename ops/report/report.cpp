@@ -317,9 +317,10 @@ std::string report_text(const Report& report, Page& page) {
   page.heading("Command");
   page.command(report.command);
   const Json& manifest = report.manifest;
-  const std::string method = manifest.is_null() ? ""
-                                                : cat(" The method is ", cell_of(manifest["method"]), ", and the seed ",
-                                                      cell_of(manifest["seed"]), ".");
+  const bool has_method = !manifest.is_null() && cell_of(manifest["method"]) != "dedupe";
+  const std::string method = !has_method ? ""
+                                         : cat(" The method is ", cell_of(manifest["method"]), ", and the seed ",
+                                               cell_of(manifest["seed"]), ".");
   page.paragraph(cat("Run by cleave " CLEAVE_VERSION ".", method));
   if (!report.messages.empty()) page.list(report.messages);
   composer.write_results();

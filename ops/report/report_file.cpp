@@ -92,8 +92,8 @@ void ReportFile::take_options(const OptionSet& options) {
   const fs::path whole = fs::path(absolute_path(path_)).lexically_normal();
   for (const DeclaredOption& each : options.declared()) {
     // How and where it ran changes no result, and readers have no use for hosts and secrets.
-    const bool is_shown = each.name != "report" && each.name != "force" && each.section != common_section &&
-                          each.section != "Running" && each.section != "On a cluster";
+    const bool is_shown = !each.is_inherited && each.name != "report" && each.name != "force" &&
+                          each.section != common_section && each.section != "Running" && each.section != "On a cluster";
     for (const std::string& value : is_shown ? each.values : std::vector<std::string>{}) {
       options_ += " " + spelled(option(each.name));
       if (each.takes != Takes::nothing) options_ += " " + shell_word(value);
