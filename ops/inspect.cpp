@@ -102,7 +102,7 @@ struct DescribeRequest final : Request {
 
   Json run(const Context& context) override {
     const TableRef table = input.table(context, operands);
-    if (table.frame && table.reading.columns.empty()) {
+    if (table.frame && table.reading.columns.empty() && table.reading.where.empty()) {
       const FrameEntry& frame = table.frame->entry();
       return description(frame.schema, frame.rows, frame.chunks, cached_statistics(*table.frame, context.observer));
     }
@@ -147,7 +147,8 @@ struct HeadRequest final : Request {
   Json run(const Context& context) override {
     TableRef table = input.table(context, operands);
     // A record may take many lines.
-    table.reading.enough_lines = std::min<std::uint64_t>(wanted, UINT32_MAX) * 100 + 1000;
+    if (table.reading.where.empty())
+      table.reading.enough_lines = std::min<std::uint64_t>(wanted, UINT32_MAX) * 100 + 1000;
     Json result;
     run_on_tables(context, "head", {&table, 1}, [&](Job& job) {
       const RowSource rows = OpenTable::of(job, table).rows;

@@ -14,6 +14,7 @@
 #include "api/commands.h"
 #include "api/connect.h"
 #include "base/text.h"
+#include "io/filter/row_filter.h"
 #include "mrtask/cluster/node.h"
 #include "net/secret.h"
 #include "ops/divide/divide.h"
@@ -129,8 +130,10 @@ std::pair<std::string, std::vector<FrameHandle>> divide(const Context& context, 
 
 std::vector<std::uint32_t> key_columns(const std::string& command, const Names& columns, const Pairs& options) {
   std::set<std::uint32_t> found;
-  for (const KeyColumn& key : divide_request(command, options_from(options))->key_columns(columns))
-    found.insert(key.column);
+  const auto request = divide_request(command, options_from(options));
+  for (const KeyColumn& key : request->key_columns(columns)) found.insert(key.column);
+  if (const std::string& where = request->input.reading.where; !where.empty())
+    std::ranges::copy(find_columns(columns, Condition::parse(where)), std::inserter(found, found.end()));
   return {found.begin(), found.end()};
 }
 

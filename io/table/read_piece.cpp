@@ -58,6 +58,20 @@ Buffer retyped_column(const Table& table, const TableFile& file, const ColumnRea
 
 }  // namespace
 
+Array<std::uint32_t> Piece::kept_rows() const {
+  Array<std::uint32_t> marks = decode_ids(kept);
+  std::size_t count = 0;
+  for (std::uint32_t row = 0; row < marks.size(); ++row) {
+    const std::uint32_t mark = marks[row];
+    marks[count] = row;
+    count += mark;
+  }
+  marks.resize(count);
+  return marks;
+}
+
+Buffer Piece::filtered(Buffer chunk) const { return kept.empty() ? std::move(chunk) : take(chunk, kept_rows()); }
+
 ParsedPiece read_typed_columns(const Table& table, const Piece& piece, std::span<const ColumnRead> reads,
                                const TypedReader& read_chunks) {
   const auto is_needed = [&](const ColumnRead& read) { return read.kept || !table.is_typed(read.column); };
@@ -66,8 +80,14 @@ ParsedPiece read_typed_columns(const Table& table, const Piece& piece, std::span
     if (is_needed(read)) columns.push_back(read.column);
   }
   ParsedPiece parsed;
-  const Block chunks = read_chunks(columns, parsed.report);
+  Block chunks = read_chunks(columns, parsed.report);
   CLEAVE_ASSERT(chunks.size() == columns.size());
+  if (!piece.kept.empty()) {
+    if (parsed.report.rows != piece.rows) fail_changed(table.files[piece.file].input);
+    const Array<std::uint32_t> rows = piece.kept_rows();
+    for (Buffer& chunk : chunks) chunk = take(chunk, rows);
+    parsed.report.rows = rows.size();
+  }
   auto next = chunks.begin();
   for (const ColumnRead& read : reads) {
     Evidence& evidence = parsed.report.evidence.emplace_back();

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "base/text.h"
+#include "io/filter/filter_rows.h"
 #include "io/table/input_checksum.h"
 #include "io/table/open_table.h"
 #include "mrtask/runtime/task.h"
@@ -90,6 +91,8 @@ struct ReadFirstRows {
   }
 };
 
+bool is_scanned(const Table& table) { return !table.pieces.empty() && table.pieces.front().rows; }
+
 class Scanner {
  public:
   Scanner(Job& job, Table& table, std::vector<ColumnRead> reads, Keep keep)
@@ -108,7 +111,8 @@ class Scanner {
     job_.stage("reading");
     std::vector<std::uint64_t> pending(table_.pieces.size());
     std::iota(pending.begin(), pending.end(), 0);
-    for (; !pending.empty(); pending = confirm()) read(pending);
+    if (is_repeat_) read_again(pending);
+    for (; !is_repeat_ && !pending.empty(); pending = confirm()) read(pending);
     gather();
     if (std::exchange(table_.takes_checksums, false)) settle_checksums(job_, table_, std::move(hashed_));
     retype();
@@ -126,6 +130,18 @@ class Scanner {
     for (std::size_t i = 0; i < pending.size(); ++i) {
       std::ranges::copy(reports[i].block_hashes, std::back_inserter(hashed_[table_.pieces[pending[i]].file]));
       reports_[pending[i]] = std::move(reports[i]);
+    }
+  }
+
+  /// The pieces are exact, though there may be gaps between them, and their records have been checked.
+  void read_again(const std::vector<std::uint64_t>& all) {
+    if (!out_.reads.empty()) read(all);
+    for (const std::uint64_t i : all) {
+      const Piece& piece = table_.pieces[i];
+      PieceReport& report = reports_[i];
+      if (report.fault) run_on(job_, homes_[i], ThrowFault{table_.files[piece.file].input, *report.fault});
+      report = {.rows = piece.kept.empty() ? *piece.rows : piece.kept_rows().size(),
+                .evidence = std::move(report.evidence)};
     }
   }
 
@@ -162,11 +178,11 @@ class Scanner {
       if (!report.rejected.empty()) out_.rejected.push_back(report.rejected);
       if (report.rows == 0) continue;
       pieces.push_back({table_.pieces[i].file, report.begin, report.end, true, report.rows, report.record_ends});
-      table_.files[pieces.back().file].rows += report.rows;
+      if (!is_repeat_) table_.files[pieces.back().file].rows += report.rows;
       out_.frame.add_chunk(report.rows, i, homes_[i]);
       for (std::size_t read = 0; read < out_.reads.size(); ++read) out_.reads[read].evidence.add(report.evidence[read]);
     }
-    table_.pieces = std::move(pieces);
+    if (!is_repeat_) table_.pieces = std::move(pieces);
   }
 
   void retype() {
@@ -243,16 +259,33 @@ class Scanner {
   std::vector<PieceReport> reports_;
   std::vector<std::vector<BlockHash>> hashed_;
   std::size_t confirmed_ = 0;
+  bool is_repeat_ = is_scanned(table_);
   Scanned out_;
 };
 
-}  // namespace
-
-Scanned scan_table(Job& job, Table& table, std::vector<ColumnRead> reads, Keep keep) {
+Scanned checked_scan(Job& job, Table& table, std::vector<ColumnRead> reads, Keep keep) {
   std::vector<std::uint32_t> columns;
   for (const ColumnRead& read : reads) columns.push_back(read.column);
   require_columns(table, columns);
   return Scanner(job, table, std::move(reads), keep).scan();
+}
+
+/// The condition needs the types of all rows, so it has a scan of its own. Returns the records that were bad.
+Block apply_condition(Job& job, Table& table) {
+  if (table.options.where.empty() || is_scanned(table)) return {};
+  Scanned scanned = checked_scan(job, table, condition_reads(table), Keep::while_few);
+  filter_pieces(job, table, scanned.frame);
+  job.release(scanned.frame.set);
+  return std::move(scanned.rejected);
+}
+
+}  // namespace
+
+Scanned scan_table(Job& job, Table& table, std::vector<ColumnRead> reads, Keep keep) {
+  Block rejected = apply_condition(job, table);
+  Scanned scanned = checked_scan(job, table, std::move(reads), keep);
+  if (!rejected.empty()) scanned.rejected = std::move(rejected);
+  return scanned;
 }
 
 std::vector<ColumnRead> selected_reads(const Table& table, bool kept, bool shown) {
@@ -274,6 +307,7 @@ Schema schema_of(const Table& table, std::span<const ColumnRead> reads) {
 }
 
 std::vector<Block> first_rows(Job& job, Table& table, std::uint64_t rows, std::vector<ColumnRead>& reads) {
+  apply_condition(job, table);
   while (true) {
     auto [blocks, grown] = run_on(job, table.nodes.front(), ReadFirstRows{table, reads, rows});
     // Chunks that were read with less evidence may have other types.

@@ -77,6 +77,7 @@ ParsedPiece LineFormat::read_columns(const Work& work, const Table& table, const
                                      std::span<const ColumnRead> reads) const {
   const TableFile& file = table.files[piece.file];
   Records records = Records::read(work, table, piece, !reads.empty() && !file.dialect.separator.empty());
+  if (!piece.kept.empty()) records.keep(piece.kept_rows());
   Block chunks = records.report.fault ? Block() : parse(records, table, file, reads);
   return {std::move(records.report), std::move(chunks)};
 }

@@ -261,6 +261,13 @@ Records Records::read(const Work& work, const Table& table, const Piece& piece, 
   return PieceReader(work, table, piece, with_fields).read();
 }
 
+void Records::keep(std::span<const std::uint32_t> rows) {
+  for (Array<std::uint32_t>* by_row : {&starts, &marks.line_ends, &marks.separators_before}) {
+    for (std::size_t i = 0; i < rows.size(); ++i) (*by_row)[i] = (*by_row)[rows[i]];
+  }
+  starts.resize(report.rows = rows.size());
+}
+
 std::string_view Records::line_end(std::size_t row, bool plain_line_ends) const {
   return plain_line_ends ? "\n" : text.substr(marks.line_ends[row], marks.end_of(text, row) - marks.line_ends[row]);
 }

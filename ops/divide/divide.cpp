@@ -30,6 +30,14 @@ Json read_parts_with(const KeyedTable& table, const WritePlan& plan, const std::
   return options;
 }
 
+/// Of files, the manifest's `inputs` still count all rows.
+void record_condition(Job& job, const TableRef& table, const KeyedTable& keyed, Plan& plan) {
+  if (table.reading.where.empty()) return;
+  std::uint64_t rows = table.frame ? job.frame().layout.rows() : 0;
+  for (const ManifestInput& input : keyed.inputs()) rows += input.rows;
+  plan.facts["where"] = {{"condition", table.reading.where}, {"rows_left_out", rows - plan.rows}};
+}
+
 }  // namespace
 
 void DivideRequest::declare(OptionSet& options) {
@@ -133,6 +141,7 @@ Divided DivideRequest::to_frames(Job& job, const TableRef& table, const Outline&
   const std::vector<KeyColumn> columns = key_columns(open.names());
   const KeyedTable keyed = KeyedTable::scan(job, std::move(open), columns);
   Plan parts = plan(job, keyed);
+  record_condition(job, table, keyed, parts);
   const std::vector<std::uint32_t> chosen = choose_parts(parts);
   Divided divided{make_manifest(request_json(known), {}, parts, {}, false)};
   for (Json& part : divided.manifest["parts"]) part.erase("file");
@@ -179,6 +188,7 @@ Json DivideRequest::to_files(Job& job, const TableRef& table, const Outline& kno
 
   const KeyedTable keyed = KeyedTable::scan(job, std::move(open), columns, std::move(target), known.shuffles);
   Plan parts = plan(job, keyed);
+  record_condition(job, table, keyed, parts);
   const RowsToWrite rows = RowsToWrite::of(keyed, is_stream ? std::vector<std::string>{} : parts.named_columns);
   std::vector<PartFile> files = layout.files_of(parts, choose_parts(parts));
   if (is_stream) files.front().name = "-";

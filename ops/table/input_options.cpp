@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "io/file_system.h"
+#include "io/filter/condition.h"
 #include "io/input/stream.h"
 
 namespace cleave::core {
@@ -98,6 +99,12 @@ void InputOptions::declare_for_saving(OptionSet& options) {
 
 void InputOptions::declare_columns(OptionSet& options) {
   options.columns("columns", reading.columns, "keep only these, in this order");
+  options.add(Takes::text, "where", "EXPR",
+              "take only these rows; SQL, such as \"age >= 18 AND city IN ('Oslo', 'Rome')\"",
+              [this, &options](const std::string& text) {
+                for (const Operand& column : Condition::parse(reading.where = text).columns)
+                  options.named_columns.push_back(column.text);
+              });
 }
 
 void InputOptions::declare_transfer(OptionSet& options, bool reads, bool writes) {
@@ -114,7 +121,8 @@ TableRef InputOptions::table(const Context& context, std::vector<std::string> op
 
 TableRef InputOptions::table(FrameHandle frame) const {
   for (const GivenOption& each : given) {
-    if (each.is_inherited || each.name == "columns" || (each.name == "date-format" && parses_times)) continue;
+    const bool selects = each.name == "columns" || each.name == "where";
+    if (each.is_inherited || selects || (each.name == "date-format" && parses_times)) continue;
     const std::string& name = frame.entry().name;
     fail_usage(option(each.name), " says how to read files, but ",
                name.empty() ? "this is a table" : quote(name) + " is a frame; give it to load");

@@ -1,6 +1,7 @@
 #include "ops/table/open_table.h"
 
 #include "base/text.h"
+#include "io/filter/filter_rows.h"
 #include "io/table/open_table.h"
 #include "split/frame_splitter.h"
 
@@ -30,6 +31,7 @@ OpenTable OpenTable::of(Job& job, const TableRef& table, std::size_t frame) {
     return open;
   }
   OpenTable open{RowSource::of_frame(job.frame(frame))};
+  if (!table.reading.where.empty()) open.rows.frame = filter_frame(job, open.rows.frame, table.reading);
   if (!table.reading.columns.empty()) open.rows.columns = find_columns(open.names(), table.reading.columns);
   return open;
 }

@@ -11,3 +11,6 @@ endfunction()
 add_fuzzer(message net/link.cpp net/wire.cpp mrtask/store/frame_info.cpp mrtask/cluster/protocol.cpp)
 add_fuzzer(scanner io/text/scanner.cpp io/text/scanner_kernels.cpp)
 add_fuzzer(cell io/text/cell.cpp io/text/number_kernels.cpp io/text/time_parser.cpp frame/schema.cpp frame/values.cpp)
+add_fuzzer(condition io/filter/comparison.cpp io/filter/condition.cpp io/filter/exact_number.cpp io/filter/like.cpp
+           io/filter/row_filter.cpp io/text/cell.cpp io/text/time_parser.cpp frame/decode.cpp frame/encode.cpp frame/kernels.cpp
+           frame/schema.cpp frame/value_order.cpp frame/value_text.cpp frame/values.cpp)
