@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "split/balance/class_balancer.h"
 #include "split/methods/holdout.h"
 #include "split/methods/split_method.h"
 
@@ -24,6 +25,7 @@ class Planner {
                           : spec.method().assigner(job, seen, spec);
     plan_.facts = assigner_.facts;
     plan_.tag = spec.tag;
+    if (spec.balance && rows > 0) balancer_.emplace(job, keys, spec);
   }
 
   Plan plan() && {
@@ -43,13 +45,13 @@ class Planner {
     if (spec_.shuffle) blank.shuffle = seed;
     const std::size_t first_pass = plan_.passes.size();
     const std::size_t first_part = plan_.parts.size();
-    if (!spec_.pairs) add_pass(blank, buckets, folder, names_, buckets.part_of);
+    if (!spec_.pairs) add_pass(blank, buckets, seed, folder, names_, buckets.part_of);
     for (std::uint32_t fold = 0; spec_.pairs && fold < spec_.folds; ++fold) {
-      add_pass(blank, buckets, cat(folder, names_[fold], "/"), {"train", "test"},
+      add_pass(blank, buckets, seed, cat(folder, names_[fold], "/"), {"train", "test"},
                [&](std::uint32_t bucket) { return buckets.side_of(bucket, fold); });
     }
     if (holdout_) {
-      plan_.passes[first_pass].part_of_bucket.back() = static_cast<std::uint32_t>(plan_.parts.size());
+      plan_.passes[first_pass].part_of_bucket[sizes.size() - 1] = static_cast<std::uint32_t>(plan_.parts.size());
       add_part({cat(folder, holdout_name), sizes.back()},
                "no row has a key that stands in its file; check " + option("on"));
     }
@@ -57,8 +59,9 @@ class Planner {
   }
 
   /// Adds a part for each of `names`, and `unused` if `place_of` leaves any rows out.
-  void add_pass(Pass pass, const BucketAssignment& buckets, const std::string& folder,
+  void add_pass(Pass pass, const BucketAssignment& buckets, std::uint64_t seed, const std::string& folder,
                 const std::vector<std::string>& names, const std::function<std::uint32_t(std::uint32_t)>& place_of) {
+    const std::size_t first_part = plan_.parts.size();
     const std::size_t unused = names.size();
     std::vector<std::vector<std::uint32_t>> members(unused + 1);
     std::vector<std::uint64_t> rows(unused + 1);
@@ -76,12 +79,13 @@ class Planner {
           assigner_.why_empty);
     }
     plan_.passes.push_back(std::move(pass));
+    if (balancer_) balancer_->balance(plan_, first_part, folder, seed);
   }
 
   void add_part(Part part, const std::string& why_empty) {
     if (part.rows == 0 && !spec_.allow_empty)
       fail("part ", quote(part.name), " would be empty: ", why_empty, ", or add ", flag("allow-empty"));
-    if (plan_.parts.size() == most_parts) fail("there are more parts than the limit of ", with_commas(most_parts));
+    if (plan_.parts.size() >= most_parts) fail("there are more parts than the limit of ", with_commas(most_parts));
     plan_.parts.push_back(std::move(part));
   }
 
@@ -106,6 +110,7 @@ class Planner {
   Plan plan_;
   std::optional<Holdout> holdout_;
   Assigner assigner_;
+  std::optional<ClassBalancer> balancer_;
 };
 
 }  // namespace

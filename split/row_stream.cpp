@@ -18,7 +18,8 @@ RowSource RowSource::of_frame(FrameInfo frame) {
 Block RowSource::read(const Work& work, std::size_t chunk, Block inputs) const {
   if (!table) return inputs;
   const Piece& piece = table->pieces[chunk];
-  if (reads.empty()) return {table->format->copier()->read_records(work, *table, piece, plain_line_ends)};
+  if (reads.empty())
+    return {piece.filtered(table->format->copier()->read_records(work, *table, piece, plain_line_ends))};
   ParsedPiece parsed = read_columns(work, *table, piece, reads);
   if (parsed.report.fault) fail_at(InputBytes(work, table->files[piece.file].input), *parsed.report.fault);
   return std::move(parsed.chunks);
@@ -27,6 +28,10 @@ Block RowSource::read(const Work& work, std::size_t chunk, Block inputs) const {
 RowStream RowStream::open(Job& job, const RowSource& source, const Plan& plan, std::size_t number) {
   const Pass& pass = plan.passes[number];
   RowStream stream{source, pass.assignment};
+  if (pass.copies) {
+    stream.repetition = Repetition::of(stream.source, *pass.copies, pass.assignment.layout);
+    stream.assignment.layout = stream.source.frame.layout;
+  }
   for (const std::string& tag : pass.tags)
     stream.tags.push_back(source.has_records() ? source.table->format->copier()->new_cell(*source.table, *plan.tag, tag)
                                                : tag);
@@ -41,6 +46,7 @@ void RowStream::close(Job& job) const {
 std::vector<Need> RowStream::needs(std::size_t item) const {
   if (segments) return segments->fragments.needs(item);
   std::vector<Need> all = source.needs(item);
+  if (repetition) all.push_back(repetition->counts.need(item));
   std::ranges::copy(assignment.needs(item), std::back_inserter(all));
   return all;
 }
@@ -48,6 +54,11 @@ std::vector<Need> RowStream::needs(std::size_t item) const {
 RowStream::Batch RowStream::read(const Work& work, std::size_t item, Block inputs) const {
   if (segments) return gather_segment(inputs, source.has_records());
   Array<std::uint32_t> buckets = assignment.buckets_of(item, inputs);
+  if (repetition) {
+    const Buffer counts = std::move(inputs.back());
+    inputs.pop_back();
+    return {repetition->apply(item, counts, source.read(work, item, std::move(inputs))), std::move(buckets)};
+  }
   Block rows = source.read(work, item, std::move(inputs));
   if (!tags.empty() && source.has_records()) {
     rows = {source.table->format->copier()->add_cells(rows.front(), tags, buckets)};
@@ -72,6 +83,6 @@ Grouping route(Array<std::uint32_t> buckets, std::span<const std::uint32_t> targ
 
 CLEAVE_SERIALIZE(RowSource, frame, columns, table, reads, plain_line_ends)
 
-CLEAVE_SERIALIZE(RowStream, source, assignment, segments, tags)
+CLEAVE_SERIALIZE(RowStream, source, assignment, segments, tags, repetition)
 
 }  // namespace cleave::core

@@ -1,6 +1,7 @@
 #include "split/split_spec.h"
 
 #include "base/text.h"
+#include "split/balance/balance_options.h"
 #include "split/methods/split_method.h"
 
 namespace cleave::core {
@@ -34,6 +35,7 @@ void SplitSpec::declare(OptionSet& options, std::vector<GivenOption>& record) {
   options.list(Takes::paths, "holdout", holdout.files, "FILE", "rows whose key stands in FILE go to a part holdout");
   options.columns("on", holdout.on, "that key");
   options.text("tag", tag, "COL", "one table, with the part's name in a new column");
+  declare_balance(options, *this);
   options.exclusive({"tag", "pairs"}, "a row has a place in each pair; tag the folds alone");
   options.exclusive({"tag", "shuffle"}, "the tagged table keeps the order of its rows");
   options.needs({"pairs"}, "folds");
@@ -88,10 +90,12 @@ void SplitSpec::check() const {
   if (tag && trim(*tag).empty()) fail_usage(option("tag"), " takes the name of the new column");
   check_names(folds > 0 ? folds : sizes.parts());
   for (const std::string& name : names) {
-    if ((lower(name) == unused_name && method().is_chronological()) || (lower(name) == holdout_name && has_holdout()))
+    if ((lower(name) == unused_name && may_leave_rows()) || (lower(name) == holdout_name && has_holdout()))
       fail_usage(quote(name), " names the rows that are set aside; choose other ", option("names"));
   }
 }
+
+bool SplitSpec::may_leave_rows() const { return method().is_chronological() || (balance && !balances_up); }
 
 std::vector<std::string> SplitSpec::own_names() const {
   if (!names.empty()) return names;
@@ -126,6 +130,7 @@ std::vector<KeyColumn> SplitSpec::key_columns(std::span<const std::string> table
   // The assigning method's come first: a manifest lists the types of keys in this order.
   for (std::size_t i = methods.size(); i-- > 0;) methods[i]->add_keys(table, keys);
   add_key_columns(table, holdout.on, false, keys);
+  if (balance) add_key_columns(table, {&*balance, 1}, false, keys);
   return keys;
 }
 

@@ -120,7 +120,7 @@ class ManifestAuditor {
     parts.are_in_order = split_->method().is_chronological();
     for (const std::string& part : parts.names) {
       const std::string own = fs::path(part).filename();
-      parts.aside.push_back((own == unused_name && (parts.are_in_order || result_.is_extended())) ||
+      parts.aside.push_back((own == unused_name && (split_->may_leave_rows() || result_.is_extended())) ||
                             (own == holdout_name && split_->has_holdout()));
     }
     return parts;

@@ -47,7 +47,7 @@ Outline SplitRequest::outline() const {
           .seed = spec.seed,
           .shuffles = spec.shuffle,
           .names = spec.part_names(),
-          .may_leave_rows = (spec.method().is_chronological() || precedent_.extended) && !spec.tag,
+          .may_leave_rows = (spec.may_leave_rows() || precedent_.extended) && !spec.tag,
           .tag = spec.tag,
           .reads_all_columns = precedent_.extended && precedent_.id.empty()};
 }
@@ -56,9 +56,9 @@ std::vector<std::string> SplitRequest::prepare(const Context& context) {
   Observer& observer = context.observer;
   if (spec.sizes.has_tiny_rest())
     observer.warn("the ratios leave under 2% for one more part; for equal parts write 1/3,1/3 or 1:1:1");
-  if (spec.repeats > 1 && !spec.method().uses_seed())
+  if (spec.repeats > 1 && !spec.method().uses_seed() && !spec.balance)
     observer.warn(option(spec.method().name()) + " does not depend on the seed, so all repeats get the same rows");
-  warn_of_idle_seed(observer, spec, spec.method());
+  if (!spec.balance) warn_of_idle_seed(observer, spec, spec.method());
   std::vector<std::string> paths = precedent_.prepare(observer);
   if (!spec.has_holdout()) return paths;
   TableRef file = input.side_table(context, spec.holdout.files);

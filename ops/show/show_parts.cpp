@@ -88,7 +88,7 @@ std::vector<const Json*> all_parts(const Json& manifest) {
 
 std::string evenness_line(const Json& manifest) {
   const auto labels = manifest.value("label_count", std::uint64_t{0});
-  if (labels == 0) return "";
+  if (labels == 0 || manifest.contains("balance")) return "";
   double furthest = 0;
   for (const Json* part : all_parts(manifest)) furthest = std::max(furthest, part->value("rows_off", 0.0));
   return cat(core::count_of(labels, "label"), ", each ",
@@ -113,6 +113,25 @@ std::string loss_line(const Json& manifest) {
   return cat("To keep groups apart, ", core::printable(who), " lost ", core::with_commas(lost), " of ",
              losers.size() == 1 ? "its " : "their ", core::count_of(lost + kept, "row"), " (",
              percent_cell(lost, lost + kept), ") to unused.\n");
+}
+
+/// A line for each training part whose classes were evened out.
+std::string balance_text(const Json& parts) {
+  std::string text;
+  for (const Json& part : parts) {
+    if (!part.contains("balance")) continue;
+    const Json& balance = part["balance"];
+    const std::uint64_t before = balance["before"]["rows"];
+    const std::uint64_t after = part["rows"];
+    text += cat(core::printable(core::trim(cell_of(part["name"]))), " is balanced to ",
+                core::count_of(balance["classes"], "class", "classes"), " of ",
+                core::count_of(balance["rows_per_class"], "row"), ": ",
+                after > before   ? cat("it gained ", core::count_of(after - before, "copy", "copies"))
+                : after < before ? cat(core::count_of(before - after, "row"), " went to unused")
+                                 : "it was so already",
+                "\n");
+  }
+  return text;
 }
 
 }  // namespace
@@ -147,6 +166,7 @@ PartsSummary summarize_parts(const Json& manifest, const Display& display) {
   if (const auto strata = manifest.value("strata", std::size_t{0}); strata > labels.size())
     text += cat(core::count_of(strata, "stratum", "strata"), " in all\n");
   text += evenness_line(manifest) + loss_line(manifest);
+  text += balance_text(parts);
   if (manifest.contains("rejected"))
     text += cat("The skipped rows are in ", core::printable((folder / cell_of(manifest["rejected"]["file"])).string()),
                 "\n");

@@ -122,6 +122,8 @@ def _divide(command: str, data: Any, keywords: dict[str, Any]) -> Parts[Any]:
     tag = numbers.manifest["options"].get("tag")
     if tag is not None:
         tags = [pa.table(frame)[tag].combine_chunks() for frame in numbers]
+        if "where" in numbers.manifest and numbers:
+            kept = table_of(take(kept.data, _rows_in(numbers[0])))
         return Parts([kept.with_column(tag, values) for values in tags], numbers.names, numbers.manifest)._summarized()
     parts = two_at_a_time(lambda rows: take(kept.data, rows), list(map(_rows_in, numbers)))
     return Parts(parts, numbers.names, numbers.manifest)._summarized()
@@ -142,18 +144,24 @@ def partition[Kind](table: Kind, **options: Any) -> Parts[Kind]:
     return _divide("partition", table, options)
 
 
+def repeats_rows(parts: Parts[Frame]) -> bool:
+    return bool(parts.manifest.get("balance", {}).get("way") == "up")
+
+
 def assign(table: Any, ratios: Ratios = None, **options: Any) -> NDArray[np.int32]:
-    """Each row's place among the parts that `split` would return, without copying any row."""
+    """Each row's place among the parts that `split` would return, or -1 if `where=` leaves it out. It copies no row."""
     for keyword in ["pairs", "repeats", "tag", "only", "dry_run", "columns"]:
         if options.get(keyword):
             raise UsageError(f"assign gives each row one part, so it has no {keyword}=; use split")
     if options.pop("shuffle", False):
         warn("shuffle= has no effect, since assign moves no row")
     table = table_of(table)
-    places = np.empty(len(table.data), np.int32)
+    places = np.full(len(table.data), -1, np.int32)
     parts = _numbers_of_table("split", table, {"ratios": ratios, **options})
-    if inherited := parts.manifest["options"].keys() & {"pairs", "repeats", "tag", "balance"}:
+    if inherited := parts.manifest["options"].keys() & {"pairs", "repeats", "tag"}:
         raise UsageError(f"assign gives each row one part, but the earlier split has {min(inherited)}=; use split")
+    if repeats_rows(parts):
+        raise UsageError("assign gives each row one part, so it cannot repeat rows for balance=; use split")
     for place, numbers in enumerate(parts):
         places[_rows_in(numbers)] = place
     return places
@@ -204,6 +212,9 @@ def audit(parts: Path | Sequence[Any] | Mapping[str, Any], **options: Any) -> Re
         if "time" in parts.manifest.get("options", {}):
             # Their times lie between and within those of the other parts.
             named = {name: part for name, part in named.items() if name not in ("unused", "holdout")}
+        if "balance" in parts.manifest.get("options", {}):
+            # The surplus shares its groups with the training part.
+            named.pop("unused", None)
     if isinstance(parts[0], Frame) and all(
         isinstance(part, Frame) and part._session is parts[0]._session for part in parts
     ):

@@ -18,7 +18,7 @@ from pyspark.sql.pandas.types import to_arrow_schema
 
 from cleave import _cluster, _native
 from cleave._cluster import Frame, Path, only_force
-from cleave._divide import Ratios, Request, divide_numbers
+from cleave._divide import Ratios, Request, divide_numbers, repeats_rows
 from cleave._errors import Error, UsageError, note
 from cleave._options import options_of
 from cleave._parts import Parts
@@ -165,6 +165,8 @@ class Cluster(_cluster.Cluster):
             columns = [f"`{data.columns[at].replace('`', '``')}`" for at in found]
             keys, counts = self._stream_in(data.select(columns), "") if columns else (None, _count_rows(data))
             numbers = divide_numbers(self._session, "split", keys, sum(counts.values()), options)
+        if repeats_rows(numbers):
+            raise UsageError("balance= cannot repeat the rows of a DataFrame; balance it down, or weigh the classes")
         return Parts(
             [_rows_at(data, counts, frame) for frame in numbers], numbers.names, numbers.manifest
         )._summarized()

@@ -15,7 +15,10 @@ def draw(key, index):
 
 
 def places(count, seed, purpose):
-    key = draw(mix(seed), purpose)
+    return keyed_places(count, draw(mix(seed), purpose))
+
+
+def keyed_places(count, key):
     if count <= 32:
         order = []
         for row in range(count):
