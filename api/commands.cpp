@@ -7,16 +7,17 @@
 
 namespace cleave::core {
 
-RequestMaker split_request, partition_request, audit_request, verify_request, describe_request, head_request,
-    convert_request, graph_request, learn_request, lookalike_request, cluster_request, load_request, save_request,
-    frames_request, layout_request, rebalance_request, rename_request, drop_request, jobs_request, cancel_request,
-    nodes_request;
+RequestMaker split_request, partition_request, sample_request, audit_request, verify_request, describe_request,
+    head_request, convert_request, graph_request, learn_request, lookalike_request, cluster_request, load_request,
+    save_request, frames_request, layout_request, rebalance_request, rename_request, drop_request, jobs_request,
+    cancel_request, nodes_request;
 
 std::span<const Command> all_commands() {
   using enum Where;
   static constexpr auto commands = std::to_array<Command>({
       {"split", split_request, "Cut a table into parts of exact sizes"},
       {"partition", partition_request, "Cut a table by count, hash, value or range"},
+      {"sample", sample_request, "Draw an exact count or share of the rows"},
       {"audit", audit_request, "Check parts for leaks, whoever made them"},
       {"verify", verify_request, "Prove that parts are this input, split as their manifest says"},
       {"describe", describe_request, "Show each column's type and statistics"},
@@ -81,11 +82,11 @@ Json run_command(const Context& context, std::string_view name, const std::vecto
   return request->run(context);
 }
 
-std::unique_ptr<DivideRequest> divide_request(std::string_view name, std::span<const Option> options) {
+std::unique_ptr<TableRequest> divide_request(std::string_view name, std::span<const Option> options) {
   std::unique_ptr<Request> request = find_command(name).make();
-  if (dynamic_cast<DivideRequest*>(request.get()) == nullptr) fail_usage(name, " does not divide a table");
+  if (dynamic_cast<TableRequest*>(request.get()) == nullptr) fail_usage(name, " does not divide a table");
   fill(name, *request, options);
-  return std::unique_ptr<DivideRequest>(static_cast<DivideRequest*>(request.release()));
+  return std::unique_ptr<TableRequest>(static_cast<TableRequest*>(request.release()));
 }
 
 }  // namespace cleave::core

@@ -7,7 +7,7 @@
 
 namespace cleave::core {
 
-class DivideRequest;
+class TableRequest;
 
 enum class Where : std::uint8_t { anywhere, shell };
 
@@ -42,6 +42,6 @@ void fill(std::string_view command, Request& request, std::span<const Option> op
 Json run_command(const Context& context, std::string_view name, const std::vector<std::string>& operands,
                  std::span<const Option> options);
 /// The filled request of a command that divides a table, such as "split".
-std::unique_ptr<DivideRequest> divide_request(std::string_view name, std::span<const Option> options);
+std::unique_ptr<TableRequest> divide_request(std::string_view name, std::span<const Option> options);
 
 }  // namespace cleave::core

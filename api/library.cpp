@@ -81,6 +81,18 @@ std::vector<Frame> partition(const Frame& frame, const std::vector<Option>& opti
   return parts_of("partition", frame, options);
 }
 
+Frame sample(const Frame& frame, const std::string& size, const std::vector<Option>& options) {
+  return with_spelled_errors([&] {
+    std::vector<Option> all{{"size", size}};
+    all.insert(all.end(), options.begin(), options.end());
+    if (std::ranges::count(all, "output", &Option::name) > 0)
+      core::fail_usage("sample returns a frame; save writes it");
+    const auto request = core::divide_request("sample", all);
+    return Access::frame(
+        request->divide(context_of(frame), request->input.table(Access::handle(frame))).frames.front());
+  });
+}
+
 Audit audit(const std::vector<Frame>& parts, const std::vector<Option>& options) {
   if (parts.size() < 2) core::fail_usage("audit compares parts: give it two or more");
   const core::Json report = with_spelled_errors([&] {

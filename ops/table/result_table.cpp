@@ -11,10 +11,9 @@ TableFileOutput::TableFileOutput(Job& job, NodeId reader, const OutputOptions& o
       writer_(on_client || is_own_descriptor(path_) ? job.self() : reader),
       output_(Output::file(job, writer_, path_, options.force, std::move(inputs))) {}
 
-Json TableFileOutput::write(Job& job, const KeyedTable& table) {
-  const Plan plan = Plan::whole(table.keys.frame.layout, "");
+Json TableFileOutput::write(Job& job, const KeyedTable& table, const Plan& plan) {
   const RowsToWrite rows = RowsToWrite::of(table);
-  std::vector<PartFile> files{{0, std::filesystem::path(path_).filename(), plan.rows}};
+  std::vector<PartFile> files{{0, std::filesystem::path(path_).filename(), plan.parts.front().rows}};
   move_rows(job, rows.rows, plan, rows.plan, {}, {&writer_, 1}, output_, files);
   if (!table.rejected.empty()) output_.add(std::string(rejected_name), table.rejected);
   output_.publish();

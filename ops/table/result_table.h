@@ -13,8 +13,9 @@ class TableFileOutput {
   TableFileOutput(Job& job, NodeId reader, const OutputOptions& options, bool on_client,
                   std::vector<std::string> inputs);
 
-  /// Gives the file's entry, as a manifest would have it.
-  Json write(Job& job, const KeyedTable& table);
+  /// Writes the plan's only part, or else all rows. Gives the file's entry, as a manifest would have it.
+  Json write(Job& job, const KeyedTable& table, const Plan& plan);
+  Json write(Job& job, const KeyedTable& table) { return write(job, table, Plan::whole(table.keys.frame.layout, "")); }
 
  private:
   std::string path_;

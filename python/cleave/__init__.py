@@ -15,6 +15,7 @@ from cleave._divide import assign, audit, partition, partition_files, split, spl
 from cleave._errors import Error, SplitWarning, UsageError
 from cleave._native import version as __version__
 from cleave._parts import Parts
+from cleave._sample import sample, sample_files
 from cleave._summary import Report
 from cleave._train_test_split import train_test_split
 
@@ -36,6 +37,8 @@ __all__ = [
     "connect",
     "partition",
     "partition_files",
+    "sample",
+    "sample_files",
     "split",
     "split_files",
     "train_test_split",

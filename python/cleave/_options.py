@@ -14,7 +14,7 @@ from cleave._errors import UsageError
 
 Options = list[tuple[str, str]]
 
-_RATIOS = {"ratios", "test", "valid", "max-width"}
+_RATIOS = {"ratios", "test", "valid", "max-width", "size"}
 # These take one list with commas. Other options are repeated.
 _LISTS = {"ratios", "sizes", "names", "cuts", "last"}
 # To leave one of these out would silently give another split.

@@ -75,6 +75,13 @@ TEST_CASE("a split is extended and verified") {
   CHECK(verify(cluster, folder.path + "/old", {folder.path + "/grown.csv"}).findings == 1);
 }
 
+TEST_CASE("a sample is drawn from the rows that meet a condition") {
+  const Frame frame = frame_of_text(Cluster::embedded(), table);
+  CHECK(sample(frame, "50%", Seed{1}).rows() == 3);
+  CHECK(lines_of(sample(frame, "2", Option{"where", "user = 7"}, Option{"columns", "price"})) ==
+        std::vector<std::string>{"price", "8", "-1"});
+}
+
 TEST_CASE("a method without columns is refused") {
   const Frame frame = frame_of_text(Cluster::embedded(), table);
   CHECK(error_of([&] { split(frame, Ratios{"0.5"}, Grouped{}); }) == "--group needs at least one column");
