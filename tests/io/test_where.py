@@ -334,6 +334,19 @@ def test_the_audit_of_such_a_manifest():
     assert result("audit", "a.csv", "b.csv", "--where", "kind = 'x'")["findings"] == []
 
 
+@pytest.mark.parametrize("extension", ["csv", "jsonl"])
+def test_such_a_split_is_verified_and_extended(extension):
+    old, grown = write_records(f"old.{extension}", records(300)), write_records(f"grown.{extension}", records())
+    options = ["--test", 0.2, "--columns", "row,price", "--chunk-size", 700]
+    first = result("split", old, *options, "--where", "site = 'new'", "-o", "first")
+    assert first["inputs"] == result("split", old, *options, "-o", "unfiltered")["inputs"]
+    assert result("verify", "first", old)["findings"] == []
+    second = result("split", grown, "--extend", "first", "-o", "second")
+    assert second["rows"] == sum(row[5] == "new" for row in records())
+    assert [part["kept"] for part in second["parts"]] == [part["rows"] for part in first["parts"]]
+    assert result("verify", "second", grown)["findings"] == []
+
+
 def test_folders_paths_pipes_and_bad_rows():
     write("sales/year=2023/a.csv", "row,v\n0,1\n1,2\n")
     write("sales/year=2024/a.csv", "row,v\n2,1\n3,2\n")

@@ -157,6 +157,19 @@ def test_the_counts_of_several_labels_are_those_from_before():
     assert b"from its share" not in cleave("split", *options, "--dry-run").stdout
 
 
+@pytest.mark.parametrize("way", ["down", "up"])
+def test_it_is_verified_and_repeated_but_not_extended(way):
+    table, _ = write_events(random.Random(3))
+    options = [table, "--test", 0.2, "--group", "user", "--shuffle", "--chunk-size", 500]
+    cleave("split", *options, "--balance", f"label={way}", "-o", "old")
+    assert result("verify", "old", table)["findings"] == []
+    cleave("split", table, "--like", "old", "-o", "again")
+    assert Path("again/train.csv").read_bytes() == Path("old/train.csv").read_bytes()
+    assert "cannot be extended" in error("split", table, "--extend", "old", "-o", "new")
+    cleave("split", *options, "-o", "plain")
+    assert "do not combine" in error("split", table, "--extend", "plain", "--balance", "label", "-o", "new", status=2)
+
+
 def test_even_classes_stay_as_they_are():
     table = write_table("t.csv", label="ab" * 20 + "c" * 10)
     options = [table, "--test", 10, "--in-order"]
