@@ -23,6 +23,7 @@ endif()
 pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(edit REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(hwy REQUIRED IMPORTED_TARGET libhwy)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(zmq REQUIRED IMPORTED_TARGET libzmq)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
@@ -37,6 +38,7 @@ set(cleave_dependencies
     nlohmann_json::nlohmann_json
     OpenSSL::Crypto
     PkgConfig::hwy
+    PkgConfig::utf8proc
     PkgConfig::xxhash
     PkgConfig::zmq
     PkgConfig::zstd

@@ -1,0 +1,60 @@
+#include "split/text/text_keys.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "frame/chunk.h"
+#include "split/keys/map_chunks.h"
+#include "split/text/normalizer.h"
+#include "split/text/similar_rows.h"
+
+namespace cleave::core {
+namespace {
+
+void warn_of_giant_group(Job& job, const std::string& column, std::span<const std::uint32_t> firsts) {
+  constexpr std::uint32_t fewest_rows = 100;
+  Array<std::uint32_t> sizes(firsts.size(), 0);
+  std::uint32_t largest = 0;
+  for (const std::uint32_t first : firsts) largest = std::max(largest, ++sizes[first]);
+  if (largest < fewest_rows || largest <= firsts.size() / 10) return;
+  job.observer().warn(cat("similar texts of ", quote(column), " join ", count_of(largest, "row"), " of ",
+                          with_commas(firsts.size()), " into one giant group; if these are not all alike, raise the ",
+                          "threshold of ", option("similar"), ", or remove what they share"));
+}
+
+}  // namespace
+
+KeyFrame compared_keys(Job& job, const KeyFrame& columns, bool normalize) {
+  const Schema schema = columns.schema();
+  if (!normalize || std::ranges::none_of(schema, [](const Field& field) { return field.type.kind == Type::text; }))
+    return columns;
+  job.stage("normalising");
+  return map_chunks<"text.normalize">([](ChunkInput& chunk) {
+           for (std::size_t i = 0; i < chunk.columns.size(); ++i) {
+             if (chunk.schema[i].type.kind == Type::text) chunk.columns[i] = normalize_chunk(chunk.columns[i]);
+           }
+           return std::move(chunk.columns);
+         })
+      .store(job, {columns}, schema);
+}
+
+void unite_similar_rows(Job& job, const Keys& keys, std::span<const SimilarColumn> columns, UnionFind& rows) {
+  for (const SimilarColumn& argument : columns) {
+    const KeyFrame named = keys.find({&argument.column, 1});
+    for (std::size_t i = 0; i < named.columns.size(); ++i) {
+      const Array<std::uint32_t> firsts = first_similar_rows(job, named.only(i), argument.similarity);
+      warn_of_giant_group(job, named.field(i).name, firsts);
+      for (std::uint32_t row = 0; row < firsts.size(); ++row) rows.unite(row, firsts[row]);
+    }
+  }
+}
+
+KeyFrame column_of_numbers(Job& job, const KeyFrame& frame, Array<std::uint32_t> numbers, std::uint32_t largest) {
+  const auto slice = [](ChunkInput& chunk, const Buffer& all, const Layout& layout, std::uint32_t most) {
+    return Block{encode_ids(all.as<std::uint32_t>().subspan(chunk.first_row, layout.rows_in(chunk.number)), most)};
+  };
+  return map_chunks<"text.store_numbers">(slice, Buffer(std::move(numbers)), frame.frame.layout, largest)
+      .store(job, {{frame.frame, {}, frame.keep}}, {{"", {Type::integer}}});
+}
+
+}  // namespace cleave::core

@@ -1,0 +1,22 @@
+#pragma once
+
+// Keys that are made from text.
+
+#include <span>
+
+#include "base/union_find.h"
+#include "split/keys/keys.h"
+#include "split/text/similarity.h"
+
+namespace cleave::core {
+
+/// The columns as they are to be compared: with `normalize`, those of text are normalised.
+KeyFrame compared_keys(Job& job, const KeyFrame& columns, bool normalize);
+
+/// Unites the rows that are similar in any of the columns. It warns if they make a giant group.
+void unite_similar_rows(Job& job, const Keys& keys, std::span<const SimilarColumn> columns, UnionFind& rows);
+
+/// A column beside `frame` that holds a number for each row, none of them above `largest`.
+KeyFrame column_of_numbers(Job& job, const KeyFrame& frame, Array<std::uint32_t> numbers, std::uint32_t largest);
+
+}  // namespace cleave::core
