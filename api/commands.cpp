@@ -7,10 +7,10 @@
 
 namespace cleave::core {
 
-RequestMaker split_request, partition_request, sample_request, audit_request, verify_request, describe_request,
-    head_request, convert_request, graph_request, learn_request, lookalike_request, cluster_request, load_request,
-    save_request, frames_request, layout_request, rebalance_request, rename_request, drop_request, jobs_request,
-    cancel_request, nodes_request;
+RequestMaker split_request, partition_request, sample_request, dedupe_request, audit_request, verify_request,
+    describe_request, head_request, convert_request, graph_request, learn_request, lookalike_request, cluster_request,
+    load_request, save_request, frames_request, layout_request, rebalance_request, rename_request, drop_request,
+    jobs_request, cancel_request, nodes_request;
 
 std::span<const Command> all_commands() {
   using enum Where;
@@ -18,6 +18,7 @@ std::span<const Command> all_commands() {
       {"split", split_request, "Cut a table into parts of exact sizes"},
       {"partition", partition_request, "Cut a table by count, hash, value or range"},
       {"sample", sample_request, "Draw an exact count or share of the rows"},
+      {"dedupe", dedupe_request, "Remove duplicates, or the rows that match another table"},
       {"audit", audit_request, "Check parts for leaks, whoever made them"},
       {"verify", verify_request, "Prove that parts are this input, split as their manifest says"},
       {"describe", describe_request, "Show each column's type and statistics"},

@@ -93,6 +93,10 @@ Frame sample(const Frame& frame, const std::string& size, const std::vector<Opti
   });
 }
 
+std::vector<Frame> dedupe(const Frame& frame, const std::vector<Option>& options) {
+  return parts_of("dedupe", frame, options);
+}
+
 Audit audit(const std::vector<Frame>& parts, const std::vector<Option>& options) {
   if (parts.size() < 2) core::fail_usage("audit compares parts: give it two or more");
   const core::Json report = with_spelled_errors([&] {

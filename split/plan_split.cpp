@@ -6,6 +6,7 @@
 #include "split/balance/class_balancer.h"
 #include "split/methods/holdout.h"
 #include "split/methods/split_method.h"
+#include "split/text/normalizer.h"
 
 namespace cleave::core {
 namespace {
@@ -24,6 +25,7 @@ class Planner {
                 : make    ? make(seen, holdout_ ? &*holdout_ : nullptr)
                           : spec.method().assigner(job, seen, spec);
     plan_.facts = assigner_.facts;
+    if (spec.normalize || spec.reads_unicode) plan_.facts["unicode_version"] = unicode_version();
     plan_.tag = spec.tag;
     if (spec.balance && rows > 0) balancer_.emplace(job, keys, spec);
   }

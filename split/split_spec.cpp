@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "split/balance/balance_options.h"
 #include "split/methods/split_method.h"
+#include "split/text/text_options.h"
 
 namespace cleave::core {
 namespace {
@@ -30,6 +31,13 @@ void SplitSpec::declare(OptionSet& options, std::vector<GivenOption>& record) {
   declare_methods(options, record);
 
   options.section("With any method", &record);
+  declare_normalize(options, normalize);
+  options.rule([&options] {
+    const auto is_given = [&](const char* name) { return options.is_given(name); };
+    if (std::ranges::any_of(std::array{"group", "linked", "hash", "on", "similar"}, is_given)) return;
+    options.refuse({"normalize"}, cat("is about the keys of ", option("group"), ", ", option("linked"), ", ",
+                                      option("hash"), " or ", option("on"), "; give one of them"));
+  });
   options.flag("pairs", pairs, "train and test for each fold");
   options.count("repeats", repeats, "R", "R splits, with the seed counted up", 1, most_parts);
   options.list(Takes::paths, "holdout", holdout.files, "FILE", "rows whose key stands in FILE go to a part holdout");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "split/keys/key_set.h"
 #include "split/method.h"
 #include "split/part_options.h"
 #include "split/sizes.h"
@@ -13,9 +14,8 @@ struct HeldKeys {
   std::vector<std::string> files{};
   /// The table's columns.
   std::vector<std::string> on{};
-  /// Once the files are read: their distinct keys, with each column as a value, and then each as its file spells it.
-  Schema schema{};
-  std::vector<Block> keys{};
+  /// Once the files are read.
+  ListedKeys keys{};
 };
 
 /// A split as it was asked for. Columns are arguments as the user gave them.
@@ -42,6 +42,10 @@ struct SplitSpec : PartOptions {
   /// 0 unless the parts are folds.
   std::uint64_t folds = 0;
   bool allow_empty = false;
+  /// Text keys are compared normalised.
+  bool normalize = false;
+  /// A method normalises text in any case.
+  bool reads_unicode = false;
   bool pairs = false;
   std::optional<std::uint64_t> repeats{};
   HeldKeys holdout{};

@@ -41,6 +41,12 @@ std::vector<Frame> partition(const Frame& frame, const Setting auto&... settings
   return partition(frame, core::options_of(settings...));
 }
 
+/// Likewise, into the rows that are kept and the duplicates that are removed.
+std::vector<Frame> dedupe(const Frame& frame, const std::vector<Option>& options);
+std::vector<Frame> dedupe(const Frame& frame, const Setting auto&... settings) {
+  return dedupe(frame, core::options_of(settings...));
+}
+
 /// Draws rows. `size` is a count or a share, such as "1000" or "10%".
 Frame sample(const Frame& frame, const std::string& size, const std::vector<Option>& options);
 Frame sample(const Frame& frame, const std::string& size, const Setting auto&... settings) {

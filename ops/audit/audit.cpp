@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "io/table/open_table.h"
 #include "ops/recorded/recorded_result.h"
+#include "ops/table/result_table.h"
 #include "split/audit/checksums.h"
 
 namespace cleave::core {
@@ -35,10 +36,19 @@ void AuditRequest::declare(OptionSet& options) {
   options.section("Checks");
   checks.declare(options);
   options.text("manifest", manifest_path_, "PATH", "the manifest, if it is not in the folder", Takes::path);
+  options.section("Writing");
+  options.text("matches", matches_.path, "FILE", "a table of the rows that are similar or overlap, each with a match",
+               Takes::path);
+  matches_.declare_force(options);
   report_.declare(options);
+  options.rule([&options] {
+    if (!options.is_given("report") && !options.is_given("matches"))
+      options.refuse({"force"}, cat("needs ", option("report"), " or ", option("matches")));
+  });
   input.declare(options);
   options.finally([this] {
     checks.date_format = input.reading.date_format;
+    if (matches_.path == "-") fail_usage(option("matches"), " takes a file, since the report goes to standard output");
     input.parses_times = !checks.time.empty();
   });
 }
@@ -69,8 +79,11 @@ Json AuditRequest::compare(const Context& context, std::vector<TableRef> parts) 
     Json report;
     try {
       run_on_tables(context, "audit", parts, [&](Job& job) {
-        report = parts.size() == 1 ? audit_folder(job, first, damaged)
-                                   : audit_loose_parts(job, parts, checks, damaged).json();
+        write_matches(context, job, first.reading.upload, nullptr);
+        AuditReport found =
+            parts.size() == 1 ? audit_folder(job, first, damaged) : audit_loose_parts(job, parts, checks, damaged);
+        write_matches(context, job, first.reading.upload, &found);
+        report = std::move(found).json();
       });
       return report;
     } catch (const Error& error) {
@@ -80,13 +93,24 @@ Json AuditRequest::compare(const Context& context, std::vector<TableRef> parts) 
 }
 
 /// The operand may also be the manifest itself.
-Json AuditRequest::audit_folder(Job& job, const TableRef& folder, DamagedFiles& damaged) const {
+AuditReport AuditRequest::audit_folder(Job& job, const TableRef& folder, DamagedFiles& damaged) const {
   const fs::path own = RecordedResult::manifest_of(folder.name());
   const NodeId reader = folder.reading.upload ? job.self() : job.nodes().front();
   if (const auto manifest = read_manifest(job, reader, manifest_path_.value_or(own)))
-    return audit_by_manifest(job, own.parent_path(), *manifest, *this, damaged).json();
+    return audit_by_manifest(job, own.parent_path(), *manifest, *this, damaged);
   if (manifest_path_) fail("there is no manifest ", printable(*manifest_path_));
-  return audit_loose_parts(job, parts_in(job, folder), checks, damaged).json();
+  return audit_loose_parts(job, parts_in(job, folder), checks, damaged);
+}
+
+void AuditRequest::write_matches(const Context& context, Job& job, bool on_client, const AuditReport* report) const {
+  if (matches_.path.empty()) return;
+  ResultTable table(context, matches_, on_client);
+  table.open(job, report != nullptr ? report->inputs : std::vector<std::string>());
+  if (report == nullptr) return;
+  if (checks.text.empty() && !report->matches.was_filled())
+    fail_usage(option("matches"), " lists what ", option("similar"), " or ", option("overlap"),
+               " finds; give one of them");
+  table.write(job, report->matches.frame(job));
 }
 
 Json AuditReport::json() && {

@@ -4,6 +4,7 @@
 
 #include "ops/report/report_file.h"
 #include "ops/table/input_options.h"
+#include "ops/table/output_options.h"
 #include "split/audit/audit.h"
 
 namespace cleave::core {
@@ -22,6 +23,8 @@ struct DamagedFiles {
   std::map<std::string, std::string> problems{};
 };
 
+struct AuditReport;
+
 /// Its report's `findings` decide the exit status.
 class AuditRequest final : public Request {
  public:
@@ -37,11 +40,14 @@ class AuditRequest final : public Request {
 
  private:
   Json compare(const Context& context, std::vector<TableRef> parts) const;
-  Json audit_folder(Job& job, const TableRef& folder, DamagedFiles& damaged) const;
+  AuditReport audit_folder(Job& job, const TableRef& folder, DamagedFiles& damaged) const;
+  /// Without a report, it only throws if the file is in the way.
+  void write_matches(const Context& context, Job& job, bool on_client, const AuditReport* report) const;
 
   ReportFile report_;
   std::vector<std::string> operands_;
   std::optional<std::string> manifest_path_;
+  OutputOptions matches_;
 };
 
 /// A report for each set of parts that were compared, and the findings about files.
@@ -55,6 +61,9 @@ struct AuditReport {
   Json findings = Json::array();
   /// With a manifest, how many it lists.
   std::optional<std::size_t> files{};
+  MatchTable matches{};
+  /// The files that were read, which output must never replace.
+  std::vector<std::string> inputs{};
 };
 
 /// Compares parts that no manifest describes.

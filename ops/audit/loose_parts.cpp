@@ -44,18 +44,22 @@ std::set<std::string> clashing_columns(Job& job, const std::vector<PartRows>& pa
   return clashes;
 }
 
-/// Loads the parts. `order` has their places among the job's tables.
-std::vector<PartRows> load_each(Job& job, std::span<const TableRef> tables, std::span<const std::size_t> order) {
+/// Loads the parts. `order` has their places among the job's tables. Their files are added to `paths`.
+std::vector<PartRows> load_each(Job& job, std::span<const TableRef> tables, std::span<const std::size_t> order,
+                                std::vector<std::string>& paths) {
   std::vector<PartRows> rows;
   for (const std::size_t part : order) {
-    const FrameInfo frame = load_table(job, OpenTable::of(job, tables, part), Keep::while_few, false);
+    OpenTable table = OpenTable::of(job, tables, part);
+    std::ranges::move(table.paths(), std::back_inserter(paths));
+    const FrameInfo frame = load_table(job, std::move(table), Keep::while_few, false);
     rows.push_back({frame, std::vector(frame.homes.size(), static_cast<std::uint32_t>(rows.size()))});
   }
   return rows;
 }
 
-std::vector<PartRows> load_comparably(Job& job, std::vector<TableRef> tables, std::span<const std::size_t> order) {
-  std::vector<PartRows> rows = load_each(job, tables, order);
+std::vector<PartRows> load_comparably(Job& job, std::vector<TableRef> tables, std::span<const std::size_t> order,
+                                      std::vector<std::string>& paths) {
+  std::vector<PartRows> rows = load_each(job, tables, order, paths);
   const std::set<std::string> clashes = clashing_columns(job, rows);
   if (clashes.empty() || !job.may_restart()) return rows;
   for (std::size_t i = 0; i < order.size(); ++i) {
@@ -64,7 +68,7 @@ std::vector<PartRows> load_comparably(Job& job, std::vector<TableRef> tables, st
     table.reading.is_lenient = true;
     if (!table.frame) job.release(rows[i].frame.set);
   }
-  return load_each(job, tables, order);
+  return load_each(job, tables, order, paths);
 }
 
 /// The table's files but for the damaged ones.
@@ -94,17 +98,17 @@ AuditReport audit_loose_parts(Job& job, std::vector<TableRef> parts, const Audit
   const auto stage = [&](std::size_t part) { return stage_of(all_names[part]); };
   if (!checks.per.empty() && std::ranges::all_of(order, [&](std::size_t part) { return stage(part).has_value(); }))
     std::ranges::stable_sort(order, {}, stage);
-  const std::vector<PartRows> rows = load_comparably(job, std::move(parts), order);
+  AuditReport report;
+  const std::vector<PartRows> rows = load_comparably(job, std::move(parts), order, report.inputs);
   damaged.suspects.reset();
 
-  AuditReport report;
   Json examples = Json::array();
   for (const auto& [file, problem] : damaged.problems)
     examples.push_back({{"file", file}, {"problem", spelled(problem)}});
   report.add_file_finding("damaged_files", std::move(examples));
   std::vector<std::string> names;
   for (const std::size_t part : order) names.push_back(all_names[part]);
-  report.splits.push_back(audit_parts(job, Parts::of_rows(job, rows, std::move(names)), checks));
+  report.splits.push_back(audit_parts(job, Parts::of_rows(job, rows, std::move(names)), checks, report.matches));
   return report;
 }
 

@@ -54,6 +54,7 @@ class ManifestAuditor {
     Json altered_files = Json::array();
     Json missing_files = Json::array();
     for (const Json* file : files) {
+      out_.inputs.push_back(absolute_path(result_.path_of(file)));
       if (states.at(file) == whole) continue;
       const bool is_there = states.at(file) == altered;
       const std::string path = result_.path_of(file);
@@ -74,7 +75,7 @@ class ManifestAuditor {
     const std::optional<Parts> parts = has_frames_ ? frame_parts(entries) : load_parts(entries);
     damaged_.suspects.reset();
     if (!parts) return;
-    out_.splits.push_back(audit_parts(job_, *parts, checks_for(names_of(parts->frame.schema))));
+    out_.splits.push_back(audit_parts(job_, *parts, checks_for(names_of(parts->frame.schema)), out_.matches));
     if (!name.empty()) out_.splits.back()["name"] = name;
   }
 
@@ -155,7 +156,7 @@ class ManifestAuditor {
   Job& job_;
   const RecordedResult& result_;
   std::unique_ptr<DivideRequest> request_;
-  /// Null for a partition.
+  /// Null unless it is a split.
   const SplitSpec* split_ = nullptr;
   ReadOptions reading_;
   AuditSpec asked_;

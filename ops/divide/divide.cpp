@@ -23,7 +23,7 @@ Json read_parts_with(const KeyedTable& table, const WritePlan& plan, const std::
   }
   if (given.contains("type")) options["type"] = given["type"];
   for (const KeyColumn& column : key_columns) {
-    const Field& field = table.keys.frame.schema[table.keys.place_of(column)];
+    const Field& field = table.key_fields[table.keys.place_of(column)];
     if (field.type.kind == Type::text) options["type"].push_back(field.name + "=text");
   }
   if (table.target.new_column) options["type"].push_back(*table.target.new_column + "=text");
@@ -186,7 +186,8 @@ Json DivideRequest::to_files(Job& job, const TableRef& table, const Outline& kno
     if (!layout.has_shards()) output->check(names);
   }
 
-  const KeyedTable keyed = KeyedTable::scan(job, std::move(open), columns, std::move(target), known.shuffles);
+  const KeyedTable keyed =
+      KeyedTable::scan(job, std::move(open), columns, std::move(target), known.shuffles, known.streams_keys);
   Plan parts = plan(job, keyed);
   record_condition(job, table, keyed, parts);
   const RowsToWrite rows = RowsToWrite::of(keyed, is_stream ? std::vector<std::string>{} : parts.named_columns);

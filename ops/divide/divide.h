@@ -28,6 +28,8 @@ struct Outline {
   /// There may be a part `unused` besides.
   bool may_leave_rows = false;
   std::optional<std::string> tag{};
+  /// It looks at its key columns only once, through KeyedTable::stream(), so the first pass does not keep them.
+  bool streams_keys = false;
   /// Every column is a key, even one that first appears late in a file.
   bool reads_all_columns = false;
 };

@@ -2,37 +2,13 @@
 
 #include "base/text.h"
 #include "ops/recorded/extension.h"
-#include "ops/table/id_columns.h"
 #include "ops/table/keyed_table.h"
+#include "ops/table/listed_keys.h"
+#include "split/audit/audit.h"
 #include "split/methods/split_method.h"
 #include "split/plan_split.h"
 
 namespace cleave::core {
-namespace {
-
-/// Gives the files that it read.
-std::vector<std::string> read_held_keys(Job& job, const TableRef& file, HeldKeys& held) {
-  OpenTable table = OpenTable::of(job, file);
-  if (held.on.size() == 1) table = as_list_of(std::move(table), held.on);
-  std::vector<std::string> paths = table.paths();
-  const std::vector<std::string> names = table.names();
-  const std::vector<std::string>& on = names.size() == 1 && held.on.size() == 1 ? names : held.on;
-  std::vector<KeyColumn> columns;
-  try {
-    for (const bool as_spelled : {false, true}) add_key_columns(names, on, as_spelled, columns);
-  } catch (const Error& error) {
-    fail(printable(file.name()), ": ", error.what());
-  }
-  const Keys keys = KeyedTable::scan(job, std::move(table), columns).keys;
-  KeyFrame both = keys.find(on);
-  std::ranges::copy(keys.find(on, true).columns, std::back_inserter(both.columns));
-  KeyIndex index = KeyIndex::build(job, both);
-  held.schema = std::move(index.schema);
-  held.keys = std::move(index.keys);
-  return paths;
-}
-
-}  // namespace
 
 void SplitRequest::declare_division(OptionSet& options, std::vector<GivenOption>& record) {
   options.finally([this] { spec.date_format = input.reading.date_format; });
@@ -61,11 +37,9 @@ std::vector<std::string> SplitRequest::prepare(const Context& context) {
   if (!spec.balance) warn_of_idle_seed(observer, spec, spec.method());
   std::vector<std::string> paths = precedent_.prepare(observer);
   if (!spec.has_holdout()) return paths;
-  TableRef file = input.side_table(context, spec.holdout.files);
-  file.reading.named_columns = spec.holdout.on;
-  run_on_tables(context, "holdout", {&file, 1}, [&](Job& job) {
-    std::ranges::move(read_held_keys(job, file, spec.holdout), std::back_inserter(paths));
-  });
+  KeyFile file = read_listed_keys(context, input.side_table(context, spec.holdout.files), spec.holdout.on);
+  spec.holdout.keys = std::move(file.keys);
+  std::ranges::move(file.paths, std::back_inserter(paths));
   return paths;
 }
 
@@ -81,6 +55,7 @@ Plan SplitRequest::plan(Job& job, const KeyedTable& table) const {
 }
 
 void SplitRequest::promise(AuditSpec& checks, const ColumnsInParts& in_parts) const {
+  checks.normalize |= spec.normalize;
   for (const auto& method : spec.methods) method->promise(checks, in_parts);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "io/output/output_folder.h"
+#include "ops/divide/dedupe.h"
 #include "ops/divide/partition.h"
 #include "ops/divide/recorded_options.h"
 #include "ops/divide/split.h"
@@ -16,6 +17,7 @@ namespace fs = std::filesystem;
 
 std::unique_ptr<DivideRequest> blank_request(const std::string& method) {
   if (method.starts_with("partition")) return std::make_unique<PartitionRequest>();
+  if (method == DedupeRequest::name) return std::make_unique<DedupeRequest>();
   return std::make_unique<SplitRequest>();
 }
 

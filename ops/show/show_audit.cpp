@@ -115,6 +115,16 @@ std::string sentence(const Json& check) {
   if (kind == "damaged_files")
     return cat(some("file"), " cannot be read, so ", verb("its", "their"), " rows were not checked");
   if (kind == "shared_rows") return cat(some("row"), verb(" stands", " stand"), " in more than one part");
+  if (kind == "normalized_rows")
+    return cat(some("row"), verb(" stands", " stand"), " in more than one part once text is normalised", rows);
+  if (kind == "similar_rows") {
+    return cat(some("row"), verb(" is", " are"), " similar in ", columns, " to a row of an earlier part (",
+               check["threshold"].dump(), " or more, by ", cell_of(check["shingle"]), ")");
+  }
+  if (kind == "overlapping_rows") {
+    return cat(some("row"), verb(" shares", " share"), " a run of ", count_of(check["words"], "word"), " of ", columns,
+               " with a row of an earlier part");
+  }
   if (kind == "shared_groups")
     return cat(some("key"), " of ", columns, verb(" stands", " stand"), " in more than one part", rows);
   if (kind == "time_order" && check.contains("of"))
@@ -142,7 +152,29 @@ std::string example_text(const Json& example) {
   return printable(join(fields, ", "));
 }
 
+/// The start of a text, on one line.
+std::string excerpt(const Json& text) {
+  constexpr std::size_t longest = 160;
+  std::string shown = text;
+  std::ranges::replace_if(shown, [](char byte) { return byte == '\n' || byte == '\r' || byte == '\t'; }, ' ');
+  std::size_t end = std::min(shown.size(), longest);
+  while (end < shown.size() && end < longest + 3 && (shown[end] & 0xC0) == 0x80) ++end;
+  return cat("'", printable(trim(shown.substr(0, end))), end < shown.size() ? "…'" : "'");
+}
+
+/// Two rows whose texts match.
+std::string match_text(const Json& example) {
+  const auto place = [&](std::size_t side) {
+    return cat(printable(cell_of(example["parts"][side])), " row ", example["rows"][side].dump());
+  };
+  if (example.contains("shared_words"))
+    return cat(excerpt(example["shared_words"]), " in ", place(0), " and ", place(1));
+  return cat(percent_cell(example["similarity"], 1), " between ", place(0), " and ", place(1), "\n",
+             excerpt(example["texts"][0]), "\n", excerpt(example["texts"][1]));
+}
+
 std::string example_line(const Json& check, const Json& example) {
+  if (example.contains("texts") || example.contains("shared_words")) return match_text(example);
   const Json parts = example.value("parts", Json::array());
   const std::string text = example_text(example);
   if (check["kind"] == "time_order" && check.contains("of"))
@@ -194,7 +226,9 @@ std::string unchecked_line(const Json& check, Spelling spelling) {
   const std::map<std::string, std::string> remedies{
       {"group", "keys that stand in two parts, such as a user or a patient: " + option("group", "COLS")},
       {"linked", "values of any of several columns that stand in two parts: " + option("linked", "COLS")},
-      {"time", "times that overlap or are in the wrong order: " + option("time", "COL")}};
+      {"time", "times that overlap or are in the wrong order: " + option("time", "COL")},
+      {"similar", "texts that nearly repeat one in another part: " + option("similar", "COL")},
+      {"overlap", "passages that stand in two parts: " + option("overlap", "COL")}};
   const std::string name = cell_of(check.value("option", Json()));
   if (const auto known = remedies.find(name); known != remedies.end()) return spelled(known->second, spelling);
   if (check["kind"] == "time_order")

@@ -30,24 +30,40 @@ WriteTarget WriteTarget::choose(Job& job, OpenTable& open, const std::optional<F
 }
 
 KeyedTable KeyedTable::scan(Job& job, OpenTable table, const std::vector<KeyColumn>& columns, WriteTarget target,
-                            bool for_shuffle) {
+                            bool for_shuffle, bool streams_keys) {
   RowSource& rows = table.rows;
-  if (!rows.table) return {rows, Keys::of_frame(rows.frame), std::move(target)};
+  if (!rows.table) return {rows, Keys::of_frame(rows.frame), std::move(target), {}, rows.frame.schema};
   Table& files = *rows.table;
   cut_into_pieces(job, files, piece_size(files, target, for_shuffle));
   std::vector<ColumnRead> reads = target.copies_records ? std::vector<ColumnRead>{} : selected_reads(files, false);
   const std::size_t written = reads.size();
-  for (const KeyColumn& key : columns) reads.push_back({.column = key.column, .as_spelled = key.as_spelled});
+  for (const KeyColumn& key : columns)
+    reads.push_back({.column = key.column, .as_spelled = key.as_spelled, .kept = !streams_keys});
   Scanned scanned = scan_table(job, files, std::move(reads), Keep::while_few);
-  CLEAVE_ASSERT(scanned.frame.schema.size() == columns.size());
+  CLEAVE_ASSERT(scanned.frame.schema.size() == (streams_keys ? 0 : columns.size()));
 
-  scanned.reads.resize(written);
   for (ColumnRead& read : scanned.reads) read.kept = true;
+  std::vector<ColumnRead> key_reads(scanned.reads.begin() + static_cast<std::ptrdiff_t>(written), scanned.reads.end());
+  Schema key_fields = schema_of(files, key_reads);
+  if (!streams_keys) key_reads.clear();
+  scanned.reads.resize(written);
   rows.reads = std::move(scanned.reads);
   rows.frame = scanned.frame;
   rows.plain_line_ends = target.is_converted;
   Keys keys{files.names(), std::move(scanned.frame), columns, Keep::while_few};
-  return {std::move(rows), std::move(keys), std::move(target), std::move(scanned.rejected)};
+  return {std::move(rows),       std::move(keys),     std::move(target), std::move(scanned.rejected),
+          std::move(key_fields), std::move(key_reads)};
+}
+
+KeyStream KeyedTable::stream(std::span<const std::uint32_t> columns) const {
+  KeyStream stream{{.frame = keys.frame}};
+  if (!key_reads.empty()) stream.rows.table = rows.table;
+  for (const std::uint32_t column : columns) {
+    const std::uint32_t place = keys.place_of({column});
+    key_reads.empty() ? stream.rows.columns.push_back(place) : stream.rows.reads.push_back(key_reads[place]);
+    stream.schema.push_back(key_fields[place]);
+  }
+  return stream;
 }
 
 std::vector<ManifestInput> KeyedTable::inputs() const {

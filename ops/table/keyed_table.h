@@ -26,19 +26,30 @@ struct WriteTarget {
   std::optional<std::string> new_column{};
 };
 
+/// Some columns, chunk by chunk.
+struct KeyStream {
+  RowSource rows;
+  Schema schema{};
+};
+
 /// A table after the first pass, which has checked all rows of its files and kept the key columns alone.
 struct KeyedTable {
-  /// A table that is not to be written needs no target.
+  /// A table that is not to be written needs no target. With `streams_keys`, only stream() gives the keys.
   static KeyedTable scan(Job& job, OpenTable table, const std::vector<KeyColumn>& columns, WriteTarget target = {},
-                         bool for_shuffle = false);
+                         bool for_shuffle = false, bool streams_keys = false);
 
   std::vector<ManifestInput> inputs() const;
+  /// Some of the key columns, by their numbers in the table. Those that were not kept are read from the files again.
+  KeyStream stream(std::span<const std::uint32_t> columns) const;
 
   RowSource rows;
   Keys keys;
   WriteTarget target;
   /// The records that were skipped as bad.
   Block rejected{};
+  /// These go by Keys::place_of(). There are reads only for keys that were not kept.
+  Schema key_fields{};
+  std::vector<ColumnRead> key_reads{};
 };
 
 /// What the file mover takes.

@@ -139,7 +139,7 @@ void VerifyRequest::declare(OptionSet& options) {
   options.operands("INPUT...", operands_);
   options.section("Files that have moved");
   options.text("manifest", manifest_path_, "PATH", "the manifest, if it is not in the folder", Takes::path);
-  for (const std::string_view name : {"holdout"}) {
+  for (const std::string_view name : {"holdout", "against"}) {
     options.add(Takes::paths, name, "FILE", "the file that this option named",
                 [this, name](const std::string& path) { files_.push_back({std::string(name), path}); });
   }

@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from cleave._cluster import Cluster, Frame, connect
-from cleave._divide import assign, audit, partition, partition_files, split, split_files, verify
+from cleave._divide import assign, audit, dedupe, dedupe_files, partition, partition_files, split, split_files, verify
 from cleave._errors import Error, SplitWarning, UsageError
 from cleave._native import version as __version__
 from cleave._parts import Parts
@@ -35,6 +35,8 @@ __all__ = [
     "assign",
     "audit",
     "connect",
+    "dedupe",
+    "dedupe_files",
     "partition",
     "partition_files",
     "sample",

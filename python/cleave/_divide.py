@@ -1,4 +1,4 @@
-"""Splits, partitions and audits of tables, frames and files."""
+"""Splits, partitions, deduplication and audits of tables, frames and files."""
 
 import json
 import os
@@ -28,8 +28,16 @@ def start_session(keywords: dict[str, Any], has_frames: bool = True) -> _native.
     return _native.Session(options_of({key: keywords.pop(key, None) for key in _SESSION_KEYWORDS}), has_frames)
 
 
+def _table_keyword(keywords: dict[str, Any]) -> str | None:
+    """The keyword that gives a second table by its values, and not as files."""
+    for keyword, files in ("holdout", str | os.PathLike), ("against", str | os.PathLike | list | tuple):
+        if not isinstance(keywords.get(keyword), files | None):
+            return keyword
+    return None
+
+
 class Request:
-    """The options of one call. Keys to hold out that are not in a file become a frame, for as long as it is entered."""
+    """The options of one call. A second table that is not in a file becomes a frame, for as long as it is entered."""
 
     def __init__(self, session: _native.Session, keywords: dict[str, Any]) -> None:
         self._session = session
@@ -37,13 +45,14 @@ class Request:
         self._borrowed = ""
 
     def __enter__(self) -> Options:
-        held = self._keywords.get("holdout")
-        if held is None or isinstance(held, str | os.PathLike):
+        keyword = _table_keyword(self._keywords)
+        if keyword is None:
             return options_of(self._keywords)
         # A manifest records only what follows the slash, so it is the same on every run.
-        name = f"holdout-{os.urandom(8).hex()}/keys"
-        options = options_of({**self._keywords, "holdout": name})
-        keys = table_of(held).whole() if is_table(held) else arrow_table([dict(options).get("on", "")], [held])
+        name = f"{keyword}-{os.urandom(8).hex()}/keys"
+        options = options_of({**self._keywords, keyword: name})
+        given = self._keywords[keyword]
+        keys = table_of(given).whole() if is_table(given) else arrow_table([dict(options).get("on", "")], [given])
         self._session.put(keys.__arrow_c_stream__(), name, False, "")
         self._borrowed = name
         return options
@@ -133,8 +142,9 @@ def split[Kind](table: Kind, ratios: Ratios = None, **options: Any) -> Parts[Kin
     """Cuts a table of pandas, Polars, Arrow or Hugging Face, or a cluster's frame, into parts of the same kind.
 
     The sizes are `ratios`, or `sizes=`, `test=` or `folds=`. A float means the simplest fraction that rounds to it.
-    The method is random, or `in_order=True`, or `stratify=`, `labels=`, `group=`, `linked=`, `hash=` or `time=` with
-    the name of a column or a list of names. Rows keep their order, unless `shuffle=True`. `seed` is 0 by default.
+    The method is random, or `in_order=True`, or `stratify=`, `labels=`, `group=`, `linked=`, `similar=`, `hash=` or
+    `time=` with the name of a column or a list of names. Rows keep their order, unless `shuffle=True`. `seed` is 0 by
+    default.
     """
     return _divide("split", table, {"ratios": ratios, **options})
 
@@ -142,6 +152,15 @@ def split[Kind](table: Kind, ratios: Ratios = None, **options: Any) -> Parts[Kin
 def partition[Kind](table: Kind, **options: Any) -> Parts[Kind]:
     """Cuts a table by count (`parts=`, `rows=`), by value (`by=`), or into `parts=` by `hash=` or `range=`."""
     return _divide("partition", table, options)
+
+
+def dedupe[Kind](table: Kind, **options: Any) -> Parts[Kind]:
+    """The rows that are kept and those that are removed: all but the first of each set of duplicates.
+
+    Duplicates are equal rows, or equal in `on=`, or joined by `similar=`. With `against=`, a table or files, only the
+    rows that match it are removed, by `on=`, `similar=` or `overlap=`.
+    """
+    return _divide("dedupe", table, options)
 
 
 def repeats_rows(parts: Parts[Frame]) -> bool:
@@ -168,7 +187,7 @@ def assign(table: Any, ratios: Ratios = None, **options: Any) -> NDArray[np.int3
 
 
 def _run_on_files(command: str, paths: Path | Sequence[Path], keywords: dict[str, Any]) -> dict[str, Any]:
-    session = start_session(keywords, has_frames=not isinstance(keywords.get("holdout", ""), str | os.PathLike | None))
+    session = start_session(keywords, has_frames=_table_keyword(keywords) is not None)
     with Request(session, keywords) as options:
         result: dict[str, Any] = json.loads(session.run(command, paths_of(paths), options))
     return result
@@ -184,6 +203,11 @@ def partition_files(inputs: Path | Sequence[Path], output: Path, **options: Any)
     return _run_on_files("partition", inputs, {"output": output, **options})
 
 
+def dedupe_files(inputs: Path | Sequence[Path], output: Path, **options: Any) -> dict[str, Any]:
+    """Likewise for `cleave dedupe`."""
+    return _run_on_files("dedupe", inputs, {"output": output, **options})
+
+
 def verify(folder: Path, inputs: Path | Sequence[Path], **options: Any) -> Report:
     """Checks that the parts in `folder` are these files, divided as their manifest says.
 
@@ -193,7 +217,7 @@ def verify(folder: Path, inputs: Path | Sequence[Path], **options: Any) -> Repor
 
 
 def audit(parts: Path | Sequence[Any] | Mapping[str, Any], **options: Any) -> Report:
-    """Checks parts for shared rows, and by `group=`, `linked=` or `time=`.
+    """Checks parts for shared rows, and by `group=`, `linked=`, `time=`, `similar=` or `overlap=`.
 
     They are a folder, a list of files, tables or frames, or a dict of tables by name. Returns what
     `cleave audit --json` prints. Its list "findings" is empty if nothing leaks.

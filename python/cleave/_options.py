@@ -18,7 +18,21 @@ _RATIOS = {"ratios", "test", "valid", "max-width", "size"}
 # These take one list with commas. Other options are repeated.
 _LISTS = {"ratios", "sizes", "names", "cuts", "last"}
 # To leave one of these out would silently give another split.
-_KEYS = {"stratify", "labels", "bins", "group", "linked", "hash", "time", "per", "by", "range"}
+_KEYS = {
+    "stratify",
+    "labels",
+    "bins",
+    "group",
+    "linked",
+    "hash",
+    "time",
+    "per",
+    "by",
+    "range",
+    "on",
+    "similar",
+    "overlap",
+}
 
 
 def simplest_fraction(number: Any) -> Fraction:

@@ -9,7 +9,7 @@ from cleave._tables import dataset_of
 
 
 class Parts[Table](Summarized, tuple[Table, ...]):
-    """The parts of a split or a partition, in order. They can also be taken by name: `parts["test"]`."""
+    """The parts of a split, a partition or a dedupe, in order. They can also be taken by name: `parts["test"]`."""
 
     names: list[str]
     manifest: dict[str, Any]

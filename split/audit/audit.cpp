@@ -53,8 +53,13 @@ void add_label_mix(Job& job, const Parts& parts, const AuditSpec& spec, Json& re
     report["parts"][part]["lacks"] = std::span(texts).subspan(begin, ends[part] - begin);
 }
 
+bool has_text(const Parts& parts) {
+  return std::ranges::any_of(parts.columns,
+                             [&](auto column) { return parts.frame.schema[column].type.kind == Type::text; });
+}
+
 /// So that nobody takes a clean report for proof that nothing leaks.
-Json checks_not_made(const AuditSpec& spec, const Json& report) {
+Json checks_not_made(const Parts& parts, const AuditSpec& spec, const Json& report) {
   const auto was_made = [&](std::string_view kind) {
     const auto is_of_kind = [&](const Json& check) { return check["kind"] == kind; };
     return std::any_of(report["checked"].begin(), report["checked"].end(), is_of_kind) ||
@@ -65,7 +70,25 @@ Json checks_not_made(const AuditSpec& spec, const Json& report) {
   if (spec.linked.empty()) checks.push_back({{"kind", "shared_groups"}, {"option", "linked"}});
   if (spec.time.empty()) checks.push_back({{"kind", "time_overlap"}, {"option", "time"}});
   if (!spec.time.empty() && !was_made("time_order")) checks.push_back({{"kind", "time_order"}, {"option", nullptr}});
+  if (has_text(parts) && spec.text.similar.empty()) checks.push_back({{"kind", "similar_rows"}, {"option", "similar"}});
+  if (has_text(parts) && spec.text.overlap.empty())
+    checks.push_back({{"kind", "overlapping_rows"}, {"option", "overlap"}});
   return checks;
+}
+
+void add_result(Json about, const Overlap& overlap, const char* list, Json& report) {
+  if (overlap.keys > 0) about.update({{"count", overlap.keys}, {"rows", overlap.rows}, {"examples", overlap.examples}});
+  report[overlap.keys > 0 ? list : "checked"].push_back(std::move(about));
+}
+
+/// Rows that are equal are also equal once normalised, so parts that share none take a single pass.
+void check_rows(Job& job, const Parts& parts, const AuditSpec& spec, Json& report) {
+  const KeyFrame rows{parts.frame, parts.columns};
+  const Overlap normalized = find_overlap(job, parts, rows, {.with_parts_aside = true, .normalize = true});
+  const bool may_differ = normalized.keys > 0 && has_text(parts) && !spec.normalize;
+  const Overlap equal = may_differ ? find_overlap(job, parts, rows, {.with_parts_aside = true}) : normalized;
+  add_result({{"kind", "shared_rows"}}, equal, spec.forgives_identical_rows ? "remarks" : "findings", report);
+  if (normalized.rows > equal.rows) add_result({{"kind", "normalized_rows"}}, normalized, "remarks", report);
 }
 
 }  // namespace
@@ -80,6 +103,9 @@ void AuditSpec::declare(OptionSet& options) {
                "the parts' ranges of time may not overlap, or be in the wrong order");
   options.columns("per", per, "or: each key's times may not run backwards from part to part");
   options.needs({"per"}, "time");
+  text.declare_similar(options, "no text may be similar to one in an earlier part");
+  text.declare_overlap(options, "nor share a run of so many words with one");
+  declare_normalize(options, normalize);
   strata.declare(options, "show each part's mix of these values");
 }
 
@@ -87,20 +113,17 @@ void AuditSpec::add_group(std::vector<std::string> columns) {
   if (!columns.empty()) groups.push_back(std::move(columns));
 }
 
-Json audit_parts(Job& job, const Parts& parts, const AuditSpec& spec) {
+Json audit_parts(Job& job, const Parts& parts, const AuditSpec& spec, MatchTable& matches) {
   Json report{
       {"parts", Json::array()}, {"checked", Json::array()}, {"findings", Json::array()}, {"remarks", Json::array()}};
   for (std::size_t part = 0; part < parts.names.size(); ++part)
     report["parts"].push_back({{"name", parts.names[part]}, {"rows", parts.rows[part]}});
   if (parts.frame.layout.rows() == 0) return report;
 
-  const auto check = [&](const char* kind, const KeyFrame& key, const OverlapRules& rules, bool forgiven = false) {
-    Json about{{"kind", kind}};
-    if (!rules.with_parts_aside) about["columns"] = names_of(key.schema());
-    const Overlap overlap = find_overlap(job, parts, key, rules);
-    if (overlap.keys == 0) return report["checked"].push_back(std::move(about));
-    about.update({{"count", overlap.keys}, {"rows", overlap.rows}, {"examples", overlap.examples}});
-    report[forgiven ? "remarks" : "findings"].push_back(std::move(about));
+  const auto check = [&](const char* kind, const KeyFrame& key, OverlapRules rules) {
+    rules.normalize = spec.normalize;
+    add_result({{"kind", kind}, {"columns", names_of(key.schema())}}, find_overlap(job, parts, key, rules), "findings",
+               report);
   };
   // An unknown column is reported before the longest check.
   std::vector<KeyFrame> groups;
@@ -109,19 +132,20 @@ Json audit_parts(Job& job, const Parts& parts, const AuditSpec& spec) {
   const auto times =
       spec.time.empty() ? std::nullopt : std::optional(time_key(job, parts.find(spec.time), spec.date_format));
   const KeyFrame per = parts.find(spec.per);
+  parts.find(spec.text.columns());
   if (!spec.strata.empty()) add_label_mix(job, parts, spec, report);
 
-  if (!parts.columns.empty())
-    check("shared_rows", {parts.frame, parts.columns}, {.with_parts_aside = true}, spec.forgives_identical_rows);
+  if (!parts.columns.empty()) check_rows(job, parts, spec, report);
   for (const KeyFrame& group : groups) check("shared_groups", group, {});
   for (std::size_t i = 0; i < linked.columns.size(); ++i) check("shared_groups", linked.only(i), {.with_nulls = false});
+  check_texts(job, parts, spec.text, report, matches);
   if (times) {
     const TimeRanges ranges = TimeRanges::of(job, parts, *times);
     ranges.describe(report["parts"]);
     if (spec.per.empty()) ranges.check(job, report);
     if (!spec.per.empty()) check("time_order", per, {.times = times});
   }
-  report["unchecked"] = checks_not_made(spec, report);
+  report["unchecked"] = checks_not_made(parts, spec, report);
   // That the times of a split by time differ is no news.
   Parts compared = parts;
   for (const std::uint32_t column : spec.per.empty() ? parts.find(spec.time).columns : std::vector<std::uint32_t>{})

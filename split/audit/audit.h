@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "split/audit/parts.h"
+#include "split/audit/text_checks.h"
 #include "split/methods/strata.h"
 
 namespace cleave::core {
@@ -17,6 +18,9 @@ struct AuditSpec {
   std::vector<std::string> linked{};
   std::vector<std::string> time{};
   std::vector<std::string> per{};
+  TextOptions text{};
+  /// Text in rows and keys is compared normalised.
+  bool normalize = false;
   StrataColumns strata{};
   /// How the parts spell their dates.
   std::string date_format{};
@@ -25,6 +29,6 @@ struct AuditSpec {
 };
 
 /// The report of one split, as docs/audit.md describes it.
-Json audit_parts(Job& job, const Parts& parts, const AuditSpec& spec);
+Json audit_parts(Job& job, const Parts& parts, const AuditSpec& spec, MatchTable& matches);
 
 }  // namespace cleave::core

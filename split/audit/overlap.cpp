@@ -2,7 +2,6 @@
 
 #include <cereal/types/set.hpp>
 
-#include "base/hash.h"
 #include "base/radix_sort.h"
 #include "base/random.h"
 #include "frame/chunk.h"
@@ -11,6 +10,7 @@
 #include "mrtask/runtime/exchange.h"
 #include "mrtask/runtime/task.h"
 #include "split/keys/ordinals.h"
+#include "split/keys/row_hashes.h"
 
 namespace cleave::core {
 namespace {
@@ -30,34 +30,6 @@ struct TimedFingerprint : Fingerprint {
   std::uint64_t time;
 };
 
-/// Two hashes for each row, which take in one column after another.
-struct RowHashes {
-  explicit RowHashes(std::size_t rows) : first(rows, 0), second(rows, 0) {}
-
-  void add(const Buffer& chunk) {
-    const auto [values, choices] = factor(chunk);
-    CLEAVE_ASSERT(rows_of(chunk) == first.size());
-    Array<std::array<std::uint64_t, 2>> own(values.size());
-    for (std::size_t i = 0; i < own.size(); ++i) {
-      if (is_missing(values, i)) {
-        own[i] = {0, 1};
-      } else if (values.storage == Storage::bytes) {
-        own[i] = wide_hash_bytes(values.texts[i]);
-      } else {
-        own[i][0] = own[i][1] = ordinal_at({}, values, i);
-      }
-    }
-    for (std::size_t row = 0; row < first.size(); ++row) {
-      const auto& [a, b] = own[choices.empty() ? row : choices[row]];
-      first[row] = mix(first[row] ^ a);
-      second[row] = mix(second[row] + b + 0x9E3779B97F4A7C15);
-    }
-  }
-
-  Array<std::uint64_t> first;
-  Array<std::uint64_t> second;
-};
-
 /// Computes the rows' fingerprints, in the pass that counts conflicts and again in the one that finds examples.
 struct Fingerprinter {
   Parts parts;
@@ -65,6 +37,7 @@ struct Fingerprinter {
   std::optional<KeyFrame> times;
   bool with_parts_aside = false;
   bool with_nulls = true;
+  bool normalize = false;
 
   std::vector<Need> needs(std::size_t chunk) const {
     std::vector<Need> all = key.needs(chunk);
@@ -78,7 +51,8 @@ struct Fingerprinter {
   void for_each_fingerprint(const Block& inputs, Visit visit) const {
     const Array<std::uint32_t> numbers = decode_ids(inputs[key.columns.size()]);
     RowHashes hashes(numbers.size());
-    for (const Buffer& chunk : std::span(inputs).first(key.columns.size())) hashes.add(chunk);
+    for (std::size_t i = 0; i < key.columns.size(); ++i)
+      hashes.add(inputs[i], normalize && key.field(i).type.kind == Type::text);
     const Values first = with_nulls ? Values{} : decode(inputs.front());
     const auto ordinals =
         times ? std::optional<Ordinals>(std::in_place, times->field().type, inputs.back()) : std::nullopt;
@@ -240,7 +214,7 @@ struct FindExamples {
 
 Overlap find_overlap(Job& job, const Parts& parts, const KeyFrame& key, const OverlapRules& rules) {
   job.stage("comparing parts");
-  const Fingerprinter hasher{parts, key, rules.times, rules.with_parts_aside, rules.with_nulls};
+  const Fingerprinter hasher{parts, key, rules.times, rules.with_parts_aside, rules.with_nulls, rules.normalize};
   const auto receivers = static_cast<std::uint32_t>(receivers_for(parts.frame.layout.rows()));
   CLEAVE_ASSERT(std::has_single_bit(receivers) && key.frame.layout == parts.frame.layout);
   const Exchange prints{job.new_set(), parts.frame.homes};

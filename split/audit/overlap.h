@@ -23,6 +23,8 @@ struct Overlap {
 struct OverlapRules {
   bool with_parts_aside = false;
   bool with_nulls = true;
+  /// Text is compared normalised.
+  bool normalize = false;
   /// A key may then stand in several parts, as long as none of its times lies after one in a later part.
   std::optional<KeyFrame> times{};
 };

@@ -166,6 +166,7 @@ Parts Parts::of_tagged(Job& job, const FrameInfo& frame, const std::string& tag,
     parts.rows.resize(parts.names.size());
     parts.rows[part_of.back()] += index.sizes[key];
   }
+  parts.is_tagged = true;
   parts.numbers = index.translate(job, part_of);
   return parts;
 }

@@ -41,6 +41,8 @@ struct Parts {
   FrameInfo numbers{};
   /// They follow each other in time, whatever their names.
   bool are_in_order = false;
+  /// They are one table, with a column that says each row's part.
+  bool is_tagged = false;
 
   void serialize(auto& archive) { archive(rows, aside, frame, columns, numbers); }
 };

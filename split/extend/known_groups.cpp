@@ -6,6 +6,7 @@
 #include "split/audit/audit.h"
 #include "split/keys/cross_count.h"
 #include "split/methods/groups.h"
+#include "split/text/text_keys.h"
 
 namespace cleave::core {
 namespace {
@@ -133,7 +134,8 @@ KnownGroups KnownGroups::find(Job& job, const Keys& keys, const SplitSpec& spec,
   if (methods.size() == 1 && std::ranges::count(groups.places, places.unused()) > 0)
     methods.front()->promise(promised, [](std::string_view /*option*/, const auto& columns) { return columns; });
   if (!promised.groups.empty()) fail_joined();
-  if (!promised.linked.empty()) Relinker(job, all.find(promised.linked), row_places, places, groups).relink();
+  if (!promised.linked.empty())
+    Relinker(job, compared_keys(job, all.find(promised.linked), spec.normalize), row_places, places, groups).relink();
   // The table's chunks come first.
   groups.numbers.frame = old.places.numbers(groups.numbers.frame.set);
   return groups;

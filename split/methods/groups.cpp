@@ -7,6 +7,7 @@
 #include "split/audit/audit.h"
 #include "split/methods/group_mix.h"
 #include "split/methods/group_sizes.h"
+#include "split/text/text_keys.h"
 
 namespace cleave::core {
 namespace {
@@ -52,8 +53,8 @@ class GroupMethod final : public GroupingMethod {
   void add_keys(std::span<const std::string> table, std::vector<KeyColumn>& keys) const override {
     add_key_columns(table, columns_, false, keys);
   }
-  RowClasses groups(Job& job, const Keys& keys) const override {
-    KeyIndex index = KeyIndex::build(job, keys.find(columns_));
+  RowClasses groups(Job& job, const Keys& keys, const SplitSpec& spec) const override {
+    KeyIndex index = KeyIndex::build(job, compared_keys(job, keys.find(columns_), spec.normalize));
     warn_of_null_keys(job, index, true);
     return static_cast<RowClasses&&>(index);
   }
@@ -69,7 +70,7 @@ class GroupMethod final : public GroupingMethod {
 
 Assigner GroupingMethod::assigner(Job& job, const Keys& keys, const SplitSpec& spec) const {
   const auto splitter = std::make_shared<GroupSplitter>(
-      GroupSplitter{job, spec, groups(job, keys), spec.sizes.resolve(keys.frame.layout.rows())});
+      GroupSplitter{job, spec, groups(job, keys, spec), spec.sizes.resolve(keys.frame.layout.rows())});
   const RowClasses& found = splitter->groups;
   Assigner assigner = assigner_of_groups(job, found, spec);
   assigner.assign = [splitter](std::uint64_t seed) { return splitter->assign(seed); };
@@ -97,7 +98,8 @@ std::vector<std::string_view> grouping_method_names() {
 
 std::optional<RowClasses> groups_of(Job& job, const Keys& keys, const SplitSpec& spec) {
   for (auto method = spec.methods.rbegin(); method != spec.methods.rend(); ++method) {
-    if (const auto* grouping = dynamic_cast<const GroupingMethod*>(method->get())) return grouping->groups(job, keys);
+    if (const auto* grouping = dynamic_cast<const GroupingMethod*>(method->get()))
+      return grouping->groups(job, keys, spec);
   }
   return std::nullopt;
 }

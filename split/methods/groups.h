@@ -8,7 +8,7 @@ namespace cleave::core {
 /// A method that keeps groups of rows whole. It only finds them; they are balanced over the parts here.
 class GroupingMethod : public SplitMethod {
  public:
-  virtual RowClasses groups(Job& job, const Keys& keys) const = 0;
+  virtual RowClasses groups(Job& job, const Keys& keys, const SplitSpec& spec) const = 0;
 
   std::vector<std::string_view> combines_with() const override { return {"stratify"}; }
   std::vector<SummaryColumn> summary() const override { return {{"groups", "groups", SummaryColumn::Shown::as_count}}; }

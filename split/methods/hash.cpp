@@ -14,6 +14,7 @@
 #include "split/methods/split_method.h"
 #include "split/partition/partition.h"
 #include "split/permutation.h"
+#include "split/text/text_keys.h"
 
 namespace cleave::core {
 namespace {
@@ -132,7 +133,7 @@ class HashingMethod : public Base {
   std::string_view name() const override { return "hash"; }
   bool uses_seed() const override { return true; }
   void add_keys(std::span<const std::string> table, std::vector<KeyColumn>& keys) const override {
-    add_key_columns(table, columns_, true, keys);
+    add_key_columns(table, columns_, !normalize_, keys);
   }
   void promise(AuditSpec& checks, const ColumnsInParts& in_parts) const override {
     checks.add_group(in_parts(name(), columns_));
@@ -143,7 +144,13 @@ class HashingMethod : public Base {
     options.columns(name(), columns_, "by the key alone, so a row keeps its part when the table changes");
   }
 
+  /// Only their types tell text, which may be normalised, from numbers, whose signs and points must stay.
+  KeyFrame key(Job& job, const Keys& keys) const {
+    return compared_keys(job, keys.find(columns_, !normalize_), normalize_);
+  }
+
   std::vector<std::string> columns_;
+  bool normalize_ = false;
 };
 
 class HashMethod final : public HashingMethod<SplitMethod> {
@@ -151,6 +158,7 @@ class HashMethod final : public HashingMethod<SplitMethod> {
   void declare(OptionSet& options, SplitSpec& spec) override {
     declare_key(options);
     options.finally([this, &spec] {
+      normalize_ = spec.normalize;
       if (columns_.empty() || spec.sizes.shares()) return;
       fail_usage(option("hash"), " cannot give exact counts, since each key falls by itself; give ratios, or use ",
                  option("group"));
@@ -159,7 +167,7 @@ class HashMethod final : public HashingMethod<SplitMethod> {
 
   Assigner assigner(Job& job, const Keys& keys, const SplitSpec& spec) const override {
     return {
-        [&job, columns = keys.find(columns_, true), ratios = *spec.sizes.shares()](std::uint64_t seed) {
+        [&job, columns = key(job, keys), ratios = *spec.sizes.shares()](std::uint64_t seed) {
           return BucketAssignment{hash_rows(job, columns, std::to_string(seed), ratios)};
         },
         cat("no key falls into it; give another ", option("seed"), ", above all if this table came from a hash split")};
@@ -176,8 +184,7 @@ class HashPartition final : public HashingMethod<PartitionMethod> {
 
   Plan plan(Job& job, const Keys& keys, const PartitionSpec& spec) const override {
     const Shares equal = *Sizes::equal(spec.parts).shares();
-    return Plan::one_pass(hash_rows(job, keys.find(columns_, true), cat("p", spec.seed), equal),
-                          spec.names_for(spec.parts));
+    return Plan::one_pass(hash_rows(job, key(job, keys), cat("p", spec.seed), equal), spec.names_for(spec.parts));
   }
 };
 

@@ -1,13 +1,8 @@
 #include "split/methods/holdout.h"
 
-#include "base/key_table.h"
 #include "base/text.h"
 #include "frame/chunk.h"
-#include "frame/value_order.h"
-#include "frame/values.h"
-#include "frame/widen.h"
 #include "mrtask/runtime/task.h"
-#include "split/keys/key_text.h"
 #include "split/keys/map_chunks.h"
 
 namespace cleave::core {
@@ -16,43 +11,24 @@ namespace {
 struct TakeOthers {
   static constexpr std::string_view name = "split.take_others";
   KeyFrame on;
-  Schema held_schema;
-  std::vector<Block> held;
+  ListedKeys listed;
+  bool normalize = false;
   KeyFrame keys;
   SetId marks_set = 0;
   SetId others_set = 0;
-  KeyTable table{};
+  KeySet held{};
 
-  void setup(Work& /*work*/) {
-    for (const Block& batch : held)
-      look_up(held_schema, batch, [this](const RowKeys& found, std::uint32_t* ids) { table.intern(found.keys, ids); });
-  }
-
-  template <class Find>
-  Array<std::uint32_t> look_up(const Schema& schema, Block chunks, Find find) const {
-    std::vector<Values> columns;
-    for (std::size_t i = 0; i < schema.size(); ++i) {
-      if (!compare_directly(on.field(i).type, held_schema[i].type))
-        chunks[i] = as_comparable(schema[i].type, chunks[i]);
-      columns.push_back(decode(chunks[i]));
-    }
-    Array<std::uint32_t> ids(columns.front().size());
-    find(row_keys(columns), ids.data());
-    return ids;
-  }
-
+  void setup(Work& /*work*/) { held = {on.schema(), listed, normalize}; }
   std::vector<Need> needs(std::size_t chunk) const {
     std::vector<Need> all = on.needs(chunk);
     std::ranges::copy(keys.needs(chunk), std::back_inserter(all));
     return all;
   }
   std::uint64_t map(Work& work, std::size_t chunk, Block inputs) const {
-    Array<std::uint32_t> marks =
-        look_up(on.schema(), inputs, [this](const RowKeys& found, std::uint32_t* ids) { table.find(found.keys, ids); });
+    const Array<std::uint32_t> marks = held.mark(inputs);
     Array<std::uint32_t> others;
     for (std::uint32_t row = 0; row < marks.size(); ++row) {
-      if (marks[row] == KeyTable::absent) others.push_back(row);
-      marks[row] = marks[row] == KeyTable::absent ? 0 : 1;
+      if (marks[row] == 0) others.push_back(row);
     }
     work.put(marks_set, chunk, {encode_ids(marks, 1)}, on.keep);
     inputs.erase(inputs.begin(), inputs.begin() + std::ssize(on.columns));
@@ -61,19 +37,8 @@ struct TakeOthers {
     work.put(others_set, chunk, std::move(inputs), on.keep);
     return others.size();
   }
-  void serialize(auto& archive) { archive(on, held_schema, held, keys, marks_set, others_set); }
+  void serialize(auto& archive) { archive(on, listed, normalize, keys, marks_set, others_set); }
 };
-
-/// A column of text is matched by the spelling, whatever type the few keys of the file would suggest.
-HeldKeys fitted_to(const KeyFrame& on, const HeldKeys& both) {
-  HeldKeys held{.keys = std::vector<Block>(both.keys.size())};
-  for (std::size_t i = 0; i < on.columns.size(); ++i) {
-    const std::size_t column = on.field(i).type.kind == Type::text ? on.columns.size() + i : i;
-    held.schema.push_back(both.schema[column]);
-    for (std::size_t batch = 0; batch < both.keys.size(); ++batch) held.keys[batch].push_back(both.keys[batch][column]);
-  }
-  return held;
-}
 
 struct Widen {
   static constexpr std::string_view name = "split.widen";
@@ -108,15 +73,15 @@ Holdout::Holdout(Job& job, const Keys& keys, const SplitSpec& spec)
     : others_{keys.names, {}, spec.key_columns(keys.names), keys.keep} {
   job.stage("holding out");
   const KeyFrame on = keys.find(spec.holdout.on);
-  if (2 * on.columns.size() != spec.holdout.schema.size())
+  if (on.columns.size() != spec.holdout.keys.width())
     fail(option("on"), " names other columns in the table than in the file of ", option("holdout"));
   KeyFrame wanted{keys.frame, {}, keys.keep};
   for (const KeyColumn& column : others_.held) wanted.columns.push_back(keys.place_of(column));
   marks_ = on.numbers(job.new_set());
   others_.frame = {job.new_set(), wanted.schema()};
-  const HeldKeys held = fitted_to(on, spec.holdout);
+  const ListedKeys held = spec.holdout.keys.fitted_to(on.schema(), 0);
   const auto rows =
-      run(job, TakeOthers{on, held.schema, held.keys, wanted, marks_.set, others_.frame.set}, keys.frame.homes);
+      run(job, TakeOthers{on, held, spec.normalize, wanted, marks_.set, others_.frame.set}, keys.frame.homes);
   for (std::size_t chunk = 0; chunk < rows.size(); ++chunk) {
     kept_.add_chunk(rows[chunk]);
     if (rows[chunk] > 0) others_.frame.add_chunk(rows[chunk], chunk, keys.frame.homes[chunk]);

@@ -9,6 +9,7 @@
 #include "mrtask/runtime/task.h"
 #include "split/audit/audit.h"
 #include "split/methods/groups.h"
+#include "split/text/text_keys.h"
 
 namespace cleave::core {
 namespace {
@@ -111,8 +112,8 @@ class LinkedMethod final : public GroupingMethod {
   void add_keys(std::span<const std::string> table, std::vector<KeyColumn>& keys) const override {
     add_key_columns(table, columns_, false, keys);
   }
-  RowClasses groups(Job& job, const Keys& keys) const override {
-    const KeyFrame columns = keys.find(columns_);
+  RowClasses groups(Job& job, const Keys& keys, const SplitSpec& spec) const override {
+    const KeyFrame columns = compared_keys(job, keys.find(columns_), spec.normalize);
     std::vector<KeyIndex> indexes;
     for (std::size_t i = 0; i < columns.columns.size(); ++i)
       warn_of_null_keys(job, indexes.emplace_back(KeyIndex::build(job, columns.only(i))), false);

@@ -4,12 +4,12 @@
 namespace cleave::core {
 
 std::unique_ptr<SplitMethod> random_method(), stratify_method(), in_order_method(), group_method(), linked_method(),
-    hash_method(), time_method(), labels_method();
+    similar_method(), hash_method(), time_method(), labels_method();
 
 std::vector<SplitMethodMaker>& split_methods() {
   static std::vector<SplitMethodMaker> methods{
-      random_method, stratify_method, in_order_method, group_method,
-      linked_method, hash_method,     time_method,     labels_method,
+      random_method,  stratify_method, in_order_method, group_method,  linked_method,
+      similar_method, hash_method,     time_method,     labels_method,
   };
   return methods;
 }

@@ -82,6 +82,16 @@ TEST_CASE("a sample is drawn from the rows that meet a condition") {
         std::vector<std::string>{"price", "8", "-1"});
 }
 
+TEST_CASE("dedupe keeps the first of similar rows, and a split keeps them together") {
+  const Frame frame = frame_of_text(Cluster::embedded(), "text\nA red door\nblue\na red door!\ngreen\n");
+  const Option similar{"similar", "text"};
+  const auto parts = dedupe(frame, similar);
+  CHECK(lines_of(parts[0]) == std::vector<std::string>{"text", "A red door", "blue", "green"});
+  CHECK(parts[1].part() == "removed");
+  CHECK(audit(parts, similar).findings == 1);
+  CHECK(audit(split(frame, Ratios{"0.5"}, similar), similar).findings == 0);
+}
+
 TEST_CASE("a method without columns is refused") {
   const Frame frame = frame_of_text(Cluster::embedded(), table);
   CHECK(error_of([&] { split(frame, Ratios{"0.5"}, Grouped{}); }) == "--group needs at least one column");

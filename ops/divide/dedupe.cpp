@@ -1,0 +1,158 @@
+#include "ops/divide/dedupe.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/text.h"
+#include "ops/frames/held_tables.h"
+#include "ops/table/keyed_table.h"
+#include "ops/table/listed_keys.h"
+#include "split/text/against.h"
+#include "split/text/equal_rows.h"
+#include "split/text/normalizer.h"
+#include "split/text/text_keys.h"
+
+namespace cleave::core {
+namespace {
+
+void note_short_texts(Job& job, const Against::TextTest& test, const std::string& file) {
+  const KeyTable texts = distinct_texts(test.texts);
+  std::uint64_t count = 0;
+  for (std::size_t id = 0; id < texts.size(); ++id)
+    count += std::ranges::count(texts.key(id), ' ') + 1 < test.words ? 1 : 0;
+  if (count == 0) return;
+  job.observer().note(cat(count_of(count, "text"), " of ", printable(file), count == 1 ? " has" : " have",
+                          " fewer than ", count_of(test.words, "word"), ", and can overlap nothing; ",
+                          option("similar"), " finds such texts"));
+}
+
+}  // namespace
+
+void DedupeRequest::declare_division(OptionSet& options, std::vector<GivenOption>& record) {
+  options.section("Duplicates", &record);
+  options.columns("on", on_, "rows that are equal in these, and not in all columns");
+  text_.declare_similar(options, "rows that a chain of similar texts joins");
+  declare_normalize(options, normalize_);
+  options.subsection("Against another table");
+  options.list(Takes::paths, "against", against_, "FILE", "remove only the rows that match a row of FILE");
+  text_.declare_overlap(options, "rows that share a run of so many words with it");
+  options.list(Takes::texts, "against-on", against_on_, "COLS", "its columns, if they have other names");
+  options.needs({"overlap", "against-on"}, "against");
+  options.finally([this] {
+    if (!against_on_.empty() && arguments().empty()) {
+      fail_usage(option("against-on"), " names the other table's columns; name this one's with ", option("on"), ", ",
+                 option("similar"), " or ", option("overlap"));
+    }
+  });
+}
+
+std::vector<std::string> DedupeRequest::arguments() const {
+  std::vector<std::string> all = on_;
+  for (const std::string& column : text_.columns()) {
+    if (std::ranges::count(all, column) == 0) all.push_back(column);
+  }
+  return all;
+}
+
+Outline DedupeRequest::outline() const {
+  return {.command = name,
+          .method = std::string(name),
+          .names = {"kept", "removed"},
+          .streams_keys = !against_.empty() || text_.empty(),
+          .reads_all_columns = arguments().empty()};
+}
+
+std::vector<std::string> DedupeRequest::prepare(const Context& context) {
+  if (against_.empty()) return {};
+  const std::string hint = against_on_.empty() ? cat(" (", option("against-on"), " names its own columns)") : "";
+  KeyFile file = read_listed_keys(context, input.side_table(context, against_),
+                                  against_on_.empty() ? arguments() : against_on_, hint);
+  listed_ = std::move(file.keys);
+  return std::move(file.paths);
+}
+
+std::vector<std::uint32_t> DedupeRequest::equal_columns(std::span<const std::string> table) const {
+  if (!arguments().empty()) return find_columns(table, on_);
+  std::vector<std::uint32_t> columns;
+  for (const Field& field : std::span(listed_.schema).first(listed_.width())) {
+    const auto column = match_column(table, field.name);
+    if (!column) {
+      fail("the table lacks the column ", quote(field.name), " of ", printable(against_.front()),
+           ", so no whole row can match; say what to compare with ", option("on"), ", ", option("similar"), " or ",
+           option("overlap"));
+    }
+    columns.push_back(*column);
+  }
+  for (std::uint32_t column = 0; column < table.size() && listed_.width() == 0; ++column) {
+    if (table[column] != row_number_column) columns.push_back(column);
+  }
+  return columns;
+}
+
+std::vector<KeyColumn> DedupeRequest::key_columns(std::span<const std::string> table) const {
+  std::vector<KeyColumn> keys;
+  for (const std::uint32_t column : equal_columns(table)) keys.push_back({column});
+  add_key_columns(table, text_.columns(), false, keys);
+  if (listed_.width() > 0 && keys.size() > 1 && keys.size() != listed_.width()) {
+    fail_usage(count_of(keys.size(), "column"), " of the table cannot be matched with ", listed_.width(), " of ",
+               printable(against_.front()), "; name one for each with ", option("against-on"));
+  }
+  return keys;
+}
+
+Plan DedupeRequest::plan(Job& job, const KeyedTable& table) const {
+  Plan plan =
+      Plan::one_pass(against_.empty() ? find_duplicates(job, table) : find_matches(job, table), outline().names);
+  if (normalize_ || !text_.empty()) plan.facts["unicode_version"] = unicode_version();
+  return plan;
+}
+
+Assignment DedupeRequest::find_duplicates(Job& job, const KeyedTable& table) const {
+  const Keys& keys = table.keys;
+  const std::uint32_t rows = checked_row_count(keys.frame.layout);
+  UnionFind sets(rows);
+  if (const std::vector<std::uint32_t> columns = equal_columns(keys.names); !columns.empty()) {
+    const KeyStream stream = table.stream(columns);
+    const Array<std::uint32_t> firsts = first_equal_rows(job, stream.rows, stream.schema, normalize_);
+    for (std::uint32_t row = 0; row < rows; ++row) sets.unite(row, firsts[row]);
+  }
+  unite_similar_rows(job, keys, text_.similar, sets);
+
+  Array<std::uint32_t> marks(rows);
+  for (std::uint32_t row = 0; row < rows; ++row) marks[row] = sets.find(row) == row ? 0 : 1;
+  const std::uint64_t removed = std::ranges::count(marks, 1);
+  return Assignment::stored(column_of_numbers(job, {keys.frame, {}, keys.keep}, std::move(marks), 1).frame,
+                            {rows - removed, removed});
+}
+
+// Column i of the stream is matched with column i of the other table, or a single column with each of the other's.
+Assignment DedupeRequest::find_matches(Job& job, const KeyedTable& table) const {
+  const std::vector<std::string>& names = table.keys.names;
+  std::vector<std::uint32_t> columns;
+  for (const KeyColumn& key : key_columns(names)) columns.push_back(key.column);
+  const KeyStream stream = table.stream(columns);
+  std::vector<std::uint32_t> equal(equal_columns(names).size());
+  std::iota(equal.begin(), equal.end(), 0);
+  const Schema equal_fields(stream.schema.begin(), stream.schema.begin() + std::ssize(equal));
+
+  Against against{.normalize = normalize_};
+  for (std::uint32_t shift = 0; shift + columns.size() <= listed_.width(); ++shift) {
+    if (!equal.empty()) against.key_tests.push_back({equal, listed_.fitted_to(equal_fields, shift)});
+    const auto add_tests = [&](const std::string& argument, std::optional<Similarity> similarity, std::uint32_t words) {
+      for (const std::uint32_t column : find_columns(names, {&argument, 1})) {
+        const auto place = static_cast<std::uint32_t>(std::ranges::find(columns, column) - columns.begin());
+        against.text_tests.push_back(
+            {place, listed_.fitted_to({stream.schema[place]}, place + shift), similarity, words});
+        if (!similarity) note_short_texts(job, against.text_tests.back(), against_.front());
+      }
+    };
+    // The quicker tests come first, since a row that has matched is spared the rest.
+    for (const OverlapColumn& each : text_.overlap) add_tests(each.column, std::nullopt, each.words);
+    for (const SimilarColumn& each : text_.similar) add_tests(each.column, each.similarity, 0);
+  }
+  return against.match(job, stream.rows, stream.schema, table.keys.keep);
+}
+
+std::unique_ptr<Request> dedupe_request() { return std::make_unique<DedupeRequest>(); }
+
+}  // namespace cleave::core

@@ -1,0 +1,44 @@
+#include "ops/table/listed_keys.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "io/table/open_table.h"
+#include "ops/table/id_columns.h"
+#include "ops/table/keyed_table.h"
+#include "split/keys/key_index.h"
+
+namespace cleave::core {
+namespace {
+
+KeyFile read_keys(Job& job, const TableRef& file, const std::vector<std::string>& asked, const std::string& hint) {
+  OpenTable table = OpenTable::of(job, file);
+  if (asked.size() == 1) table = as_list_of(std::move(table), asked);
+  if (asked.empty() && table.rows.table) find_all_columns(job, *table.rows.table);
+  std::vector<std::string> paths = table.paths();
+  const std::vector<std::string> names = table.names();
+  const std::vector<std::string>& on = asked.empty() || (names.size() == 1 && asked.size() == 1) ? names : asked;
+  std::vector<KeyColumn> columns;
+  try {
+    for (const bool as_spelled : {false, true}) add_key_columns(names, on, as_spelled, columns);
+  } catch (const Error& error) {
+    fail(printable(file.name()), ": ", error.what(), hint);
+  }
+  const Keys keys = KeyedTable::scan(job, std::move(table), columns).keys;
+  KeyFrame both = keys.find(on);
+  std::ranges::copy(keys.find(on, true).columns, std::back_inserter(both.columns));
+  KeyIndex index = KeyIndex::build(job, both);
+  return {{std::move(index.schema), std::move(index.keys)}, std::move(paths)};
+}
+
+}  // namespace
+
+KeyFile read_listed_keys(const Context& context, TableRef table, const std::vector<std::string>& columns,
+                         const std::string& hint) {
+  table.reading.named_columns = columns;
+  KeyFile file;
+  run_on_tables(context, "keys of", {&table, 1}, [&](Job& job) { file = read_keys(job, table, columns, hint); });
+  return file;
+}
+
+}  // namespace cleave::core
