@@ -12,6 +12,7 @@ import libraries
 import methods
 import reference
 import shapes
+import text
 from measure import DATA, PEERS
 
 SUITES: dict[str, Callable[[], None]] = {
@@ -24,6 +25,7 @@ SUITES: dict[str, Callable[[], None]] = {
     "balance": methods.balance,
     "labels": labels.labels,
     "growing": growing.growing,
+    "text": text.text,
     "cluster": cluster.cluster,
     "graphs": iterate.graphs,
     "linear": iterate.linear,
