@@ -7,7 +7,7 @@
 
 namespace cleave::core {
 
-void PartOptions::declare(OptionSet& options, std::vector<GivenOption>& record) {
+void PartOptions::declare_parts(OptionSet& options, std::vector<GivenOption>& record) {
   options.section("Parts", &record);
   // The manifest has a field of its own for the seed.
   options.count("seed", seed, "N", "0 by default").record = nullptr;

@@ -6,7 +6,7 @@ namespace cleave::core {
 
 /// What splits and partitions are both told about their parts.
 struct PartOptions {
-  void declare(OptionSet& options, std::vector<GivenOption>& record);
+  void declare_parts(OptionSet& options, std::vector<GivenOption>& record);
   /// Throws a usage error unless the names, if there are any, can be those of `count` files in one folder.
   void check_names(std::size_t count) const;
 

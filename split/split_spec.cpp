@@ -50,7 +50,7 @@ void SplitSpec::declare(OptionSet& options, std::vector<GivenOption>& record) {
   options.needs({"holdout"}, "on");
   options.needs({"on"}, "holdout");
 
-  PartOptions::declare(options, record);
+  declare_parts(options, record);
   options.finally([this] { check(); });
 }
 

@@ -176,7 +176,7 @@ std::string match_text(const Json& example) {
 std::string example_line(const Json& check, const Json& example) {
   if (example.contains("texts") || example.contains("shared_words")) return match_text(example);
   const Json parts = example.value("parts", Json::array());
-  const std::string text = example_text(example);
+  std::string text = example_text(example);
   if (check["kind"] == "time_order" && check.contains("of"))
     return text + printable(cat(" in ", cell_of(parts[0]), ", after all of ", cell_of(parts[1])));
   if (parts.empty()) return text;

@@ -22,7 +22,7 @@ void PartitionSpec::declare(OptionSet& options, std::vector<GivenOption>& record
   }
   options.exclusive(others, "each says who goes where");
   for (const auto& each : all) each->declare(options, *this);
-  PartOptions::declare(options, record);
+  declare_parts(options, record);
   options.needs({"names"}, "parts");
   options.finally([this, &options, all] {
     for (const auto& each : all) {
