@@ -80,7 +80,7 @@ std::string parts_table(const Json& split) {
   }
   const std::string more =
       parts.size() > most_parts_shown
-          ? cat("and ", count_of(parts.size() - most_parts_shown, "more part"), "; --json lists all\n")
+          ? cat("and ", count_of(parts.size() - most_parts_shown, "more part"), "; the JSON lists all\n")
           : "";
   return cat(mix.render(), more, lacks, has_times ? "\n" + times.render() : "");
 }
@@ -254,7 +254,7 @@ std::string audit_text(const Json& report, Spelling spelling) {
     if (report["splits"].size() > 1) text += "\n";
   }
   if (shown > most_splits_shown)
-    text += cat(report["splits"].size() - most_splits_shown, " more were checked; --json lists all\n");
+    text += cat(report["splits"].size() - most_splits_shown, " more were checked; the JSON lists all\n");
   const Json& findings = report["findings"];
   for (const Verdict& verdict : passed_in_all(report)) text += lines_for(verdict);
   for (const Json& check : report.value("unchecked", Json::array()))

@@ -162,7 +162,7 @@ PartsSummary summarize_parts(const Json& manifest, const Display& display) {
 
   std::string text = parts.empty() ? "There are no rows, and so no parts.\n" : "";
   if (parts.size() > most_parts_shown)
-    text += cat("and more, ", core::count_of(manifest["parts"].size(), "part"), " in all; --json lists them\n");
+    text += cat("and more, ", core::count_of(manifest["parts"].size(), "part"), " in all; the manifest lists them\n");
   if (const auto strata = manifest.value("strata", std::size_t{0}); strata > labels.size())
     text += cat(core::count_of(strata, "stratum", "strata"), " in all\n");
   text += evenness_line(manifest) + loss_line(manifest);
