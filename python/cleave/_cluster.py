@@ -2,22 +2,22 @@
 
 import json
 import os
-from collections.abc import Sequence
-from typing import Any, Self
+from collections.abc import Mapping, Sequence
+from typing import Any, Self, Unpack
 
-from cleave import _native
+from cleave import _keywords, _native
 from cleave._errors import Error, UsageError
+from cleave._keywords import Path as Path
+from cleave._keywords import keywords_of
 from cleave._options import options_of
 from cleave._tables import table_of
-
-Path = str | os.PathLike[str]
 
 
 def paths_of(paths: Path | Sequence[Path]) -> list[str]:
     return [os.fspath(paths)] if isinstance(paths, str | os.PathLike) else [os.fspath(path) for path in paths]
 
 
-def only_force(options: dict[str, Any]) -> bool:
+def only_force(options: Mapping[str, Any]) -> bool:
     """The one option of `load` that applies to a table."""
     for keyword in options.keys() - {"force"}:
         raise UsageError(f"{keyword}= says how to read files, but this is a table")
@@ -78,7 +78,8 @@ class Cluster:
         result: dict[str, Any] = json.loads(self._session.run(verb, words, options_of(options)))
         return result
 
-    def load(self, name: str, source: Any, **options: Any) -> Frame:
+    @keywords_of("load")
+    def load(self, name: str, source: Any, **options: Unpack[_keywords.Load]) -> Frame:
         """Makes a frame of files, which the nodes read, or of a table of pandas, Polars or Arrow."""
         if isinstance(source, str | os.PathLike | list | tuple):
             self.run("load", name, *paths_of(source), **options)
@@ -106,7 +107,8 @@ class Cluster:
         self.close()
 
 
-def connect(address: str | None = None, **options: Any) -> Cluster:
+@keywords_of("load")
+def connect(address: str | None = None, **options: Unpack[_keywords.Connect]) -> Cluster:
     """Connects to the cluster at `address` (HOST:PORT), or to that of `rendezvous=FILE`.
 
     `local_nodes=N` starts daemons on this machine instead, and with none of these the frames are held in this process.

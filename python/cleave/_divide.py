@@ -3,22 +3,21 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
-from fractions import Fraction
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from cleave import _native
+from cleave import _keywords, _native
 from cleave._cluster import Frame, Path, paths_of
 from cleave._errors import UsageError, warn
+from cleave._keywords import Ratios as Ratios
+from cleave._keywords import keywords_of
 from cleave._options import Options, options_of
 from cleave._parts import Parts
 from cleave._summary import Report, report_of
 from cleave._tables import Rows, Table, arrow_table, is_table, table_of, take, two_at_a_time
-
-Ratios = float | str | Fraction | Sequence[float | str | Fraction] | None
 
 _SESSION_KEYWORDS = [name.replace("-", "_") for name in _native.session_options()]
 
@@ -138,7 +137,8 @@ def _divide(command: str, data: Any, keywords: dict[str, Any]) -> Parts[Any]:
     return Parts(parts, numbers.names, numbers.manifest)._summarized()
 
 
-def split[Kind](table: Kind, ratios: Ratios = None, **options: Any) -> Parts[Kind]:
+@keywords_of("split")
+def split[Kind](table: Kind, ratios: Ratios = None, **options: Unpack[_keywords.Split]) -> Parts[Kind]:
     """Cuts a table of pandas, Polars, Arrow or Hugging Face, or a cluster's frame, into parts of the same kind.
 
     The sizes are `ratios`, or `sizes=`, `test=` or `folds=`. A float means the simplest fraction that rounds to it.
@@ -149,34 +149,38 @@ def split[Kind](table: Kind, ratios: Ratios = None, **options: Any) -> Parts[Kin
     return _divide("split", table, {"ratios": ratios, **options})
 
 
-def partition[Kind](table: Kind, **options: Any) -> Parts[Kind]:
+@keywords_of("partition")
+def partition[Kind](table: Kind, **options: Unpack[_keywords.Partition]) -> Parts[Kind]:
     """Cuts a table by count (`parts=`, `rows=`), by value (`by=`), or into `parts=` by `hash=` or `range=`."""
-    return _divide("partition", table, options)
+    return _divide("partition", table, {**options})
 
 
-def dedupe[Kind](table: Kind, **options: Any) -> Parts[Kind]:
+@keywords_of("dedupe")
+def dedupe[Kind](table: Kind, **options: Unpack[_keywords.Dedupe]) -> Parts[Kind]:
     """The rows that are kept and those that are removed: all but the first of each set of duplicates.
 
     Duplicates are equal rows, or equal in `on=`, or joined by `similar=`. With `against=`, a table or files, only the
     rows that match it are removed, by `on=`, `similar=` or `overlap=`.
     """
-    return _divide("dedupe", table, options)
+    return _divide("dedupe", table, {**options})
 
 
 def repeats_rows(parts: Parts[Frame]) -> bool:
     return bool(parts.manifest.get("balance", {}).get("way") == "up")
 
 
-def assign(table: Any, ratios: Ratios = None, **options: Any) -> NDArray[np.int32]:
+@keywords_of("split")
+def assign(table: Any, ratios: Ratios = None, **options: Unpack[_keywords.Assign]) -> NDArray[np.int32]:
     """Each row's place among the parts that `split` would return, or -1 if `where=` leaves it out. It copies no row."""
+    keywords: dict[str, Any] = {"ratios": ratios, **options}
     for keyword in ["pairs", "repeats", "tag", "only", "dry_run", "columns"]:
-        if options.get(keyword):
+        if keywords.get(keyword):
             raise UsageError(f"assign gives each row one part, so it has no {keyword}=; use split")
-    if options.pop("shuffle", False):
+    if keywords.pop("shuffle", False):
         warn("shuffle= has no effect, since assign moves no row")
     table = table_of(table)
     places = np.full(len(table.data), -1, np.int32)
-    parts = _numbers_of_table("split", table, {"ratios": ratios, **options})
+    parts = _numbers_of_table("split", table, keywords)
     if inherited := parts.manifest["options"].keys() & {"pairs", "repeats", "tag"}:
         raise UsageError(f"assign gives each row one part, but the earlier split has {min(inherited)}=; use split")
     if repeats_rows(parts):
@@ -193,41 +197,53 @@ def _run_on_files(command: str, paths: Path | Sequence[Path], keywords: dict[str
     return result
 
 
-def split_files(inputs: Path | Sequence[Path], output: Path, ratios: Ratios = None, **options: Any) -> dict[str, Any]:
+@keywords_of("split")
+def split_files(
+    inputs: Path | Sequence[Path], output: Path, ratios: Ratios = None, **options: Unpack[_keywords.SplitFiles]
+) -> dict[str, Any]:
     """Splits files, folders or patterns into the folder `output`, as `cleave split` does, and returns the manifest."""
     return _run_on_files("split", inputs, {"output": output, "ratios": ratios, **options})
 
 
-def partition_files(inputs: Path | Sequence[Path], output: Path, **options: Any) -> dict[str, Any]:
-    """Likewise for `cleave partition`."""
+@keywords_of("partition")
+def partition_files(
+    inputs: Path | Sequence[Path], output: Path, **options: Unpack[_keywords.PartitionFiles]
+) -> dict[str, Any]:
+    """Partitions files into the folder `output`, as `cleave partition` does, and returns the manifest."""
     return _run_on_files("partition", inputs, {"output": output, **options})
 
 
-def dedupe_files(inputs: Path | Sequence[Path], output: Path, **options: Any) -> dict[str, Any]:
-    """Likewise for `cleave dedupe`."""
+@keywords_of("dedupe")
+def dedupe_files(
+    inputs: Path | Sequence[Path], output: Path, **options: Unpack[_keywords.DedupeFiles]
+) -> dict[str, Any]:
+    """Writes `kept` and `removed` into the folder `output`, as `cleave dedupe` does, and returns the manifest."""
     return _run_on_files("dedupe", inputs, {"output": output, **options})
 
 
-def verify(folder: Path, inputs: Path | Sequence[Path], **options: Any) -> Report:
+@keywords_of("verify")
+def verify(folder: Path, inputs: Path | Sequence[Path], **options: Unpack[_keywords.Verify]) -> Report:
     """Checks that the parts in `folder` are these files, divided as their manifest says.
 
     Returns what `cleave verify --json` prints. Its list "findings" is empty if they are.
     """
-    return report_of(_run_on_files("verify", [folder, *paths_of(inputs)], options))
+    return report_of(_run_on_files("verify", [folder, *paths_of(inputs)], {**options}))
 
 
-def audit(parts: Path | Sequence[Any] | Mapping[str, Any], **options: Any) -> Report:
+@keywords_of("audit")
+def audit(parts: Path | Sequence[Any] | Mapping[str, Any], **options: Unpack[_keywords.Audit]) -> Report:
     """Checks parts for shared rows, and by `group=`, `linked=`, `time=`, `similar=` or `overlap=`.
 
     They are a folder, a list of files, tables or frames, or a dict of tables by name. Returns what
     `cleave audit --json` prints. Its list "findings" is empty if nothing leaks.
     """
+    keywords: dict[str, Any] = {**options}
     if isinstance(parts, Mapping):
         parts = Parts(parts.values(), list(parts), {})
     elif not isinstance(parts, Sequence | os.PathLike):
         raise TypeError(f"audit compares parts, so it takes a list of them and not a {type(parts).__name__}")
     if isinstance(parts, str | os.PathLike) or all(isinstance(part, str | os.PathLike) for part in parts):
-        return report_of(_run_on_files("audit", parts, options))
+        return report_of(_run_on_files("audit", parts, keywords))
     names = parts.names if isinstance(parts, Parts) else [f"part-{number}" for number in range(len(parts))]
     named: dict[str, Any] = dict(zip(names, parts))
     if isinstance(parts, Parts):
@@ -245,8 +261,8 @@ def audit(parts: Path | Sequence[Any] | Mapping[str, Any], **options: Any) -> Re
         session, names = parts[0]._session, [part._current_name() for part in named.values()]
     else:
         # Always in this process: on a cluster, the frames would stay behind under their names.
-        session = start_session({key: options.pop(key, None) for key in ["threads", "memory", "temp_dir"]})
+        session = start_session({key: keywords.pop(key, None) for key in ["threads", "memory", "temp_dir"]})
         names = list(named)
         for name, part in named.items():
             session.put(table_of(part).whole().__arrow_c_stream__(), name, False, "")
-    return report_of(json.loads(session.run("audit", names, options_of(options))))
+    return report_of(json.loads(session.run("audit", names, options_of(keywords))))

@@ -8,7 +8,7 @@ import contextlib
 import functools
 import os
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pyarrow as pa
@@ -16,10 +16,11 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 from pyspark.sql.pandas.types import to_arrow_schema
 
-from cleave import _cluster, _native
+from cleave import _cluster, _keywords, _native
 from cleave._cluster import Frame, Path, only_force
 from cleave._divide import Ratios, Request, divide_numbers, repeats_rows
 from cleave._errors import Error, UsageError, note
+from cleave._keywords import keywords_of
 from cleave._options import options_of
 from cleave._parts import Parts
 from cleave._spark_gang import Gang, require_slots
@@ -78,7 +79,8 @@ class Cluster(_cluster.Cluster):
     def frame(self, name: str) -> Frame:
         return self._guarded(functools.partial(super().frame, name))
 
-    def load(self, name: str, source: Any, **options: Any) -> Frame:
+    @keywords_of("load")
+    def load(self, name: str, source: Any, **options: Unpack[_keywords.Load]) -> Frame:
         """Also takes a DataFrame, whose partitions stream into the nodes beside them. Its rows keep their order."""
         if not isinstance(source, DataFrame):
             frame = self._guarded(functools.partial(super().load, name, source, **options))
@@ -230,7 +232,8 @@ def cluster(
     return Cluster(spark, start, max_failures, timeout)
 
 
-def split(data: DataFrame, ratios: Ratios = None, **options: Any) -> Parts[DataFrame]:
+@keywords_of("split")
+def split(data: DataFrame, ratios: Ratios = None, **options: Unpack[_keywords.SparkSplit]) -> Parts[DataFrame]:
     """Like `cleave.split`, for a DataFrame. Only its key columns go to the nodes.
 
     It uses the cluster that was started last or, if none is running, one node for this call. The parts depend on the
