@@ -239,3 +239,18 @@ def test_verify_reports_what_it_proved_or_found():
     write(data, FLOWERS.read_text().replace("plot-01", "plot-99"))
     cleave("verify", "out", data, "--report", "r.html", "--force", status=3)
     assert "✗1 input differs from the manifest" in Page("r.html").text["Checks"]
+
+
+def test_a_dedupe_shows_examples_of_its_duplicates_and_no_finding():
+    texts = ["the quick brown fox jumps over the dog", "something else", "The quick brown fox jumps over the dogs"]
+    write_table("texts.csv", text=texts, key=[1, 2, 2])
+    assert "warning" not in cleave("dedupe", "texts.csv", "--similar", "text", "-o", "a", "--report", "a.html").stderr
+    page = Page("a.html")
+    assert "3 rows in 2 parts. No finding and 1 remark" in page.text[""]
+    assert texts[0] in page.text["Checks"] and texts[2] in page.text["Checks"]
+    assert "--against" in page.text["Not checked"] and "--group" not in page.text["Not checked"]
+    cleave("dedupe", "texts.csv", "--on", "key", "-o", "b", "--report", "b.html")
+    assert "'2' in kept, removed" in Page("b.html").text["Checks"] and "--similar" in Page("b.html").text["Not checked"]
+    write("exam.csv", "text\nsomething else\n")
+    cleave("dedupe", "texts.csv", "--against", "exam.csv", "--on", "text", "-o", "c", "--report", "c.html")
+    assert "duplicates within the table" in Page("c.html").text["Not checked"]
