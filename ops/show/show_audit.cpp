@@ -11,10 +11,6 @@
 namespace cleave::core {
 namespace {
 
-using core::cat;
-using core::count_of;
-using core::Json;
-
 constexpr std::size_t bar_width = 32;
 constexpr std::size_t most_parts_shown = 30;
 constexpr std::size_t most_splits_shown = 5;
@@ -49,7 +45,7 @@ std::string time_bar(const Json& part) {
 std::string listed(const Json& items, const char* separator = ", ") {
   std::vector<std::string> texts;
   for (const Json& item : items) texts.push_back(item.is_null() ? "(null)" : cell_of(item));
-  return core::join(texts, separator);
+  return join(texts, separator);
 }
 
 std::string parts_table(const Json& split) {
@@ -141,10 +137,10 @@ std::string sentence(const Json& check) {
 }
 
 std::string example_text(const Json& example) {
-  if (example.contains("values")) return core::quote(listed(example["values"]));
-  if (example.contains("file")) return core::printable(cell_of(example.value("problem", example["file"])));
+  if (example.contains("values")) return quote(listed(example["values"]));
+  if (example.contains("file")) return printable(cell_of(example.value("problem", example["file"])));
   if (example.contains("from") && example.contains("to"))
-    return core::printable(cat(cell_of(example["from"]), " to ", cell_of(example["to"])));
+    return printable(cat(cell_of(example["from"]), " to ", cell_of(example["to"])));
   std::vector<std::string> fields;
   for (const auto& field : example.items()) {
     if (field.key() != "parts") fields.push_back(cat(in_words(field.key()), " ", quote(listed(field.value()))));

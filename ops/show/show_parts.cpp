@@ -11,9 +11,7 @@
 namespace cleave::core {
 namespace {
 
-using core::cat;
-using core::Json;
-using Shown = core::SummaryColumn::Shown;
+using Shown = SummaryColumn::Shown;
 
 constexpr std::size_t most_parts_shown = 30;
 constexpr std::size_t most_labels_shown = 6;
@@ -67,7 +65,7 @@ std::string place_of(const Json& part, const std::filesystem::path& folder) {
   const std::string file = cell_of(part.value("file", Json()));
   if (file.empty()) return part.value("frame", "");
   return (folder / file).string() +
-         (part.contains("shards") ? cat("/ (", core::count_of(part["shards"].size(), "file"), ")") : "");
+         (part.contains("shards") ? cat("/ (", count_of(part["shards"].size(), "file"), ")") : "");
 }
 
 std::string fact_cell(const Json& fact, Shown shown) {
@@ -91,8 +89,8 @@ std::string evenness_line(const Json& manifest) {
   if (labels == 0 || manifest.contains("balance")) return "";
   double furthest = 0;
   for (const Json* part : all_parts(manifest)) furthest = std::max(furthest, part->value("rows_off", 0.0));
-  return cat(core::count_of(labels, "label"), ", each ",
-             furthest < 1 ? "less than one row" : cat("at most ", core::count_of(std::ceil(furthest), "row")),
+  return cat(count_of(labels, "label"), ", each ",
+             furthest < 1 ? "less than one row" : cat("at most ", count_of(std::ceil(furthest), "row")),
              " from its share of each part\n");
 }
 
@@ -108,10 +106,9 @@ std::string loss_line(const Json& manifest) {
     lost += part->at("rows_lost").get<std::uint64_t>();
     kept += part->at("rows").get<std::uint64_t>();
   }
-  const std::string who =
-      losers.size() == 1 ? cell_of(losers.front()->at("name")) : core::count_of(losers.size(), "part");
-  return cat("To keep groups apart, ", core::printable(who), " lost ", core::with_commas(lost), " of ",
-             losers.size() == 1 ? "its " : "their ", core::count_of(lost + kept, "row"), " (",
+  const std::string who = losers.size() == 1 ? cell_of(losers.front()->at("name")) : count_of(losers.size(), "part");
+  return cat("To keep groups apart, ", printable(who), " lost ", with_commas(lost), " of ",
+             losers.size() == 1 ? "its " : "their ", count_of(lost + kept, "row"), " (",
              percent_cell(lost, lost + kept), ") to unused.\n");
 }
 
@@ -123,13 +120,13 @@ std::string balance_text(const Json& parts) {
     const Json& balance = part["balance"];
     const std::uint64_t before = balance["before"]["rows"];
     const std::uint64_t after = part["rows"];
-    text += cat(core::printable(core::trim(cell_of(part["name"]))), " is balanced to ",
-                core::count_of(balance["classes"], "class", "classes"), " of ",
-                core::count_of(balance["rows_per_class"], "row"), ": ",
-                after > before   ? cat("it gained ", core::count_of(after - before, "copy", "copies"))
-                : after < before ? cat(core::count_of(before - after, "row"), " went to unused")
-                                 : "it was so already",
-                "\n");
+    text +=
+        cat(printable(trim(cell_of(part["name"]))), " is balanced to ",
+            count_of(balance["classes"], "class", "classes"), " of ", count_of(balance["rows_per_class"], "row"), ": ",
+            after > before   ? cat("it gained ", count_of(after - before, "copy", "copies"))
+            : after < before ? cat(count_of(before - after, "row"), " went to unused")
+                             : "it was so already",
+            "\n");
   }
   return text;
 }
@@ -141,11 +138,10 @@ PartsSummary summarize_parts(const Json& manifest, const Display& display) {
   const std::vector<std::size_t> labels = labels_to_show(manifest, parts);
   const bool has_frames =
       std::any_of(parts.begin(), parts.end(), [](const Json& part) { return part.contains("frame"); });
-  const std::vector<core::SummaryColumn> facts = core::summary_columns();
+  const std::vector<SummaryColumn> facts = summary_columns();
   std::vector<TextTable::Column> columns{
       {"part", false, 60}, {"rows", true}, {"share", true}, {has_frames ? "frame" : "file", false, 200}};
-  for (const core::SummaryColumn& fact : facts)
-    columns.push_back({std::string(fact.title), fact.shown != Shown::as_text});
+  for (const SummaryColumn& fact : facts) columns.push_back({std::string(fact.title), fact.shown != Shown::as_text});
   for (const std::size_t label : labels) columns.push_back({manifest["labels"][label], true, 16});
 
   TextTable table(std::move(columns));
@@ -154,7 +150,7 @@ PartsSummary summarize_parts(const Json& manifest, const Display& display) {
     const Json& part = parts[i];
     std::vector<std::string> cells{part["name"], count_cell(part["rows"]), percent_cell(part["rows"], manifest["rows"]),
                                    place_of(part, folder)};
-    for (const core::SummaryColumn& fact : facts) cells.push_back(fact_cell(part.value(fact.fact, Json()), fact.shown));
+    for (const SummaryColumn& fact : facts) cells.push_back(fact_cell(part.value(fact.fact, Json()), fact.shown));
     for (const std::size_t label : labels)
       cells.push_back(part.contains("label_rows") ? percent_cell(part["label_rows"][label], part["rows"]) : "");
     table.add_row(std::move(cells));
@@ -162,14 +158,13 @@ PartsSummary summarize_parts(const Json& manifest, const Display& display) {
 
   std::string text = parts.empty() ? "There are no rows, and so no parts.\n" : "";
   if (parts.size() > most_parts_shown)
-    text += cat("and more, ", core::count_of(manifest["parts"].size(), "part"), " in all; the manifest lists them\n");
+    text += cat("and more, ", count_of(manifest["parts"].size(), "part"), " in all; the manifest lists them\n");
   if (const auto strata = manifest.value("strata", std::size_t{0}); strata > labels.size())
-    text += cat(core::count_of(strata, "stratum", "strata"), " in all\n");
+    text += cat(count_of(strata, "stratum", "strata"), " in all\n");
   text += evenness_line(manifest) + loss_line(manifest);
   text += balance_text(parts);
   if (manifest.contains("rejected"))
-    text += cat("The skipped rows are in ", core::printable((folder / cell_of(manifest["rejected"]["file"])).string()),
-                "\n");
+    text += cat("The skipped rows are in ", printable((folder / cell_of(manifest["rejected"]["file"])).string()), "\n");
   if (display.is_dry_run) text += "This was a dry run: nothing was written.\n";
   return {std::move(table), parts, std::move(text)};
 }

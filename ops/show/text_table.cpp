@@ -15,7 +15,7 @@ bool starts_character(char byte) { return (byte & 0xC0) != 0x80; }
 std::size_t width_of(std::string_view text) { return std::ranges::count_if(text, starts_character); }
 
 std::string fitted(std::string_view cell, std::size_t widest) {
-  std::string text = core::printable(cell.substr(0, 4 * widest + 4));
+  std::string text = printable(cell.substr(0, 4 * widest + 4));
   if (width_of(text) <= widest) return text;
   while (width_of(text) >= widest) text.pop_back();
   return text + "…";
@@ -37,12 +37,12 @@ std::string TextTable::render(bool whole) const {
     const std::size_t width = width_of(std::ranges::max(cells, {}, width_of));
     for (std::size_t line = 0; line < lines.size(); ++line) {
       const std::string gap(width - width_of(cells[line]), ' ');
-      lines[line] += column.right ? core::cat(gap, cells[line], "  ") : core::cat(cells[line], gap, "  ");
+      lines[line] += column.right ? cat(gap, cells[line], "  ") : cat(cells[line], gap, "  ");
     }
   }
   for (std::string& line : lines) line.erase(line.find_last_not_of(' ') + 1);
   lines[0] = coloured(lines[0], "1");
-  return core::join(lines, "\n") + "\n";
+  return join(lines, "\n") + "\n";
 }
 
 bool TextTable::is_blank(std::size_t column) const {
@@ -70,16 +70,14 @@ std::string without_colour(std::string_view text) {
   return cat(plain, text);
 }
 
-std::string cell_of(const core::Json& value) {
+std::string cell_of(const Json& value) {
   if (value.is_null()) return {};
   return value.is_string() ? value.get<std::string>() : value.dump();
 }
 
-std::string count_cell(const core::Json& value) {
-  return value.is_number() ? core::with_commas(value.get<std::uint64_t>()) : "";
-}
+std::string count_cell(const Json& value) { return value.is_number() ? with_commas(value.get<std::uint64_t>()) : ""; }
 
-std::string rounded_cell(const core::Json& value) {
+std::string rounded_cell(const Json& value) {
   return value.is_number_float() ? formatted(value.get<double>(), std::chars_format::general, 6) : cell_of(value);
 }
 
