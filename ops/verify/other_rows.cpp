@@ -1,51 +1,12 @@
 #include "ops/verify/other_rows.h"
 
-#include <cereal/types/map.hpp>
-
 #include "base/text.h"
 #include "frame/arrow/arrow_type.h"
-#include "mrtask/runtime/task.h"
 #include "ops/recorded/written_parts.h"
-#include "split/extend/fingerprints.h"
+#include "split/extend/digests.h"
 
 namespace cleave::core {
 namespace {
-
-struct Digest {
-  std::uint64_t rows = 0;
-  RowFingerprint sum{};
-
-  void add(const Digest& other) {
-    rows += other.rows;
-    sum.add(other.sum);
-  }
-  bool operator==(const Digest&) const = default;
-};
-
-using Digests = std::map<std::uint32_t, Digest>;
-
-struct DigestBuckets {
-  static constexpr std::string_view name = "verify.digest_buckets";
-  RowStream stream;
-  RowFingerprinter printer;
-
-  std::vector<Need> needs(std::size_t item) const { return stream.needs(item); }
-  Digests map(Work& work, std::size_t item, Block inputs) const {
-    const RowStream::Batch batch = stream.read(work, item, std::move(inputs));
-    const Array<RowFingerprint> prints = printer.of(batch.rows);
-    Digests digests;
-    for (std::size_t i = 0; i < batch.buckets.size(); ++i)
-      digests[batch.buckets[i]].add({1, prints[batch.order.empty() ? i : batch.order[i]]});
-    return digests;
-  }
-  static void reduce(Digests& left, const Digests& right) {
-    for (const auto& [bucket, digest] : right) left[bucket].add(digest);
-  }
-};
-
-Digests digest_buckets(Job& job, const RowStream& stream, const RowFingerprinter& printer) {
-  return run(job, DigestBuckets{stream, printer}, stream.homes());
-}
 
 /// The table's columns that the parts hold, or that they should.
 std::vector<std::uint32_t> written_columns(const KeyedTable& table, const Plan& plan, const Schema& in_parts) {

@@ -86,7 +86,9 @@ class Verifier {
     settle_checksums(job, *opened_, std::vector<std::vector<BlockHash>>(opened_->files.size()));
     Json without_rows = result_.manifest;
     for (Json& entry : without_rows["inputs"]) entry["rows"] = 0;
-    altered = altered_inputs(without_rows, KeyedTable{{.table = opened_}}.inputs());
+    KeyedTable unread;
+    unread.rows.table = opened_;
+    altered = altered_inputs(without_rows, unread.inputs());
   }
 
   /// Where an extension dealt rows depends on a split that may be gone. But extending it by nothing must change

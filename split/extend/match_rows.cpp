@@ -109,7 +109,7 @@ struct PairRows {
     return all;
   }
   Found map(Work& work, std::size_t receiver, const Block& sections) const {
-    OldRows old(std::span(sections).first(old_rows.senders.size()));
+    OldRows old({sections.data(), old_rows.senders.size()});
     Found found{std::vector<std::uint64_t>(places.count()), old.scattered_twins};
     const auto asked = std::span(sections).subspan(old_rows.senders.size());
     Array<Answer> answers;

@@ -218,6 +218,41 @@ def test_the_warning_counts_the_rows_that_are_set_aside():
     assert read_csv("new/unused.csv")[1:] == [["a", "2"]]
 
 
+def test_normalised_keys_link_and_are_known():
+    cleave("split", write("t.csv", "u,d\na,x\nb,y\n"), "--ratios", "0.5", "--linked", "u,d", "--normalize", "-o", "old")
+    cleave("split", write("t.csv", "u,d\na,x\nb,y\nA,Y\nA,z\nB,\n"), "--extend", "old", "-o", "new")
+    parts = [sorted(cells[0] for cells in read_csv(f"new/{name}.csv")[1:]) for name in ("train", "test")]
+    assert sorted(parts) == [["A", "a"], ["B", "b"]]
+    assert read_csv("new/unused.csv")[1:] == [["A", "Y"]]
+
+
+def test_a_similar_text_follows_and_one_between_two_parts_is_set_aside():
+    rng = random.Random(6)
+    words = [[f"w{rng.randrange(10**9)}" for _ in range(60)] for _ in range(10)]
+
+    def table():
+        return write("t.csv", "row,text\n" + "".join(f"{row},{' '.join(own)}\n" for row, own in enumerate(words)))
+
+    old = Split(table(), "--ratios", "0.5", "--similar", "text=0.4")
+    (a, *_), (b, c, *_) = old.parts.values()
+    words += [words[a] + words[b], [*words[c], "more"]]
+    new = old.extend(table())
+    assert (new.part_of[10], new.part_of[11]) == ("unused", "test")
+    cleave("verify", new.folder, "t.csv")
+
+
+def test_a_condition_is_kept():
+    rng = random.Random(7)
+    rows = made_up(rng, range(100))
+    old = Split(saved(rows), "--test", "0.2", "--where", "label <> 'b'")
+    rows |= made_up(rng, range(100, 200))
+    for order in (None, rng):
+        new = Split(table := saved(rows, order), "--extend", old.folder, "--chunk-size", 100)
+        assert set(new.part_of) == {row for row, cells in rows.items() if cells[1] != "b"}
+        assert old.part_of.items() <= new.part_of.items()
+        cleave("verify", new.folder, table)
+
+
 def test_a_split_by_time_keeps_its_cuts():
     rng = random.Random(2)
     rows = made_up(rng, range(100))
