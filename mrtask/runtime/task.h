@@ -138,9 +138,9 @@ auto run_ordered(Job& job, const std::vector<std::pair<NodeId, T>>& tasks, std::
   static_cast<void>(TaskOf<T>::registered);
   std::vector<std::pair<NodeId, Message>> packed;
   for (const auto& [node, task] : tasks) packed.emplace_back(node, pack(task));
-  using Report = decltype(std::declval<T&>().report());
-  std::vector<Report> reports;
-  for (const Message& report : job.ordered_map(T::name, packed, items)) reports.push_back(unpack<Report>(report));
+  using Reported = decltype(std::declval<T&>().report());
+  std::vector<Reported> reports;
+  for (const Message& report : job.ordered_map(T::name, packed, items)) reports.push_back(unpack<Reported>(report));
   return reports;
 }
 
