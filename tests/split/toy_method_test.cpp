@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include ""
 #include "api/access.h"
 #include "api/commands.h"
 #include "frame/chunk.h"
