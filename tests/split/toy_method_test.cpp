@@ -2,10 +2,10 @@
 
 #include <doctest/doctest.h>
 
-#include ""
 #include "api/access.h"
 #include "api/commands.h"
 #include "frame/chunk.h"
+#include "ops/show/show.h"
 #include "split/keys/map_chunks.h"
 #include "split/methods/split_method.h"
 #include "tests/support/frames.h"
@@ -75,7 +75,7 @@ TEST_CASE("a toy method's option is checked, and its parts are reported and audi
   CHECK(manifest["method"] == "alternate");
   CHECK(manifest["options"]["alternate"] == "2");
   CHECK(manifest["parts"][1]["turn"] == 1);
-  CHECK(std::ranges::count(summary_columns(), "turn", &SummaryColumn::fact) == 1);
+  CHECK(parts_text(manifest, {}).find("turn") != std::string::npos);
   CHECK(run_command(context, "audit", {folder.path}, {})["findings"].empty());
 }
 
