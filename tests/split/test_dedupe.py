@@ -5,7 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from everywhere import everywhere
-from harness import cleave, divide, error, files_in, result, shell, write, write_table
+from harness import cleave, divide, error, files_in, result, row_numbers, shell, write, write_table
 from texts import equal_pairs, firsts_of, normalize, overlap, random_texts, similar, similar_pairs
 
 
@@ -128,3 +128,12 @@ def test_a_cluster_writes_the_same_bytes(cluster):
 def test_mistakes_are_explained(options, status, named):
     write_table("b.csv", question=["a"])
     assert named in error("dedupe", write_table("t.csv", text=["a"]), *options.split(), "-o", "out", status=status)
+
+
+@pytest.mark.parametrize("options", ["--on text", "--similar text", "--against b.csv --overlap text=2"])
+def test_a_condition_comes_first_and_the_result_can_be_verified(options):
+    table = write_table("t.csv", text=["a b", "c d", "a b", "e f", "a b"])
+    write("b.csv", "text,n\nA B,1\n")
+    cleave("dedupe", table, *options.split(), "--where", "row > 0", "-o", "out", "--chunk-size", 16)
+    assert row_numbers("out/removed.csv") == ([2, 4] if "--against" in options else [4])
+    assert result("verify", "out", table)["findings"] == []

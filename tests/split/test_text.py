@@ -253,3 +253,12 @@ def test_recall_on_banking77(threshold):
     findings(*files, "--similar", f"text={threshold}", "--matches", "m.csv")
     found = {int(match["row"]) for match in matches_in("m.csv")}
     assert found <= expected and len(found) >= 0.995 * len(expected)
+
+
+@pytest.mark.parametrize("method", ["--similar text", "--group text --normalize", "--linked text --normalize"])
+def test_an_extension_sends_new_copies_to_the_parts_of_their_originals(method):
+    texts = [f"{row * 7919:x} of {row}" for row in range(40)]
+    cleave("split", write_table("old.csv", text=texts), "--folds", 4, *method.split(), "-o", "old")
+    parts = split(write_table("new.csv", text=texts + [text.upper() + "!" for text in texts]), "--extend", "old")
+    for rows in parts.values():
+        assert rows[10:] == [row + 40 for row in rows[:10]]
