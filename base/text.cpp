@@ -138,7 +138,8 @@ std::optional<std::string> nearest(std::string_view text, std::span<const std::s
     const std::string own = lower(trim(candidate).substr(0, compared));
     const std::size_t distance = edit_distance(wanted, own);
     const bool is_abbreviation = wanted.size() >= 3 && own.starts_with(wanted);
-    if (distance < least && (is_abbreviation || 3 * distance <= std::max(wanted.size(), own.size()))) {
+    const bool is_swap = distance == 1 && std::ranges::is_permutation(wanted, own);
+    if (distance < least && (is_abbreviation || is_swap || 3 * distance <= std::max(wanted.size(), own.size()))) {
       least = distance;
       best = candidate;
     }

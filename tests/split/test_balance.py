@@ -167,7 +167,9 @@ def test_it_is_verified_and_repeated_but_not_extended(way):
     assert Path("again/train.csv").read_bytes() == Path("old/train.csv").read_bytes()
     assert "cannot be extended" in error("split", table, "--extend", "old", "-o", "new")
     cleave("split", *options, "-o", "plain")
-    assert "do not combine" in error("split", table, "--extend", "plain", "--balance", "label", "-o", "new", status=2)
+    assert "cannot change how" in error(
+        "split", table, "--extend", "plain", "--balance", "label", "-o", "new", status=2
+    )
 
 
 def test_even_classes_stay_as_they_are():

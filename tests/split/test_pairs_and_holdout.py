@@ -139,7 +139,7 @@ def test_only_dry_run_and_several_files_change_no_row(method):
     [
         "--test 0.2 --group a --hash a",
         "--test 0.2 --group a --linked a",
-        "--test 0.2 --group a --time t",
+        "--test 0.2 --group a --time t --per a",
         "--test 0.2 --group a --in-order",
         "--test 0.2 --hash a --stratify b",
         "--test 0.2 --time t --stratify b",
