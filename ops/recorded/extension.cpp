@@ -318,8 +318,6 @@ bool is_dealt(const SplitSpec& spec) {
 }
 
 void check_can_extend(const RecordedResult& old, const SplitSpec& spec) {
-  if (spec.balance && !old.manifest["options"].contains("balance"))
-    fail_usage(option("extend"), " and ", option("balance"), " do not combine: no old row may leave its part");
   const bool is_empty = old.manifest["rows"] == 0 || old.manifest["parts"].empty();
   if (const auto why = is_empty ? "it has no rows" : why_not_extendable(old.manifest["options"], spec))
     fail(old.name(), " cannot be extended: ", *why, "; ", option("like"), " splits the table afresh in the same way");
