@@ -108,7 +108,7 @@ def near_duplicates() -> None:
             ("A banner of three quarters", corpus(banner_words=WORDS * 3 // 4)),
             ("All are near copies of one", write(DATA / "clique.csv", clique())),
         ]:
-            run = cleave("split", table, "--ratios 0.8 --similar text")
+            run = cleave("split", table, "--ratios 0.8 --similar text --allow-empty")
             table.unlink()
             yield [name, ratio(run, whole), f"{run.mib:.0f} MiB"]
 
