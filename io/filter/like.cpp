@@ -23,7 +23,8 @@ void skip_continuations(std::string_view& text) {
 std::optional<std::string> LikePattern::problem_of(std::string_view pattern, std::string_view escape) {
   if (pattern.size() > longest) return cat("a pattern may have at most ", count_of(longest, "byte"));
   for (std::size_t at = 0; at < pattern.size() && !escape.empty(); ++at) {
-    if (pattern[at] == escape[0] && ++at == pattern.size()) return "the pattern ends in its escape";
+    if (pattern[at] != escape[0]) continue;
+    if (++at == pattern.size()) return "the pattern ends in its escape";
   }
   return std::nullopt;
 }

@@ -49,7 +49,8 @@ std::size_t bands_for(std::uint32_t width, double similarity) {
   double match = 1;
   for (std::uint32_t i = 0; i < width; ++i) match *= similarity;
   std::size_t bands = 0;
-  for (double miss = 1; miss > miss_chance; miss *= 1 - match) ++bands;
+  double miss = 1;
+  for (; miss > miss_chance; ++bands) miss *= 1 - match;
   return bands;
 }
 

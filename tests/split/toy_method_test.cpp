@@ -32,9 +32,9 @@ class AlternateMethod final : public SplitMethod {
         map_chunks<"test.alternate">(deal, run_, parts).store(job, {{keys.frame, {0}}}, {{"", {Type::integer}}});
     std::vector<std::uint64_t> sizes(parts);
     for (std::uint64_t row = 0; row < keys.frame.layout.rows(); ++row) ++sizes[row / run_ % parts];
-    const BucketAssignment dealt{Assignment::stored(buckets.frame, sizes),
-                                 [](std::span<const std::uint32_t> own) { return Json{{"turn", own.front()}}; }};
-    return {[dealt](std::uint64_t /*seed*/) { return dealt; }, "there are too few runs"};
+    BucketAssignment dealt{Assignment::stored(buckets.frame, sizes),
+                           [](std::span<const std::uint32_t> own) { return Json{{"turn", own.front()}}; }};
+    return {[dealt = std::move(dealt)](std::uint64_t /*seed*/) { return dealt; }, "there are too few runs"};
   }
 
  private:
