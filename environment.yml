@@ -8,23 +8,34 @@ dependencies:
   - cmake
   - ninja
   - pkg-config
+  - bzip2
   - cereal
   - cli11
   - cppzmq
   - doctest
+  - expat
   - fast_float
+  - isa-l
   - libarchive
   - libarrow
+  - libcurl
+  - libdeflate
   - libedit
   - libhwy
   - libiconv
+  - libjpeg-turbo
+  - liblzma-devel
   - libparquet
+  - libpng
   - libutf8proc
+  - libwebp-base
   - nanobind
   - nlohmann_json
   - openssl
   - python 3.12.*
+  - re2
   - simdjson
+  - snappy
   - spdlog
   - tbb-devel
   - xxhash

@@ -8,15 +8,23 @@ dependencies:
   - clang 22.*
   - clang-format 22.*
   - clang-tools 22.*
+  - boto3
+  - cramjam
   - datasets
   - datasketch
   - deltalake
+  - fastavro
+  - fastexcel
+  - imagehash
   - matplotlib-base
+  - minio-server
   - mypy
   - numpy
   - openjdk 21.*
   - openmpi
+  - openpyxl
   - pandas
+  - pillow
   - polars
   - pyarrow
   - pyspark
@@ -24,5 +32,8 @@ dependencies:
   - python-duckdb
   - python-igraph
   - ruff
+  - scikit-image
   - scikit-learn
   - time
+  - webdataset
+  - xlsxwriter
