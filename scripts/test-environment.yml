@@ -14,7 +14,6 @@ dependencies:
   - datasketch
   - deltalake
   - fastavro
-  - fastexcel
   - imagehash
   - matplotlib-base
   - minio-server
