@@ -22,6 +22,19 @@ struct ReadOptions;
 struct Table;
 struct WritePlan;
 
+/// A reading option that belongs to one format, which finds its value with ReadOptions::format_option().
+struct FormatOption {
+  std::string_view name;
+  /// Empty for a flag.
+  std::string_view placeholder;
+  std::string_view help;
+  /// Throws a usage error for a value that can never be right.
+  void (*check)(const std::string& value) = nullptr;
+  /// The option without which this one means nothing.
+  std::string_view needs{};
+  bool is_path = false;
+};
+
 struct FormatTraits {
   /// What users, manifests and other nodes know the format by. It is also the usual extension.
   std::string_view name;
@@ -44,6 +57,7 @@ struct FormatTraits {
   std::string_view bad_rows{};
   /// The bytes of input in a piece that is to be written in this format. Small pieces stay in the cache.
   std::uint64_t piece_size = std::uint64_t{1} << 20;
+  std::vector<FormatOption> own_options{};
 };
 
 /// What a format offers if its records can go from file to file without being parsed. A chunk of records is a chunk

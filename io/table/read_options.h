@@ -36,7 +36,11 @@ struct ReadOptions {
   std::optional<std::uint64_t> skip_last{};
   /// The condition that rows must meet, or nothing.
   std::string where{};
+  /// The given ones among all formats' `own_options`, by name.
+  std::vector<std::pair<std::string, std::string>> format_options{};
 
+  /// Null if it is not given, and empty for a flag that is.
+  const std::string* format_option(std::string_view name) const;
   CLEAVE_SERIALIZABLE;
 };
 

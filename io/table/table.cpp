@@ -11,6 +11,11 @@ const std::optional<std::string>& TableFile::folder_value(const std::string& col
   return found == folder_values.end() ? null : found->text;
 }
 
+const std::string* ReadOptions::format_option(std::string_view name) const {
+  const auto found = std::ranges::find_if(format_options, [name](const auto& given) { return given.first == name; });
+  return found == format_options.end() ? nullptr : &found->second;
+}
+
 Field field_of(const Table& table, const ColumnRead& read) {
   CLEAVE_ASSERT(read.column < table.forced_types.size());
   if (table.is_typed(read.column)) return table.head.schema[read.column];
@@ -53,6 +58,6 @@ CLEAVE_SERIALIZE(ColumnRead, column, as_spelled, shown, kept, evidence)
 
 CLEAVE_SERIALIZE(ReadOptions, format, separator, header, quotes, skip, nulls, types, date_format, encoding, columns,
                  skip_bad_rows, keep_blank_rows, decimal_comma, chunk_size, upload, named_columns, enough_lines,
-                 is_lenient, skip_first, skip_last, where)
+                 is_lenient, skip_first, skip_last, where, format_options)
 
 }  // namespace cleave::core

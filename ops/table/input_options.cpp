@@ -46,6 +46,16 @@ std::string checked_date_format(const std::string& text) {
   fail_usage(option("date-format"), " takes a format such as %d/%m/%Y or '%m/%d/%y %H:%M', not ", quote(text));
 }
 
+void declare_format_option(OptionSet& options, const FormatOption& own, ReadOptions& reading) {
+  Takes takes = own.is_path ? Takes::path : Takes::text;
+  if (own.placeholder.empty()) takes = Takes::nothing;
+  options.add(takes, own.name, own.placeholder, std::string(own.help), [&own, &reading](const std::string& value) {
+    if (own.check != nullptr) own.check(value);
+    reading.format_options.emplace_back(own.name, value);
+  });
+  if (!own.needs.empty()) options.needs({own.name}, own.needs);
+}
+
 /// The frame that the operands name. A word that can be no file must be one.
 std::optional<FrameHandle> named_frame(const Context& context, const std::vector<std::string>& operands) {
   if (!context.has_frames || operands.size() != 1) return std::nullopt;
@@ -87,6 +97,9 @@ void InputOptions::declare(OptionSet& options, bool writes) {
   declare_columns(options);
   options.flag("skip-bad-rows", reading.skip_bad_rows, "set malformed rows aside, such as those with too few fields");
   options.flag("keep-blank-rows", reading.keep_blank_rows, "read bare separators as a row of nulls");
+  for (const TableFormat* format : all_formats()) {
+    for (const FormatOption& own : format->own_options) declare_format_option(options, own, reading);
+  }
   declare_transfer(options, true, writes);
   declare_chunk_size(options, reading.chunk_size);
   options.finally([this, &options] { reading.named_columns = options.named_columns; });
