@@ -13,6 +13,8 @@ namespace cleave::core {
 struct FileStamp {
   std::uint64_t size = 0;
   std::int64_t modified = 0;
+  /// What a server knows this content by, such as an ETag. It is never shown or stored.
+  std::string version{};
 
   bool operator==(const FileStamp&) const = default;
 };

@@ -1,5 +1,7 @@
 #include "base/spill.h"
 
+#include <fcntl.h>
+
 #include "base/text.h"
 
 namespace cleave::core {
@@ -18,6 +20,11 @@ std::uint64_t Spill::append(std::string_view bytes) {
 
 void Spill::read(std::uint64_t offset, std::span<char> into) const {
   if (file().read_at(offset, into) != into.size()) fail("a temporary file in ", folder_, " was cut short");
+}
+
+void Spill::drop(std::uint64_t offset, std::uint64_t size) const {
+  fallocate(file().descriptor(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
+            static_cast<off_t>(size));
 }
 
 Spill::Stored Spill::store(const Block& block) {

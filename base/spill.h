@@ -20,6 +20,8 @@ class Spill {
   /// Returns the offset at which the bytes were put.
   std::uint64_t append(std::string_view bytes);
   void read(std::uint64_t offset, std::span<char> into) const;
+  /// Gives the disk back, where its file system can, for bytes that will not be read again.
+  void drop(std::uint64_t offset, std::uint64_t size) const;
 
   Stored store(const Block& block);
   /// Appends sections [first, first + count) of a stored block to `out`.

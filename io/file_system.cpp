@@ -49,6 +49,20 @@ std::string absolute_path(const std::string& path, const std::string& folder) {
   return (folder.empty() ? std::filesystem::current_path() : std::filesystem::path(folder)) / path;
 }
 
+bool is_web_address(std::string_view path) {
+  const std::string scheme = scheme_of(path);
+  return scheme == "http" || scheme == "https";
+}
+
+std::string without_secrets(std::string_view path) {
+  if (!is_web_address(path)) return std::string(path);
+  const std::size_t host = std::min(path.find_first_not_of('/', path.find(':') + 1), path.size());
+  std::string_view rest = path.substr(host);
+  if (const std::size_t at = rest.substr(0, rest.find_first_of("/?#")).rfind('@'); at != std::string_view::npos)
+    rest.remove_prefix(at + 1);
+  return cat(path.substr(0, host), rest.substr(0, rest.find_first_of("?#")));
+}
+
 FileInfo stat_file(const std::string& path) { return file_system_of(path).stat(absolute_path(path)); }
 
 std::string read_file(const std::string& path) {
@@ -60,17 +74,20 @@ std::string read_file(const std::string& path) {
   return bytes;
 }
 
-void write_file(const Destination& destination, std::string_view bytes) {
-  FileSystem& file_system = file_system_of(destination.path);
+void FileSystem::write_whole(const Destination& destination, std::string_view bytes) {
   try {
-    const auto file = file_system.create(destination);
+    const auto file = create(destination);
     file->write(bytes);
     file->close();
-    file_system.commit(destination);
+    commit(destination);
   } catch (const Error&) {
-    file_system.discard(destination.draft);
+    discard(destination.draft);
     throw;
   }
+}
+
+void write_file(const Destination& destination, std::string_view bytes) {
+  file_system_of(destination.path).write_whole(destination, bytes);
 }
 
 Written measure_file(const std::string& path, const std::function<void()>& between_blocks) {

@@ -14,7 +14,7 @@ namespace cleave::core {
 
 /// What is at a path, after following links.
 struct FileInfo {
-  /// A stream is a pipe or a device.
+  /// A stream is a pipe, a device, or a download that can only be read in order.
   enum Kind : std::uint8_t { missing, file, folder, stream };
 
   Kind kind = missing;
@@ -23,6 +23,8 @@ struct FileInfo {
   std::string identity{};
   bool is_link = false;
   std::errc why_missing = std::errc::no_such_file_or_directory;
+  /// Says it better than `why_missing`, unless it is empty.
+  std::string explanation{};
 
   /// A link that leads nowhere takes the name too.
   bool is_taken() const { return kind != missing || is_link; }
@@ -44,6 +46,8 @@ struct Destination {
   std::string draft{};
   /// Once committed, the file outlasts a power cut.
   bool is_durable = false;
+  /// FileWriter::close() need not wait for a server, since the caller will call FileSystem::settle().
+  bool closes_in_background = false;
 };
 
 /// Thread-safe.
@@ -85,6 +89,24 @@ class FileSystem {
   /// Removes a file or an empty folder. Returns false if there is neither.
   virtual bool remove(const std::string& path) = 0;
 
+  // These spare a distant server's round trips. A disk needs none of them.
+
+  /// Each call waits for a server, so it pays to read ahead.
+  virtual bool has_latency() const { return false; }
+  /// Opens a file that stat() or list() gave this stamp. Where it has another by now, the reader's stamp() shows so.
+  virtual std::unique_ptr<FileReader> open_listed(const std::string& path, const std::string& name,
+                                                  const FileStamp& /*stamp*/) {
+    return open(path, name);
+  }
+  /// Writes, closes and commits. A failure leaves no draft.
+  virtual void write_whole(const Destination& destination, std::string_view bytes);
+  /// Waits for the drafts in a folder that this process closed in the background, and throws their first failure.
+  virtual void settle(const std::string& /*folder*/) {}
+  /// Calls `body` with each number below `count`, perhaps on many threads at once. Throws the first failure.
+  virtual void for_each(std::size_t count, const std::function<void(std::size_t)>& body) {
+    for (std::size_t number = 0; number < count; ++number) body(number);
+  }
+
   // An object store needs none of the rest.
 
   /// Each machine has its own, with real folders.
@@ -110,10 +132,15 @@ FileSystem& local_file_system();
 /// file_system_of() does.
 std::string absolute_path(const std::string& path, const std::string& folder = {});
 
+/// Whether a path is an http:// or https:// URL, which names one file, and is never a pattern or a folder.
+bool is_web_address(std::string_view path);
+/// A path as messages and manifests may have it: a web address loses its user, password, query and fragment.
+std::string without_secrets(std::string_view path);
+
 /// These take a path as the user wrote it.
 FileInfo stat_file(const std::string& path);
 std::string read_file(const std::string& path);
-/// Writes, closes and commits. A failure leaves no draft.
+/// See FileSystem::write_whole().
 void write_file(const Destination& destination, std::string_view bytes);
 
 /// What tells a file's content.

@@ -66,7 +66,7 @@ void Work::throw_if_cancelled() const {
   if (cancelled_) throw Error(Failure::cancelled, "the job was cancelled");
 }
 
-std::shared_ptr<void> Work::find_state(std::uint64_t key, const std::function<std::shared_ptr<void>()>& make) {
+std::shared_ptr<void> Work::find_state(std::uint64_t key, const std::function<std::shared_ptr<void>()>& make) const {
   const Lock lock(state_mutex_);
   std::shared_ptr<void>& state = states_[key];
   if (!state) state = make();

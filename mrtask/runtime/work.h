@@ -46,7 +46,7 @@ class Work {
 
   /// An object that lasts from task to task, made by the first that asks for `key`.
   template <class T, class... Arguments>
-  std::shared_ptr<T> state(std::uint64_t key, Arguments&&... arguments) {
+  std::shared_ptr<T> state(std::uint64_t key, Arguments&&... arguments) const {
     return std::static_pointer_cast<T>(
         find_state(key, [&] { return std::make_shared<T>(std::forward<Arguments>(arguments)...); }));
   }
@@ -58,7 +58,7 @@ class Work {
   std::uint64_t items_done() const { return items_done_; }
 
  private:
-  std::shared_ptr<void> find_state(std::uint64_t key, const std::function<std::shared_ptr<void>()>& make);
+  std::shared_ptr<void> find_state(std::uint64_t key, const std::function<std::shared_ptr<void>()>& make) const;
 
   NodeResources& node_;
   const std::shared_ptr<Spill> spill_;
@@ -68,8 +68,8 @@ class Work {
   /// For each set that this job made, its bytes in memory under Keep::while_few.
   std::map<SetId, std::uint64_t> sets_ GUARDED_BY(mutex_);
   std::uint64_t few_bytes_ GUARDED_BY(mutex_) = 0;
-  Mutex state_mutex_;
-  std::map<std::uint64_t, std::shared_ptr<void>> states_ GUARDED_BY(state_mutex_);
+  mutable Mutex state_mutex_;
+  mutable std::map<std::uint64_t, std::shared_ptr<void>> states_ GUARDED_BY(state_mutex_);
 };
 
 }  // namespace cleave::core
