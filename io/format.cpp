@@ -4,6 +4,8 @@
 
 #include "base/serialize.h"
 #include "base/text.h"
+#include "io/input/stream.h"
+#include "io/table/open_table.h"
 
 namespace cleave::core {
 namespace {
@@ -33,15 +35,30 @@ std::string last_extension(std::string_view path) {
 
 }  // namespace
 
+std::optional<Listing> TableFormat::files_of_table(Work& /*work*/, const Input& /*folder*/,
+                                                   const ReadOptions& /*options*/) const {
+  return std::nullopt;
+}
+
+Table TableFormat::open_listed(Job& job, const Listing& listing, const ReadOptions& options) const {
+  return open_files(job, listing.inputs, options);
+}
+
+std::unique_ptr<Stream> TableFormat::transcribe(Work& /*work*/, Input& /*zip*/, const ReadOptions& /*options*/) const {
+  return nullptr;
+}
+
 bool register_format(const TableFormat& format) {
   CLEAVE_ASSERT(format_of_extension(format.name) == nullptr);
   all_formats().push_back(&format);
   return true;
 }
 
-std::string format_names() {
+std::string format_names(bool only_written) {
   std::vector<std::string> names;
-  for (const TableFormat* format : all_formats()) names.emplace_back(format->name);
+  for (const TableFormat* format : all_formats()) {
+    if (!only_written || format->written_as == nullptr) names.emplace_back(format->name);
+  }
   return cat(join(std::span(names).first(names.size() - 1), ", "), " or ", names.back());
 }
 

@@ -13,9 +13,13 @@ namespace cleave::core {
 class FormatWriter;
 class InputBytes;
 class Job;
+class Stream;
+class TableFormat;
 class Work;
 struct ColumnRead;
 struct FileHead;
+struct Input;
+struct Listing;
 struct ParsedPiece;
 struct Piece;
 struct ReadOptions;
@@ -33,6 +37,9 @@ struct FormatOption {
   /// The option without which this one means nothing.
   std::string_view needs{};
   bool is_path = false;
+  /// It picks one state of a table that changes. The format sets it in the table's options if the user did not, and a
+  /// manifest records it. A later split does not inherit it.
+  bool pins_version = false;
 };
 
 struct FormatTraits {
@@ -58,6 +65,8 @@ struct FormatTraits {
   /// The bytes of input in a piece that is to be written in this format. Small pieces stay in the cache.
   std::uint64_t piece_size = std::uint64_t{1} << 20;
   std::vector<FormatOption> own_options{};
+  /// For a format that is only read: that of its parts, unless `--to` names another.
+  const TableFormat* written_as = nullptr;
 };
 
 /// What a format offers if its records can go from file to file without being parsed. A chunk of records is a chunk
@@ -87,8 +96,14 @@ class TableFormat : public FormatTraits {
   explicit TableFormat(FormatTraits traits) : FormatTraits(std::move(traits)) {}
   virtual ~TableFormat() = default;
 
-  /// For a format whose table is a folder: the files that hold its rows, relative to the folder, if this is one.
-  virtual std::optional<std::vector<std::string>> files_of_table(const std::string& /*folder*/) const { return {}; }
+  /// For a format whose table is a folder: its files, in their order, if this is one. It is asked about each argument
+  /// that names a folder. The inputs need a path, a name and a stamp.
+  virtual std::optional<Listing> files_of_table(Work& work, const Input& folder, const ReadOptions& options) const;
+  /// Makes the table of a listing that names this format as its `opener`. By default, heads are read and joined.
+  virtual Table open_listed(Job& job, const Listing& listing, const ReadOptions& options) const;
+  /// For a format that is kept in a zip: if `zip` is such a file, its table as text in the format `written_as`. Otherwise
+  /// null. It may leave `zip.notes` for read_head(), which gets the text.
+  virtual std::unique_ptr<Stream> transcribe(Work& work, Input& zip, const ReadOptions& options) const;
   /// Whether a file's first `signature_bytes` show that it has this format.
   virtual bool recognises(std::string_view /*start*/) const { return false; }
   /// `first` is the head of an earlier file of the table, or null. The file is not empty.
@@ -122,7 +137,7 @@ std::vector<const TableFormat*>& all_formats();
 /// Adds a format, while a program or a plugin is loaded and no job runs. Returns true, to initialise a static with.
 bool register_format(const TableFormat& format);
 /// The names, as in "a, b or c".
-std::string format_names();
+std::string format_names(bool only_written = false);
 
 inline constexpr std::size_t signature_bytes = 512;
 /// The format that recognises a file's first bytes, or null.

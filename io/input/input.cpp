@@ -38,7 +38,7 @@ void InputBytes::append(std::uint64_t offset, std::uint64_t count, Array<char>& 
   read(offset, {out.extend(count), count});
 }
 
-CLEAVE_SERIALIZE(Input, path, name, label, is_stream, stamp, node, id, format, is_spooled, spooled_size, spooled_blocks,
-                 content)
+CLEAVE_SERIALIZE(Input, path, name, label, is_stream, stamp, node, id, format, is_prepared, origin, notes, is_spooled,
+                 spooled_size, spooled_blocks, content)
 
 }  // namespace cleave::core

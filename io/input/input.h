@@ -21,8 +21,13 @@ struct Input {
   NodeId node = 0;
   /// New each time the file is listed, so it can key a cache.
   std::uint64_t id = 0;
-  /// Set by prepare_input().
+  /// Set by prepare_input(), which leaves an input alone whose listing has prepared it.
   FileFormat format{};
+  bool is_prepared = false;
+  /// If its bytes were transcribed to `format`: the file's own format, which also reads its head.
+  std::optional<FileFormat> origin{};
+  /// What the format that listed or transcribed it wants to find again.
+  std::string notes{};
 
   /// A spooled input was unpacked into its node's spill, in blocks whose offsets are listed here.
   bool is_spooled = false;
@@ -39,14 +44,19 @@ struct Input {
 };
 
 struct Listing {
-  std::vector<Input> inputs;
+  std::vector<Input> inputs{};
   /// Files in folders that are known to hold no table, such as a README.
-  std::vector<std::string> left_out;
-  std::string warning;
+  std::vector<std::string> left_out{};
+  std::string warning{};
+  /// The format that makes the table, if the files alone do not tell it. Such a folder must be the only argument.
+  std::optional<FileFormat> opener{};
+  /// What the opener wants to find again.
+  std::string notes{};
 };
 
 /// The files that the arguments name, with paths taken from `folder`.
-Listing list_inputs(std::span<const std::string> arguments, const std::string& folder, NodeId node);
+Listing list_inputs(Work& work, std::span<const std::string> arguments, const std::string& folder,
+                    const ReadOptions& options);
 
 /// Whether the listing of a folder would have the file at this relative path.
 bool is_data_file(const std::string& path);

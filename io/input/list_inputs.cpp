@@ -40,13 +40,14 @@ bool matches(const std::string& step, const std::string& name) {
 
 class Lister {
  public:
-  Lister(std::string folder, NodeId node) : folder_(std::move(folder)), node_(node) {}
+  Lister(Work& work, std::string folder, const ReadOptions& options)
+      : work_(work), folder_(std::move(folder)), options_(options) {}
 
-  void add(const std::string& argument) {
+  void add(const std::string& argument, bool is_alone) {
     if (argument.empty()) fail_usage("the name of an input is empty");
     if (argument == "-") {
       if (std::ranges::count(out_.inputs, "-", &Input::path) > 0) fail_usage("standard input can be read only once");
-      out_.inputs.push_back({.path = "-", .name = "standard input", .label = "-", .is_stream = true, .node = node_});
+      out_.inputs.push_back({.path = "-", .name = "standard input", .label = "-", .is_stream = true});
       return;
     }
     const FileInfo info = stat(argument);
@@ -55,6 +56,7 @@ class Lister {
     const fs::path top =
         info.kind == FileInfo::folder ? fs::path(argument) : fs::path(argument.substr(0, wildcard)).parent_path();
     narrow_base(top);
+    if (info.kind == FileInfo::folder && add_table(argument, is_alone)) return;
     if (is_pattern) {
       pattern_ = argument;
       const std::size_t fixed = argument.rfind('/', std::min(wildcard, argument.find('\\'))) + 1;
@@ -67,11 +69,8 @@ class Lister {
       if (file.kind == FileInfo::missing)
         fail("cannot read ", printable(name), ": ", std::make_error_code(file.why_missing).message());
       if (file.kind == FileInfo::file) check_folders_above(name, top, name == argument);
-      out_.inputs.push_back({.path = absolute(name),
-                             .name = name,
-                             .is_stream = file.kind == FileInfo::stream,
-                             .stamp = file.stamp,
-                             .node = node_});
+      out_.inputs.push_back(
+          {.path = absolute(name), .name = name, .is_stream = file.kind == FileInfo::stream, .stamp = file.stamp});
     }
   }
 
@@ -79,7 +78,8 @@ class Lister {
     std::uint64_t id = unique_number();
     for (Input& input : out_.inputs) {
       input.id = id++;
-      if (input.path != "-") input.label = rooted(input.path).lexically_relative(*base_);
+      input.node = work_.node();
+      if (input.label.empty()) input.label = rooted(input.path).lexically_relative(*base_);
     }
     out_.left_out.assign(left_out_.begin(), left_out_.end());
     return std::move(out_);
@@ -102,16 +102,28 @@ class Lister {
       *base_ /= *a;
   }
 
+  /// Returns false unless a format takes the folder for a table of its own.
+  bool add_table(const std::string& name, bool is_alone) {
+    const Input folder{.path = absolute(name), .name = name, .node = work_.node()};
+    for (const TableFormat* format : all_formats()) {
+      std::optional<Listing> own = format->files_of_table(work_, folder, options_);
+      if (!own) continue;
+      if (own->opener && !is_alone)
+        fail_usage(printable(name), " is a whole table, and cannot be read together with other inputs");
+      std::ranges::move(own->inputs, std::back_inserter(out_.inputs));
+      left_out_.insert(own->left_out.begin(), own->left_out.end());
+      if (!own->warning.empty()) out_.warning = std::move(own->warning);
+      out_.opener = own->opener;
+      out_.notes = std::move(own->notes);
+      return true;
+    }
+    return false;
+  }
+
   /// Finds a file, or the data files below a folder. `above` are the folders that a link could lead back to.
   void find_files(const fs::path& name, const FileInfo& info, std::set<std::string> above = {}) {
     if (info.kind != FileInfo::folder) return static_cast<void>(found_.emplace(name, info));
     if (!above.insert(info.identity).second) return;
-    for (const TableFormat* format : all_formats()) {
-      const auto files = format->files_of_table(absolute(name));
-      if (!files) continue;
-      for (const std::string& file : *files) found_.emplace(name / file, stat(name / file));
-      return;
-    }
     for (const auto& [own, entry] : list(name)) {
       if (is_hidden(own, entry.kind == FileInfo::folder)) continue;
       if (entry.kind != FileInfo::folder && is_clutter(own)) {
@@ -178,8 +190,9 @@ class Lister {
     }
   }
 
+  Work& work_;
   std::string folder_;
-  NodeId node_;
+  const ReadOptions& options_;
   /// The deepest folder that holds all arguments.
   std::optional<fs::path> base_;
   /// The files of the current argument, in the order of their bytes.
@@ -200,9 +213,10 @@ bool is_data_file(const std::string& path) {
   });
 }
 
-Listing list_inputs(std::span<const std::string> arguments, const std::string& folder, NodeId node) {
-  Lister lister(folder, node);
-  for (const std::string& argument : arguments) lister.add(argument);
+Listing list_inputs(Work& work, std::span<const std::string> arguments, const std::string& folder,
+                    const ReadOptions& options) {
+  Lister lister(work, folder, options);
+  for (const std::string& argument : arguments) lister.add(argument, arguments.size() == 1);
   return std::move(lister).finish();
 }
 

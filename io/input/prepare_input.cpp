@@ -83,6 +83,7 @@ class Preparer {
   Preparer(Work& work, const ReadOptions& options) : work_(work), options_(options) {}
 
   std::vector<Input> prepare(Input input) const {
+    if (input.is_prepared) return {std::move(input)};
     if (input.is_stream) return unpack(input, open_stream(work_, input));
     Array<char> start;
     InputBytes(work_, input).append(0, signature_bytes, start);
@@ -115,19 +116,34 @@ class Preparer {
     ChecksummedStream& stored_bytes = *stored;
     auto stream = std::make_unique<PeekedStream>(std::move(stored));
     const Compression compression = compression_of(input, stream->start());
-    if (compression == Compression::zip) return unzip(spool(std::move(input), *stream, stored_bytes, false));
+    if (compression == Compression::zip) return unzip(spool(std::move(input), *stream, &stored_bytes, false));
     if (compression != Compression::none)
       stream = std::make_unique<PeekedStream>(decompress(std::move(stream), compression, input.name));
     settle_format(input, stream->start());
-    if (input.format->is_binary) return {spool(std::move(input), *stream, stored_bytes, false)};
+    if (input.format->is_binary) return {spool(std::move(input), *stream, &stored_bytes, false)};
     if (!options_.encoding.empty())
       stream = std::make_unique<PeekedStream>(transcode(std::move(stream), options_.encoding, input.name));
     settle_format(input, stream->start());
     input.format.compression = compression;
-    return {spool(std::move(input), *stream, stored_bytes, true)};
+    return {spool(std::move(input), *stream, &stored_bytes, true)};
+  }
+
+  /// The text of the table in a zip, if a format keeps its tables in zips and this is one.
+  std::optional<Input> transcribe(Input zip) const {
+    for (const TableFormat* format : all_formats()) {
+      const std::unique_ptr<Stream> text = format->transcribe(work_, zip, options_);
+      if (!text) continue;
+      zip.origin = FileFormat{format};
+      zip.format = {format->written_as};
+      // The checksum is that of the zip, which a spooled one has already.
+      if (!zip.is_spooled) zip.content = ChecksummedStream(open_stream(work_, zip)).finish();
+      return spool(zip, *text, nullptr, false);
+    }
+    return std::nullopt;
   }
 
   std::vector<Input> unzip(const Input& zip) const {
+    if (std::optional<Input> text = transcribe(zip)) return {std::move(*text)};
     std::vector<Input> members;
     ArchiveModule::get().for_each_member(
         InputBytes(work_, zip), [&](const std::string& name, std::unique_ptr<Stream> content) {
@@ -148,7 +164,7 @@ class Preparer {
     return members;
   }
 
-  Input spool(Input input, Stream& stream, ChecksummedStream& stored_bytes, bool is_text) const {
+  Input spool(Input input, Stream& stream, ChecksummedStream* stored_bytes, bool is_text) const {
     input.is_spooled = true;
     input.spooled_size = 0;
     input.spooled_blocks.clear();
@@ -165,7 +181,7 @@ class Preparer {
       if (is_text && options_.enough_lines > 0) lines += std::ranges::count(bytes, '\n');
       if (count < block.size() || (lines > options_.enough_lines && input.spooled_blocks.size() > 4)) break;
     }
-    if (options_.enough_lines == 0) input.content = stored_bytes.finish();
+    if (stored_bytes != nullptr && options_.enough_lines == 0) input.content = stored_bytes->finish();
     return input;
   }
 

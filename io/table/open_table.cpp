@@ -13,10 +13,11 @@ struct ListInputs {
 
   std::vector<std::string> arguments;
   std::string folder;
+  ReadOptions options;
   NodeId client = 0;
 
   Listing map(Work& work, std::size_t /*item*/, const Block& /*inputs*/) const try {
-    return list_inputs(arguments, folder, work.node());
+    return list_inputs(work, arguments, folder, options);
   } catch (const Error& error) {
     if (work.node() == client) throw;
     fail(error.what(), " (the nodes open paths themselves; for files that only this machine sees, use load ",
@@ -28,18 +29,13 @@ struct ListInputs {
 struct ReadHeads {
   static constexpr std::string_view name = "io.read_heads";
 
-  struct Opened {
-    std::vector<Input> inputs;
-    std::vector<FileHead> heads;
-  };
-
   std::vector<Input> inputs;
   ReadOptions options;
   /// The head of an earlier file, which most others repeat.
   std::optional<FileHead> first;
 
-  Opened map(Work& work, std::size_t item, const Block& /*inputs*/) const {
-    Opened opened{prepare_input(work, inputs[item], options), {}};
+  OpenedFiles map(Work& work, std::size_t item, const Block& /*inputs*/) const {
+    OpenedFiles opened{prepare_input(work, inputs[item], options), {}};
     std::optional<FileHead> own_first;
     for (const Input& input : opened.inputs) {
       if (input.format->is_binary && options.skip_first.value_or(0) + options.skip_last.value_or(0) > 0) {
@@ -47,41 +43,20 @@ struct ReadHeads {
                    printable(input.name), " is ", input.format->name);
       }
       const std::optional<FileHead>& earlier = first ? first : own_first;
-      opened.heads.push_back(
-          input.size() == 0 ? FileHead{}
-                            : input.format->read_head(InputBytes(work, input), options, earlier ? &*earlier : nullptr));
+      const FileFormat reader = input.origin.value_or(input.format);
+      opened.heads.push_back(input.size() == 0
+                                 ? FileHead{}
+                                 : reader->read_head(InputBytes(work, input), options, earlier ? &*earlier : nullptr));
       if (opened.inputs.size() > 1 && !own_first && !opened.heads.back().names.empty()) own_first = opened.heads.back();
     }
     return opened;
   }
 
-  static void reduce(Opened& left, Opened right) {
+  static void reduce(OpenedFiles& left, OpenedFiles right) {
     std::ranges::move(right.inputs, std::back_inserter(left.inputs));
     std::ranges::move(right.heads, std::back_inserter(left.heads));
   }
 };
-
-/// Reads heads one by one while later files may need the first one's header, and then all others at once. Pipes are
-/// read in turn, since one program may fill them one after another.
-ReadHeads::Opened read_heads(Job& job, NodeId reader, std::span<const Input> inputs, const ReadOptions& options) {
-  ReadHeads::Opened all;
-  std::optional<FileHead> first;
-  while (!inputs.empty()) {
-    const auto named = options.format ? options.format : FileFormat::of_path(inputs.front().label);
-    const std::size_t up_to_pipe = std::ranges::find_if(inputs, &Input::is_stream) - inputs.begin();
-    const std::size_t count =
-        first || (named && !named->format->has_text_cells) ? std::max<std::size_t>(up_to_pipe, 1) : 1;
-    ReadHeads::Opened opened =
-        run(job, ReadHeads{{inputs.begin(), inputs.begin() + static_cast<std::ptrdiff_t>(count)}, options, first},
-            std::vector(count, reader));
-    for (const FileHead& head : opened.heads) {
-      if (!first && !head.names.empty()) first = head;
-    }
-    ReadHeads::reduce(all, std::move(opened));
-    inputs = inputs.subspan(count);
-  }
-  return all;
-}
 
 bool is_on_client(const std::vector<std::string>& arguments, const ReadOptions& options) {
   return options.upload || std::ranges::any_of(arguments, is_own_descriptor);
@@ -112,30 +87,50 @@ void learn_all_names(Job& job, Table& table) {
   if (!std::exchange(table.has_all_names, true)) table.format->find_more_columns(job, table);
 }
 
-}  // namespace
-
-std::vector<Input> list_table(Job& job, const std::vector<std::string>& arguments, const ReadOptions& options) {
+Listing list_files(Job& job, const std::vector<std::string>& arguments, const ReadOptions& options) {
   job.stage("opening");
   std::ranges::for_each(arguments, file_system_of);
   const NodeId reader = is_on_client(arguments, options) ? job.self() : job.nodes().front();
-  Listing listing = run_on(job, reader, ListInputs{arguments, std::filesystem::current_path(), job.self()});
+  Listing listing = run_on(job, reader, ListInputs{arguments, std::filesystem::current_path(), options, job.self()});
   for (const std::string& name : listing.left_out)
     job.observer().note(cat("left out ", printable(name), ", which is no data"));
   if (!listing.warning.empty()) job.observer().warn(listing.warning);
-  return std::move(listing.inputs);
+  return listing;
 }
 
-Table open_table(Job& job, const std::vector<std::string>& arguments, const ReadOptions& options) {
-  const std::vector<Input> listed = list_table(job, arguments, options);
-  CLEAVE_ASSERT(!listed.empty());
-  const NodeId reader = listed.front().node;
-  if (std::ranges::any_of(listed, &Input::is_stream)) job.forbid_restart();
-  auto [inputs, heads] = read_heads(job, reader, listed, options);
-  const bool local = is_on_client(arguments, options) || std::ranges::any_of(inputs, &Input::is_spooled);
+}  // namespace
 
+std::vector<Input> list_table(Job& job, const std::vector<std::string>& arguments, const ReadOptions& options) {
+  return list_files(job, arguments, options).inputs;
+}
+
+/// Reads heads one by one while later files may need the first one's header, and then all others at once. Pipes are
+/// read in turn, since one program may fill them one after another.
+OpenedFiles read_heads(Job& job, std::span<const Input> inputs, const ReadOptions& options) {
+  OpenedFiles all;
+  std::optional<FileHead> first;
+  while (!inputs.empty()) {
+    const auto named = options.format ? options.format : FileFormat::of_path(inputs.front().label);
+    const std::size_t up_to_pipe = std::ranges::find_if(inputs, &Input::is_stream) - inputs.begin();
+    const std::size_t count =
+        first || (named && !named->format->has_text_cells) ? std::max<std::size_t>(up_to_pipe, 1) : 1;
+    OpenedFiles opened =
+        run(job, ReadHeads{{inputs.begin(), inputs.begin() + static_cast<std::ptrdiff_t>(count)}, options, first},
+            std::vector(count, inputs.front().node));
+    for (const FileHead& head : opened.heads) {
+      if (!first && !head.names.empty()) first = head;
+    }
+    ReadHeads::reduce(all, std::move(opened));
+    inputs = inputs.subspan(count);
+  }
+  return all;
+}
+
+Table open_files(Job& job, std::span<const Input> listed, const ReadOptions& options) {
+  auto [inputs, heads] = read_heads(job, listed, options);
   Table table = join_files(std::move(inputs), heads, options, job.observer());
-  table.nodes = local ? std::vector{reader} : job.nodes();
   table.format->join_heads(table, heads);
+  if (const auto& origin = table.files.front().input.origin) origin->format->join_heads(table, heads);
   std::set<std::string> known(table.names().begin(), table.names().end());
   for (const TableFile& file : table.files) {
     for (const FolderValue& value : file.folder_values) {
@@ -143,6 +138,18 @@ Table open_table(Job& job, const std::vector<std::string>& arguments, const Read
         table.add_column(value.column, ColumnOrigin::folder);
     }
   }
+  return table;
+}
+
+Table open_table(Job& job, const std::vector<std::string>& arguments, const ReadOptions& options) {
+  const Listing listing = list_files(job, arguments, options);
+  CLEAVE_ASSERT(!listing.inputs.empty());
+  if (std::ranges::any_of(listing.inputs, &Input::is_stream)) job.forbid_restart();
+  Table table = listing.opener ? listing.opener->format->open_listed(job, listing, options)
+                               : open_files(job, listing.inputs, options);
+  const bool is_local = is_on_client(arguments, options) ||
+                        std::ranges::any_of(table.files, [](const TableFile& file) { return file.input.is_spooled; });
+  table.nodes = is_local ? std::vector{listing.inputs.front().node} : job.nodes();
   if (!has_named_columns(table)) learn_all_names(job, table);
   choose_columns(table);
   return table;

@@ -12,6 +12,15 @@ std::vector<Input> list_table(Job& job, const std::vector<std::string>& argument
 /// Finds the files, reads their heads and matches their columns. The rows are not read yet.
 Table open_table(Job& job, const std::vector<std::string>& arguments, const ReadOptions& options);
 
+/// The steps of open_table() after the listing, for TableFormat::open_listed(). A zip gives an input for each file.
+struct OpenedFiles {
+  std::vector<Input> inputs;
+  std::vector<FileHead> heads;
+};
+OpenedFiles read_heads(Job& job, std::span<const Input> inputs, const ReadOptions& options);
+/// Reads the heads and joins them. It leaves the choice of columns to open_table().
+Table open_files(Job& job, std::span<const Input> inputs, const ReadOptions& options);
+
 /// One table of several files, whose columns are matched by name. Throws, naming the file, where they do not fit.
 Table join_files(std::vector<Input> inputs, std::vector<FileHead>& heads, const ReadOptions& options,
                  Observer& observer);
@@ -32,6 +41,8 @@ bool take_as_list(Table& table, const std::string& name);
 
 /// The format notes of a frame that came through the Arrow C interface with this metadata.
 std::string notes_of_arrow_metadata(std::map<std::string, std::string> metadata);
+/// The format notes of a Parquet or Arrow file, with its codecs but without the metadata that describes its columns.
+std::string without_arrow_metadata(const std::string& notes);
 /// Whether a frame was read from a sparse format, and still has that format's columns.
 bool is_sparse(const FrameInfo& frame);
 

@@ -19,7 +19,8 @@ std::uint64_t piece_size(const Table& table, const WriteTarget& target, bool for
 WriteTarget WriteTarget::choose(Job& job, OpenTable& open, const std::optional<FileFormat>& to, bool retypes,
                                 const std::optional<std::string>& new_column) {
   Table* table = open.rows.table ? &*open.rows.table : nullptr;
-  const FileFormat format = to.value_or(table != nullptr ? table->format : FileFormat{});
+  FileFormat format = to.value_or(table != nullptr ? table->format : FileFormat{});
+  if (format->written_as != nullptr) format = {format->written_as};
   const bool copies = table != nullptr && !retypes && can_copy_records(*table, to);
   format->check_can_write(copies && !new_column && table->options.columns.empty());
   if (table != nullptr && (!copies || new_column)) find_all_columns(job, *table);

@@ -6,6 +6,7 @@ namespace cleave::core {
 namespace {
 
 FileFormat writable(const FileFormat& format) {
+  if (format->written_as != nullptr) fail_usage(format->name, " is only read; write ", format_names(true));
   if (format.compression == Compression::zip) fail_usage("zip is only read; write .gz or .zst");
   if (format->is_binary && format.compression != Compression::none)
     fail_usage(format.name(), " would be of no use, since the format has its own compression");
@@ -28,7 +29,7 @@ void OutputOptions::declare(OptionSet& options) {
 
 void OutputOptions::declare_format(OptionSet& options) {
   options.section("Writing");
-  options.add(Takes::text, "to", "FORMAT", format_names() + "; text may add .gz, .zst, .bz2 or .xz",
+  options.add(Takes::text, "to", "FORMAT", format_names(true) + "; text may add .gz, .zst, .bz2 or .xz",
               [this](const std::string& name) { to = writable(FileFormat::named(name)); });
 }
 

@@ -49,9 +49,14 @@ class ToyFormat final : public TableFormat {
  public:
   ToyFormat() : TableFormat({.name = "toy", .is_binary = true, .is_typed = true}) {}
 
-  std::optional<std::vector<std::string>> files_of_table(const std::string& folder) const override {
-    if (stat_file(folder + "/toy.index").kind != FileInfo::file) return std::nullopt;
-    return split_at(read_file(folder + "/toy.index"), ' ');
+  std::optional<Listing> files_of_table(Work&, const Input& folder, const ReadOptions&) const override {
+    if (stat_file(folder.path + "/toy.index").kind != FileInfo::file) return std::nullopt;
+    Listing listing;
+    for (const std::string& file : split_at(read_file(folder.path + "/toy.index"), ' ')) {
+      const std::string path = cat(folder.path, "/", file);
+      listing.inputs.push_back({.path = path, .name = path, .stamp = stat_file(path).stamp});
+    }
+    return listing;
   }
   bool recognises(std::string_view start) const override { return start.starts_with(magic); }
 

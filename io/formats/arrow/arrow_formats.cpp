@@ -49,6 +49,12 @@ std::string notes_of_arrow_metadata(std::map<std::string, std::string> metadata)
   return ColumnarNotes{std::move(metadata)}.packed();
 }
 
+std::string without_arrow_metadata(const std::string& notes) {
+  ColumnarNotes own = ColumnarNotes::of(notes);
+  own.metadata.clear();
+  return own.packed();
+}
+
 const TableFormat* parquet_format() {
   return new ColumnarFormat({.name = "parquet", .other_extensions = {"parq", "pq"}}, {"PAR1\x15"});
 }
