@@ -13,6 +13,7 @@ dependencies:
   - datasets
   - datasketch
   - deltalake
+  - duckdb-extension-httpfs
   - fastavro
   - imagehash
   - matplotlib-base

@@ -97,6 +97,17 @@ void Job::release(SetId first, std::size_t count) {
   tell_nodes(Method::release, pack(sets));
 }
 
+void Job::quietly(const std::function<void()>& steps) {
+  const bool was_quiet = std::exchange(is_quiet_, true);
+  try {
+    steps();
+  } catch (...) {
+    is_quiet_ = was_quiet;
+    throw;
+  }
+  is_quiet_ = was_quiet;
+}
+
 void Job::stage(const std::string& name) {
   rounds_.reset();
   status_.stage = name;

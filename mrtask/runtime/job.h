@@ -42,7 +42,9 @@ class Job {
   void stage(const std::string& name);
   /// Sets the progress of a stage that runs many short tasks, whose own progress would tell nothing.
   void report_rounds(std::uint64_t done, std::uint64_t total);
-  Observer& observer() const { return observer_; }
+  Observer& observer() const { return is_quiet_ ? progress_only_ : observer_; }
+  /// Runs steps whose notes and warnings would mislead, such as a trial on some of the rows.
+  void quietly(const std::function<void()>& steps);
   /// Call this now and then in long computations on the driver.
   void throw_if_stopped();
   /// For the driver's own loops: calls `body` for slices of up to `slice` items, on this process's threads.
@@ -77,6 +79,8 @@ class Job {
 
   std::shared_ptr<Node> node_;
   Observer& observer_;
+  mutable ProgressOnly progress_only_{observer_};
+  bool is_quiet_ = false;
   JobStart start_;
   std::vector<NodeId> nodes_;
   JobStatus status_;

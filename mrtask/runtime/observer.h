@@ -19,4 +19,16 @@ class Observer {
   virtual bool interrupted() { return false; }
 };
 
+/// Passes on progress, and drops notes and warnings.
+class ProgressOnly final : public Observer {
+ public:
+  explicit ProgressOnly(Observer& observer) : observer_(observer) {}
+  void stage(const std::string& name) override { observer_.stage(name); }
+  void progress(std::uint64_t done, std::uint64_t total) override { observer_.progress(done, total); }
+  bool interrupted() override { return observer_.interrupted(); }
+
+ private:
+  Observer& observer_;
+};
+
 }  // namespace cleave::core

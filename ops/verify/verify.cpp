@@ -15,18 +15,6 @@
 namespace cleave::core {
 namespace {
 
-/// Passes on progress alone. What a split has to say about its input, it said when it was made.
-class ProgressOnly final : public Observer {
- public:
-  explicit ProgressOnly(Observer& observer) : observer_(observer) {}
-  void stage(const std::string& name) override { observer_.stage(name); }
-  void progress(std::uint64_t done, std::uint64_t total) override { observer_.progress(done, total); }
-  bool interrupted() override { return observer_.interrupted(); }
-
- private:
-  Observer& observer_;
-};
-
 /// What the table and the rows of the parts show. A step that fails leaves what the steps before it found.
 class Verifier {
  public:
@@ -188,6 +176,7 @@ Json VerifyRequest::verify(const Context& context) const {
   const bool has_altered_parts = std::any_of(findings.begin(), findings.end(), [](const Json& finding) {
     return finding["kind"].get<std::string>().ends_with("_files");
   });
+  // What a split has to say about its input, it said when it was made.
   ProgressOnly observer(context.observer);
   Verifier verifier(result, *request, std::move(table));
   verifier.run({context.node, observer, context.has_frames}, has_altered_parts);
