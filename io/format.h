@@ -67,6 +67,8 @@ struct FormatTraits {
   std::vector<FormatOption> own_options{};
   /// For a format that is only read: that of its parts, unless `--to` names another.
   const TableFormat* written_as = nullptr;
+  /// The last byte of every record, in a text format whose records do not end at line ends.
+  char record_closer = 0;
 };
 
 /// What a format offers if its records can go from file to file without being parsed. A chunk of records is a chunk
@@ -101,11 +103,15 @@ class TableFormat : public FormatTraits {
   virtual std::optional<Listing> files_of_table(Work& work, const Input& folder, const ReadOptions& options) const;
   /// Makes the table of a listing that names this format as its `opener`. By default, heads are read and joined.
   virtual Table open_listed(Job& job, const Listing& listing, const ReadOptions& options) const;
-  /// For a format that is kept in a zip: if `zip` is such a file, its table as text in the format `written_as`. Otherwise
-  /// null. It may leave `zip.notes` for read_head(), which gets the text.
+  /// For a format that is kept in a zip: if `zip` is such a file, its table as text in the format `written_as`.
+  /// Otherwise null. It may leave `zip.notes` for read_head(), which gets the text.
   virtual std::unique_ptr<Stream> transcribe(Work& work, Input& zip, const ReadOptions& options) const;
   /// Whether a file's first `signature_bytes` show that it has this format.
   virtual bool recognises(std::string_view /*start*/) const { return false; }
+  /// Where several formats go by one name or extension: the one for a file with these first bytes.
+  virtual const TableFormat* reader_of(std::string_view /*start*/, const ReadOptions& /*options*/) const {
+    return this;
+  }
   /// `first` is the head of an earlier file of the table, or null. The file is not empty.
   virtual FileHead read_head(const InputBytes& bytes, const ReadOptions& options, const FileHead* first) const = 0;
   /// Adapts the heads of a table's files to each other, before their columns are matched.
@@ -116,6 +122,8 @@ class TableFormat : public FormatTraits {
   virtual void find_more_columns(Job& /*job*/, Table& /*table*/) const {}
   /// Fills `table.pieces`, with about `usual_size` bytes in each.
   virtual void cut_into_pieces(Job& job, Table& table, std::uint64_t usual_size) const = 0;
+  /// Reads all records of the pieces for `table.nested_fields`, if the options ask for structs and lists.
+  virtual void find_nested_types(Job& /*job*/, Table& /*table*/) const {}
   /// Reads some of the files' own columns. With no `reads`, it only checks and counts the rows.
   virtual ParsedPiece read_columns(const Work& work, const Table& table, const Piece& piece,
                                    std::span<const ColumnRead> reads) const = 0;

@@ -110,6 +110,11 @@ ArrowType ArrowType::of(const Schema& schema, Metadata metadata) {
   return type;
 }
 
+ArrowType ArrowType::make(std::string format, std::string name, std::vector<ArrowType> children) {
+  const ArrowShape shape = shape_of(format, name);
+  return {.format = std::move(format), .name = std::move(name), .children = std::move(children), .shape = shape};
+}
+
 DataType ArrowType::data_type() const {
   const auto bits = static_cast<std::uint16_t>(shape.width * 8);
   if (shape.kind == ArrowShape::dictionary) return children[0].data_type();

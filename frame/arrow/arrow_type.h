@@ -24,6 +24,8 @@ struct ArrowType {
   /// The field's descriptor, or else the usual type for its values.
   static ArrowType of(const Field& field);
   static ArrowType of(const Schema& schema, Metadata metadata);
+  /// A nullable type, by its format in the C interface, such as "+l".
+  static ArrowType make(std::string format, std::string name, std::vector<ArrowType> children = {});
 
   /// Flags of cleave's own, which are not exported: the column is a data frame's index, and one without a name.
   static constexpr std::int64_t index_flag = std::int64_t{1} << 32;

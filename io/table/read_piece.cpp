@@ -11,20 +11,6 @@
 namespace cleave::core {
 namespace {
 
-/// Parses cells that come from no text file, by the rules for those that do.
-Buffer parse_cells(const Table& table, const TableFile& file, const ColumnRead& read, Array<std::string_view> cells,
-                   Evidence& evidence) {
-  apply_null_texts(cells, table.options.nulls);
-  ColumnParser parser(read.as_spelled ? CellRules{Type::text} : table.rules_for(read.column, file), read.evidence,
-                      cells.size());
-  ColumnParser::Outcome outcome = ColumnParser::Outcome::start_again;
-  while (outcome == ColumnParser::Outcome::start_again) outcome = parser.parse(cells, 0);
-  if (outcome == ColumnParser::Outcome::misfit)
-    fail(printable(file.input.name), ": ", misfit_problem(table, read.column, cells[parser.misfit_row()]));
-  evidence = parser.evidence();
-  return encode(parser.values());
-}
-
 Buffer folder_column(const Table& table, const TableFile& file, const ColumnRead& read, std::size_t rows,
                      Evidence& evidence) {
   const auto& text = file.folder_value(table.names()[read.column]);
@@ -57,6 +43,19 @@ Buffer retyped_column(const Table& table, const TableFile& file, const ColumnRea
 }
 
 }  // namespace
+
+Buffer parse_cells(const Table& table, const TableFile& file, const ColumnRead& read, Array<std::string_view> cells,
+                   Evidence& evidence) {
+  apply_null_texts(cells, table.options.nulls);
+  ColumnParser parser(read.as_spelled ? CellRules{Type::text} : table.rules_for(read.column, file), read.evidence,
+                      cells.size());
+  ColumnParser::Outcome outcome = ColumnParser::Outcome::start_again;
+  while (outcome == ColumnParser::Outcome::start_again) outcome = parser.parse(cells, 0);
+  if (outcome == ColumnParser::Outcome::misfit)
+    fail(printable(file.input.name), ": ", misfit_problem(table, read.column, cells[parser.misfit_row()]));
+  evidence = parser.evidence();
+  return encode(parser.values());
+}
 
 Array<std::uint32_t> Piece::kept_rows() const {
   Array<std::uint32_t> marks = decode_ids(kept);

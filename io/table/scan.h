@@ -18,6 +18,9 @@ struct Scanned {
 /// pieces, none of them empty. The first fault in the order of the files is thrown, with its line.
 Scanned scan_table(Job& job, Table& table, std::vector<ColumnRead> reads, Keep keep);
 
+/// Makes the pieces exact, as a scan does, but reads no column, applies no condition and tells nothing.
+void settle_pieces(Job& job, Table& table);
+
 /// A read of each selected column. If they are `shown`, their names and values must be UTF-8.
 std::vector<ColumnRead> selected_reads(const Table& table, bool kept, bool shown = true);
 Schema schema_of(const Table& table, std::span<const ColumnRead> reads);

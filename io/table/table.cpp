@@ -16,9 +16,32 @@ const std::string* ReadOptions::format_option(std::string_view name) const {
   return found == format_options.end() ? nullptr : &found->second;
 }
 
+const MemberColumn* Table::member(std::uint32_t column) const {
+  const auto found = std::ranges::find(members, column, &MemberColumn::column);
+  return found == members.end() ? nullptr : &*found;
+}
+
+const Field* Table::declared_field(std::uint32_t column) const {
+  if (column < head.schema.size()) return &head.schema[column];
+  const MemberColumn* own = member(column);
+  return own != nullptr && own->field ? &*own->field : nullptr;
+}
+
+bool Table::is_typed(std::uint32_t column) const {
+  const Field* field = declared_field(column);
+  return field != nullptr && forced_types[column].value_or(field->type.kind) == field->type.kind;
+}
+
+const Field* nested_field(const Table& table, const ColumnRead& read) {
+  if (!read.may_nest || !table.nested_fields || table.forced_types[read.column]) return nullptr;
+  const auto found = table.nested_fields->find(read.column);
+  return found == table.nested_fields->end() ? nullptr : &found->second;
+}
+
 Field field_of(const Table& table, const ColumnRead& read) {
   CLEAVE_ASSERT(read.column < table.forced_types.size());
-  if (table.is_typed(read.column)) return table.head.schema[read.column];
+  if (table.is_typed(read.column)) return *table.declared_field(read.column);
+  if (const Field* nested = nested_field(table, read)) return *nested;
   return {table.names()[read.column],
           read.as_spelled ? DataType{} : Reading::of(read.evidence, table.forced_types[read.column]).type};
 }
@@ -43,7 +66,7 @@ void fail_at(const InputBytes& bytes, const Fault& fault) {
 }
 
 CLEAVE_SERIALIZE(Table, format, options, head, origins, forced_types, selected, files, pieces, nodes, has_all_names,
-                 takes_checksums)
+                 takes_checksums, members, nested_fields)
 CLEAVE_SERIALIZE(TableFile, input, dialect, data_begin, data_end, fields, order, folder_values, groups, reader_notes,
                  rows)
 CLEAVE_SERIALIZE(RowGroup, number, rows, bytes, stored)
@@ -54,7 +77,7 @@ CLEAVE_SERIALIZE(FileHead, names, dialect, preamble, header, header_is_certain, 
 CLEAVE_SERIALIZE(PieceReport, begin, end, rows, empty_lines, bare_rows, bad_rows, record_ends, rejected, fault,
                  evidence, block_hashes)
 
-CLEAVE_SERIALIZE(ColumnRead, column, as_spelled, shown, kept, evidence)
+CLEAVE_SERIALIZE(ColumnRead, column, as_spelled, shown, kept, evidence, may_nest)
 
 CLEAVE_SERIALIZE(ReadOptions, format, separator, header, quotes, skip, nulls, types, date_format, encoding, columns,
                  skip_bad_rows, keep_blank_rows, decimal_comma, chunk_size, upload, named_columns, enough_lines,

@@ -2,6 +2,8 @@
 
 // Files seen as one table, and the reading of one piece of it. scan.h drives these over a whole table.
 
+#include <map>
+
 #include "base/buffer.h"
 #include "base/message.h"
 #include "io/input/input.h"
@@ -103,6 +105,18 @@ struct Piece {
 /// A column is one of the files' own, the value of folders such as `year=2024`, or a dotted path into a nested value.
 enum class ColumnOrigin : std::uint8_t { file, folder, path };
 
+/// A dotted path into another column, which holds structs, maps or JSON text; see member_columns.h.
+struct MemberColumn {
+  std::uint32_t column = 0;
+  std::uint32_t parent = 0;
+  /// What follows the parent's name and a dot.
+  std::string path{};
+  /// Its declared type. A member of JSON text has none.
+  std::optional<Field> field{};
+  /// The parent's type has it. Otherwise only the rows can tell whether it exists.
+  bool is_declared = false;
+};
+
 struct Table {
   FileFormat format{};
   ReadOptions options{};
@@ -123,6 +137,10 @@ struct Table {
   bool has_all_names = false;
   /// Its scan is to give each input its `content`.
   bool takes_checksums = false;
+  /// The paths that the format does not read itself.
+  std::vector<MemberColumn> members{};
+  /// The columns of a text format that can be read as structs and lists, once all rows have been looked at for that.
+  std::optional<std::map<std::uint32_t, Field>> nested_fields{};
 
   const std::vector<std::string>& names() const { return head.names; }
   void add_column(const std::string& name, ColumnOrigin origin) {
@@ -130,11 +148,12 @@ struct Table {
     origins.push_back(origin);
   }
   bool is_from_folders(std::uint32_t column) const { return origins[column] == ColumnOrigin::folder; }
+  /// Null unless the column is among the `members`.
+  const MemberColumn* member(std::uint32_t column) const;
+  /// What the files declare of a column, or null.
+  const Field* declared_field(std::uint32_t column) const;
   /// Its type is the one that the files declare.
-  bool is_typed(std::uint32_t column) const {
-    return column < head.schema.size() &&
-           forced_types[column].value_or(head.schema[column].type.kind) == head.schema[column].type.kind;
-  }
+  bool is_typed(std::uint32_t column) const;
   CellRules rules_for(std::uint32_t column, const TableFile& file) const {
     return {forced_types[column], options.decimal_comma || file.dialect.has_decimal_comma(), options.date_format};
   }
@@ -152,6 +171,8 @@ struct ColumnRead {
   bool kept = true;
   /// All that a scan of the table found.
   Evidence evidence{};
+  /// It has its type from Table::nested_fields, if it is there. Keys never do, so that no split depends on it.
+  bool may_nest = false;
 
   CLEAVE_SERIALIZABLE;
 };
@@ -202,6 +223,8 @@ using TypedReader = std::function<Block(std::span<const std::uint32_t> columns, 
 ParsedPiece read_typed_columns(const Table& table, const Piece& piece, std::span<const ColumnRead> reads,
                                const TypedReader& read_chunks);
 
+/// Null unless the column is read as structs and lists.
+const Field* nested_field(const Table& table, const ColumnRead& read);
 /// A column with the type that the evidence in `read` gives it.
 Field field_of(const Table& table, const ColumnRead& read);
 /// The number of the line that holds an offset, from 1. It reads the file up to there.

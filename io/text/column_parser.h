@@ -53,6 +53,10 @@ using CellSource = std::function<void(std::size_t read, std::size_t first, std::
 Block parse_columns(Records& records, const Table& table, const TableFile& file, std::span<const ColumnRead> reads,
                     const CellSource& source);
 
+/// Parses cells that come from no text file, by the rules for those that do. Throws if one does not fit `--type`.
+Buffer parse_cells(const Table& table, const TableFile& file, const ColumnRead& read, Array<std::string_view> cells,
+                   Evidence& evidence);
+
 /// Makes the cells that `--null` names null.
 void apply_null_texts(std::span<std::string_view> cells, std::span<const std::string> nulls);
 

@@ -5,11 +5,8 @@
 #include "io/text/records_builder.h"
 
 namespace cleave::core {
-namespace {
 
-/// Calls `visit` with the start and the end of each row, until it returns false. A row is any record that is not blank.
-void for_each_row(const InputBytes& bytes, const FileHead& head,
-                  const std::function<bool(std::uint64_t start, std::uint64_t end)>& visit) {
+void LineFormat::for_each_row(const InputBytes& bytes, const FileHead& head, const RowVisitor& visit) const {
   Array<char> block;
   for (std::uint64_t offset = head.data_begin, size = 1 << 20; offset < bytes.size();) {
     block.clear();
@@ -32,8 +29,6 @@ void for_each_row(const InputBytes& bytes, const FileHead& head,
     offset += marks.start_of(text, count);
   }
 }
-
-}  // namespace
 
 const LineFormat& LineFormat::of(const Table& table) {
   CLEAVE_ASSERT(dynamic_cast<const LineFormat*>(table.format.format) != nullptr);
@@ -76,7 +71,7 @@ void LineFormat::cut_into_pieces(Job& /*job*/, Table& table, std::uint64_t usual
 ParsedPiece LineFormat::read_columns(const Work& work, const Table& table, const Piece& piece,
                                      std::span<const ColumnRead> reads) const {
   const TableFile& file = table.files[piece.file];
-  Records records = Records::read(work, table, piece, !reads.empty() && !file.dialect.separator.empty());
+  Records records = read_rows(work, table, piece, !reads.empty() && !file.dialect.separator.empty());
   if (!piece.kept.empty()) records.keep(piece.kept_rows());
   Block chunks = records.report.fault ? Block() : parse(records, table, file, reads);
   return {std::move(records.report), std::move(chunks)};

@@ -9,7 +9,8 @@ namespace cleave::core {
 class RowPrinter {
  public:
   virtual ~RowPrinter() = default;
-  /// Appends the row and its line end. Returns false if it would read back as a blank line.
+  /// Appends the row, with its line end unless a Framing separates the rows. Returns false if it would read back as a
+  /// blank line.
   virtual bool print(std::size_t row, Array<char>& out) = 0;
 };
 
@@ -22,6 +23,15 @@ struct LineRules {
   char opening = 0;
   char closing = 0;
   std::size_t longest_unchecked = 0;
+};
+
+/// What stands around the records of a file, below its header.
+struct Framing {
+  std::string opening{};
+  std::string separator{};
+  std::string closing{};
+  /// The whole of a file without records.
+  std::string empty{};
 };
 
 /// A text format whose records end at line ends. It gets parallel reading, copying of records and compression from
@@ -56,6 +66,20 @@ class LineFormat : public TableFormat, public RecordCopier {
                       std::span<const ColumnRead> reads) const = 0;
   /// The plan and the columns must outlive the printer.
   virtual std::unique_ptr<RowPrinter> make_printer(const WritePlan& plan, const Block& columns) const = 0;
+
+  /// Null if copied records are written as they are. Otherwise like make_printer(), for a chunk of records.
+  virtual std::unique_ptr<RowPrinter> make_record_printer(const WritePlan& /*plan*/, const Buffer& /*records*/) const {
+    return nullptr;
+  }
+  virtual Framing framing(const WritePlan& /*plan*/) const { return {}; }
+
+  /// These two find the records, and are overridden for files whose records are not lines.
+  virtual Records read_rows(const Work& work, const Table& table, const Piece& piece, bool with_fields) const {
+    return Records::read(work, table, piece, with_fields);
+  }
+  /// Calls `visit` with where each row starts and where the next may, until it returns false.
+  using RowVisitor = std::function<bool(std::uint64_t start, std::uint64_t end)>;
+  virtual void for_each_row(const InputBytes& bytes, const FileHead& head, const RowVisitor& visit) const;
 
   /// Unless `thorough`, the rules may leave faults to parse().
   virtual LineRules line_rules(bool /*thorough*/) const { return {}; }

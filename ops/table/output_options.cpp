@@ -1,6 +1,7 @@
 #include "ops/table/output_options.h"
 
 #include "base/text.h"
+#include "io/table/table.h"
 
 namespace cleave::core {
 namespace {
@@ -43,9 +44,14 @@ void OutputOptions::declare_frame_name(OptionSet& options) {
   options.text("as", frame_name, "NAME", "name the new frame, or the frames NAME.train and so on");
 }
 
-FileFormat OutputOptions::format_of_file() const {
+FileFormat OutputOptions::format_of_file(const Table* source) const {
   if (to) return *to;
-  if (const auto named = FileFormat::of_path(path)) return writable(*named);
+  if (auto named = FileFormat::of_path(path)) {
+    const std::string extension = lower(extension_of(path));
+    if (source != nullptr && source->format->name == extension.substr(0, extension.find('.')))
+      named->format = source->format.format;
+    return writable(*named);
+  }
   if (path == "-" || path.starts_with("/dev/")) return {};
   fail_usage("the name ", quote(path), " does not tell a format; end it in .", FileFormat{}.name(),
              " or the like, or add ", option("to"));

@@ -13,8 +13,9 @@ struct OutputOptions {
   void declare_force(OptionSet& options);
   void declare_frame_name(OptionSet& options);
 
-  /// That of `to`, or else the one that the path names. Throws usage errors.
-  FileFormat format_of_file() const;
+  /// That of `to`, or else the one that the path names: the format of the `source`, where the extension is its name.
+  /// Throws usage errors.
+  FileFormat format_of_file(const Table* source = nullptr) const;
 
   std::string path{};
   std::optional<FileFormat> to{};
