@@ -90,6 +90,8 @@ void write_file(const Destination& destination, std::string_view bytes) {
   file_system_of(destination.path).write_whole(destination, bytes);
 }
 
+std::string checksum_text(std::uint64_t checksum) { return "xxh3:" + hex_text(checksum); }
+
 Written measure_file(const std::string& path, const std::function<void()>& between_blocks) {
   const auto file = file_system_of(path).open(path, path);
   Array<char> block(std::size_t{1} << 20);

@@ -48,7 +48,12 @@ struct Destination {
   bool is_durable = false;
   /// FileWriter::close() need not wait for a server, since the caller will call FileSystem::settle().
   bool closes_in_background = false;
+  /// It is an error if the draft exists.
+  bool is_new = false;
 };
+
+/// The ways in which a new file can have the bytes of another without a copy.
+enum class Sharing : std::uint8_t { clone, hard_link, symbolic_link };
 
 /// Thread-safe.
 class FileReader {
@@ -79,6 +84,11 @@ class FileSystem {
   virtual FileInfo stat(const std::string& path) = 0;
   /// What lies directly in a folder, in any order.
   virtual std::vector<FolderEntry> list(const std::string& folder, const std::string& name) = 0;
+  /// The same, one by one, for a folder that may hold millions. Only folders need an `identity`.
+  virtual void visit(const std::string& folder, const std::string& name,
+                     const std::function<void(const FolderEntry&)>& visitor) {
+    for (const FolderEntry& entry : list(folder, name)) visitor(entry);
+  }
   virtual std::unique_ptr<FileReader> open(const std::string& path, const std::string& name) = 0;
 
   virtual std::unique_ptr<FileWriter> create(const Destination& destination) = 0;
@@ -114,6 +124,8 @@ class FileSystem {
   /// Makes a folder and those above it, and adds the new ones to `made`, outermost first.
   virtual void make_folders(const std::string& /*path*/, const std::string& /*name*/,
                             std::vector<std::string>& /*made*/) {}
+  /// Makes a new draft that shares the bytes of `source`. Returns false, and makes nothing, if this cannot be done here.
+  virtual bool share(const std::string& /*source*/, const Destination& /*destination*/, Sharing /*how*/) { return false; }
   /// Without links and dots. Empty if nothing is there.
   virtual std::string real_path(const std::string& path) { return path; }
   /// Locks a folder until the result is dropped or the process ends. Null if someone else holds the lock.
@@ -150,6 +162,9 @@ struct Written {
 
   bool operator==(const Written&) const = default;
 };
+
+/// As a manifest has it, such as "xxh3:ce82fd3352fcb6ec".
+std::string checksum_text(std::uint64_t checksum);
 
 /// Reads a whole file. `between_blocks` may throw to stop it.
 Written measure_file(const std::string& path, const std::function<void()>& between_blocks = [] {});

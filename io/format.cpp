@@ -4,6 +4,7 @@
 
 #include "base/serialize.h"
 #include "base/text.h"
+#include "io/table/read_options.h"
 #include "io/input/stream.h"
 #include "io/table/open_table.h"
 
@@ -69,6 +70,12 @@ const TableFormat* format_of_bytes(std::string_view start) {
 
 const TableFormat* format_of_notes(std::string_view notes) {
   return format_of_extension(notes.substr(0, notes.find(':')));
+}
+
+const TableFormat* tree_format_of(const ReadOptions& options) {
+  if (options.format) return options.format->format->is_tree() ? options.format->format : nullptr;
+  return find_format(
+      [&](const TableFormat* format) { return format->is_tree() && options.format_option(format->tree_flag) != nullptr; });
 }
 
 Compression compression_of_path(std::string_view path) {

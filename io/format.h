@@ -40,6 +40,8 @@ struct FormatOption {
   /// It picks one state of a table that changes. The format sets it in the table's options if the user did not, and a
   /// manifest records it. A later split does not inherit it.
   bool pins_version = false;
+  /// Only commands that write have it, and no manifest records it.
+  bool is_for_writing = false;
 };
 
 struct FormatTraits {
@@ -69,6 +71,15 @@ struct FormatTraits {
   const TableFormat* written_as = nullptr;
   /// The last byte of every record, in a text format whose records do not end at line ends.
   char record_closer = 0;
+  /// For a format whose rows are whole files of any kind: the flag among `own_options` that chooses it. It opens all
+  /// arguments in open_listed(), with folders not yet looked into, and each of its parts is a tree of files.
+  std::string_view tree_flag{};
+  /// The column that tells a row from all others, and stays when the row is edited.
+  std::string_view name_column{};
+  /// Rows that are equal in this column are identical, whatever the others say.
+  std::string_view content_column{};
+
+  bool is_tree() const { return !tree_flag.empty(); }
 };
 
 /// What a format offers if its records can go from file to file without being parsed. A chunk of records is a chunk
@@ -152,6 +163,8 @@ inline constexpr std::size_t signature_bytes = 512;
 const TableFormat* format_of_bytes(std::string_view start);
 /// A table's or a frame's `format_notes` start with the name of their format and a colon. Null if there are none.
 const TableFormat* format_of_notes(std::string_view notes);
+/// The format of whole files, if the options choose it. Otherwise null.
+const TableFormat* tree_format_of(const ReadOptions& options);
 
 enum class Compression : std::uint8_t { none, gzip, zstd, bzip2, xz, zip };
 Compression compression_of_path(std::string_view path);

@@ -9,8 +9,6 @@ Json file_entry(const PartFile& file) {
           {"checksum", checksum_text(file.written.checksum)}};
 }
 
-std::string checksum_text(std::uint64_t checksum) { return "xxh3:" + hex_text(checksum); }
-
 Json make_manifest(const Json& request, std::span<const ManifestInput> inputs, const Plan& plan,
                    std::span<const PartFile> files, bool written) {
   Json manifest{{"format_version", manifest_version}, {"rows", plan.rows}};

@@ -20,8 +20,6 @@ struct ManifestInput {
 Json make_manifest(const Json& request, std::span<const ManifestInput> inputs, const Plan& plan,
                    std::span<const PartFile> files, bool written);
 
-std::string checksum_text(std::uint64_t checksum);
-
 /// The entry of a file that is no part.
 Json file_entry(const PartFile& file);
 

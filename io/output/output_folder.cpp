@@ -143,7 +143,7 @@ bool OutputFolder::is_old_part(const std::string& file) const {
   if (!stays_inside(fs::path(files_.real_path(path)).lexically_relative(files_.real_path(folder_)))) return false;
   for (auto old = old_files_.lower_bound({file}); old != old_files_.end() && old->file == file; ++old) {
     if (old->checksum.empty() || old->bytes != info.stamp.size) continue;
-    if (old->checksum == "xxh3:" + hex_text(measure_file(path).checksum)) return true;
+    if (old->checksum == checksum_text(measure_file(path).checksum)) return true;
   }
   return false;
 }

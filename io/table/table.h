@@ -103,7 +103,8 @@ struct Piece {
 };
 
 /// A column is one of the files' own, the value of folders such as `year=2024`, or a dotted path into a nested value.
-enum class ColumnOrigin : std::uint8_t { file, folder, path };
+/// One that is `costly` to read is, like a path, selected only by name.
+enum class ColumnOrigin : std::uint8_t { file, folder, path, costly };
 
 /// A dotted path into another column, which holds structs, maps or JSON text; see member_columns.h.
 struct MemberColumn {
