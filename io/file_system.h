@@ -124,8 +124,13 @@ class FileSystem {
   /// Makes a folder and those above it, and adds the new ones to `made`, outermost first.
   virtual void make_folders(const std::string& /*path*/, const std::string& /*name*/,
                             std::vector<std::string>& /*made*/) {}
-  /// Makes a new draft that shares the bytes of `source`. Returns false, and makes nothing, if this cannot be done here.
-  virtual bool share(const std::string& /*source*/, const Destination& /*destination*/, Sharing /*how*/) { return false; }
+  /// Makes a new draft that shares the bytes of `source`. Returns false, and makes nothing, if this cannot be done
+  /// here.
+  virtual bool share(const std::string& /*source*/, const Destination& /*destination*/, Sharing /*how*/) {
+    return false;
+  }
+  /// Returns once the names that were added to a folder, or removed from it, would outlast a power cut.
+  virtual void sync_folder(const std::string& /*folder*/, const std::string& /*name*/) {}
   /// Without links and dots. Empty if nothing is there.
   virtual std::string real_path(const std::string& path) { return path; }
   /// Locks a folder until the result is dropped or the process ends. Null if someone else holds the lock.

@@ -6,6 +6,7 @@
 // then leave no new frame and no new file.
 
 #include <cstddef>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -79,5 +80,13 @@ void save(const Frame& frame, const std::string& path, const std::vector<Option>
 void save(const Frame& frame, const std::string& path, const Setting auto&... settings) {
   save(frame, path, core::options_of(settings...));
 }
+
+/// Writes these frames to a folder, under these names, and returns once they are on the disk. It takes the option
+/// "force".
+void snapshot(const std::map<std::string, Frame>& frames, const std::string& folder,
+              const std::vector<Option>& options = {});
+/// Gives a cluster of any size all frames of a snapshot, or none. With "force", they replace frames of the same names.
+std::map<std::string, Frame> restore(const Cluster& cluster, const std::string& folder,
+                                     const std::vector<Option>& options = {});
 
 }  // namespace cleave

@@ -61,16 +61,18 @@ fs::path whole_path(const fs::path& path) {
 }  // namespace
 
 Output Output::folder(Job& job, NodeId node, const std::string& path, const std::string& manifest, bool force,
-                      std::vector<std::string> inputs) {
+                      std::vector<std::string> inputs, bool sync) {
   Output output(job, node);
   const fs::path folder = whole_path(path);
   output.target_ = {folder, path, manifest.empty() ? folder / manifest_name : whole_path(manifest), force,
                     std::move(inputs)};
+  output.target_.sync = sync;
   output.staging_ = run_on(job, node, OpenFolder{output.state_, output.target_});
   return output;
 }
 
-Output Output::file(Job& job, NodeId node, const std::string& path, bool force, std::vector<std::string> inputs) {
+Output Output::file(Job& job, NodeId node, const std::string& path, bool force, std::vector<std::string> inputs,
+                    bool sync) {
   Output output(job, node);
   if (path == "-") {
     job.forbid_restart();
@@ -81,6 +83,7 @@ Output Output::file(Job& job, NodeId node, const std::string& path, bool force, 
   const fs::path whole = whole_path(path);
   output.target_ = {whole.parent_path(), fs::path(path).parent_path(), {}, force,
                     std::move(inputs),   fs::path(path).filename()};
+  output.target_.sync = sync;
   output.staging_ = run_on(job, node, OpenFolder{output.state_, output.target_});
   if (output.staging_.empty()) {
     job.forbid_restart();

@@ -7,14 +7,15 @@
 namespace cleave::core {
 
 /// A job's new files, as its driver sees them. One node stages and publishes them, and removes them if the job
-/// ends first. Paths are as the user wrote them.
+/// ends first. Paths are as the user wrote them. With `sync`, what was published outlasts a power cut.
 class Output {
  public:
   /// Parts in a folder, with a manifest. An empty `manifest` means the folder's own.
   static Output folder(Job& job, NodeId node, const std::string& path, const std::string& manifest, bool force,
-                       std::vector<std::string> inputs);
+                       std::vector<std::string> inputs, bool sync = false);
   /// The single file `path`. It may also be "-", a device or a pipe, which are written as they are.
-  static Output file(Job& job, NodeId node, const std::string& path, bool force, std::vector<std::string> inputs);
+  static Output file(Job& job, NodeId node, const std::string& path, bool force, std::vector<std::string> inputs,
+                     bool sync = false);
 
   /// Throws unless files of these names, relative to the folder, may be written.
   void check(const std::vector<std::string>& files) const;

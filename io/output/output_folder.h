@@ -23,6 +23,8 @@ struct OutputTarget {
   std::vector<std::string> inputs{};
   /// The single file's name.
   std::string file{};
+  /// Each step is on the disk before the next begins.
+  bool sync = false;
 
   /// How to write the file with this name and number, given the folder of drafts.
   Destination destination(const std::string& relative, const std::string& staging, std::size_t number) const;

@@ -24,14 +24,14 @@ void call_all(Messenger& messenger, Method method, std::vector<std::pair<NodeId,
   all->arrive();
 }
 
-CLEAVE_SERIALIZE(RunRequest, job, task, fields, ranges, members, last)
-CLEAVE_SERIALIZE(JobStart, job, members, copies, frames)
+CLEAVE_SERIALIZE(RunRequest, job, task, fields, ranges, members, last, continues)
+CLEAVE_SERIALIZE(JobStart, job, members, copies, frames, outlives_coordinator)
 CLEAVE_SERIALIZE(Commit, job, frames, overwrite)
 CLEAVE_SERIALIZE(FrameEntry, id, name, schema, rows, chunks, statistics)
 CLEAVE_SERIALIZE(JobStatus, job, description, stage, done, total)
 CLEAVE_SERIALIZE(NodeStatus, member, usage)
 CLEAVE_SERIALIZE(JobRequest, description, frames)
 CLEAVE_SERIALIZE(Member, id, address, threads, leaving)
-CLEAVE_SERIALIZE(ClusterStatus, epoch, copies, frames_short_of_copies, nodes)
+CLEAVE_SERIALIZE(ClusterStatus, epoch, copies, frames_short_of_copies, nodes, timeout_seconds, frames_out_of_reach)
 
 }  // namespace cleave::core

@@ -25,8 +25,10 @@ enum class Method : std::uint8_t {
   usage,       ///< → NodeUsage
 
   abort,   ///< Abort, to a job's driver
-  locate,  ///< → the coordinator, as a Member
+  locate,  ///< → the Coordination that this node knows
   stop,
+  follow,  ///< Coordination, from a coordinator that has taken over
+  probe,   ///< Member: answered once that node has answered this one
 
   // Served by the coordinator.
   begin_job,     ///< JobRequest → JobStart
@@ -41,7 +43,7 @@ enum class Method : std::uint8_t {
   list_frames,   ///< → FrameEntries
   cache,         ///< (FrameId, Message): keeps its statistics
   list_nodes,    ///< → ClusterStatus
-  join,          ///< Member
+  join,          ///< Arrival
   relocations,   ///< → Relocations. From any member but the coordinator, it also means "I am leaving".
   stop_cluster,
   report_silence,  ///< NodeId: the caller has lost it
@@ -83,6 +85,8 @@ struct RunRequest {
   std::vector<Member> members{};
   /// The job has no more work here, and keeps nothing.
   bool last = false;
+  /// The job has had work here before. A node that no longer knows the job has lost that work, and must refuse.
+  bool continues = false;
 
   CLEAVE_SERIALIZABLE;
 };
@@ -116,6 +120,9 @@ struct ClusterStatus {
   std::uint32_t copies = 1;
   std::uint64_t frames_short_of_copies = 0;
   std::vector<NodeStatus> nodes;
+  std::uint64_t timeout_seconds = 0;
+  /// The frames that cannot be used until a lost node comes back.
+  std::vector<std::string> frames_out_of_reach{};
 
   CLEAVE_SERIALIZABLE;
 };
@@ -140,6 +147,8 @@ struct JobStart {
   std::vector<Member> members;
   std::uint32_t copies = 1;
   std::vector<FrameInfo> frames;
+  /// The coordinator can be started again, so a chunk must never be on its node alone.
+  bool outlives_coordinator = false;
 
   CLEAVE_SERIALIZABLE;
 };

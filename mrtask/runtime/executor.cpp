@@ -82,7 +82,7 @@ struct Executor::State {
   std::atomic<std::uint32_t> unfinished = 0;
 };
 
-Executor::Executor(unsigned threads) : threads_(threads), state_(std::make_shared<State>()) {
+Executor::Executor(unsigned threads, Scheduler* /*scheduler*/) : threads_(threads), state_(std::make_shared<State>()) {
   CLEAVE_ASSERT(threads > 0);
   Threads::get().enter();
 #ifdef __TBB_PREVIEW_PARALLEL_PHASE

@@ -6,10 +6,13 @@
 
 namespace cleave::core {
 
+class Scheduler;
+
 /// A node's worker threads, on oneTBB. Thread-safe.
 class Executor {
  public:
-  explicit Executor(unsigned threads);
+  /// With a `scheduler`, it has no threads of its own, and hands all work to that.
+  explicit Executor(unsigned threads, Scheduler* scheduler = nullptr);
   ~Executor();
 
   unsigned threads() const { return threads_; }

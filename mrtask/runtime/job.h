@@ -28,6 +28,11 @@ class Job {
   const std::vector<Member>& members() const { return start_.members; }
   /// How many nodes are to hold each chunk of a frame.
   std::size_t copies() const { return start_.copies; }
+  /// Likewise, for a chunk that this node works on.
+  std::size_t copies_for(NodeId home) const {
+    const bool needs_spare = start_.outlives_coordinator && home == start_.members.front().id && nodes_.size() > 1;
+    return needs_spare && copies() == 1 ? 2 : copies();
+  }
   /// The frames of the request.
   const FrameInfo& frame(std::size_t index = 0) const { return start_.frames.at(index); }
 

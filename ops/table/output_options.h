@@ -11,6 +11,7 @@ struct OutputOptions {
   void declare(OptionSet& options);
   void declare_format(OptionSet& options);
   void declare_force(OptionSet& options);
+  void declare_sync(OptionSet& options);
   void declare_frame_name(OptionSet& options);
 
   /// That of `to`, or else the one that the path names: the format of the `source`, where the extension is its name.
@@ -20,6 +21,7 @@ struct OutputOptions {
   std::string path{};
   std::optional<FileFormat> to{};
   bool force = false;
+  bool sync = false;
   std::optional<std::string> frame_name{};
 };
 
