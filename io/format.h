@@ -86,6 +86,8 @@ struct FormatTraits {
 /// of plain texts, one for each row.
 class RecordCopier {
  public:
+  /// Whether all records of a table of this format fit under one head, with the selected columns and any new one.
+  virtual bool can_copy(const Table& /*table*/, bool /*adds_column*/) const { return true; }
   /// Whether the table's records are already spelled as this format writes them when `--to` names it.
   virtual bool is_usual(const Table& table) const = 0;
   /// What stands above copied records: the table's own head or, if `usual`, a plain one.
@@ -143,6 +145,8 @@ class TableFormat : public FormatTraits {
   virtual const RecordCopier* copier() const { return nullptr; }
   /// Throws, before any work is done, if such files cannot be written. `unchanged` rows are whole copied records.
   virtual void check_can_write(bool /*unchanged*/) const {}
+  /// A warning, if this format must store some of these columns under other names.
+  virtual std::string warning_about_names(std::span<const std::string> /*names*/) const { return {}; }
   /// Adds the dialect and the header to a plan that writes columns.
   virtual void complete(WritePlan& /*plan*/) const {}
   /// `files` is how many are written at once.

@@ -22,9 +22,9 @@ WritePlan WritePlan::of_records(const Table& table, const FileFormat& format, bo
           .names_columns = usual || !table.head.header.empty()};
 }
 
-bool can_copy_records(const Table& table, const std::optional<FileFormat>& to) {
+bool can_copy_records(const Table& table, const std::optional<FileFormat>& to, bool adds_column) {
   const RecordCopier* copier = to.value_or(table.format)->copier();
-  return copier != nullptr && (!to || copier->is_usual(table));
+  return copier != nullptr && (!to || copier->is_usual(table)) && copier->can_copy(table, adds_column);
 }
 
 std::string part_extension(const Table* table, const std::optional<FileFormat>& to) {

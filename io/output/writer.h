@@ -38,7 +38,7 @@ struct WritePlan {
 };
 
 /// Whether a table's records can be copied to files of the format `to`, or without one to files like its own.
-bool can_copy_records(const Table& table, const std::optional<FileFormat>& to);
+bool can_copy_records(const Table& table, const std::optional<FileFormat>& to, bool adds_column);
 /// The extension of parts: that of `to`, or else the table's as its files spell it. A frame has no table.
 std::string part_extension(const Table* table, const std::optional<FileFormat>& to);
 

@@ -62,6 +62,8 @@ std::uint64_t line_at(const InputBytes& bytes, std::uint64_t offset) {
 }
 
 void fail_at(const InputBytes& bytes, const Fault& fault) {
+  if (bytes.input().format->is_binary)
+    fail(printable(bytes.input().name), ", byte ", with_commas(fault.offset), ": ", fault.problem);
   fail(printable(bytes.input().name), ", line ", line_at(bytes, fault.offset), ": ", fault.problem);
 }
 

@@ -197,6 +197,8 @@ class Extender {
     const std::optional<Table>& own = table_.rows.table;
     if (!own || parts.tag || own->format->copier() == nullptr || own->format->family != parts.table.format->family)
       return false;
+    // Under two schemas, the same bytes can be different values.
+    if (own->format->is_typed) return false;
     const auto name_in = [](const Table& table) { return [&table](std::uint32_t at) { return table.names()[at]; }; };
     return std::ranges::equal(own->selected, parts.table.selected, {}, name_in(*own), name_in(parts.table));
   }

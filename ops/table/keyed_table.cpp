@@ -14,6 +14,17 @@ std::uint64_t piece_size(const Table& table, const WriteTarget& target, bool for
   return target.format->piece_size;
 }
 
+/// Copied records keep the names that they have.
+std::vector<std::string> names_to_encode(OpenTable& open, bool copies, const std::optional<std::string>& new_column) {
+  const std::vector<std::string> all = open.names();
+  std::vector<std::string> names;
+  for (const std::uint32_t column : open.selected()) {
+    if (!copies) names.push_back(all[column]);
+  }
+  if (new_column) names.push_back(*new_column);
+  return names;
+}
+
 }  // namespace
 
 WriteTarget WriteTarget::choose(Job& job, OpenTable& open, const std::optional<FileFormat>& to, bool retypes,
@@ -21,12 +32,14 @@ WriteTarget WriteTarget::choose(Job& job, OpenTable& open, const std::optional<F
   Table* table = open.rows.table ? &*open.rows.table : nullptr;
   FileFormat format = to.value_or(table != nullptr ? table->format : FileFormat{});
   if (format->written_as != nullptr) format = {format->written_as};
-  const bool copies = table != nullptr && !retypes && can_copy_records(*table, to);
+  const bool copies = table != nullptr && !retypes && can_copy_records(*table, to, new_column.has_value());
   format->check_can_write(copies && !new_column && table->options.columns.empty());
   if (table != nullptr && (!copies || new_column)) find_all_columns(job, *table);
   if (format->is_typed)
     add_index_columns(table != nullptr ? table->head.schema : open.rows.frame.schema, open.selected());
   if (new_column) refuse_taken_name(open, *new_column);
+  const std::string warning = format->warning_about_names(names_to_encode(open, copies, new_column));
+  if (!warning.empty()) job.observer().warn(warning);
   return {format, part_extension(table, to), copies, to.has_value(), new_column};
 }
 
