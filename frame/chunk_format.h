@@ -5,7 +5,7 @@
 //   header | text bytes | text offsets | rows of the exceptions | codes
 //
 // Each section starts on a multiple of 8, and is absent where the encoding has no use for it.
-// Checkpoints hold chunks of ids, so a change here must still read those of tests/iterate/stored.
+// Checkpoints and snapshots hold chunks, so a change here must still read tests/iterate/stored and tests/frame/stored.
 
 #include <array>
 

@@ -86,9 +86,7 @@ class LocalFileSystem final : public FileSystem {
   void commit(const Destination& destination) override {
     CLEAVE_ASSERT(!destination.draft.empty());
     if (rename(destination.draft.c_str(), destination.path.c_str()) != 0) fail_on_file("write", destination.name);
-    if (!destination.is_durable) return;
-    // Not every file system can sync a folder.
-    fsync(File(fs::path(destination.path).parent_path(), O_RDONLY | O_DIRECTORY, destination.name).descriptor());
+    if (destination.is_durable) sync_folder(fs::path(destination.path).parent_path(), destination.name);
   }
 
   void discard(const std::string& draft) override { unlink(draft.c_str()); }
@@ -108,6 +106,12 @@ class LocalFileSystem final : public FileSystem {
     make_folders(fs::path(path).parent_path(), name, made);
     if (mkdir(path.c_str(), 0777) == 0) return made.push_back(path);
     if (errno != EEXIST) fail_on_file("write in", name.empty() ? "." : name);
+  }
+
+  void sync_folder(const std::string& folder, const std::string& name) override {
+    const File opened(folder, O_RDONLY | O_DIRECTORY, name);
+    // Not every file system can sync a folder.
+    if (fsync(opened.descriptor()) != 0 && errno != EINVAL && errno != ENOTSUP) fail_on_file("write", name);
   }
 
   std::string real_path(const std::string& path) override {

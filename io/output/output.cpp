@@ -31,11 +31,12 @@ struct FinishFolder {
   std::vector<std::string> files;
   /// Without one, the files are only checked.
   std::optional<std::string> manifest;
+  OldResult old_result = OldResult::goes_first;
 
   std::vector<std::string> map(Work& work, std::size_t /*item*/, const Block& /*inputs*/) const {
     FolderSlot& folder = *work.state<FolderSlot>(state);
     if (!folder) throw Error(Failure::node_lost, "a node gave up the job before its files were published");
-    if (manifest) return folder->publish(files, *manifest);
+    if (manifest) return folder->publish(files, *manifest, old_result);
     folder->check(files);
     return {};
   }
@@ -107,10 +108,10 @@ Written Output::add(const std::string& file, const Block& bytes) {
   return direct_ ? Written{} : run_on(job_, node_, WriteBytes{add(file), bytes});
 }
 
-void Output::publish(const std::string& manifest) const {
+void Output::publish(const std::string& manifest, OldResult old_result) const {
   if (direct_) return;
   std::vector<std::string> kept;
-  job_.conclude([&] { kept = run_on(job_, node_, FinishFolder{state_, files_, manifest}); });
+  job_.conclude([&] { kept = run_on(job_, node_, FinishFolder{state_, files_, manifest, old_result}); });
   if (kept.empty()) return;
   job_.observer().warn(cat("kept ", kept.front(),
                            kept.size() > 1 ? cat(" and ", count_of(kept.size() - 1, "more file")) : "",

@@ -23,7 +23,7 @@ class Output {
   Destination add(const std::string& file);
   /// Adds a file and writes it at once.
   Written add(const std::string& file, const Block& bytes);
-  void publish(const std::string& manifest = {}) const;
+  void publish(const std::string& manifest = {}, OldResult old_result = OldResult::goes_first) const;
 
  private:
   Output(Job& job, NodeId node) : job_(job), node_(node), state_(job.new_set()) {}

@@ -51,7 +51,7 @@ void collect_parts(const Json& manifest, std::set<Listed>& files) {
 
 Destination OutputTarget::destination(const std::string& relative, const std::string& staging,
                                       std::size_t number) const {
-  return {fs::path(folder) / relative, fs::path(name) / relative, cat(staging, "/", number)};
+  return {fs::path(folder) / relative, fs::path(name) / relative, cat(staging, "/", number), sync};
 }
 
 OutputFolder::OutputFolder(OutputTarget target)
@@ -132,7 +132,7 @@ void OutputFolder::write_pending(const std::set<Listed>& files) const {
   for (const auto& [file, bytes, checksum] : files)
     pending["files"].push_back({{"file", file}, {"bytes", bytes}, {"checksum", checksum}});
   const Path path = folder_ / pending_name;
-  write_file({path, shown(path), folder_ / cat(staging_prefix, "pending")}, json_text(pending));
+  write_file({path, shown(path), folder_ / cat(staging_prefix, "pending"), target_.sync}, json_text(pending));
 }
 
 /// Whether a file has the size and the checksum that the old result gives it, and lies in the folder itself.
@@ -166,60 +166,92 @@ void OutputFolder::check(std::span<const std::string> files) const {
   }
 }
 
-std::vector<std::string> OutputFolder::publish(std::span<const std::string> files, const std::string& manifest) {
+std::vector<std::string> OutputFolder::publish(std::span<const std::string> files, const std::string& manifest,
+                                               OldResult old_result) {
   check(files);
-  std::vector<std::string> kept;
-  if (!target_.manifest.empty()) {
-    // A draft lies on the file system of its file.
-    const Path path = target_.manifest;
-    manifest_draft_ = {path, shown(path),
-                       path.parent_path() == folder_ ? Path(staging_) / manifest_name
-                                                     : path.parent_path() / Path(staging_).filename()};
-    const auto draft = file_system_of(target_.manifest).create(*manifest_draft_);
-    draft->write(manifest);
-    draft->close();
-    kept = remove_old_result(files, manifest);
-  }
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    const Destination destination = target_.destination(files[i], staging_, i);
-    if (files[i].find('/') != std::string::npos)
-      files_.make_folders(Path(destination.path).parent_path(), target_.name, made_folders_);
-    files_.commit(destination);
-  }
+  Leftovers leftovers;
+  if (!target_.manifest.empty()) leftovers = prepare_replacement(files, manifest);
+  // Otherwise a kill could leave parts of two runs side by side.
+  if (manifest_draft_ && old_result == OldResult::goes_first)
+    remove_old_result(target_.force ? files : files.first(0), leftovers.removed);
+  commit_files(files);
   if (manifest_draft_) file_system_of(target_.manifest).commit(*manifest_draft_);
+  if (old_result == OldResult::goes_last) {
+    std::erase(old_manifests_, target_.manifest);
+    remove_old_result({}, leftovers.removed);
+  }
   pending_.clear();
   made_folders_.clear();
   clear_up();
-  return kept;
+  return {leftovers.kept.begin(), leftovers.kept.end()};
 }
 
-std::vector<std::string> OutputFolder::remove_old_result(std::span<const std::string> new_files,
-                                                         const std::string& manifest) {
-  // All that can be decided is decided while the old result is still whole.
+/// Does all that can be written or decided while the old result is still whole.
+OutputFolder::Leftovers OutputFolder::prepare_replacement(std::span<const std::string> new_files,
+                                                          const std::string& manifest) {
+  // A draft lies on the file system of its file.
+  const Path path = target_.manifest;
+  const Path draft_path =
+      path.parent_path() == folder_ ? Path(staging_) / manifest_name : path.parent_path() / Path(staging_).filename();
+  manifest_draft_ = {path, shown(path), draft_path, target_.sync};
+  const auto draft = file_system_of(target_.manifest).create(*manifest_draft_);
+  draft->write(manifest);
+  draft->close();
+  sync({staging_});
+
   const std::set<std::string> replaced(new_files.begin(), new_files.end());
-  std::set<std::string> removed;
-  std::set<std::string> kept;
+  Leftovers leftovers;
   for (const Listed& old : old_files_) {
     if (replaced.contains(old.file) || !files_.stat(folder_ / old.file).is_taken()) continue;
-    is_old_part(old.file) ? removed.insert(old.file) : kept.insert(shown(folder_ / old.file));
+    is_old_part(old.file) ? leftovers.removed.insert(old.file) : leftovers.kept.insert(shown(folder_ / old.file));
   }
   std::set<Listed> at_stake = old_files_;
   collect_parts(Json::parse(manifest), at_stake);
   write_pending(at_stake);
   pending_ = std::move(at_stake);
+  return leftovers;
+}
 
+void OutputFolder::remove_old_result(std::span<const std::string> replaced, const std::set<std::string>& removed) {
   CLEAVE_ASSERT(target_.force || (old_manifests_.empty() && removed.empty()));
-  for (const std::string& path : old_manifests_) file_system_of(path).remove(path);
-  // Otherwise a kill could leave parts of two runs side by side.
-  for (const std::string& file : target_.force ? new_files : new_files.first(0)) files_.remove(folder_ / file);
+  for (const std::string& path : old_manifests_) {
+    file_system_of(path).remove(path);
+    sync({Path(path).parent_path().string()});
+  }
+  std::set<std::string> changed;
+  for (const std::string& file : replaced) {
+    if (files_.remove(folder_ / file)) changed.insert((folder_ / file).parent_path());
+  }
   for (const std::string& file : removed) {
     files_.remove(folder_ / file);
+    changed.insert((folder_ / file).parent_path());
     for (Path parent = Path(file).parent_path(); parent.has_filename() && parent != ".";
          parent = parent.parent_path()) {
       if (files_.stat(folder_ / parent).is_link || !files_.remove(folder_ / parent)) break;
+      changed.erase(folder_ / parent);
+      changed.insert((folder_ / parent).parent_path());
     }
   }
-  return {kept.begin(), kept.end()};
+  sync(changed);
+}
+
+void OutputFolder::commit_files(std::span<const std::string> files) {
+  std::set<std::string> changed;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    Destination destination = target_.destination(files[i], staging_, i);
+    destination.is_durable = false;  // Each folder is synced once, below.
+    const Path parent = Path(destination.path).parent_path();
+    if (files[i].find('/') != std::string::npos) files_.make_folders(parent, target_.name, made_folders_);
+    files_.commit(destination);
+    changed.insert(parent);
+  }
+  for (const std::string& made : made_folders_) changed.insert(Path(made).parent_path());
+  sync(changed);
+}
+
+void OutputFolder::sync(const std::set<std::string>& folders) const {
+  if (!target_.sync) return;
+  for (const std::string& folder : folders) file_system_of(folder).sync_folder(folder, shown(folder));
 }
 
 /// Drops the drafts in a staging folder, and then the folder. Whatever else is in it stays.
@@ -247,7 +279,8 @@ void OutputFolder::clear_up() noexcept try {
   if (manifest_draft_) file_system_of(manifest_draft_->path).discard(manifest_draft_->draft);
   manifest_draft_.reset();
   if (!staging_.empty()) clear_staging(staging_);
-  staging_.clear();
+  // `_pending.json` leads to the staging folder, so it must outlast that.
+  if (!std::exchange(staging_, {}).empty() && owns_pending_) sync({folder_.string()});
   if (std::exchange(owns_pending_, false) && pending_.empty()) files_.remove(folder_ / pending_name);
   for (; !made_folders_.empty(); made_folders_.pop_back()) files_.remove(made_folders_.back());
 } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): `_pending.json` leads the next run to what is left.

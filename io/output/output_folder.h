@@ -30,6 +30,12 @@ struct OutputTarget {
   Destination destination(const std::string& relative, const std::string& staging, std::size_t number) const;
 };
 
+/// When the result that a folder held before is removed.
+enum class OldResult : std::uint8_t {
+  goes_first,  ///< Parts of two runs never lie side by side, but for a moment there is no manifest.
+  goes_last,   ///< There is always a manifest with all its files. The new files must have new names.
+};
+
 /// Makes files appear together or not at all. They are written as drafts in a hidden staging folder, and committed at
 /// the end; `_pending.json` lists what a kill could leave. Unless it was published, destruction removes all it made.
 class OutputFolder {
@@ -45,7 +51,8 @@ class OutputFolder {
   void check(std::span<const std::string> files) const;
   /// Removes the old result, commits the drafts, and then writes the manifest. Returns the files that the old result
   /// lists and that stay, since nothing shows that cleave wrote them.
-  std::vector<std::string> publish(std::span<const std::string> files, const std::string& manifest);
+  std::vector<std::string> publish(std::span<const std::string> files, const std::string& manifest,
+                                   OldResult old_result = OldResult::goes_first);
 
   /// A file as a manifest lists it.
   struct Listed {
@@ -64,7 +71,16 @@ class OutputFolder {
   void take_over_pending();
   void write_pending(const std::set<Listed>& files) const;
   bool is_old_part(const std::string& file) const;
-  std::vector<std::string> remove_old_result(std::span<const std::string> new_files, const std::string& manifest);
+  /// The old result's files that no new one replaces: those to remove, and those that stay, as messages name them.
+  struct Leftovers {
+    std::set<std::string> removed;
+    std::set<std::string> kept;
+  };
+  Leftovers prepare_replacement(std::span<const std::string> new_files, const std::string& manifest);
+  void remove_old_result(std::span<const std::string> replaced, const std::set<std::string>& removed);
+  void commit_files(std::span<const std::string> files);
+  /// With `sync`, waits until the names in these folders are on the disk.
+  void sync(const std::set<std::string>& folders) const;
   void clear_staging(const std::string& staging) const;
   void refuse_input(const Path& path) const;
   std::string shown(const Path& path) const;
