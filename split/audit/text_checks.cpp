@@ -23,10 +23,8 @@ class TextChecker {
  public:
   TextChecker(Job& job, const Parts& parts, Json& report, MatchTable& table)
       : job_(job), parts_(parts), report_(report), table_(table) {
-    part_of_.reserve(checked_row_count(parts.frame.layout));
-    const auto as_it_is = [](ChunkInput& chunk) { return std::move(chunk.columns); };
-    for (const Block& block : map_chunks<"audit.fetch_parts">(as_it_is).collect(job, {{parts.numbers, {0}}}))
-      part_of_.append(decode_ids(block.front()));
+    checked_row_count(parts.frame.layout);
+    part_of_ = fetch_numbers(job, {parts.numbers, {0}});
     std::vector<std::uint32_t> seen(parts.names.size());
     for (std::uint32_t& part : part_of_) {
       numbers_.push_back(parts.is_tagged ? static_cast<std::uint32_t>(numbers_.size()) : seen[part]++);

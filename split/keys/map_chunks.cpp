@@ -2,6 +2,8 @@
 
 #include <iterator>
 
+#include "frame/chunk.h"
+
 namespace cleave::core {
 namespace {
 
@@ -69,6 +71,15 @@ KeyFrame ChunkCall::store(Job& job, const std::vector<KeyFrame>& sources, Schema
 std::vector<Block> ChunkCall::collect(Job& job, const std::vector<KeyFrame>& sources) const {
   const Partial results = run_chunk_task(job, *this, sources, std::nullopt);
   return results ? std::move(ChunkTask::blocks(results)) : std::vector<Block>();
+}
+
+Array<std::uint32_t> fetch_numbers(Job& job, const KeyFrame& column) {
+  Array<std::uint32_t> numbers;
+  numbers.reserve(column.frame.layout.rows());
+  const auto as_it_is = [](ChunkInput& chunk) { return std::move(chunk.columns); };
+  for (const Block& chunk : map_chunks<"split.fetch_numbers">(as_it_is).collect(job, {column}))
+    numbers.append(decode_ids(chunk.front()));
+  return numbers;
 }
 
 }  // namespace cleave::core

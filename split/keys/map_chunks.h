@@ -57,4 +57,7 @@ ChunkCall map_chunks(Function /*function*/, Arguments... arguments) {
   return {Name.text, pack(std::tuple<Arguments...>(std::move(arguments)...))};
 }
 
+/// Brings a column of numbers, as encode_ids() makes them, to the driver.
+Array<std::uint32_t> fetch_numbers(Job& job, const KeyFrame& column);
+
 }  // namespace cleave::core

@@ -16,11 +16,7 @@ namespace {
 
 Array<std::uint32_t> group_of_each_row(Job& job, const RowClasses& groups) {
   const KeyFrame numbers{groups.numbers(job), {0}};
-  const auto fetch = [](ChunkInput& chunk) { return std::move(chunk.columns); };
-  Array<std::uint32_t> all;
-  all.reserve(numbers.frame.layout.rows());
-  for (const Block& chunk : map_chunks<"split.fetch_groups">(fetch).collect(job, {numbers}))
-    all.append(decode_ids(chunk.front()));
+  Array<std::uint32_t> all = fetch_numbers(job, numbers);
   job.release(numbers.frame.set);
   return all;
 }
