@@ -177,10 +177,10 @@ Json DivideRequest::to_files(Job& job, const TableRef& table, const Outline& kno
   if (is_stream && !dry_run_) {
     output.emplace(Output::file(job, job.self(), "-", false, {}));
     if (!manifest_path_.empty())
-      lone_manifest.emplace(Output::file(job, job.self(), manifest_path_, output_.force, inputs));
+      lone_manifest.emplace(Output::file(job, job.self(), manifest_path_, output_.force, inputs, output_.sync));
   } else if (!dry_run_) {
     output.emplace(Output::folder(job, table.reading.upload ? job.self() : open.rows.readers(job).front(), output_.path,
-                                  manifest_path_, output_.force, inputs));
+                                  manifest_path_, output_.force, inputs, output_.sync));
     std::vector<std::string> names;
     for (const std::string& part : only_ ? std::vector{*only_} : known.names) names.push_back(layout.name_of({part}));
     if (!layout.has_shards()) output->check(names);

@@ -77,6 +77,7 @@ void SaveRequest::declare(OptionSet& options) {
   options.operand("FILE", output_.path);
   output_.declare_format(options);
   output_.declare_force(options);
+  output_.declare_sync(options);
   input_.declare_for_saving(options);
 }
 

@@ -90,8 +90,9 @@ class LearnRequest final : public Request {
     run_on_tables(context, "learn", tables, [&](Job& job) {
       const std::vector<OpenTable> open = open_tables(job, tables);
       // The process that was asked reads and writes models, so that they are the user's files.
-      auto file = path.empty() ? std::nullopt
-                               : std::optional(Output::file(job, job.self(), path, output_.force, paths_of(open)));
+      auto file = path.empty()
+                      ? std::nullopt
+                      : std::optional(Output::file(job, job.self(), path, output_.force, paths_of(open), output_.sync));
       result = {{"kind", action_}, {"judged_on", test_ ? "test" : "train"}};
       Json model{{"format_version", model_version}, {"kind", action_}};
       model.update(action_ == "linear" ? learn_linear(job, open, result) : learn_factors(job, open, result));

@@ -21,6 +21,7 @@ void OutputOptions::declare(OptionSet& options) {
   options.text("output", path, "PATH", "where to write; - is standard output", Takes::path).letter = 'o';
   declare_format(options);
   declare_force(options);
+  declare_sync(options);
   options.finally([this, &options] {
     if (path != "-") return;
     options.refuse({"json"}, cat("and ", option("output", "-"),
@@ -37,6 +38,11 @@ void OutputOptions::declare_format(OptionSet& options) {
 void OutputOptions::declare_force(OptionSet& options) {
   options.section("Writing");
   options.flag("force", force, "replace an earlier result");
+}
+
+void OutputOptions::declare_sync(OptionSet& options) {
+  options.section("Writing");
+  options.flag("sync", sync, "wait until the files are on the disk, so that they outlast a power cut");
 }
 
 void OutputOptions::declare_frame_name(OptionSet& options) {

@@ -9,7 +9,7 @@ TableFileOutput::TableFileOutput(Job& job, NodeId reader, const OutputOptions& o
                                  std::vector<std::string> inputs)
     : path_(options.path),
       writer_(on_client || is_own_descriptor(path_) ? job.self() : reader),
-      output_(Output::file(job, writer_, path_, options.force, std::move(inputs))) {}
+      output_(Output::file(job, writer_, path_, options.force, std::move(inputs), options.sync)) {}
 
 Json TableFileOutput::write(Job& job, const KeyedTable& table, const Plan& plan) {
   const RowsToWrite rows = RowsToWrite::of(table);

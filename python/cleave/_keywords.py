@@ -93,6 +93,7 @@ class ToFrames(Selecting, total=False):
 
 class ToFile(Reading, total=False):
     to: str | None
+    sync: Flag
     download: Flag
 
 
