@@ -78,6 +78,8 @@ struct FormatTraits {
   std::string_view name_column{};
   /// Rows that are equal in this column are identical, whatever the others say.
   std::string_view content_column{};
+  /// Though it is binary, its files are compressed from outside, as text files are.
+  bool takes_compression = false;
 
   bool is_tree() const { return !tree_flag.empty(); }
 };

@@ -36,6 +36,8 @@ struct ReadOptions {
   std::optional<std::uint64_t> skip_last{};
   /// The condition that rows must meet, or nothing.
   std::string where{};
+  /// Arguments that name columns which are loaded as hashes if they hold images.
+  std::vector<std::string> image_columns{};
   /// The given ones among all formats' `own_options`, by name.
   std::vector<std::pair<std::string, std::string>> format_options{};
 

@@ -40,6 +40,7 @@ const Field* nested_field(const Table& table, const ColumnRead& read) {
 
 Field field_of(const Table& table, const ColumnRead& read) {
   CLEAVE_ASSERT(read.column < table.forced_types.size());
+  if (read.hashes_images && read.evidence.has(Evidence::image)) return {table.names()[read.column], {Type::binary}};
   if (table.is_typed(read.column)) return *table.declared_field(read.column);
   if (const Field* nested = nested_field(table, read)) return *nested;
   return {table.names()[read.column],
@@ -79,10 +80,10 @@ CLEAVE_SERIALIZE(FileHead, names, dialect, preamble, header, header_is_certain, 
 CLEAVE_SERIALIZE(PieceReport, begin, end, rows, empty_lines, bare_rows, bad_rows, record_ends, rejected, fault,
                  evidence, block_hashes)
 
-CLEAVE_SERIALIZE(ColumnRead, column, as_spelled, shown, kept, evidence, may_nest)
+CLEAVE_SERIALIZE(ColumnRead, column, as_spelled, shown, kept, evidence, may_nest, hashes_images)
 
 CLEAVE_SERIALIZE(ReadOptions, format, separator, header, quotes, skip, nulls, types, date_format, encoding, columns,
                  skip_bad_rows, keep_blank_rows, decimal_comma, chunk_size, upload, named_columns, enough_lines,
-                 is_lenient, skip_first, skip_last, where, format_options)
+                 is_lenient, skip_first, skip_last, where, format_options, image_columns)
 
 }  // namespace cleave::core

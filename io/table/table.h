@@ -174,6 +174,8 @@ struct ColumnRead {
   Evidence evidence{};
   /// It has its type from Table::nested_fields, if it is there. Keys never do, so that no split depends on it.
   bool may_nest = false;
+  /// If the column holds images, each cell is replaced by its hashes; see io/image/image_columns.h.
+  bool hashes_images = false;
 
   CLEAVE_SERIALIZABLE;
 };

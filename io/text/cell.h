@@ -30,6 +30,7 @@ struct Evidence {
     nanoseconds = 1U << 17,
     far_year = 1U << 18,  ///< Outside what 64 bits of nanoseconds hold.
     member = 1U << 19,    ///< Of a dotted path: some row has it, if only as a null.
+    image = 1U << 20,     ///< See ColumnRead::hashes_images.
   };
 
   std::uint32_t seen = 0;

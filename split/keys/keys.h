@@ -11,6 +11,8 @@ struct KeyColumn {
   std::uint32_t column = 0;
   /// The text as the file spells it, and not the parsed value.
   bool as_spelled = false;
+  /// Of images, only their hashes are wanted.
+  bool hashes_images = false;
 
   bool operator==(const KeyColumn&) const = default;
 };

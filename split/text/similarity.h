@@ -1,6 +1,6 @@
 #pragma once
 
-// What makes two texts alike. Parsing throws usage errors.
+// What makes two texts or two images alike. Parsing throws usage errors.
 
 #include <cstdint>
 #include <string>
@@ -38,8 +38,14 @@ struct Jaccard {
 struct Similarity {
   Jaccard threshold{4, 5};
   Shingling shingling{};
+  /// Two images are similar if this share of the bits of their hashes is equal. It has a default of its own.
+  Jaccard image_threshold{17, 20};
+  /// An image that cannot be decoded is compared by its bytes, and is no error.
+  bool allows_bad_images = false;
 
-  bool operator==(const Similarity&) const = default;
+  bool operator==(const Similarity& other) const {
+    return threshold == other.threshold && shingling == other.shingling;
+  }
 };
 
 /// The argument of `--similar`.
