@@ -69,7 +69,7 @@ void fail_at(const InputBytes& bytes, const Fault& fault) {
 }
 
 CLEAVE_SERIALIZE(Table, format, options, head, origins, forced_types, selected, files, pieces, nodes, has_all_names,
-                 takes_checksums, members, nested_fields)
+                 takes_checksums, members, nested_fields, sources)
 CLEAVE_SERIALIZE(TableFile, input, dialect, data_begin, data_end, fields, order, folder_values, groups, reader_notes,
                  rows)
 CLEAVE_SERIALIZE(RowGroup, number, rows, bytes, stored)

@@ -142,6 +142,8 @@ struct Table {
   std::vector<MemberColumn> members{};
   /// The columns of a text format that can be read as structs and lists, once all rows have been looked at for that.
   std::optional<std::map<std::uint32_t, Field>> nested_fields{};
+  /// If its `files` only stand for what was read: the files and folders that output must never replace.
+  std::vector<std::string> sources{};
 
   const std::vector<std::string>& names() const { return head.names; }
   void add_column(const std::string& name, ColumnOrigin origin) {
