@@ -19,16 +19,28 @@ Reservation::~Reservation() {
   if (budget_) budget_->used_ -= bytes_;
 }
 
-void Reservation::grow_to(std::uint64_t bytes) {
-  if (bytes <= bytes_) return;
+bool Reservation::try_grow_to(std::uint64_t bytes) {
+  if (bytes <= bytes_) return true;
   CLEAVE_ASSERT(budget_ != nullptr);
   const std::uint64_t more = bytes - bytes_;
-  if (budget_->used_.fetch_add(more) + more > budget_->limit_) {
-    budget_->used_ -= more;
-    fail("the data that must be held would pass ", option("memory"), " (", size_text(budget_->limit_),
-         "); raise it, drop frames, or read fewer ", option("columns"));
+  for (std::uint64_t used = budget_->used_; more <= budget_->limit_ - used;) {
+    if (!budget_->used_.compare_exchange_weak(used, used + more)) continue;
+    bytes_ = bytes;
+    return true;
   }
-  bytes_ = bytes;
+  return false;
+}
+
+void Reservation::grow_to(std::uint64_t bytes) {
+  for (bool may_find_room = true; !try_grow_to(bytes);) {
+    if (!may_find_room || bytes > budget_->limit_) {
+      fail("the data that must be held would pass ", option("memory"), " (", size_text(budget_->limit_),
+           "); raise it, drop frames, or read fewer ", option("columns"));
+    }
+    const std::uint64_t wanted = budget_->used_ + bytes - bytes_;
+    Evictor* evictor = budget_->evictor_;
+    may_find_room = evictor != nullptr && evictor->evict(wanted - std::min(wanted, budget_->limit_));
+  }
 }
 
 }  // namespace cleave::core

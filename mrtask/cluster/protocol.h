@@ -106,6 +106,7 @@ struct NodeUsage {
   std::uint64_t memory_used = 0;
   std::uint64_t memory_limit = 0;
   std::uint64_t chunks = 0;
+  std::uint64_t spilled = 0;
 };
 
 struct NodeStatus {

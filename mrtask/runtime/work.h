@@ -11,7 +11,7 @@ namespace cleave::core {
 
 /// Where a block may be kept.
 enum class Keep : std::uint8_t {
-  in_memory,   ///< Frames: the job fails if they do not fit.
+  in_memory,   ///< Frames: older blocks are evicted to make room.
   while_room,  ///< Rows on their way somewhere: spilled before half of the memory is used.
   while_few,   ///< Keys of files: spilled past a small bound, so that memory does not grow with the file.
 };
@@ -22,7 +22,7 @@ struct NodeResources {
   unsigned threads = 1;
   std::string temp_dir{};
   std::shared_ptr<Budget> budget{};
-  BlockStore store{};
+  BlockStore store{temp_dir, budget};
 };
 
 /// One job's state on one node, as its tasks see it. Destroying it frees the job's blocks, except for the sets that

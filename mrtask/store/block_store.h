@@ -1,9 +1,6 @@
 #pragma once
 
-#include <unordered_map>
-
 #include "base/buffer.h"
-#include "base/mutex.h"
 #include "base/spill.h"
 #include "net/call.h"
 
@@ -21,10 +18,14 @@ struct Need {
   std::uint32_t count = 0;
 };
 
-/// The blocks that one node holds. Thread-safe.
+/// The blocks that one node holds. When its budget runs short, those that have been unused for longest go to a
+/// temporary file, and they come back when they are read and there is room. Thread-safe.
 class BlockStore {
  public:
-  /// With a `spill`, the block goes there. An earlier block of the same number is replaced.
+  BlockStore(std::string temp_dir, std::shared_ptr<Budget> budget);
+  ~BlockStore();
+
+  /// With a `spill`, the block goes there and stays there. An earlier block of the same number is replaced.
   void put(SetId set, std::uint64_t number, Block block, const std::shared_ptr<Spill>& spill = nullptr);
   /// Appends the sections to `out`, or returns false if the block is not here.
   bool read(const Need& need, Block& out) const;
@@ -32,18 +33,12 @@ class BlockStore {
   bool is_spilled(const Need& need) const;
   void erase(SetId set);
   std::uint64_t blocks() const;
+  /// Of the blocks that are only on the disk.
+  std::uint64_t spilled_bytes() const;
 
  private:
-  struct Entry {
-    Block block;
-    std::shared_ptr<Spill> spill;
-    Spill::Stored stored;
-  };
-
-  std::shared_ptr<const Entry> find(const Need& need) const;
-
-  mutable Mutex mutex_;
-  std::unordered_map<SetId, std::unordered_map<std::uint64_t, std::shared_ptr<const Entry>>> sets_ GUARDED_BY(mutex_);
+  class Blocks;
+  const std::unique_ptr<Blocks> blocks_;
 };
 
 }  // namespace cleave::core
