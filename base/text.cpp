@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "base/url.h"
 
 #include <simdjson.h>
 
@@ -69,7 +70,7 @@ std::string spelled(std::string_view message, Spelling spelling) {
   while (true) {
     const std::size_t start = message.find(option_start);
     const std::size_t end = message.find(option_end, start);
-    if (end == std::string_view::npos) return out + printable(message);
+    if (end == std::string_view::npos) return hide_url_secrets(out + printable(message));
     out += printable(message.substr(0, start)) +
            printable(spelled_option(message.substr(start + 1, end - start - 1), spelling));
     message.remove_prefix(end + 1);

@@ -9,6 +9,9 @@
 #include "base/assert.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "base/url.h"
+#include "io/missing.h"
+#include "io/read_ahead.h"
 
 namespace cleave::core {
 namespace {
@@ -36,7 +39,7 @@ FileSystem& file_system_of(std::string_view path) {
   const auto found = file_systems().find(scheme);
   if (found != file_systems().end()) return *found->second;
   // The rest of a URL may hold a password.
-  fail_usage(scheme, ":// URLs are not supported; give a local path, and copy the files with another tool");
+  fail_usage(scheme, ":// URLs are not supported; give a local path, or an s3://, http:// or https:// URL");
 }
 
 bool register_file_system(std::string scheme, FileSystem& file_system) {
@@ -55,22 +58,31 @@ bool is_web_address(std::string_view path) {
 }
 
 std::string without_secrets(std::string_view path) {
-  if (!is_web_address(path)) return std::string(path);
-  const std::size_t host = std::min(path.find_first_not_of('/', path.find(':') + 1), path.size());
-  std::string_view rest = path.substr(host);
-  if (const std::size_t at = rest.substr(0, rest.find_first_of("/?#")).rfind('@'); at != std::string_view::npos)
-    rest.remove_prefix(at + 1);
-  return cat(path.substr(0, host), rest.substr(0, rest.find_first_of("?#")));
+  return is_web_address(path) ? url_without_secrets(path) : std::string(path);
+}
+
+std::string why_missing(const FileInfo& info) {
+  return info.explanation.empty() ? std::make_error_code(info.why_missing).message() : info.explanation;
 }
 
 FileInfo stat_file(const std::string& path) { return file_system_of(path).stat(absolute_path(path)); }
 
 std::string read_file(const std::string& path) {
+  FileSystem& file_system = file_system_of(path);
+  const FileInfo info = stat_file(path);
   // A manifest or a model may come through a pipe.
-  if (stat_file(path).kind == FileInfo::stream) return File(path, O_RDONLY, path).read_all();
-  const auto file = file_system_of(path).open(absolute_path(path), path);
+  if (info.kind == FileInfo::stream && file_system.is_local()) return File(path, O_RDONLY, path).read_all();
+  const auto file = info.kind == FileInfo::file || info.kind == FileInfo::stream
+                        ? file_system.open_listed(absolute_path(path), path, info.stamp)
+                        : file_system.open(absolute_path(path), path);
   std::string bytes(file->stamp().size, 0);
   bytes.resize(file->read_at(0, bytes));
+  // A download does not tell its size.
+  for (std::string block(65536, 0); info.kind == FileInfo::stream;) {
+    const std::size_t count = file->read_at(bytes.size(), block);
+    if (count == 0) break;
+    bytes.append(block, 0, count);
+  }
   return bytes;
 }
 
@@ -93,7 +105,11 @@ void write_file(const Destination& destination, std::string_view bytes) {
 std::string checksum_text(std::uint64_t checksum) { return "xxh3:" + hex_text(checksum); }
 
 Written measure_file(const std::string& path, const std::function<void()>& between_blocks) {
-  const auto file = file_system_of(path).open(path, path);
+  FileSystem& file_system = file_system_of(path);
+  ReadAhead read_ahead(1);
+  auto file = file_system.open(path, path);
+  if (file_system.has_latency() && file->stamp().size > 0)
+    file = read_ahead.open({path, without_secrets(path), file->stamp()});
   Array<char> block(std::size_t{1} << 20);
   Checksum checksum;
   std::uint64_t bytes = 0;

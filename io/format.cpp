@@ -4,9 +4,10 @@
 
 #include "base/serialize.h"
 #include "base/text.h"
-#include "io/table/read_options.h"
+#include "io/file_system.h"
 #include "io/input/stream.h"
 #include "io/table/open_table.h"
+#include "io/table/read_options.h"
 
 namespace cleave::core {
 namespace {
@@ -30,7 +31,7 @@ const TableFormat* format_of_extension(std::string_view extension) {
 }
 
 std::string last_extension(std::string_view path) {
-  const std::string extension = std::filesystem::path(path).extension();
+  const std::string extension = std::filesystem::path(without_secrets(path)).extension();
   return extension.empty() ? extension : extension.substr(1);
 }
 
@@ -74,8 +75,9 @@ const TableFormat* format_of_notes(std::string_view notes) {
 
 const TableFormat* tree_format_of(const ReadOptions& options) {
   if (options.format) return options.format->format->is_tree() ? options.format->format : nullptr;
-  return find_format(
-      [&](const TableFormat* format) { return format->is_tree() && options.format_option(format->tree_flag) != nullptr; });
+  return find_format([&](const TableFormat* format) {
+    return format->is_tree() && options.format_option(format->tree_flag) != nullptr;
+  });
 }
 
 Compression compression_of_path(std::string_view path) {

@@ -29,8 +29,10 @@ struct WriteFiles {
     std::vector<RowBatch> batches;
   };
 
+  std::string staging() const { return std::filesystem::path(destinations.front().draft).parent_path(); }
+
   void setup(Work& work) {
-    const std::string folder = std::filesystem::path(destinations.front().draft).parent_path();
+    const std::string folder = staging();
     if (file_system_of(folder).is_local() && !folder.empty() && stat_file(folder).kind != FileInfo::folder) {
       fail("not every node sees the folder of ", printable(destinations.front().name),
            "; write to a file system that they share, or add ", flag("download"));
@@ -39,6 +41,11 @@ struct WriteFiles {
     sinks.resize(destinations.size());
     written.resize(destinations.size());
     blank_rows.resize(std::min<std::size_t>(destinations.size(), work.threads()));
+  }
+
+  void teardown() {
+    sinks.clear();
+    file_system_of(staging()).settle(staging());
   }
 
   bool is_for_others(std::size_t item) const {
@@ -148,6 +155,7 @@ std::uint64_t write_files(Job& job, const Dispatch& dispatch, const WritePlan& w
     loads[lightest] += file->rows + 1;
     task.own_files[owners.size()] = static_cast<std::uint32_t>(task.destinations.size());
     task.destinations.push_back(output.add(file->name));
+    task.destinations.back().closes_in_background = true;
     task.rows_left.push_back(file->rows);
     owners.push_back(lightest);
   }

@@ -1,6 +1,9 @@
+import os
+
 import pytest
 
 from daemons import Cluster
+from stores import Bucket, Minio, Proxy
 
 
 @pytest.fixture(autouse=True)
@@ -9,6 +12,11 @@ def in_scratch_folder(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
     for variable in ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "NO_COLOR"):
         monkeypatch.delenv(variable, raising=False)
+    # No test may reach a real store, a proxy or a cloud's metadata service. cleave refuses this endpoint.
+    for variable in [name for name in os.environ if name.startswith("AWS_") or name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(variable)
+    monkeypatch.setenv("AWS_ENDPOINT_URL", "none")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
 
 
 @pytest.fixture
@@ -16,3 +24,28 @@ def cluster():
     started = Cluster()
     yield started
     started.end()
+
+
+@pytest.fixture(scope="session")
+def minio(tmp_path_factory):
+    pytest.importorskip("boto3")
+    if Minio.program() is None:
+        pytest.skip("minio is not installed")
+    with Minio(tmp_path_factory.mktemp("minio")) as server:
+        yield server
+
+
+@pytest.fixture
+def s3(minio, in_scratch_folder, monkeypatch):
+    """A new bucket, which the programs that the test starts can reach."""
+    for variable, value in minio.environment().items():
+        monkeypatch.setenv(variable, value)
+    return Bucket(minio)
+
+
+@pytest.fixture
+def proxy(s3, minio, monkeypatch):
+    """Stands between those programs and the bucket."""
+    with Proxy(minio.port) as server:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", server.url)
+        yield server

@@ -39,7 +39,11 @@ struct DaemonOptions {
                 [this](const std::string& address) { first_node = core::Address::parse(address, "--join").text(); });
     options.text("rendezvous", rendezvous, "FILE", "the first node to claim this file coordinates", path);
     options.text("secret-file", secret_file, "FILE", "~/.config/cleave/secret by default; a first node makes it", path);
-    options.finally([this] { core::file_system_of(secret_file); });  // A URL must not become a local folder.
+    options.finally([this] {
+      // A URL must not become a local folder.
+      if (!core::file_system_of(secret_file).is_local())
+        core::fail_usage("--secret-file takes a local path; URLs are not supported");
+    });
     options.exclusive({"join", "rendezvous"}, "each says where the cluster is");
     options.section("Node");
     options.count("copies", copies, "N", "of each chunk; the first node's holds for all", 1, 100);

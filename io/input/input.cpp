@@ -2,6 +2,7 @@
 
 #include "base/serialize.h"
 #include "base/text.h"
+#include "io/read_ahead.h"
 
 namespace cleave::core {
 
@@ -15,7 +16,8 @@ InputBytes::InputBytes(const Work& work, const Input& input) : input_(input), sp
     fail("not every node sees the same file ", printable(input.path),
          "; put it on a file system that they share, or use load ", flag("upload"));
   }
-  file_ = file_system.open(input.path, input.name);
+  file_ = file_system.has_latency() ? ReadAhead::of(work)->open({input.path, input.name, input.stamp})
+                                    : file_system.open(input.path, input.name);
 }
 
 void InputBytes::read(std::uint64_t offset, std::span<char> into) const {

@@ -8,6 +8,8 @@
 #include "base/text.h"
 #include "io/input/foreign.h"
 #include "io/input/input.h"
+#include "io/listing_cache.h"
+#include "io/missing.h"
 
 namespace cleave::core {
 namespace {
@@ -43,6 +45,8 @@ class Lister {
   Lister(Work& work, std::string folder, const ReadOptions& options)
       : work_(work), folder_(std::move(folder)), options_(options) {}
 
+  void expect(std::span<const std::string> arguments) { cache_.look_up({arguments.begin(), arguments.end()}); }
+
   void add(const std::string& argument, bool is_alone) {
     if (argument.empty()) fail_usage("the name of an input is empty");
     if (argument == "-") {
@@ -51,6 +55,7 @@ class Lister {
       return;
     }
     const FileInfo info = stat(argument);
+    if (is_web_address(argument)) return add_web_address(argument, info);
     const std::size_t wildcard = info.kind == FileInfo::missing ? argument.find_first_of(wildcards) : std::string::npos;
     const bool is_pattern = wildcard != std::string::npos;
     const fs::path top =
@@ -64,10 +69,10 @@ class Lister {
     } else {
       find_files(argument, info);
     }
+    if (found_.empty() && !info.explanation.empty()) fail("cannot read ", printable(argument), ": ", why_missing(info));
     if (found_.empty()) fail(is_pattern ? "no file matches " : "there is no data file in ", printable(argument));
     for (const auto& [name, file] : std::exchange(found_, {})) {
-      if (file.kind == FileInfo::missing)
-        fail("cannot read ", printable(name), ": ", std::make_error_code(file.why_missing).message());
+      if (file.kind == FileInfo::missing) fail("cannot read ", printable(name), ": ", why_missing(file));
       if (file.kind == FileInfo::file) check_folders_above(name, top, name == argument);
       out_.inputs.push_back(
           {.path = absolute(name), .name = name, .is_stream = file.kind == FileInfo::stream, .stamp = file.stamp});
@@ -79,7 +84,7 @@ class Lister {
     for (Input& input : out_.inputs) {
       input.id = id++;
       input.node = work_.node();
-      if (input.label.empty()) input.label = rooted(input.path).lexically_relative(*base_);
+      if (input.label.empty()) input.label = rooted(without_secrets(input.path)).lexically_relative(*base_);
     }
     out_.left_out.assign(left_out_.begin(), left_out_.end());
     return std::move(out_);
@@ -100,6 +105,26 @@ class Lister {
     base_.emplace();
     for (auto a = own.begin(), b = before.begin(); a != own.end() && b != before.end() && *a == *b; ++a, ++b)
       *base_ /= *a;
+  }
+
+  /// Its query may hold anything, so only the rest names the file.
+  void add_web_address(const std::string& url, const FileInfo& info) {
+    std::string name = without_secrets(url);
+    if (info.kind == FileInfo::missing) fail("cannot read ", printable(name), ": ", why_missing(info));
+    narrow_base((fs::path(name) / "").parent_path().parent_path());
+    out_.inputs.push_back(
+        {.path = url, .name = std::move(name), .is_stream = info.kind == FileInfo::stream, .stamp = info.stamp});
+  }
+
+  /// Lists a folder, and on a store at once those folders in it that the walk will enter.
+  std::vector<FolderEntry> list_ahead(const fs::path& name, const std::function<bool(const std::string&)>& is_entered) {
+    std::vector<FolderEntry> entries = list(name);
+    std::vector<std::string> folders;
+    for (const auto& [own, entry] : entries) {
+      if (entry.kind == FileInfo::folder && is_entered(own)) folders.push_back(name / own);
+    }
+    cache_.list(folders);
+    return entries;
   }
 
   /// Returns false unless a format takes the folder for a table of its own.
@@ -124,7 +149,8 @@ class Lister {
   void find_files(const fs::path& name, const FileInfo& info, std::set<std::string> above = {}) {
     if (info.kind != FileInfo::folder) return static_cast<void>(found_.emplace(name, info));
     if (!above.insert(info.identity).second) return;
-    for (const auto& [own, entry] : list(name)) {
+    for (const auto& [own, entry] :
+         list_ahead(name, [](const std::string& inner) { return !is_hidden(inner, true); })) {
       if (is_hidden(own, entry.kind == FileInfo::folder)) continue;
       if (entry.kind != FileInfo::folder && is_clutter(own)) {
         left_out_.insert(name / own);
@@ -150,7 +176,8 @@ class Lister {
     }
     if (step == "**" && !(folder.empty() && rest.front().empty())) find_matches(folder, rest);
     const bool is_last = rest.empty() || rest.front().empty();
-    for (const auto& [own, entry] : list(folder)) {
+    const auto is_entered = [&](const std::string& own) { return matches(step, own) && !is_hidden(own, true); };
+    for (const auto& [own, entry] : list_ahead(folder, is_entered)) {
       const bool is_folder = entry.kind == FileInfo::folder;
       if (!matches(step, own) || (!is_folder && !rest.empty())) continue;
       if ((is_last || step == "**") && is_hidden(own, is_folder) && !is_hidden(step, false)) continue;
@@ -201,6 +228,7 @@ class Lister {
   std::set<std::string> left_out_;
   std::set<std::string> checked_;
   std::map<std::string, std::string> problems_;
+  ListingCache cache_;
   Listing out_;
 };
 
@@ -216,6 +244,7 @@ bool is_data_file(const std::string& path) {
 Listing list_inputs(Work& work, std::span<const std::string> arguments, const std::string& folder,
                     const ReadOptions& options) {
   Lister lister(work, folder, options);
+  lister.expect(arguments);
   for (const std::string& argument : arguments) lister.add(argument, arguments.size() == 1);
   return std::move(lister).finish();
 }

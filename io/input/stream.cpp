@@ -49,6 +49,22 @@ class PipeStream final : public Stream {
   File file_;
 };
 
+class DownloadStream final : public Stream {
+ public:
+  explicit DownloadStream(const Input& input)
+      : file_(file_system_of(input.path).open_listed(input.path, input.name, input.stamp)) {}
+
+  std::size_t read(std::span<char> into) override {
+    const std::size_t count = file_->read_at(offset_, into);
+    offset_ += count;
+    return count;
+  }
+
+ private:
+  std::unique_ptr<FileReader> file_;
+  std::uint64_t offset_ = 0;
+};
+
 using Converter = std::unique_ptr<std::remove_pointer_t<iconv_t>, int (*)(iconv_t)>;
 
 Converter open_converter(const std::string& encoding) {
@@ -120,6 +136,7 @@ std::size_t Stream::fill(std::span<char> into) {
 }
 
 std::unique_ptr<Stream> open_stream(const Work& work, const Input& input) {
+  if (input.is_stream && !file_system_of(input.path).is_local()) return std::make_unique<DownloadStream>(input);
   if (input.is_stream) return std::make_unique<PipeStream>(work, input);
   return std::make_unique<FileStream>(work, input);
 }

@@ -55,6 +55,8 @@ struct WriteBytes {
 };
 
 fs::path whole_path(const fs::path& path) {
+  if (is_web_address(path.native()))
+    fail_usage("cannot write ", printable(without_secrets(path.native())), ": http:// and https:// are only read");
   const fs::path whole = absolute_path(path);
   return whole.has_filename() ? whole : whole.parent_path();
 }

@@ -6,7 +6,10 @@
 #include "base/assert.h"
 #include "base/hash.h"
 #include "base/json.h"
+#include "base/mutex.h"
 #include "base/text.h"
+#include "io/listing_cache.h"
+#include "io/missing.h"
 
 namespace cleave::core {
 namespace {
@@ -25,6 +28,12 @@ bool stays_inside(const fs::path& path) {
 bool is_staging_name(std::string_view name) {
   return name.starts_with(staging_prefix) && name.size() == staging_prefix.size() + 16 &&
          name.find_first_not_of("0123456789abcdef", staging_prefix.size()) == std::string_view::npos;
+}
+
+/// Empty if nothing is there. On a server the path itself tells, which spares a request.
+std::string identity_of(const std::string& path) {
+  FileSystem& file_system = file_system_of(path);
+  return file_system.has_latency() ? file_system.real_path(path) : stat_file(path).identity;
 }
 
 /// Collects files from a list of parts or shards, or of bare names as version 1 of `_pending.json` has them.
@@ -47,6 +56,29 @@ void collect_parts(const Json& manifest, std::set<Listed>& files) {
   if (manifest.contains("rejected")) collect_files(Json::array({manifest["rejected"]}), files);
 }
 
+/// Asks a store about files and their folders at once. Of many files, a listing mostly shows that none is there.
+void look_up(ListingCache& cache, const fs::path& folder, std::span<const std::string> files) {
+  constexpr std::size_t few_files = 12;
+  if (!file_system_of(folder.native()).has_latency()) return;
+  std::set<std::string> paths;
+  for (const std::string& file : files) {
+    for (fs::path path = file; !path.empty(); path = path.parent_path()) paths.insert(folder / path);
+  }
+  if (files.size() > few_files) cache.list({folder});
+  cache.look_up({paths.begin(), paths.end()});
+}
+
+/// A store has no locks. There, a later run takes a folder over by writing its own `_pending.json`.
+bool was_taken_over(const fs::path& folder, const fs::path& staging) {
+  FileSystem& files = file_system_of(folder.native());
+  if (!files.has_latency()) return false;
+  const fs::path path = folder / pending_name;
+  const FileInfo info = files.stat(path);
+  std::string text(info.stamp.size, 0);
+  if (info.kind == FileInfo::file) files.open_listed(path, path, info.stamp)->read_at(0, text);
+  return text.find(staging.filename().native()) == std::string::npos;
+}
+
 }  // namespace
 
 Destination OutputTarget::destination(const std::string& relative, const std::string& staging,
@@ -65,14 +97,18 @@ OutputFolder::OutputFolder(OutputTarget target)
 }
 
 void OutputFolder::prepare() {
-  for (const std::string& input : target_.inputs) input_identities_.insert(stat_file(input).identity);
+  for (const std::string& input : target_.inputs) input_identities_.insert(identity_of(input));
   files_.make_folders(folder_, target_.name, made_folders_);
-  if (const FileInfo info = files_.stat(folder_); info.kind != FileInfo::folder && info.is_taken())
-    fail(printable(target_.name), " is not a folder");
+  ListingCache cache;
+  if (!target_.manifest.empty()) cache.look_up({folder_, folder_ / manifest_name, folder_ / pending_name});
+  const FileInfo folder = files_.stat(folder_);
+  if (folder.kind != FileInfo::folder && folder.is_taken()) fail(printable(target_.name), " is not a folder");
+  // Whoever may not look into the folder cannot tell what would be overwritten.
+  if (!folder.explanation.empty()) fail("cannot write in ", printable(target_.name), ": ", why_missing(folder));
   staging_ = folder_ / cat(staging_prefix, hex_text(unique_number()));
   if (!target_.manifest.empty()) {
     take_over_old_result();
-  } else if (files_.is_local()) {
+  } else if (files_.is_local() || files_.has_latency()) {
     // The name follows from the file's, so that the next run finds what a kill left.
     const std::string usual = folder_ / cat(staging_prefix, hex_text(hash_bytes(target_.file)));
     const FileInfo info = files_.stat(usual);
@@ -149,6 +185,8 @@ bool OutputFolder::is_old_part(const std::string& file) const {
 }
 
 void OutputFolder::check(std::span<const std::string> files) const {
+  ListingCache cache;
+  look_up(cache, folder_, files);
   for (const std::string& file : files) {
     const Path path = folder_ / file;
     if (path.lexically_normal() == fs::path(target_.manifest).lexically_normal())
@@ -180,6 +218,7 @@ std::vector<std::string> OutputFolder::publish(std::span<const std::string> file
     std::erase(old_manifests_, target_.manifest);
     remove_old_result({}, leftovers.removed);
   }
+  manifest_draft_.reset();
   pending_.clear();
   made_folders_.clear();
   clear_up();
@@ -189,6 +228,7 @@ std::vector<std::string> OutputFolder::publish(std::span<const std::string> file
 /// Does all that can be written or decided while the old result is still whole.
 OutputFolder::Leftovers OutputFolder::prepare_replacement(std::span<const std::string> new_files,
                                                           const std::string& manifest) {
+  if (was_taken_over(folder_, staging_)) fail("another run of cleave has begun to write in ", printable(target_.name));
   // A draft lies on the file system of its file.
   const Path path = target_.manifest;
   const Path draft_path =
@@ -200,11 +240,18 @@ OutputFolder::Leftovers OutputFolder::prepare_replacement(std::span<const std::s
   sync({staging_});
 
   const std::set<std::string> replaced(new_files.begin(), new_files.end());
-  Leftovers leftovers;
+  std::vector<std::string> others;
   for (const Listed& old : old_files_) {
-    if (replaced.contains(old.file) || !files_.stat(folder_ / old.file).is_taken()) continue;
-    is_old_part(old.file) ? leftovers.removed.insert(old.file) : leftovers.kept.insert(shown(folder_ / old.file));
+    if (!replaced.contains(old.file) && (others.empty() || others.back() != old.file)) others.push_back(old.file);
   }
+  Leftovers leftovers;
+  Mutex mutex;
+  files_.for_each(others.size(), [&](std::size_t i) {
+    const bool is_ours = is_old_part(others[i]);
+    if (!is_ours && !files_.stat(folder_ / others[i]).is_taken()) return;
+    const Lock lock(mutex);
+    is_ours ? leftovers.removed.insert(others[i]) : leftovers.kept.insert(shown(folder_ / others[i]));
+  });
   std::set<Listed> at_stake = old_files_;
   collect_parts(Json::parse(manifest), at_stake);
   write_pending(at_stake);
@@ -217,6 +264,11 @@ void OutputFolder::remove_old_result(std::span<const std::string> replaced, cons
   for (const std::string& path : old_manifests_) {
     file_system_of(path).remove(path);
     sync({Path(path).parent_path().string()});
+  }
+  if (!files_.is_local()) {
+    std::vector<std::string> all(replaced.begin(), replaced.end());
+    all.insert(all.end(), removed.begin(), removed.end());
+    return files_.for_each(all.size(), [&](std::size_t i) { files_.remove(folder_ / all[i]); });
   }
   std::set<std::string> changed;
   for (const std::string& file : replaced) {
@@ -237,14 +289,16 @@ void OutputFolder::remove_old_result(std::span<const std::string> replaced, cons
 
 void OutputFolder::commit_files(std::span<const std::string> files) {
   std::set<std::string> changed;
-  for (std::size_t i = 0; i < files.size(); ++i) {
+  for (const std::string& file : files) {
+    const Path parent = (folder_ / file).parent_path();
+    if (changed.insert(parent).second && file.find('/') != std::string::npos)
+      files_.make_folders(parent, target_.name, made_folders_);
+  }
+  files_.for_each(files.size(), [&](std::size_t i) {
     Destination destination = target_.destination(files[i], staging_, i);
     destination.is_durable = false;  // Each folder is synced once, below.
-    const Path parent = Path(destination.path).parent_path();
-    if (files[i].find('/') != std::string::npos) files_.make_folders(parent, target_.name, made_folders_);
     files_.commit(destination);
-    changed.insert(parent);
-  }
+  });
   for (const std::string& made : made_folders_) changed.insert(Path(made).parent_path());
   sync(changed);
 }
@@ -257,16 +311,16 @@ void OutputFolder::sync(const std::set<std::string>& folders) const {
 /// Drops the drafts in a staging folder, and then the folder. Whatever else is in it stays.
 void OutputFolder::clear_staging(const std::string& staging) const {
   if (const FileInfo info = files_.stat(staging); info.kind != FileInfo::folder || info.is_link) return;
-  for (const FolderEntry& entry : files_.list(staging, shown(staging))) {
-    if (parse_count(entry.name) || entry.name == manifest_name || entry.name == pending_name)
-      files_.discard(cat(staging, "/", entry.name));
-  }
+  const std::vector<FolderEntry> entries = files_.list(staging, shown(staging));
+  files_.for_each(entries.size(), [&](std::size_t i) {
+    const std::string& name = entries[i].name;
+    if (parse_count(name) || name == manifest_name || name == pending_name) files_.discard(cat(staging, "/", name));
+  });
   files_.remove(staging);
 }
 
 void OutputFolder::refuse_input(const Path& path) const {
-  if (const FileInfo info = stat_file(path);
-      info.kind != FileInfo::missing && input_identities_.contains(info.identity))
+  if (const std::string identity = identity_of(path); !identity.empty() && input_identities_.contains(identity))
     fail(shown(path), " is an input, which is never overwritten; write somewhere else");
 }
 
@@ -280,8 +334,10 @@ void OutputFolder::clear_up() noexcept try {
   manifest_draft_.reset();
   if (!staging_.empty()) clear_staging(staging_);
   // `_pending.json` leads to the staging folder, so it must outlast that.
-  if (!std::exchange(staging_, {}).empty() && owns_pending_) sync({folder_.string()});
-  if (std::exchange(owns_pending_, false) && pending_.empty()) files_.remove(folder_ / pending_name);
+  const std::string staging = std::exchange(staging_, {});
+  if (!staging.empty() && owns_pending_) sync({folder_.string()});
+  if (std::exchange(owns_pending_, false) && pending_.empty() && !was_taken_over(folder_, staging))
+    files_.remove(folder_ / pending_name);
   for (; !made_folders_.empty(); made_folders_.pop_back()) files_.remove(made_folders_.back());
 } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): `_pending.json` leads the next run to what is left.
 }

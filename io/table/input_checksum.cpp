@@ -1,5 +1,6 @@
 #include "io/table/input_checksum.h"
 
+#include "io/input/read_hints.h"
 #include "mrtask/runtime/task.h"
 
 namespace cleave::core {
@@ -29,6 +30,11 @@ struct HashBlocks {
   std::vector<Input> inputs;
   /// The input, and the block's number in it.
   std::vector<std::pair<std::uint64_t, std::uint64_t>> blocks;
+  std::shared_ptr<TablePass> pass{};
+
+  /// The scan before it has told the order of the files.
+  void setup(Work& work) { pass = std::make_shared<TablePass>(work, std::span<const TableFile>()); }
+  void serialize(auto& archive) { archive(inputs, blocks); }
 
   BlockHash map(Work& work, std::size_t item, const Block& /*inputs*/) const {
     return hash_block(InputBytes(work, inputs[blocks[item].first]), blocks[item].second, "");

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "io/input/read_hints.h"
 #include "mrtask/runtime/task.h"
 
 namespace cleave::core {
@@ -19,7 +20,8 @@ struct ListInputs {
   Listing map(Work& work, std::size_t /*item*/, const Block& /*inputs*/) const try {
     return list_inputs(work, arguments, folder, options);
   } catch (const Error& error) {
-    if (work.node() == client) throw;
+    const auto is_local = [](const std::string& argument) { return file_system_of(argument).is_local(); };
+    if (work.node() == client || std::ranges::none_of(arguments, is_local)) throw;
     fail(error.what(), " (the nodes open paths themselves; for files that only this machine sees, use load ",
          flag("upload"), ")");
   }
@@ -35,6 +37,7 @@ struct ReadHeads {
   std::optional<FileHead> first;
 
   OpenedFiles map(Work& work, std::size_t item, const Block& /*inputs*/) const {
+    expect_heads(work, inputs, item);
     OpenedFiles opened{prepare_input(work, inputs[item], options), {}};
     std::optional<FileHead> own_first;
     for (const Input& input : opened.inputs) {

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "io/filter/filter_rows.h"
+#include "io/input/read_hints.h"
 #include "io/table/input_checksum.h"
 #include "io/table/open_table.h"
 #include "mrtask/runtime/task.h"
@@ -19,6 +20,10 @@ struct ScanPieces {
   std::vector<std::uint64_t> pieces;
   SetId set = 0;
   Keep keep = Keep::in_memory;
+  std::shared_ptr<TablePass> pass{};
+
+  void setup(Work& work) { pass = std::make_shared<TablePass>(work, table.files); }
+  void serialize(auto& archive) { archive(table, reads, pieces, set, keep); }
 
   PieceReport map(Work& work, std::size_t item, const Block& /*inputs*/) const {
     const Piece& piece = table.pieces[pieces[item]];

@@ -5,6 +5,7 @@
 
 #include "base/serialize.h"
 #include "base/text.h"
+#include "base/url.h"
 #include "mrtask/cluster/node.h"
 #include "mrtask/store/placement.h"
 
@@ -265,7 +266,7 @@ std::vector<FrameHandle> Job::commit(std::vector<NewFrame> frames, bool overwrit
 
 void run_job(const std::shared_ptr<Node>& node, Observer& observer, const std::string& description,
              std::span<const FrameHandle> frames, const std::function<void(Job&)>& body) {
-  JobRequest request{description, {}};
+  JobRequest request{hide_url_secrets(description), {}};
   for (const FrameHandle& frame : frames) {
     if (frame.node() != node) fail_usage("the frame belongs to another cluster");
     request.frames.push_back(frame.entry().id);

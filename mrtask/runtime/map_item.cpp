@@ -1,5 +1,6 @@
 
 #include "base/serialize.h"
+#include "mrtask/runtime/background.h"
 #include "mrtask/runtime/task_run.h"
 
 namespace cleave::core {
@@ -50,7 +51,10 @@ void map_item(const std::shared_ptr<TaskRun>& run, const Completer::Ptr& complet
   const auto inputs = std::make_shared<Inputs>();
   const auto compute = [run, completer, item, inputs, done = std::move(done)](const std::vector<Outcome>& answers) {
     Partial result;
-    completer->attempt([&] { result = run->task->map(*run->work, item, inputs->join(answers)); });
+    completer->attempt([&] {
+      const WorkScope scope(*run->work);
+      result = run->task->map(*run->work, item, inputs->join(answers));
+    });
     run->work->count_item();
     done(std::move(result));
   };

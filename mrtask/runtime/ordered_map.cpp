@@ -1,4 +1,5 @@
 #include "base/mutex.h"
+#include "mrtask/runtime/background.h"
 #include "mrtask/runtime/task_run.h"
 
 namespace cleave::core {
@@ -67,7 +68,10 @@ class OrderedMap : public std::enable_shared_from_this<OrderedMap> {
     while (lane.next < started_ && slot_of(lane.next).ready) {
       Slot& slot = slot_of(lane.next);
       mutex_.unlock();
-      completer_->attempt([&] { run_->task->deliver(index, slot.result); });
+      completer_->attempt([&] {
+        const WorkScope scope(*run_->work);
+        run_->task->deliver(index, slot.result);
+      });
       mutex_.lock();
       if (++lane.next == items_) close(index);
       if (--slot.lanes_left > 0) continue;
@@ -82,7 +86,10 @@ class OrderedMap : public std::enable_shared_from_this<OrderedMap> {
 
   void close(std::size_t lane) {
     run_->executor.spawn([self = shared_from_this(), lane] {
-      self->completer_->attempt([&] { self->run_->task->close(lane); });
+      self->completer_->attempt([&] {
+        const WorkScope scope(*self->run_->work);
+        self->run_->task->close(lane);
+      });
       self->completer_->arrive();
     });
   }

@@ -87,7 +87,7 @@ def test_patterns_match_as_in_bash():
 
 
 @pytest.mark.parametrize(
-    "url", ["s3://bucket/out.csv", "s3:/bucket/out.csv", "abfss://key@host/a.csv", "file:///a.csv"]
+    "url", ["gs://bucket/out.csv", "gs:/bucket/out.csv", "abfss://key@host/a.csv", "file:///a.csv"]
 )
 def test_a_url_is_never_a_local_path(url):
     edges = write("edges.csv", "a,b\n1,2\n")
