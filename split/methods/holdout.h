@@ -1,7 +1,7 @@
 #pragma once
 
 #include "split/assignment.h"
-#include "split/keys/keys.h"
+#include "split/keys/row_subset.h"
 #include "split/plan.h"
 #include "split/split_spec.h"
 
@@ -15,15 +15,13 @@ class Holdout {
   /// The keys of the other rows.
   const Keys& others() const { return others_; }
   /// One more column of the other rows, given that of all.
-  KeyFrame narrow(Job& job, const KeyFrame& column) const;
+  KeyFrame narrow(Job& job, const KeyFrame& column) const { return rest_.narrow(job, column); }
   /// A pass over all rows, whose last bucket has those that are held out.
   Pass widen(Job& job, const Assignment& of_others) const;
 
  private:
-  /// 1 for each row that is held out.
-  FrameInfo marks_;
-  /// The other rows of each chunk, even where there is none.
-  Layout kept_;
+  /// Its column has 1 for each row that is held out.
+  RowSubset rest_;
   Keys others_;
 };
 
