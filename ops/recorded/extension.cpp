@@ -151,8 +151,9 @@ class Extender {
 
   RowMatch match_by_id(const FrameInfo& old, std::span<const std::uint32_t> id, const FrameInfo& old_places) const {
     const KeyFrame own = table_.keys.find(asked_.id);
-    const TypedRows rows = TypedRows::of(job_, RowSource::of_frame(own.frame), own.columns);
-    RowMatch found = match_as(rows, TypedRows::of(job_, RowSource::of_frame(old), id), old_places);
+    const ComparedRows ids{RowSource::of_frame(own.frame), own.columns};
+    const ComparedRows old_ids{RowSource::of_frame(old), {id.begin(), id.end()}};
+    RowMatch found = match_values(job_, ids, old_ids, old_places, places_);
     if (found.scattered_twins > 0) {
       fail(option("id"), " does not tell the rows apart: some ids stand in several parts of ", old_.name(),
            "; name more columns, or leave it out to know rows by all their values");
@@ -161,15 +162,8 @@ class Extender {
   }
 
   RowMatch match_whole_rows(const WrittenParts& parts, const RowSource& old, const FrameInfo& old_places) {
-    // Most tables grow by appending. If all old records are there byte for byte, no cell needs to be parsed.
-    if (has_like_records(parts)) {
-      const TypedRows records{{.frame = table_.rows.frame, .table = table_.rows.table}};
-      RowMatch found = match_rows(job_, records, {old}, old_places, places_);
-      if (sum_of(found.kept) == old.frame.layout.rows()) return found;
-      job_.release(found.places.frame.set);
-    }
-    std::vector<std::uint32_t> own_columns;
-    std::vector<std::uint32_t> old_columns;
+    ComparedRows rows{table_.rows};
+    ComparedRows old_rows{old};
     std::vector<std::string> lacked;
     for (const std::uint32_t column : parts.columns) {
       const std::string& name = parts.table.names()[column];
@@ -178,19 +172,14 @@ class Extender {
       if (parts.columns.size() > 1 && is_row_number(field_of(parts.table, {.column = column}))) continue;
       if (!own) lacked.push_back(name);
       if (!own) continue;
-      own_columns.push_back(*own);
-      old_columns.push_back(column);
+      rows.columns.push_back(*own);
+      old_rows.columns.push_back(column);
     }
-    if (own_columns.empty()) fail("the table has no column of the parts of ", old_.name(), "; check its header");
+    if (rows.columns.empty()) fail("the table has no column of the parts of ", old_.name(), "; check its header");
     if (!lacked.empty() && splits_.empty())
       job_.observer().warn(cat("old rows are known without ", quote(join(lacked, ", ")), ", which the table lacks"));
-    return match_as(TypedRows::of(job_, table_.rows, own_columns), TypedRows::of(job_, old, old_columns), old_places);
-  }
-
-  /// Column i of one side is column i of the other, however their names are spelled.
-  RowMatch match_as(const TypedRows& rows, TypedRows old, const FrameInfo& old_places) const {
-    for (std::size_t i = 0; i < rows.schema.size(); ++i) old.schema[i].name = rows.schema[i].name;
-    return match_rows(job_, rows, old, old_places, places_);
+    const auto match_rows = has_like_records(parts) ? match_records : match_values;
+    return match_rows(job_, rows, old_rows, old_places, places_);
   }
 
   bool has_like_records(const WrittenParts& parts) const {

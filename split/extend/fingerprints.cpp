@@ -6,28 +6,12 @@
 #include "frame/chunk.h"
 #include "frame/value_order.h"
 #include "io/table/open_table.h"
-#include "mrtask/runtime/task.h"
+#include "io/table/scan.h"
 #include "split/keys/key_text.h"
 #include "split/keys/keys.h"
 
 namespace cleave::core {
 namespace {
-
-struct FindEvidence {
-  static constexpr std::string_view name = "extend.find_evidence";
-  Table table;
-  std::vector<ColumnRead> reads;
-
-  std::vector<Evidence> map(Work& work, std::size_t item, const Block& /*inputs*/) const {
-    const Piece& piece = table.pieces[item];
-    PieceReport report = read_columns(work, table, piece, reads).report;
-    if (report.fault) fail_at(InputBytes(work, table.files[piece.file].input), *report.fault);
-    return std::move(report.evidence);
-  }
-  static void reduce(std::vector<Evidence>& left, const std::vector<Evidence>& right) {
-    for (std::size_t i = 0; i < left.size(); ++i) left[i].add(right[i]);
-  }
-};
 
 /// Nested values are compared as their JSON, and bytes as text.
 DataType compared_type(const DataType& type) {
@@ -95,25 +79,24 @@ Array<RowFingerprint> RowFingerprinter::of(const Block& chunks) const {
   return prints;
 }
 
-TypedRows TypedRows::of(Job& job, const RowSource& rows, std::span<const std::uint32_t> columns) {
+TypedRows TypedRows::of(Job& job, const RowSource& rows, std::span<const std::uint32_t> columns, bool may_store) {
   CLEAVE_ASSERT(!columns.empty());
   if (!rows.table) {
     const KeyFrame chosen{rows.frame, {columns.begin(), columns.end()}};
     return {{.frame = rows.frame, .columns = chosen.columns}, chosen.schema()};
   }
-  const Table& table = *rows.table;
+  Table table = *rows.table;
   require_columns(table, columns);
-  std::vector<ColumnRead> reads;
-  for (const std::uint32_t column : columns) reads.push_back({.column = column, .kept = false});
-  const bool has_types = std::ranges::all_of(columns, [&](std::uint32_t column) { return table.is_typed(column); });
-  const std::vector<Evidence> found =
-      has_types ? std::vector<Evidence>{} : run(job, FindEvidence{table, reads}, rows.frame.homes);
-  TypedRows typed{{.frame = rows.frame, .table = table}};
-  for (std::size_t i = 0; i < reads.size(); ++i) {
-    typed.source.reads.push_back({.column = columns[i], .evidence = found.empty() ? Evidence{} : found[i]});
-    typed.schema.push_back(field_of(table, typed.source.reads.back()));
-  }
-  return typed;
+  const auto typed = std::ranges::count_if(columns, [&](std::uint32_t column) { return table.is_typed(column); });
+  const bool stores = may_store && typed == 0;
+  Scanned scanned;
+  for (const std::uint32_t column : columns) scanned.reads.push_back({.column = column, .kept = stores});
+  if (typed < std::ssize(columns))
+    job.quietly([&] { scanned = scan_table(job, table, scanned.reads, Keep::while_room); });
+  const Schema schema = schema_of(table, scanned.reads);
+  if (stores) return {RowSource::of_frame(std::move(scanned.frame)), schema, true};
+  for (ColumnRead& read : scanned.reads) read.kept = true;
+  return {{.frame = rows.frame, .table = std::move(table), .reads = std::move(scanned.reads)}, schema};
 }
 
 }  // namespace cleave::core

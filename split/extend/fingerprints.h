@@ -30,12 +30,15 @@ struct RowFingerprinter {
 
 /// Some columns of a table, chunk by chunk.
 struct TypedRows {
-  /// Of a frame or a scanned table. Text files are read once for the types, and again whenever the rows are.
-  static TypedRows of(Job& job, const RowSource& rows, std::span<const std::uint32_t> columns);
+  /// Of a frame or a scanned table. Text files are read once for the types, and again whenever the rows are, unless
+  /// the job `may_store` the values, in memory or in its spill.
+  static TypedRows of(Job& job, const RowSource& rows, std::span<const std::uint32_t> columns, bool may_store = false);
 
   RowSource source{};
   /// Empty if the source gives records.
   Schema schema{};
+  /// The source's frame was made for these rows alone.
+  bool is_stored = false;
 };
 
 }  // namespace cleave::core

@@ -25,8 +25,19 @@ struct RowMatch {
   std::uint64_t scattered_twins = 0;
 };
 
-/// Finds the old rows in the table, by 96 bits of their fingerprints. Twins are paired off in order, so each old row
-/// is found at most once. `old_places` lies beside `old`. No node holds more than a slice of the rows at a time.
-RowMatch match_rows(Job& job, const TypedRows& table, const TypedRows& old, const FrameInfo& old_places, Places places);
+/// One side of a match. Its column i is compared with column i of the other side, however their names are spelled.
+struct ComparedRows {
+  RowSource rows{};
+  std::vector<std::uint32_t> columns{};
+};
+
+/// Finds the old rows in the table by fingerprints of their values, of about 110 bits. Twins are paired off in order,
+/// so each old row is found at most once. `old_places` lies beside `old`. No node holds more than a slice of the rows.
+RowMatch match_values(Job& job, const ComparedRows& table, const ComparedRows& old, const FrameInfo& old_places,
+                      Places places);
+/// The same for two tables whose records are laid out alike. Most rows are found by their bytes, and only the others
+/// are parsed.
+RowMatch match_records(Job& job, const ComparedRows& table, const ComparedRows& old, const FrameInfo& old_places,
+                       Places places);
 
 }  // namespace cleave::core
