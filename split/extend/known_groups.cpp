@@ -4,6 +4,7 @@
 #include "base/union_find.h"
 #include "frame/value_order.h"
 #include "split/audit/audit.h"
+#include "split/extend/untangle.h"
 #include "split/keys/cross_count.h"
 #include "split/methods/groups.h"
 #include "split/text/text_keys.h"
@@ -129,13 +130,19 @@ KnownGroups KnownGroups::find(Job& job, const Keys& keys, const SplitSpec& spec,
     }
   }
 
-  // What a method promises tells how its groups hang together. Where it tells neither, a torn group takes no new row.
-  AuditSpec promised;
-  if (methods.size() == 1 && std::ranges::count(groups.places, places.unused()) > 0)
-    methods.front()->promise(promised, [](std::string_view /*option*/, const auto& columns) { return columns; });
-  if (!promised.groups.empty()) fail_joined();
-  if (!promised.linked.empty())
-    Relinker(job, compared_keys(job, all.find(promised.linked), spec.normalize), row_places, places, groups).relink();
+  if (std::ranges::count(groups.places, places.unused()) > 0) {
+    // What a method promises tells whether its groups hang together by keys, which is quicker to undo.
+    AuditSpec promised;
+    if (methods.size() == 1)
+      methods.front()->promise(promised, [](std::string_view /*option*/, const auto& columns) { return columns; });
+    if (!promised.groups.empty()) fail_joined();
+    if (promised.linked.empty()) {
+      untangle(job, all, spec, row_places, places, groups);
+    } else {
+      const KeyFrame linked = compared_keys(job, all.find(promised.linked), spec.normalize);
+      Relinker(job, linked, row_places, places, groups).relink();
+    }
+  }
   // The table's chunks come first.
   groups.numbers.frame = old.places.numbers(groups.numbers.frame.set);
   return groups;
