@@ -5,6 +5,16 @@
 #include <nlohmann/json.hpp>
 
 namespace cleave::core {
+namespace {
+
+/// One name, or a list of several.
+Json file_names(const std::vector<std::string>& paths) {
+  Json names = Json::array();
+  for (const std::string& path : paths) names.push_back(std::filesystem::path(path).filename());
+  return names.size() == 1 ? names.front() : names;
+}
+
+}  // namespace
 
 Json json_of(std::span<const GivenOption> given) {
   Json recorded = Json::object();
@@ -14,7 +24,7 @@ Json json_of(std::span<const GivenOption> given) {
     switch (takes) {
       case Takes::nothing: recorded[key] = true; break;
       case Takes::path:
-      case Takes::paths: recorded[key] = std::filesystem::path(values.front()).filename(); break;
+      case Takes::paths: recorded[key] = file_names(values); break;
       case Takes::texts:
       case Takes::columns: recorded[key] = values; break;
       default: recorded[key] = values.front();

@@ -55,6 +55,16 @@ def test_the_file_of_a_holdout_is_found_again_or_asked_for():
     assert files_in("new") == files_in("found") == files_in("old")
 
 
+def test_every_file_of_a_holdout_is_recorded():
+    files = [write("a.csv", "plot-01\n"), write("b.csv", "plot-02\n")]
+    old = result(
+        "split", FLOWERS, "--test", 30, "--holdout", files[0], "--holdout", files[1], "--on", "plot", "-o", "old"
+    )
+    assert old["options"]["holdout"] == ["a.csv", "b.csv"]
+    assert result("split", FLOWERS, "--like", "old", "-o", "new")["parts"] == old["parts"]
+    cleave("verify", "old", FLOWERS)
+
+
 def test_what_is_no_split_is_refused():
     like = ["split", FLOWERS, "--like", "old", "-o", "new"]
     assert "there is no manifest old/_manifest.json" in error(*like)
