@@ -148,7 +148,10 @@ PartsSummary summarize_parts(const Json& manifest, const Display& display) {
   const std::filesystem::path folder = display.output;
   for (std::size_t i = 0; i < std::min(parts.size(), most_parts_shown); ++i) {
     const Json& part = parts[i];
-    std::vector<std::string> cells{part["name"], count_cell(part["rows"]), percent_cell(part["rows"], manifest["rows"]),
+    // Copies of rows are no further share of the table.
+    const Json& distinct =
+        part.contains("balance") ? std::min(part["rows"], part["balance"]["before"]["rows"]) : part["rows"];
+    std::vector<std::string> cells{part["name"], count_cell(part["rows"]), percent_cell(distinct, manifest["rows"]),
                                    place_of(part, folder)};
     for (const SummaryColumn& fact : facts) cells.push_back(fact_cell(part.value(fact.fact, Json()), fact.shown));
     for (const std::size_t label : labels)

@@ -218,3 +218,9 @@ def test_the_same_rows_forever_and_everywhere(options):
     running = ["--chunk-size", 3000, "--threads", 3, "--local-nodes", 2]
     assert digest(split(table, *options.split(), *running)) == GOLDEN[options]
     assert digest(divide_frame("split", table, options, *running)) == GOLDEN[options]
+
+
+def test_copies_are_no_share_of_the_table():
+    table = write("t.csv", "label\n" + "a\n" * 90 + "b\n" * 10)
+    shown = cleave("split", table, "--test", "0.2", "--stratify", "label", "--balance", "label=up", "-o", "out")
+    assert shown.stdout.decode().splitlines()[1].split()[:3] == ["train", "144", "80.0%"]
