@@ -1,7 +1,5 @@
 #include "ops/recorded/precedent.h"
 
-#include <filesystem>
-
 #include "base/text.h"
 #include "ops/divide/split.h"
 #include "ops/recorded/extension.h"
@@ -14,11 +12,12 @@ constexpr auto size_options = std::to_array<std::string_view>({"ratios", "sizes"
 
 const std::string& value_of(const OptionSet& given, std::string_view name) { return given.find(name)->values.front(); }
 
-RecordedResult read_result(const std::string& operand) {
-  const std::filesystem::path path = RecordedResult::manifest_of(operand);
-  if (stat_file(path).kind != FileInfo::file)
-    fail("there is no manifest ", printable(path.string()), "; name the folder of an earlier split, or its manifest");
-  return RecordedResult::parse(path.parent_path(), read_file(path));
+/// A later split is of the table as it is then.
+bool pins_version(const Option& recorded) {
+  return std::ranges::any_of(all_formats(), [&](const TableFormat* format) {
+    const auto own = std::ranges::find(format->own_options, recorded.name, &FormatOption::name);
+    return own != format->own_options.end() && own->pins_version;
+  });
 }
 
 /// A method that is given replaces the recorded ones that it does not combine with.
@@ -69,10 +68,11 @@ void Precedent::declare(OptionSet& options) {
 std::vector<Option> Precedent::inherited_options(const OptionSet& given) {
   const bool extends = given.is_given("extend");
   if (!extends && !given.is_given("like")) return {};
-  RecordedResult old = read_result(value_of(given, extends ? "extend" : "like"));
+  RecordedResult old = RecordedResult::read(value_of(given, extends ? "extend" : "like"));
   if (dynamic_cast<const SplitRequest*>(old.request().get()) == nullptr)
     fail(old.name(), " is no split: its method is ", quote(old.manifest["method"].get<std::string>()));
   std::vector<Option> recorded = old.options_with_files(given, notes_);
+  std::erase_if(recorded, pins_version);
   if (!extends) {
     drop_replaced_methods(given, recorded);
     return recorded;

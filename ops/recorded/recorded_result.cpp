@@ -37,9 +37,9 @@ void check_fields(const RecordedResult& result) {
       check_entry(*file, "file");
       check_entry(*file, "checksum");
       static_cast<void>(file->at("bytes").get<std::uint64_t>());
-      options_in(result.manifest.at("read_parts_with"));
     }
   }
+  if (!result.files().empty()) options_in(result.manifest.at("read_parts_with"));
 }
 
 /// What tells a file from the recorded one, if anything.
@@ -72,6 +72,13 @@ RecordedResult RecordedResult::parse(std::string folder, const std::string& text
     result.fail_damaged(error.what());
   }
   return result;
+}
+
+RecordedResult RecordedResult::read(const std::string& operand) {
+  const fs::path path = manifest_of(operand);
+  if (stat_file(path).kind != FileInfo::file)
+    fail("there is no manifest ", printable(path.string()), "; name the folder of an earlier split, or its manifest");
+  return parse(path.parent_path(), read_file(path));
 }
 
 std::vector<const Json*> RecordedResult::files_of(const Json& part) {

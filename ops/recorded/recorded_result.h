@@ -14,6 +14,8 @@ struct RecordedResult {
   static std::string manifest_of(const std::string& operand);
   /// Throws if the text is no manifest that this release can read.
   static RecordedResult parse(std::string folder, const std::string& text);
+  /// Reads the manifest of a folder, or the one that is named, in this process.
+  static RecordedResult read(const std::string& operand);
   /// The entries of a part's files, which are none if it was not written.
   static std::vector<const Json*> files_of(const Json& part);
 

@@ -108,6 +108,7 @@ std::string sentence(const Json& check) {
   if (kind == "altered_inputs") return cat(some("input"), verb(" differs", " differ"), " from the manifest");
   if (kind == "other_rows")
     return cat(some("part"), verb(" holds", " hold"), " other rows than the input gives ", verb("it", "them"));
+  if (kind == "moved_rows") return "no old row has changed its part";
   if (kind == "damaged_files")
     return cat(some("file"), " cannot be read, so ", verb("its", "their"), " rows were not checked");
   if (kind == "shared_rows") return cat(some("row"), verb(" stands", " stand"), " in more than one part");

@@ -18,8 +18,9 @@ namespace {
 /// What the table and the rows of the parts show. A step that fails leaves what the steps before it found.
 class Verifier {
  public:
-  Verifier(const RecordedResult& result, DivideRequest& request, TableRef table)
-      : result_(result), request_(request), table_(std::move(table)) {}
+  /// `before` is the split that the result extends, or null.
+  Verifier(const RecordedResult& result, const RecordedResult* before, DivideRequest& request, TableRef table)
+      : result_(result), before_(before), request_(request), table_(std::move(table)) {}
 
   void run(const Context& context, bool has_altered_parts) {
     request_.prepare(context);
@@ -79,15 +80,23 @@ class Verifier {
     altered = altered_inputs(without_rows, unread.inputs());
   }
 
-  /// Where an extension dealt rows depends on a split that may be gone. But extending it by nothing must change
-  /// nothing.
   Plan plan(Job& job, const KeyedTable& table) const {
     const auto* split = dynamic_cast<const SplitRequest*>(&request_);
-    if (split == nullptr || !result_.is_extended() || !is_dealt(split->spec)) return request_.plan(job, table);
-    return Extension{result_, split->spec, split->input, recorded_id(result_), false, true}.plan(job, table);
+    if (split == nullptr || !result_.is_extended()) return request_.plan(job, table);
+    const std::vector<std::string> id = recorded_id(result_);
+    if (before_ != nullptr) {
+      const bool has_same_options = std::ranges::is_permutation(
+          result_.options(), before_->options(),
+          [](const Option& a, const Option& b) { return a.name == b.name && a.value == b.value; });
+      return Extension{*before_, split->spec, split->input, id, has_same_options}.plan(job, table);
+    }
+    // Where it dealt new rows depends on the split before it. But extending it by nothing must change nothing.
+    if (is_dealt(split->spec)) return Extension{result_, split->spec, split->input, id, false, true}.plan(job, table);
+    return request_.plan(job, table);
   }
 
   const RecordedResult& result_;
+  const RecordedResult* before_;
   DivideRequest& request_;
   TableRef table_;
   /// The files before their rows were read.
@@ -95,7 +104,7 @@ class Verifier {
   bool has_read_table_ = false;
 };
 
-void add_findings(const RecordedResult& result, const Verifier& verifier, Json& report) {
+void add_findings(const RecordedResult& result, const Verifier& verifier, bool knows_old_split, Json& report) {
   AuditReport own;
   Json checked = Json::array();
   Json unchecked = Json::array();
@@ -116,6 +125,11 @@ void add_findings(const RecordedResult& result, const Verifier& verifier, Json& 
                           : "");
   add("other_rows", verifier.other_rows.value_or(Json::array()),
       verifier.has_skipped_parts ? "some files are missing" : spelled(verifier.problem));
+  // A row that has moved is among the other rows of two parts.
+  if (result.is_extended() && verifier.other_rows && verifier.other_rows->empty() && !verifier.has_skipped_parts) {
+    add("moved_rows", Json::array(),
+        knows_old_split ? "" : spelled(cat("name the split that this one extends with ", option("extend", "OLD"))));
+  }
 
   for (Json& finding : own.findings) report["findings"].push_back(std::move(finding));
   report["checked"] = std::move(checked);
@@ -127,6 +141,9 @@ void add_findings(const RecordedResult& result, const Verifier& verifier, Json& 
 void VerifyRequest::declare(OptionSet& options) {
   options.operand("DIR", folder_);
   options.operands("INPUT...", operands_);
+  options.section("For an extension");
+  options.text("extend", old_folder_, "OLD", "the split that it extends; then it is made again, row for row",
+               Takes::path);
   options.section("Files that have moved");
   options.text("manifest", manifest_path_, "PATH", "the manifest, if it is not in the folder", Takes::path);
   for (const std::string_view name : {"holdout", "against"}) {
@@ -155,6 +172,11 @@ Json VerifyRequest::verify(const Context& context) const {
           [&](Job& job) { text = read_manifest(job, input_.reading.upload ? job.self() : job.nodes().front(), path); });
   if (!text) fail("there is no manifest ", printable(path), "; verify takes the folder of the parts, then the input");
   const RecordedResult result = RecordedResult::parse(own.parent_path(), *text);
+  std::optional<RecordedResult> before;
+  if (old_folder_) {
+    if (!result.is_extended()) fail(result.name(), " is no extension, so leave out ", option("extend"));
+    before = RecordedResult::read(*old_folder_);
+  }
 
   std::vector<Option> transfer;
   if (input_.reading.upload) transfer.push_back({"upload"});
@@ -178,9 +200,9 @@ Json VerifyRequest::verify(const Context& context) const {
   });
   // What a split has to say about its input, it said when it was made.
   ProgressOnly observer(context.observer);
-  Verifier verifier(result, *request, std::move(table));
+  Verifier verifier(result, before ? &*before : nullptr, *request, std::move(table));
   verifier.run({context.node, observer, context.has_frames}, has_altered_parts);
-  add_findings(result, verifier, report);
+  add_findings(result, verifier, before.has_value(), report);
   return report;
 }
 

@@ -16,6 +16,7 @@ class VerifyRequest final : public Request {
   std::string folder_;
   std::vector<std::string> operands_;
   std::optional<std::string> manifest_path_;
+  std::optional<std::string> old_folder_;
   InputOptions input_;
   ReportFile report_;
   /// The files that the manifest names, where they lie now.

@@ -220,6 +220,7 @@ class SampleFiles(Sampling, ToFile): ...
 
 class Verify(Reporting, Reading, Anywhere, total=False):
     manifest: Path | None
+    extend: Path | None
     holdout: Path | Sequence[Path] | None
     against: Path | Sequence[Path] | None
 

@@ -142,7 +142,10 @@ def test_three_generations_are_the_same_everywhere_and_pass_verify(options):
         old, split = split, split.extend(table)
         running = [["--chunk-size", 700, "--threads", 5], ["--chunk-size", 2000, "--local-nodes", 3], ["--id", "row"]]
         assert old.extend(table, *running[generation - 1]).parts == split.parts
-        assert result("verify", split.folder, table)["checked"] == [{"kind": "altered_inputs"}, {"kind": "other_rows"}]
+        alone = result("verify", split.folder, table)
+        assert alone["checked"] == [{"kind": "altered_inputs"}, {"kind": "other_rows"}]
+        assert [check["kind"] for check in alone["unchecked"]] == ["moved_rows"]
+        assert result("verify", split.folder, table, "--extend", old.folder)["checked"][2] == {"kind": "moved_rows"}
         if options.endswith("15,15") or "label,day" in options:
             assert list(map(len, split.parts.values())) == sizes_for(table, *options.split()[:2])
     assert split.extend(table).parts == split.parts
@@ -239,6 +242,82 @@ def test_a_similar_text_follows_and_one_between_two_parts_is_set_aside():
     new = old.extend(table())
     assert (new.part_of[10], new.part_of[11]) == ("unused", "test")
     cleave("verify", new.folder, "t.csv")
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_only_the_texts_that_would_join_two_parts_are_set_aside(seed):
+    """A text is one topic or two, and those that share a topic are similar."""
+    rng = random.Random(seed)
+    topics = [" ".join(f"w{rng.randrange(10**9)}" for _ in range(40)) for _ in range(30)]
+    method = ["--similar", "text=0.25", "--shingle", "words=1", *["--group", "user"] * (seed % 2)]
+    rows = {row: ({row % 20}, f"u{row}") for row in range(30)}
+
+    def table():
+        lines = [f"{row},{user},{' '.join(topics[topic] for topic in own)}\n" for row, (own, user) in rows.items()]
+        return write(f"{fresh_name('table')}.csv", "row,user,text\n" + "".join(lines))
+
+    split = Split(table(), "--ratios", "0.5", *method)
+    for generation in (1, 2):
+        for row in range(generation * 100, generation * 100 + 40):
+            user = f"u{rng.choice([row, row, row, rng.choice(list(rows))])}"
+            rows[row] = (set(rng.sample(range(30), rng.choice([1, 1, 2]))), user)
+        old, split = split, split.extend(table(), "--chunk-size", 3000)
+
+        clusters, aside = [], []
+        for row in sorted(rows, key=lambda row: row not in old.part_of):
+            own = rows[row][0] | {rows[row][1]} if seed % 2 else rows[row][0]
+            touched = [cluster for cluster in clusters if cluster & own]
+            joined = own.union(*touched, [old.part_of[row]] if row in old.part_of else [])
+            if {"train", "test"} <= joined or "unused" in joined:
+                aside.append(row)
+            else:
+                clusters = [cluster for cluster in clusters if cluster not in touched] + [joined]
+        assert split.parts["unused"] == sorted(aside)
+        for cluster in clusters:
+            parts = {split.part_of[row] for row, (own, _) in rows.items() if own & cluster and row not in aside}
+            assert len(parts | cluster & {"train", "test"}) == 1
+
+
+def test_old_texts_that_were_edited_to_be_alike_are_warned_of():
+    texts = [f"{row * 7919:x} of {row * 104729:x}" for row in range(10)]
+
+    def table():
+        return write("t.csv", "row,text\n" + "".join(f"{row},{text}\n" for row, text in enumerate(texts)))
+
+    old = Split(table(), "--ratios", "0.5", "--similar", "text")
+    texts[old.parts["test"][0]] = texts[old.parts["train"][0]]
+    assert (
+        "now share groups across parts"
+        in cleave("split", table(), "--extend", old.folder, "--id", "row", "-o", "x").stderr
+    )
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_rows_that_are_spelled_anew_are_found_among_those_that_are_not(seed):
+    rng = random.Random(seed)
+    rows = made_up(rng, range(300))
+    where = ["--where", "label <> 'c'"] * (seed % 2)
+    old = Split(saved(rows), "--ratios", "70,15,15", *where)
+    rows |= made_up(rng, range(1000, 1050))
+    for row in rng.sample(range(300), 20):
+        del rows[row]
+    plain = Split(saved(rows), "--extend", old.folder)
+    for row in rng.sample(sorted(rows), rng.choice([1, 30, len(rows)])):
+        rows[row][2] = f'"{rows[row][2]}"'
+    for running in (["--chunk-size", 500], ["--chunk-size", 900, "--local-nodes", 2], []):
+        quoted = Split(saved(rows), "--extend", old.folder, *running)
+        assert (quoted.parts, quoted.manifest["extended"]) == (plain.parts, plain.manifest["extended"])
+    assert plain.manifest["extended"]["kept"] == len(rows.keys() & old.part_of.keys())
+
+
+def test_verify_finds_rows_that_an_extension_moved():
+    rng = random.Random(7)
+    rows = made_up(rng, range(100))
+    old, other = (Split(saved(rows), "--test", "0.2", "--seed", seed) for seed in (1, 2))
+    new = other.extend(table := saved(rows | made_up(rng, range(100, 150))))
+    report = result("verify", new.folder, table, "--extend", old.folder, status=3)
+    assert [(each["kind"], each["count"]) for each in report["findings"]] == [("other_rows", 2)]
+    assert "is no extension" in error("verify", old.folder, table, "--extend", other.folder)
 
 
 def test_a_condition_is_kept():
