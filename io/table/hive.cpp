@@ -1,13 +1,13 @@
 #include "io/table/hive.h"
 
 #include <algorithm>
-#include <charconv>
 #include <clocale>
 #include <cwctype>
 #include <unordered_map>
 
 #include "base/assert.h"
 #include "base/hash.h"
+#include "base/percent_decoding.h"
 #include "base/text.h"
 
 namespace cleave::core {
@@ -15,18 +15,6 @@ namespace {
 
 constexpr std::string_view null_name = "__HIVE_DEFAULT_PARTITION__";
 constexpr std::size_t longest_name = 255;
-
-std::string unescaped(std::string_view name) {
-  std::string text;
-  for (std::size_t at = 0; at < name.size(); ++at) {
-    unsigned byte = 0;
-    const bool escape = name[at] == '%' && at + 2 < name.size() &&
-                        std::from_chars(&name[at + 1], &name[at + 1] + 2, byte, 16).ptr == &name[at + 1] + 2;
-    text += escape ? static_cast<char>(byte) : name[at];
-    at += escape ? 2 : 0;
-  }
-  return text;
-}
 
 /// Calls `visit` with each character's bytes and its code point. A byte that is not UTF-8 comes with 0.
 template <class Visit>
@@ -84,8 +72,8 @@ std::vector<FolderValue> folder_values(std::string_view path) {
   for (std::size_t slash = path.find('/'); slash != std::string_view::npos; slash = path.find('/')) {
     if (const std::size_t equals = path.find('='); equals > 0 && equals < slash) {
       const std::string_view text = path.substr(equals + 1, slash - equals - 1);
-      values.push_back(
-          {unescaped(path.substr(0, equals)), text == null_name ? std::nullopt : std::optional(unescaped(text))});
+      values.push_back({percent_decoded(path.substr(0, equals)),
+                        text == null_name ? std::nullopt : std::optional(percent_decoded(text))});
     }
     path.remove_prefix(slash + 1);
   }

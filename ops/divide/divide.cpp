@@ -38,6 +38,18 @@ void record_condition(Job& job, const TableRef& table, const KeyedTable& keyed, 
   plan.facts["where"] = {{"condition", table.reading.where}, {"rows_left_out", rows - plan.rows}};
 }
 
+/// The version of a table that changes is recorded as if the user had asked for it, so that verify reads the same.
+void record_version(const KeyedTable& keyed, Json& request) {
+  if (!keyed.rows.table) return;
+  const Table& table = *keyed.rows.table;
+  for (const FormatOption& own : table.format->own_options) {
+    const std::string* version = own.pins_version ? table.options.format_option(own.name) : nullptr;
+    if (version == nullptr) continue;
+    const GivenOption pinned{own.name, Takes::text, {*version}};
+    request["reading"].update(json_of({&pinned, 1}));
+  }
+}
+
 }  // namespace
 
 void DivideRequest::declare(OptionSet& options) {
@@ -194,6 +206,7 @@ Json DivideRequest::to_files(Job& job, const TableRef& table, const Outline& kno
   std::vector<PartFile> files = layout.files_of(parts, choose_parts(parts));
   if (is_stream) files.front().name = "-";
   Json request = request_json(known);
+  record_version(keyed, request);
   request["read_parts_with"] = read_parts_with(keyed, rows.plan, columns, input);
   if (!output) return make_manifest(request, keyed.inputs(), parts, files, false);
 

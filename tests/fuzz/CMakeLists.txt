@@ -14,3 +14,7 @@ add_fuzzer(cell io/text/cell.cpp io/text/number_kernels.cpp io/text/time_parser.
 add_fuzzer(condition io/filter/comparison.cpp io/filter/condition.cpp io/filter/exact_number.cpp io/filter/like.cpp
            io/filter/row_filter.cpp io/text/cell.cpp io/text/time_parser.cpp frame/decode.cpp frame/encode.cpp frame/kernels.cpp
            frame/schema.cpp frame/value_order.cpp frame/value_text.cpp frame/values.cpp)
+add_fuzzer(workbook io/formats/xlsx/cell_text.cpp io/text/time_parser.cpp frame/json_text.cpp frame/schema.cpp
+           frame/value_order.cpp frame/value_text.cpp frame/values.cpp)
+add_fuzzer(delta io/formats/delta/bitmap.cpp io/formats/delta/schema.cpp io/text/cell.cpp io/text/time_parser.cpp
+           frame/arrow/arrow_type.cpp frame/encode.cpp frame/decode.cpp frame/kernels.cpp frame/schema.cpp frame/values.cpp)

@@ -95,6 +95,11 @@ class MemberStream final : public Stream {
   std::shared_ptr<Unpacker> unpacker_;
 };
 
+std::string name_of(archive_entry* entry) {
+  const char* name = archive_entry_pathname(entry);
+  return name != nullptr ? name : "unnamed";
+}
+
 class Module final : public ArchiveModule {
  public:
   std::unique_ptr<Stream> decompress(std::unique_ptr<Stream> source, const std::string& name) const override {
@@ -130,9 +135,24 @@ class Module final : public ArchiveModule {
     const auto unpacker = std::make_shared<Unpacker>(zip);
     while (archive_entry* entry = unpacker->next()) {
       if (archive_entry_filetype(entry) != AE_IFREG) continue;
-      const char* name = archive_entry_pathname(entry);
-      visit(name != nullptr ? name : "unnamed", std::make_unique<MemberStream>(unpacker));
+      visit(name_of(entry), std::make_unique<MemberStream>(unpacker));
     }
+  }
+
+  std::vector<ZipMember> members_of(const InputBytes& zip) const override {
+    std::vector<ZipMember> members;
+    Unpacker unpacker(zip);
+    while (archive_entry* entry = unpacker.next())
+      members.push_back({name_of(entry), static_cast<std::uint64_t>(archive_entry_size(entry))});
+    return members;
+  }
+
+  std::unique_ptr<Stream> open_member(const InputBytes& zip, const std::string& name) const override {
+    const auto unpacker = std::make_shared<Unpacker>(zip);
+    while (archive_entry* entry = unpacker->next()) {
+      if (name_of(entry) == name) return std::make_unique<MemberStream>(unpacker);
+    }
+    fail_changed(zip.input());
   }
 };
 

@@ -1,0 +1,98 @@
+#include "io/formats/xlsx/package.h"
+
+#include <filesystem>
+
+#include "base/percent_decoding.h"
+#include "base/text.h"
+#include "io/module.h"
+
+namespace cleave::core {
+namespace {
+
+/// Real sheets shrink to between a fifth and a fiftieth, and deflate can reach a thousandth.
+constexpr std::uint64_t most_growth = 200;
+constexpr std::uint64_t always_allowed = std::uint64_t{128} << 20;
+
+std::string key_of(std::string part) {
+  std::ranges::replace(part, '\\', '/');
+  return lower(percent_decoded(part.substr(part.starts_with('/') ? 1 : 0)));
+}
+
+const XmlModule& xml_module() {
+  static const auto* const module = static_cast<const XmlModule*>(load_module("xml"));
+  if (module == nullptr) fail("cleave is not installed whole: its module for XML is missing");
+  return *module;
+}
+
+/// Holds a member to the size that the zip declares, and notices a cancelled job.
+class DeclaredStream final : public Stream {
+ public:
+  DeclaredStream(const Work& work, Stream& source, std::uint64_t size, const std::string& name)
+      : work_(work), source_(source), size_(size), name_(name) {}
+
+  std::size_t read(std::span<char> into) override {
+    work_.throw_if_cancelled();
+    const std::size_t count = source_.read(into);
+    bytes_read += count;
+    if (bytes_read > size_) fail(printable(name_), " is damaged: it unpacks to more than the zip declares");
+    return count;
+  }
+
+  std::uint64_t bytes_read = 0;
+
+ private:
+  const Work& work_;
+  Stream& source_;
+  std::uint64_t size_;
+  const std::string& name_;
+};
+
+struct RelationshipReader final : XmlReader {
+  void start(std::string_view element, XmlAttributes attributes) override {
+    if (element != "Relationship") return;
+    const std::string_view type = attributes["Type"];
+    const std::filesystem::path target = (folder / attributes["Target"]).lexically_normal();
+    found.push_back(
+        {std::string(attributes["Id"]), std::string(type.substr(type.rfind('/') + 1)), target.relative_path()});
+  }
+
+  std::filesystem::path folder;
+  std::vector<Relationship> found;
+};
+
+}  // namespace
+
+Package::Package(const Work& work, const Input& zip) : work_(work), bytes_(work, zip) {
+  for (ZipMember& member : ArchiveModule::get().members_of(bytes_)) {
+    std::string key = key_of(member.name);
+    members_.emplace(std::move(key), std::move(member));
+  }
+}
+
+bool Package::has(const std::string& part) const { return members_.contains(key_of(part)); }
+
+void Package::read(const std::string& part, XmlReader& reader) {
+  if (!has(part)) fail(printable(name()), " is damaged: it lacks its part ", quote(part));
+  const ZipMember& member = members_.at(key_of(part));
+  const std::uint64_t limit = always_allowed + most_growth * size();
+  if (member.size > limit - unpacked_) {
+    fail(printable(name()), " would unpack to more than ", size_text(limit), ", which is the limit for a workbook of ",
+         size_text(size()), "; if it is a real one, save its table as CSV");
+  }
+  const std::string shown = cat(name(), "/", member.name);
+  const std::unique_ptr<Stream> content = ArchiveModule::get().open_member(bytes_, member.name);
+  DeclaredStream stream(work_, *content, member.size, shown);
+  xml_module().read(stream, shown, reader);
+  unpacked_ += stream.bytes_read;
+}
+
+std::vector<Relationship> Package::relationships_of(const std::string& part) {
+  const std::filesystem::path path = part;
+  RelationshipReader reader;
+  reader.folder = "/" / path.parent_path();
+  const std::string list = path.parent_path() / "_rels" / cat(path.filename().native(), ".rels");
+  if (has(list)) read(list, reader);
+  return std::move(reader.found);
+}
+
+}  // namespace cleave::core
