@@ -30,6 +30,13 @@ const TableFormat* format_of_extension(std::string_view extension) {
   });
 }
 
+/// A name may also be another format's extension. In a path it means that format, and anywhere else this one.
+const TableFormat* format_of_name(std::string_view name) {
+  const TableFormat* own =
+      find_format([plain = lower(name)](const TableFormat* format) { return format->name == plain; });
+  return own != nullptr ? own : format_of_extension(name);
+}
+
 std::string last_extension(std::string_view path) {
   const std::string extension = std::filesystem::path(without_secrets(path)).extension();
   return extension.empty() ? extension : extension.substr(1);
@@ -69,9 +76,7 @@ const TableFormat* format_of_bytes(std::string_view start) {
   return find_format([&](const TableFormat* format) { return format->recognises(start); });
 }
 
-const TableFormat* format_of_notes(std::string_view notes) {
-  return format_of_extension(notes.substr(0, notes.find(':')));
-}
+const TableFormat* format_of_notes(std::string_view notes) { return format_of_name(notes.substr(0, notes.find(':'))); }
 
 const TableFormat* tree_format_of(const ReadOptions& options) {
   if (options.format) return options.format->format->is_tree() ? options.format->format : nullptr;
@@ -102,7 +107,8 @@ Compression compression_of_bytes(std::string_view start) {
 FileFormat FileFormat::named(std::string_view name) {
   const std::string path = cat("_.", name);
   const auto format = of_path(path);
-  if (format && extension_of(path) == name) return *format;
+  if (format && extension_of(path) == name)
+    return {format_of_name(name.substr(0, name.find('.'))), format->compression};
   fail_usage("there is no format ", quote(name), "; choose ", format_names(),
              ", of which a text format may end in .gz, .zst, .bz2 or .xz");
 }
@@ -126,7 +132,7 @@ void FileFormat::serialize(Writer& archive) { archive(std::string(format->name),
 void FileFormat::serialize(Reader& archive) {
   std::string own;
   archive(own, compression);
-  format = format_of_extension(own);
+  format = format_of_name(own);
   if (format == nullptr) fail("a node does not know the format ", quote(own));
 }
 

@@ -12,6 +12,8 @@ LAYERS = ["include", "base", "frame", "net", "mrtask", "io", "split", "iterate",
 FORBIDDEN = {("net", "frame")}
 EDGE = ("include/", "api/", "tools/", "python/")
 FORMAT_TABLE = "io/formats/formats.cpp"
+# This is also an option, and the extension of manifests and models.
+COMMON_WORDS = {"json"}
 # Users' data goes through a FileSystem. The layers below io/ keep only files of cleave's own, such as the spill.
 USERS_OF_DATA = ("io/", "split/", "iterate/", "ops/")
 LOCAL_FILES = ("io/file_system.cpp", "io/local_file_system.cpp", "io/input/stream.cpp", "io/module.cpp")
@@ -58,6 +60,7 @@ def faults(root: Path) -> Iterator[str]:
         for path, text in sources.items()
         if (folder := format_folder(path))
         for name in [folder, *re.findall(r'\{\.name = "(\w+)"', text)]
+        if name not in COMMON_WORDS
     }
     for path, text in sources.items():
         for fault in [*include_faults(path, text), *code_faults(path, text, formats)]:

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "frame/arrow/export.h"
 #include "frame/arrow/import.h"
+#include "frame/arrow/members.h"
 #include "frame/chunk.h"
 #include "frame/json_text.h"
 #include "frame/value_text.h"
@@ -29,6 +30,13 @@ std::string clock_text(const ArrowType& type, std::string_view bytes) {
 void append_leaf(const ArrowType& type, const char* at, std::string_view column, Array<char>& out) {
   const DataType own = type.data_type();
   if (own.kind == Type::opaque) return append_json_string(clock_text(type, {at, type.shape.width}), out);
+  if (is_json_text(type)) {
+    const std::string_view json(at + 4, load_unaligned<std::uint32_t>(at));
+    // A line end can only stand between tokens.
+    const auto is_line_end = [](char letter) { return letter == '\n' || letter == '\r'; };
+    std::ranges::replace_copy_if(json, out.extend(json.size()), is_line_end, ' ');
+    return;
+  }
   Values value{Storage::bytes};
   Array<char> bytes;
   if (type.shape.kind == ArrowShape::bytes || type.shape.kind == ArrowShape::view) {
@@ -40,7 +48,9 @@ void append_leaf(const ArrowType& type, const char* at, std::string_view column,
   append_json_value(own, value, 0, column, out);
 }
 
-const char* append_json(const ArrowType& declared, const char* at, std::string_view column, Array<char>& out) {
+}  // namespace
+
+const char* append_opaque_json(const ArrowType& declared, const char* at, std::string_view column, Array<char>& out) {
   const ArrowType& type = declared.value_type();
   if (*at == 0 || (type.children.empty() && type.shape.kind != ArrowShape::record)) {
     *at == 0 ? out.append(std::string_view("null")) : append_leaf(type, at + 1, column, out);
@@ -54,13 +64,11 @@ const char* append_json(const ArrowType& declared, const char* at, std::string_v
     if (i > 0) out.push_back(',');
     if (is_record) append_json_string(type.children[i].name, out);
     if (is_record) out.push_back(':');
-    at = append_json(type.children[is_record ? i : 0], at, column, out);
+    at = append_opaque_json(type.children[is_record ? i : 0], at, column, out);
   }
   out.push_back(is_record ? '}' : ']');
   return at;
 }
-
-}  // namespace
 
 bool is_nested(const Field& field) {
   return field.type.kind == Type::opaque && ArrowType::of(field).value_type().format.starts_with('+');
@@ -73,7 +81,7 @@ Buffer opaque_as_text(const Field& field, const Buffer& chunk) {
   Array<char> bytes(0);
   Array<std::size_t> ends;
   for (std::size_t row = 0; row < values.size(); ++row) {
-    if (!values.is_null(row) && nested) append_json(type, values.texts[row].data(), field.name, bytes);
+    if (!values.is_null(row) && nested) append_opaque_json(type, values.texts[row].data(), field.name, bytes);
     if (!values.is_null(row) && !nested) bytes.append(clock_text(type.value_type(), values.texts[row].substr(1)));
     ends.push_back(bytes.size());
   }

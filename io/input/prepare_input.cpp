@@ -47,11 +47,12 @@ const char* last_single_quote(std::string_view bytes) {
 /// Notices an endless record while it is unpacked, long before it could fill the disk.
 class RecordWatch {
  public:
-  explicit RecordWatch(bool quotes) : quotes_(quotes) {}
+  RecordWatch(bool quotes, char closer) : quotes_(quotes), closer_(closer) {}
 
   bool is_endless_with(std::string_view bytes) {
-    const bool has_line_end = bytes.find('\n') != std::string_view::npos || bytes.find('\r') != std::string_view::npos;
-    since_line_end_ = has_line_end ? 0 : since_line_end_ + bytes.size();
+    const auto has = [bytes](char letter) { return bytes.find(letter) != std::string_view::npos; };
+    const bool has_record_end = closer_ != 0 ? has(closer_) : has('\n') || has('\r');
+    since_record_end_ = has_record_end ? 0 : since_record_end_ + bytes.size();
     if (const auto* quote = quotes_ ? last_single_quote(bytes) : nullptr) {
       const auto is_boundary = [](char letter) {
         return std::string_view(",;\t|\r\n").find(letter) != std::string_view::npos;
@@ -66,14 +67,15 @@ class RecordWatch {
     }
 
     if (quotes_) quotes_seen_ += std::ranges::count(bytes, '"');
-    return since_line_end_ > longest_record || (in_quotes_ && since_quote_ > longest_record);
+    return since_record_end_ > longest_record || (in_quotes_ && since_quote_ > longest_record);
   }
 
  private:
   bool quotes_;
+  char closer_;
   bool in_quotes_ = false;
 
-  std::uint64_t since_line_end_ = 0;
+  std::uint64_t since_record_end_ = 0;
   std::uint64_t since_quote_ = 0;
   std::uint64_t quotes_seen_ = 0;
 };
@@ -109,6 +111,13 @@ class Preparer {
     const TableFormat* recognised = format_of_bytes(start);
     if (recognised == nullptr && !options_.format) refuse_foreign_file(input.name, start);
     input.format.format = named ? named->format : recognised != nullptr ? recognised : FileFormat{}.format;
+    input.format.format = input.format->reader_of(start, options_);
+    // Such a file may be a single line, which the wrong format would take for a header.
+    if (!options_.format && recognised != nullptr && recognised->record_closer != 0 &&
+        recognised->family != input.format->family) {
+      fail(printable(input.name), " is not ", input.format->name, ", as its name says; add ",
+           option("format", recognised->name));
+    }
   }
 
   std::vector<Input> unpack(Input input, std::unique_ptr<Stream> source) const {
@@ -169,7 +178,8 @@ class Preparer {
     input.spooled_size = 0;
     input.spooled_blocks.clear();
     Array<char> block(Input::spool_block);
-    RecordWatch watch(options_.quotes && input.format->has_text_cells);
+    const char closer = input.format->record_closer;
+    RecordWatch watch(options_.quotes && input.format->has_text_cells, closer);
     std::uint64_t lines = 0;
     while (const std::size_t count = stream.fill(block)) {
       work_.throw_if_cancelled();
@@ -178,7 +188,7 @@ class Preparer {
       CLEAVE_ASSERT(input.spooled_size % Input::spool_block == 0);
       input.spooled_blocks.push_back(work_.spill()->append(bytes));
       input.spooled_size += count;
-      if (is_text && options_.enough_lines > 0) lines += std::ranges::count(bytes, '\n');
+      if (is_text && options_.enough_lines > 0) lines += std::ranges::count(bytes, closer != 0 ? closer : '\n');
       if (count < block.size() || (lines > options_.enough_lines && input.spooled_blocks.size() > 4)) break;
     }
     if (stored_bytes != nullptr && options_.enough_lines == 0) input.content = stored_bytes->finish();

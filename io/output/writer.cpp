@@ -24,6 +24,8 @@ WritePlan WritePlan::of_records(const Table& table, const FileFormat& format, bo
 
 bool can_copy_records(const Table& table, const std::optional<FileFormat>& to, bool adds_column) {
   const RecordCopier* copier = to.value_or(table.format)->copier();
+  const auto is_member = [&table](std::uint32_t column) { return table.member(column) != nullptr; };
+  if (std::ranges::any_of(table.selected, is_member)) return false;
   return copier != nullptr && (!to || copier->is_usual(table)) && copier->can_copy(table, adds_column);
 }
 

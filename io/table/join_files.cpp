@@ -128,7 +128,9 @@ Table join_files(std::vector<Input> inputs, std::vector<FileHead>& heads, const 
 
 void require_columns(const Table& table, std::span<const std::uint32_t> columns) {
   for (const TableFile& file : table.files) {
-    for (const std::uint32_t column : file.order.empty() ? columns.first(0) : columns) {
+    for (const std::uint32_t wanted : file.order.empty() ? columns.first(0) : columns) {
+      const MemberColumn* member = table.member(wanted);
+      const std::uint32_t column = member != nullptr ? member->parent : wanted;
       if (table.is_from_folders(column) || file.has(column)) continue;
       fail(printable(file.input.name), " has no column ", quote(table.names()[column]),
            ", which an earlier file has; keep those that all files have with ", option("columns"));

@@ -288,9 +288,16 @@ Block apply_condition(Job& job, Table& table) {
 
 Scanned scan_table(Job& job, Table& table, std::vector<ColumnRead> reads, Keep keep) {
   Block rejected = apply_condition(job, table);
+  if (!table.nested_fields && std::ranges::any_of(reads, &ColumnRead::may_nest))
+    table.format->find_nested_types(job, table);
   Scanned scanned = checked_scan(job, table, std::move(reads), keep);
   if (!rejected.empty()) scanned.rejected = std::move(rejected);
   return scanned;
+}
+
+void settle_pieces(Job& job, Table& table) {
+  if (is_scanned(table)) return;
+  job.quietly([&] { job.release(Scanner(job, table, {}, Keep::while_few).scan().frame.set); });
 }
 
 std::vector<ColumnRead> selected_reads(const Table& table, bool kept, bool shown) {
@@ -300,7 +307,7 @@ std::vector<ColumnRead> selected_reads(const Table& table, bool kept, bool shown
       fail("the column name ", quote(table.names()[column]), " is not UTF-8; name the file's encoding, such as ",
            option("encoding", "windows-1252"));
     }
-    reads.push_back({.column = column, .shown = shown, .kept = kept});
+    reads.push_back({.column = column, .shown = shown, .kept = kept, .may_nest = shown});
   }
   return reads;
 }

@@ -63,9 +63,11 @@ std::uint64_t line_at(const InputBytes& bytes, std::uint64_t offset) {
 }
 
 void fail_at(const InputBytes& bytes, const Fault& fault) {
+  // Where records need no line ends, the whole file may be one line.
+  const std::string byte = bytes.input().format->record_closer != 0 ? cat(", byte ", fault.offset + 1) : "";
   if (bytes.input().format->is_binary)
     fail(printable(bytes.input().name), ", byte ", with_commas(fault.offset), ": ", fault.problem);
-  fail(printable(bytes.input().name), ", line ", line_at(bytes, fault.offset), ": ", fault.problem);
+  fail(printable(bytes.input().name), ", line ", line_at(bytes, fault.offset), byte, ": ", fault.problem);
 }
 
 CLEAVE_SERIALIZE(Table, format, options, head, origins, forced_types, selected, files, pieces, nodes, has_all_names,

@@ -120,7 +120,7 @@ WriteTarget SampleRequest::target_for(Job& job, OpenTable& table) const {
                               extension_of(output_.path) == extension_of(files->leading_label);
   const FileFormat named = is_named_alike && !output_.to
                                ? FileFormat{files->format.format, compression_of_path(output_.path)}
-                               : output_.format_of_file();
+                               : output_.format_of_file(files);
   const bool keeps_format =
       files != nullptr && !output_.to && (is_stream ? !files->format->is_binary : named.format == files->format.format);
   WriteTarget target = WriteTarget::choose(job, table, keeps_format ? std::nullopt : std::optional(named), false);

@@ -9,13 +9,14 @@ namespace cleave::core {
 namespace {
 
 Json write_as_one_file(const Context& context, TableRef table, const OutputOptions& output) {
-  const FileFormat format = output.format_of_file();
+  output.format_of_file();  // A wrong name is reported before anything is read.
   ReadOptions& reading = table.reading;
   if (is_own_descriptor(output.path)) reading.upload = true;
   const bool retypes = !reading.types.empty() || !reading.nulls.empty() || !reading.date_format.empty();
   Json result;
   run_on_tables(context, "write", {&table, 1}, [&](Job& job) {
     OpenTable open = OpenTable::of(job, table);
+    const FileFormat format = output.format_of_file(open.rows.table ? &*open.rows.table : nullptr);
     WriteTarget target = WriteTarget::choose(job, open, format, retypes);
     TableFileOutput file(job, open.rows.readers(job).front(), output, reading.upload, open.paths());
     result = file.write(job, KeyedTable::scan(job, std::move(open), {}, std::move(target)));

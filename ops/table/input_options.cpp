@@ -108,6 +108,7 @@ void InputOptions::declare(OptionSet& options, bool writes) {
 void InputOptions::declare_for_saving(OptionSet& options) {
   declare_columns(options);
   declare_transfer(options, false, true);
+  options.finally([this, &options] { reading.named_columns = options.named_columns; });
 }
 
 void InputOptions::declare_columns(OptionSet& options) {
