@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "io/listing_cache.h"
 #include "io/missing.h"
+#include "io/output/managed_folder.h"
 
 namespace cleave::core {
 namespace {
@@ -98,6 +99,7 @@ OutputFolder::OutputFolder(OutputTarget target)
 
 void OutputFolder::prepare() {
   for (const std::string& input : target_.inputs) input_identities_.insert(identity_of(input));
+  refuse_managed_folder(folder_, target_.name);
   files_.make_folders(folder_, target_.name, made_folders_);
   ListingCache cache;
   if (!target_.manifest.empty()) cache.look_up({folder_, folder_ / manifest_name, folder_ / pending_name});

@@ -104,7 +104,10 @@ Listing list_files(Job& job, const std::vector<std::string>& arguments, const Re
 }  // namespace
 
 std::vector<Input> list_table(Job& job, const std::vector<std::string>& arguments, const ReadOptions& options) {
-  return list_files(job, arguments, options).inputs;
+  Listing listing = list_files(job, arguments, options);
+  if (!listing.opener || listing.opener->format->is_tree()) return std::move(listing.inputs);
+  // The files of such a table mean nothing on their own.
+  return {{.path = absolute_path(arguments.front()), .name = arguments.front(), .label = "."}};
 }
 
 /// Reads heads one by one while later files may need the first one's header, and then all others at once. Pipes are

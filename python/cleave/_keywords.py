@@ -69,6 +69,8 @@ class Reading(Selecting, total=False):
     encoding: str | None
     skip_bad_rows: Flag
     keep_blank_rows: Flag
+    sheet: str | None
+    table_version: Count
     upload: Flag
     chunk_size: Count
 

@@ -39,7 +39,7 @@ def test_a_real_delta_table():
     deltalake, pa = pytest.importorskip("deltalake"), pytest.importorskip("pyarrow")
     deltalake.write_deltalake("lake/t", pa.table({"id": [1, 2, 3, 4]}))
     deltalake.DeltaTable("lake/t").delete("id = 4")
-    assert "Delta Lake" in error("split", "lake/t", *HALVES)
+    assert "Delta Lake" in error("split", "lake/t/*.parquet", *HALVES)
     current = deltalake.DeltaTable("lake/t").file_uris()
     assert "Delta Lake" in cleave("split", *current, *HALVES).stderr
     assert sorted(rows_of(*current)) == ["1", "2", "3"]
