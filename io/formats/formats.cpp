@@ -10,11 +10,26 @@ const TableFormat* jsonl_format();
 const TableFormat* libsvm_format();
 const TableFormat* parquet_format();
 const TableFormat* arrow_format();
+const TableFormat* xlsx_format(const TableFormat& csv);
+const TableFormat* delta_format(const TableFormat& parquet);
+
+namespace {
+
+std::vector<const TableFormat*> built_in_formats() {
+  const TableFormat* csv = csv_format();
+  const TableFormat* parquet = parquet_format();
+  std::vector formats{csv, tsv_format(), jsonl_format(), libsvm_format(), parquet};
+  formats.push_back(xlsx_format(*csv));
+  formats.push_back(delta_format(*parquet));
+  formats.push_back(arrow_format());
+  return formats;
+}
+
+}  // namespace
 
 std::vector<const TableFormat*>& all_formats() {
   // Never destroyed, since threads may still be reading when the process exits.
-  static auto& formats =
-      *new std::vector{csv_format(), tsv_format(), jsonl_format(), libsvm_format(), parquet_format(), arrow_format()};
+  static auto& formats = *new std::vector(built_in_formats());
   return formats;
 }
 

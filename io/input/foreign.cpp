@@ -31,7 +31,9 @@ constexpr Signature signatures[] = {
     {"<!doctype html", "an HTML page, not a table; if it was downloaded, check the link"},
     {"<?xml ", "an XML document; save its table as CSV"},
     {"version https://git-lfs", "a Git LFS pointer; fetch the data with: git lfs pull"},
-    {"\xD0\xCF\x11\xE0", "an old Excel workbook (.xls) or another Office file; save its table as CSV"},
+    {"\xD0\xCF\x11\xE0",
+     "an old Excel workbook (.xls), one with a password, or another Office file; save it as .xlsx without a password, "
+     "or as CSV"},
     {"SQLite format 3\0"sv, "an SQLite database; export a table, as with: sqlite3 -header -csv"},
     {"\x89HDF\r\n", "an HDF5 file; export its table"},
     {"\x93NUMPY", "a NumPy array; export it as a table"},
@@ -51,17 +53,16 @@ struct Lakehouse {
   std::string_view log_folder;
   /// If not empty, the log's folder counts only with such a file in it.
   std::string_view log_file;
-  std::string_view reader;
+  std::string_view advice;
 
-  std::string problem() const {
-    return cat(name, " table, whose files may hold deleted and replaced rows; export its current rows with ", reader,
-               ", and give cleave those");
-  }
+  std::string problem() const { return cat(name, " table, whose files may hold deleted and replaced rows; ", advice); }
 };
 
-constexpr Lakehouse lakehouses[] = {{"a Delta Lake", "_delta_log", "", "deltalake or Spark"},
-                                    {"an Iceberg", "metadata", ".metadata.json", "PyIceberg or Spark"},
-                                    {"a Hudi", ".hoodie", "", "Spark"}};
+constexpr Lakehouse lakehouses[] = {
+    {"a Delta Lake", "_delta_log", "", "name its folder, unpacked and as the only input"},
+    {"an Iceberg", "metadata", ".metadata.json",
+     "export its current rows with PyIceberg or Spark, and give cleave those"},
+    {"a Hudi", ".hoodie", "", "export its current rows with Spark, and give cleave those"}};
 
 }  // namespace
 

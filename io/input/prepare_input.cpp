@@ -157,7 +157,7 @@ class Preparer {
     ArchiveModule::get().for_each_member(
         InputBytes(work_, zip), [&](const std::string& name, std::unique_ptr<Stream> content) {
           if (name == "[Content_Types].xml" || name == "mimetype")
-            fail(printable(zip.name), " is a workbook or a document; save its table as CSV");
+            fail(printable(zip.name), " is a document, or a damaged workbook; save its table as CSV");
           refuse_lakehouse_member(zip.name, name);
           if (!is_data_file(name)) return;
           if (compression_of_path(name) == Compression::zip)

@@ -32,6 +32,7 @@ bool can_copy_records(const Table& table, const std::optional<FileFormat>& to, b
 std::string part_extension(const Table* table, const std::optional<FileFormat>& to) {
   if (to || table == nullptr) return to.value_or(FileFormat{}).name();
   if (table->format->written_as != nullptr) return std::string(table->format->written_as->name);
+  if (table->files.front().input.origin) return table->format.name();
   // A name such as /dev/fd/63 or data.csv does not always tell what the file holds.
   const std::string own = extension_of(table->leading_label);
   const auto named = FileFormat::of_path("_." + own);

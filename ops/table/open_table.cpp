@@ -18,6 +18,17 @@ void warn_of_idle_options(Observer& observer, const Table& table) {
                                          {!has_lines && given.skip_bad_rows, flag("skip-bad-rows")}}) {
     if (is_idle) observer.warn(cat(mention, " has no effect on ", table.format.name(), " files"));
   }
+  const auto has_origin = [&](const TableFormat* format) {
+    return std::ranges::any_of(
+        table.files, [&](const TableFile& file) { return file.input.origin.value_or(table.format).format == format; });
+  };
+  for (const TableFormat* format : all_formats()) {
+    if (format->written_as == nullptr) continue;
+    for (const FormatOption& own : format->own_options) {
+      if (given.format_option(own.name) != nullptr && !has_origin(format))
+        observer.warn(cat(option(own.name), " has no effect on ", table.format.name(), " files"));
+    }
+  }
 }
 
 }  // namespace

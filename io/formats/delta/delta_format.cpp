@@ -6,6 +6,7 @@
 #include "io/formats/delta/conversion.h"
 #include "io/formats/delta/snapshot.h"
 #include "io/formats/delta/stored_file.h"
+#include "io/listing_cache.h"
 #include "io/output/writer.h"
 #include "io/table/open_table.h"
 
@@ -61,7 +62,7 @@ std::string without_last_slashes(const std::string& path) { return path.substr(0
 
 Input input_of(const Input& folder, const DataFile& file, std::uint64_t version) {
   Input input;
-  input.path = about(printable(folder.name), [&] { return checked_path(folder.path, file.path); });
+  input.path = file.path;
   const bool is_inside =
       input.path.starts_with(folder.path + "/") && input.path.find("/../", folder.path.size()) == std::string::npos;
   input.label = input.path.substr(is_inside ? folder.path.size() + 1 : input.path.rfind('/') + 1);
@@ -76,6 +77,21 @@ Input input_of(const Input& folder, const DataFile& file, std::uint64_t version)
          file.size);
   input.stamp = info.stamp;
   return input;
+}
+
+std::vector<Input> inputs_of(const Input& folder, const Snapshot& snapshot) {
+  std::set<std::string> parents;
+  for (const DataFile& file : snapshot.files) {
+    about(printable(folder.name), [&] { return checked_path(folder.path, file.path); });
+    parents.insert(file.path.substr(0, file.path.rfind('/')));
+  }
+  // On a store, one listing tells of a thousand files.
+  ListingCache cache;
+  cache.list({parents.begin(), parents.end()});
+  std::vector<Input> inputs;
+  inputs.reserve(snapshot.files.size());
+  for (const DataFile& file : snapshot.files) inputs.push_back(input_of(folder, file, snapshot.version));
+  return inputs;
 }
 
 /// Makes the table of a snapshot, file by file.
@@ -238,17 +254,14 @@ class DeltaFormat final : public TableFormat {
     Input& folder = listed.folder;
     folder.path = without_last_slashes(given.path);
     folder.name = without_last_slashes(given.name);
-    FileSystem& file_system = file_system_of(given.path);
-    if (file_system.stat(cat(folder.path, "/", delta_log_folder)).kind != FileInfo::folder) return std::nullopt;
+    if (file_system_of(given.path).stat(cat(folder.path, "/", delta_log_folder)).kind != FileInfo::folder)
+      return std::nullopt;
     const std::string* version = options.format_option(version_option);
     listed.snapshot = Snapshot::read(work, folder, version != nullptr ? parse_count(*version) : std::nullopt, parquet_);
 
     const Snapshot& snapshot = listed.snapshot;
     Listing listing;
-    listing.inputs.resize(snapshot.files.size());
-    file_system.for_each(snapshot.files.size(), [&](std::size_t i) {
-      listing.inputs[i] = input_of(folder, snapshot.files[i], snapshot.version);
-    });
+    listing.inputs = inputs_of(folder, snapshot);
     // A table needs a file, and all there is to one without rows is in its log.
     if (snapshot.files.empty()) listing.inputs.push_back(snapshot.last_entry);
     for (Input& input : listing.inputs) {
