@@ -9,8 +9,8 @@ namespace cleave::core {
 
 RequestMaker split_request, partition_request, sample_request, dedupe_request, audit_request, verify_request,
     describe_request, head_request, convert_request, graph_request, learn_request, lookalike_request, cluster_request,
-    load_request, save_request, frames_request, layout_request, rebalance_request, rename_request, drop_request,
-    jobs_request, cancel_request, nodes_request;
+    load_request, save_request, snapshot_request, restore_request, frames_request, layout_request, rebalance_request,
+    rename_request, drop_request, jobs_request, cancel_request, nodes_request;
 
 std::span<const Command> all_commands() {
   using enum Where;
@@ -30,6 +30,8 @@ std::span<const Command> all_commands() {
       {"cluster", cluster_request, "Show or end the cluster that --cluster names"},
       {"load", load_request, "Read files into a frame", shell},
       {"save", save_request, "Write a frame as one file", shell},
+      {"snapshot", snapshot_request, "Write frames to a folder, as they are held", shell},
+      {"restore", restore_request, "Bring the frames of a snapshot back", shell},
       {"frames", frames_request, "List the frames", shell},
       {"layout", layout_request, "Show a frame's chunks, encodings and nodes", shell},
       {"rebalance", rebalance_request, "Spread frames evenly over the nodes", shell},

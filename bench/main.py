@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import growing
 import labels
+import snapshots
 
 import cluster
 import iterate
@@ -27,6 +28,7 @@ SUITES: dict[str, Callable[[], None]] = {
     "growing": growing.growing,
     "text": text.text,
     "cluster": cluster.cluster,
+    "snapshots": snapshots.snapshots,
     "graphs": iterate.graphs,
     "linear": iterate.linear,
     "python": libraries.python,

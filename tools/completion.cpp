@@ -51,7 +51,8 @@ Names candidates(Session& session, const Names& words, const std::string& typed)
     return option.takes == path || option.takes == paths ? path_names(typed) : Names{};
   }
   if (typed.starts_with('-')) return options;
-  const bool wants_frame = words[0] != "load" && (words.size() == 1 || words[0] == "drop");
+  const bool starts_with_frame = words[0] != "load" && words[0] != "snapshot" && words[0] != "restore";
+  const bool wants_frame = words.size() == 1 ? starts_with_frame : words[0] == "drop" || words[0] == "snapshot";
   Names names;
   for (const core::FrameEntry& frame : core::list_frames(*session.node())) {
     if (wants_frame && frame.name.starts_with(typed)) names.push_back(frame.name);

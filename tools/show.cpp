@@ -126,6 +126,11 @@ std::string answer_text(std::string_view command, const Json& result) {
 /// What a command that did something says about it.
 std::string summary_text(const Json& result, const Display& display) {
   if (result.contains("parts")) return parts_text(result, display);
+  if (result.contains("snapshot")) {
+    return cat(core::printable(result["snapshot"].get<std::string>()), ": ", count_of(result["frames"].size(), "frame"),
+               ", ", core::size_text(result["bytes"]), "\n");
+  }
+  if (result.contains("frames")) return frames_text(result);
   if (result.contains("file")) {
     const std::string file = result["file"];
     return file == "-" || file.starts_with("/dev/") ? ""

@@ -96,6 +96,17 @@ class Cluster:
         """The names of all frames."""
         return [frame["name"] for frame in self.run("frames")["frames"]]
 
+    def snapshot(
+        self, folder: Path, *frames: str | Frame, force: bool = False, download: bool = False
+    ) -> dict[str, Any]:
+        """Writes these frames, or else all, to a folder, and returns once they are on the disk."""
+        return self.run("snapshot", folder, *frames, force=force, download=download)
+
+    def restore(self, folder: Path, *names: str, force: bool = False, upload: bool = False) -> dict[str, Frame]:
+        """Brings back these frames of a snapshot, or else all."""
+        restored = self.run("restore", folder, *names, force=force, upload=upload)["frames"]
+        return {frame["name"]: self.frame(frame["name"]) for frame in restored}
+
     def close(self) -> None:
         """Lets go of the connection. A cluster that was running before keeps its frames."""
         self._open = None
