@@ -7,7 +7,7 @@ set(test_environment CLEAVE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} CLEAVE_TEST_DA
                      CXX=${CMAKE_CXX_COMPILER} CPATH=$<TARGET_PROPERTY:cereal::cereal,INTERFACE_INCLUDE_DIRECTORIES>)
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
-add_executable(unit_tests support/main.cpp support/frames.cpp support/simulated_network.cpp ${unit_sources})
+add_executable(unit_tests support/main.cpp support/frames.cpp support/simulated_disk.cpp support/simulated_network.cpp ${unit_sources})
 target_link_libraries(unit_tests PRIVATE cleave cleave_internal doctest::doctest nlohmann_json::nlohmann_json PkgConfig::hwy
                                          PkgConfig::zmq)
 target_compile_options(unit_tests PRIVATE -Og)
@@ -15,6 +15,9 @@ target_precompile_headers(unit_tests PRIVATE ../cmake/precompiled.h)
 
 add_library(test_plugin MODULE support/test_plugin.cpp)
 target_link_libraries(test_plugin PRIVATE cleave cleave_internal)
+
+add_library(test_shim MODULE support/test_shim.cpp)
+target_link_libraries(test_shim PRIVATE cleave_internal ${CMAKE_DL_LIBS})
 
 add_subdirectory(fuzz)
 

@@ -13,6 +13,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("CLEAVE_BIN", ROOT / "build/bin"))
 CLEAVE = str(BIN / "cleave")
+SHIM = BIN.parent / "lib/libtest_shim.so"
 FLOWERS = ROOT / "examples/flowers.csv"
 SANITIZED = os.environ.get("CLEAVE_SANITIZED") == "1"
 _numbers = itertools.count()
