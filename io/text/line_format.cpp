@@ -71,8 +71,16 @@ void LineFormat::cut_into_pieces(Job& /*job*/, Table& table, std::uint64_t usual
 ParsedPiece LineFormat::read_columns(const Work& work, const Table& table, const Piece& piece,
                                      std::span<const ColumnRead> reads) const {
   const TableFile& file = table.files[piece.file];
-  Records records = read_rows(work, table, piece, !reads.empty() && !file.dialect.separator.empty());
-  if (!piece.kept.empty()) records.keep(piece.kept_rows());
+  const bool with_fields = !reads.empty() && !file.dialect.separator.empty();
+  const Array<std::uint32_t> kept = piece.kept.empty() ? Array<std::uint32_t>() : piece.kept_rows();
+  if (with_fields && !kept.empty() && 4 * kept.size() < piece.rows && piece.record_ends != RecordEnds::unknown) {
+    Records few = Records::read_some(work, table, piece, kept);
+    Block chunks = parse(few, table, file, reads);
+    // A fault needs its line, which the whole piece tells.
+    if (!few.report.fault) return {std::move(few.report), std::move(chunks)};
+  }
+  Records records = read_rows(work, table, piece, with_fields);
+  if (!piece.kept.empty()) records.keep(kept);
   Block chunks = records.report.fault ? Block() : parse(records, table, file, reads);
   return {std::move(records.report), std::move(chunks)};
 }

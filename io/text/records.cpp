@@ -1,6 +1,7 @@
 #include "io/text/records.h"
 
 #include "base/text.h"
+#include "frame/chunk.h"
 #include "frame/chunk_format.h"
 #include "io/table/input_checksum.h"
 #include "io/text/line_format.h"
@@ -88,7 +89,7 @@ class PieceReader {
   }
 
   /// A piece whose rows end in line feeds needs no second look at its fields.
-  Buffer read_by_feeds() && {
+  Buffer read_by_feeds() {
     CLEAVE_ASSERT(piece_.exact && piece_.rows);
     read_bytes();
     const std::size_t size = bytes().size();
@@ -98,6 +99,19 @@ class PieceReader {
         draft.offsets()[*piece_.rows] != size)
       fail_changed(file_.input);
     return std::move(draft).finish();
+  }
+
+  Records read_some(std::span<const std::uint32_t> rows) && {
+    const Buffer some = take(read_by_feeds(), rows);
+    const Values records = decode(some);
+    out_.bytes = Array<char>(sizeof(ChunkHeader));
+    for (const std::string_view record : records.texts) out_.bytes.append(record);
+    out_.text = bytes();
+    out_.marks = scan(out_.text, file_.dialect, true);
+    if (out_.marks.records() != rows.size()) fail_changed(file_.input);
+    keep_rows(rows.size());
+    if (out_.report.fault || out_.rows() != rows.size()) fail_changed(file_.input);
+    return std::move(out_);
   }
 
  private:
@@ -261,6 +275,11 @@ Records Records::read(const Work& work, const Table& table, const Piece& piece, 
   return PieceReader(work, table, piece, with_fields).read();
 }
 
+Records Records::read_some(const Work& work, const Table& table, const Piece& piece,
+                           std::span<const std::uint32_t> rows) {
+  return PieceReader(work, table, piece, true).read_some(rows);
+}
+
 void Records::keep(std::span<const std::uint32_t> rows) {
   for (Array<std::uint32_t>* by_row : {&starts, &marks.line_ends, &marks.separators_before}) {
     for (std::size_t i = 0; i < rows.size(); ++i) (*by_row)[i] = (*by_row)[rows[i]];
@@ -275,7 +294,7 @@ std::string_view Records::line_end(std::size_t row, bool plain_line_ends) const 
 Buffer Records::read_chunk(const Work& work, const Table& table, const Piece& piece, bool plain_line_ends) {
   PieceReader reader(work, table, piece, false);
   return piece.record_ends != RecordEnds::unknown && !plain_line_ends
-             ? std::move(reader).read_by_feeds()
+             ? reader.read_by_feeds()
              : std::move(reader).read().into_chunk(plain_line_ends);
 }
 

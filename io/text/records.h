@@ -9,6 +9,10 @@ namespace cleave::core {
 struct Records {
   /// Bad input ends up in `report.fault`. A piece that was scanned before must come out the same, or this throws.
   static Records read(const Work& work, const Table& table, const Piece& piece, bool with_fields);
+  /// Some rows of a scanned piece whose `record_ends` are known, with their fields. The other rows are not looked at,
+  /// so offsets into the file are lost.
+  static Records read_some(const Work& work, const Table& table, const Piece& piece,
+                           std::span<const std::uint32_t> rows);
   /// A scanned piece as a chunk of plain texts. Where nothing is left out, its bytes are not copied again.
   static Buffer read_chunk(const Work& work, const Table& table, const Piece& piece, bool plain_line_ends);
 
