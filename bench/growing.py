@@ -1,4 +1,4 @@
-"""What it costs to extend a split by a tenth."""
+"""What it costs to extend a split by a tenth, and to take some rows of a table."""
 
 import shutil
 from collections.abc import Iterator
@@ -18,6 +18,7 @@ CASES = [
     ("csv", "", "", True),
     ("parquet", "", "", False),
 ]
+CONDITIONS = ["age >= 30", "country IN ('AK', 'HO') AND note LIKE '%card%'"]
 
 
 def growing() -> None:
@@ -47,3 +48,11 @@ def growing() -> None:
 
     show(["Table", "Fresh split", "`--extend`, against that", "Peak"], rows())
     shutil.rmtree(OLD)
+
+    def filtered() -> Iterator[list[object]]:
+        split = partial(process, BIN / "cleave", "split", DATA / "grown.csv", "--ratios", "0.8", "-o", OUT)
+        for condition in CONDITIONS:
+            whole, some = race(split, partial(split, "--where", condition))
+            yield [f"`{condition}`", ratio(some, whole)]
+
+    show(["`--where`", "Against the split of all rows"], filtered())

@@ -72,9 +72,10 @@ class OldRows {
     rows_.reserve(bytes_of(sections) / sizeof(SentRow));
     for (const Buffer& section : sections) rows_.append(section.as<SentRow>());
     CLEAVE_ASSERT(rows_.size() < taken);
-    slots_.resize(std::bit_ceil(4 * rows_.size() + 1), none);
+    slots_.resize(std::bit_ceil(3 * rows_.size() + 1), none);
     next_.resize(rows_.size());
     for (auto row = static_cast<std::uint32_t>(rows_.size()); row-- > 0;) {
+      __builtin_prefetch(&slots_[rows_[row - std::min(row, 16U)].high & (slots_.size() - 1)]);
       next_[row] = std::exchange(slot_of(rows_[row]), row);
       if (next_[row] != none && bits_.place(rows_[next_[row]]) != bits_.place(rows_[row])) ++scattered_twins;
     }
@@ -88,6 +89,16 @@ class OldRows {
     // The last twin stays in its slot, since other rows may have been put behind it.
     if (const std::uint32_t next = std::exchange(next_[slot], taken); next != none) slot = next;
     return twin;
+  }
+  /// Brings what take() will look at for these rows into the cache, all at once and not one miss after another.
+  void prefetch(std::span<const SentRow> rows) const {
+    const std::size_t mask = slots_.size() - 1;
+    for (const SentRow& row : rows) __builtin_prefetch(&slots_[row.high & mask]);
+    for (const SentRow& row : rows) {
+      const std::size_t first = std::min<std::size_t>(slots_[row.high & mask], rows_.size());
+      __builtin_prefetch(rows_.data() + first);
+      __builtin_prefetch(next_.data() + first);
+    }
   }
   /// `row` counts through all sections.
   bool is_taken(std::size_t row) const { return next_[row] == taken; }
@@ -112,11 +123,12 @@ class OldRows {
 };
 
 /// One section of answers for each section of rows. `place_of` gives a row's answer, if it gets one.
-Block answer(std::span<const Buffer> asked, TailBits bits, auto place_of) {
+Block answer(std::span<const Buffer> asked, TailBits bits, auto prepare, auto place_of) {
   Array<Answer> answers;
   answers.reserve(bytes_of(asked) / sizeof(SentRow));
   std::vector<std::size_t> ends;
   for (const Buffer& section : asked) {
+    prepare(section.as<SentRow>());
     for (const SentRow& row : section.as<SentRow>()) {
       if (const std::optional<std::uint32_t> place = place_of(row)) answers.push_back({bits.row(row), *place});
     }
@@ -160,12 +172,13 @@ struct PairRows {
       ++found.kept[bits.place(*twin)];
       return bits.place(*twin);
     };
-    work.put(found_set, receiver, answer(std::span(sections).subspan(old_sections.size()), bits, place_of_twin),
-             Keep::while_room);
+    const auto prefetch = [&](std::span<const SentRow> rows) { old.prefetch(rows); };
+    work.put(found_set, receiver,
+             answer(std::span(sections).subspan(old_sections.size()), bits, prefetch, place_of_twin), Keep::while_room);
     const auto place_if_lost = [&, next = std::size_t{0}](const SentRow& row) mutable {
       return old.is_taken(next++) ? std::nullopt : std::optional(bits.place(row));
     };
-    work.put(lost_set, receiver, answer(old_sections, bits, place_if_lost), Keep::while_room);
+    work.put(lost_set, receiver, answer(old_sections, bits, [](auto /*rows*/) {}, place_if_lost), Keep::while_room);
     return found;
   }
   static void reduce(Found& left, const Found& right) {

@@ -3,6 +3,7 @@
 #include "frame/chunk.h"
 #include "io/table/table.h"
 #include "mrtask/runtime/task.h"
+#include "split/assignment.h"
 #include "split/keys/map_chunks.h"
 
 namespace cleave::core {
@@ -49,13 +50,11 @@ std::size_t RowSubset::chunk_of(std::size_t chunk, const Layout& own) const {
 }
 
 Array<std::uint32_t> RowSubset::rows_in(const Buffer& numbers) const {
-  Array<std::uint32_t> rows = decode_ids(numbers);
-  std::size_t count = 0;
-  for (std::uint32_t row = 0; row < rows.size(); ++row) {
-    const bool belongs = (rows[row] == number_) == is_wanted_;
-    rows[count] = row;
-    count += belongs ? 1 : 0;
-  }
+  Array<std::uint32_t> marks = decode_ids(numbers);
+  std::ranges::transform(marks, marks.begin(),
+                         [number = number_](std::uint32_t own) { return own == number ? 1U : 0U; });
+  Array<std::uint32_t> rows(marks.size());
+  const std::size_t count = find_rows_with(marks, is_wanted_ ? 1 : 0, rows.data());
   rows.resize(count);
   return rows;
 }
