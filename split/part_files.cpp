@@ -27,6 +27,7 @@ std::vector<std::string> stems_for(const std::vector<std::string>& inputs, const
 }  // namespace
 
 std::string FileLayout::name_of(const Part& part) const {
+  if (extension.empty()) return part.name + "/";
   return cat(part.name, part.is_folder ? "/part-0." : ".", extension);
 }
 

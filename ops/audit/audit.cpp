@@ -14,7 +14,10 @@ namespace fs = std::filesystem;
 /// A folder without a manifest has a part for each of its files and folders.
 std::vector<TableRef> parts_in(Job& job, const TableRef& folder) {
   std::vector<TableRef> parts;
-  for (const Input& input : list_table(job, folder.paths, folder.reading)) {
+  // A folder of files is listed as one input, so a pattern finds the folders in it.
+  const bool has_trees = tree_format_of(folder.reading) != nullptr;
+  const auto paths = has_trees ? std::vector<std::string>{fs::path(folder.name()) / "*/"} : folder.paths;
+  for (const Input& input : list_table(job, paths, folder.reading)) {
     const std::string part = fs::path(folder.name()) / *fs::path(input.label).begin();
     if (parts.empty() || parts.back().name() != part) parts.push_back({std::nullopt, {part}, folder.reading});
   }

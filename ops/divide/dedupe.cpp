@@ -43,6 +43,8 @@ void DedupeRequest::declare_division(OptionSet& options, std::vector<GivenOption
       fail_usage(option("against-on"), " names the other table's columns; name this one's with ", option("on"), ", ",
                  option("similar"), " or ", option("overlap"));
     }
+    if (const TableFormat* tree = tree_format_of(input.reading); tree != nullptr && arguments().empty())
+      on_.emplace_back(tree->content_column);
   });
 }
 
@@ -65,8 +67,14 @@ Outline DedupeRequest::outline() const {
 std::vector<std::string> DedupeRequest::prepare(const Context& context) {
   if (against_.empty()) return {};
   const std::string hint = against_on_.empty() ? cat(" (", option("against-on"), " names its own columns)") : "";
-  KeyFile file = read_listed_keys(context, input.side_table(context, against_),
-                                  against_on_.empty() ? arguments() : against_on_, hint);
+  const TableRef other = input.side_table(context, against_);
+  const TableFormat* tree = tree_format_of(input.reading);
+  if (tree != nullptr && tree_format_of(other.reading) == nullptr &&
+      std::ranges::count(on_, tree->content_column) > 0) {
+    fail_usage("the content of files is compared with that of another folder, which ", printable(against_.front()),
+               " is not; to match a list of files, add ", option("on", tree->name_column));
+  }
+  KeyFile file = read_listed_keys(context, other, against_on_.empty() ? arguments() : against_on_, hint);
   listed_ = std::move(file.keys);
   return std::move(file.paths);
 }

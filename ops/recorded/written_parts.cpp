@@ -1,5 +1,6 @@
 #include "ops/recorded/written_parts.h"
 
+#include "io/table/content_column.h"
 #include "io/table/open_table.h"
 #include "ops/frames/held_tables.h"
 
@@ -23,6 +24,7 @@ WrittenParts WrittenParts::open(Job& job, const RecordedResult& result, std::spa
   const std::vector<std::uint32_t>& written = input.rows.table ? input.rows.table->selected : input.rows.columns;
   std::ranges::copy_if(table.selected, std::back_inserter(parts.columns),
                        [&](std::uint32_t column) { return !table.is_from_folders(column); });
+  if (const auto content = unselected_content(table)) parts.columns.push_back(*content);
   if (tag && !parts.columns.empty()) parts.tag = by_place ? parts.columns.back() : match_column(table.names(), *tag);
   if (parts.tag) {
     table.head.names[*parts.tag] = *tag;

@@ -83,8 +83,12 @@ KeyStream KeyedTable::stream(std::span<const std::uint32_t> columns) const {
 std::vector<ManifestInput> KeyedTable::inputs() const {
   if (!rows.table) return {};
   std::vector<ManifestInput> files;
-  for (const TableFile& file : rows.table->files)
-    files.push_back({file.input.label, file.rows, file.input.content.bytes, input_checksum_text(file.input.content)});
+  for (const TableFile& file : rows.table->files) {
+    const Written& content = file.input.content;
+    const bool is_listing = rows.table->format->is_tree();
+    files.push_back({file.input.label, file.rows, content.bytes,
+                     is_listing ? checksum_text(content.checksum) : input_checksum_text(content)});
+  }
   return files;
 }
 

@@ -16,17 +16,19 @@ KeyFile read_keys(Job& job, const TableRef& file, const std::vector<std::string>
   if (asked.size() == 1) table = as_list_of(std::move(table), asked);
   if (asked.empty() && table.rows.table) find_all_columns(job, *table.rows.table);
   std::vector<std::string> paths = table.paths();
+  // The spelling of a file's content would be all its bytes.
+  const bool has_spellings = tree_format_of(file.reading) == nullptr;
   const std::vector<std::string> names = table.names();
   const std::vector<std::string>& on = asked.empty() || (names.size() == 1 && asked.size() == 1) ? names : asked;
   std::vector<KeyColumn> columns;
   try {
-    for (const bool as_spelled : {false, true}) add_key_columns(names, on, as_spelled, columns);
+    for (const bool as_spelled : {false, has_spellings}) add_key_columns(names, on, as_spelled, columns);
   } catch (const Error& error) {
     fail(printable(file.name()), ": ", error.what(), hint);
   }
   const Keys keys = KeyedTable::scan(job, std::move(table), columns).keys;
   KeyFrame both = keys.find(on);
-  std::ranges::copy(keys.find(on, true).columns, std::back_inserter(both.columns));
+  std::ranges::copy(keys.find(on, has_spellings).columns, std::back_inserter(both.columns));
   KeyIndex index = KeyIndex::build(job, both);
   return {{std::move(index.schema), std::move(index.keys)}, std::move(paths)};
 }

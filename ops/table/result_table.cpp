@@ -13,7 +13,9 @@ TableFileOutput::TableFileOutput(Job& job, NodeId reader, const OutputOptions& o
 
 Json TableFileOutput::write(Job& job, const KeyedTable& table, const Plan& plan) {
   const RowsToWrite rows = RowsToWrite::of(table);
-  std::vector<PartFile> files{{0, std::filesystem::path(path_).filename(), plan.parts.front().rows}};
+  const std::filesystem::path path = path_;
+  const std::string name = path.has_filename() ? path.filename() : path.parent_path().filename() / "";
+  std::vector<PartFile> files{{0, name, plan.parts.front().rows}};
   move_rows(job, rows.rows, plan, rows.plan, {}, {&writer_, 1}, output_, files);
   if (!table.rejected.empty()) output_.add(std::string(rejected_name), table.rejected);
   output_.publish();

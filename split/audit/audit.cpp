@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "io/format.h"
 #include "split/audit/drift.h"
 #include "split/audit/overlap.h"
 #include "split/audit/time_ranges.h"
@@ -83,7 +84,8 @@ void add_result(Json about, const Overlap& overlap, const char* list, Json& repo
 
 /// Rows that are equal are also equal once normalised, so parts that share none take a single pass.
 void check_rows(Job& job, const Parts& parts, const AuditSpec& spec, Json& report) {
-  const KeyFrame rows{parts.frame, parts.columns};
+  const KeyFrame rows =
+      parts.format_column(&FormatTraits::content_column).value_or(KeyFrame{parts.frame, parts.columns});
   const Overlap normalized = find_overlap(job, parts, rows, {.with_parts_aside = true, .normalize = true});
   const bool may_differ = normalized.keys > 0 && has_text(parts) && !spec.normalize;
   const Overlap equal = may_differ ? find_overlap(job, parts, rows, {.with_parts_aside = true}) : normalized;

@@ -1,5 +1,6 @@
 #include "split/audit/checksums.h"
 
+#include "io/tree.h"
 #include "mrtask/runtime/task.h"
 
 namespace cleave::core {
@@ -9,10 +10,16 @@ struct MeasureFiles {
   static constexpr std::string_view name = "audit.measure_files";
 
   std::vector<std::string> paths;
+  std::vector<std::string> expected;
 
   std::optional<Written> map(Work& work, std::size_t item, const Block& /*inputs*/) const {
-    if (stat_file(paths[item]).kind != FileInfo::file) return std::nullopt;
-    return measure_file(paths[item], [&] { work.throw_if_cancelled(); });
+    const std::string& path = paths[item];
+    const auto between_blocks = [&] { work.throw_if_cancelled(); };
+    if (stat_file(path).kind != (is_tree_name(path) ? FileInfo::folder : FileInfo::file)) return std::nullopt;
+    if (!is_tree_name(path)) return measure_file(path, between_blocks);
+    const Written stamps = measure_stamps(path);
+    const bool is_as_expected = item < expected.size() && expected[item] == checksum_text(stamps.checksum);
+    return is_as_expected ? stamps : measure_contents(path, between_blocks);
   }
 };
 
@@ -30,9 +37,10 @@ struct ReadManifest {
 }  // namespace
 
 std::vector<std::optional<Written>> measure_files(Job& job, const std::vector<std::string>& paths,
-                                                  std::span<const NodeId> readers) {
+                                                  std::span<const NodeId> readers,
+                                                  const std::vector<std::string>& expected) {
   job.stage("checking files");
-  return run(job, MeasureFiles{paths}, spread(paths.size(), readers));
+  return run(job, MeasureFiles{paths, expected}, spread(paths.size(), readers));
 }
 
 std::optional<std::string> read_manifest(Job& job, NodeId reader, const std::string& path) {

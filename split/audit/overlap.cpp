@@ -1,12 +1,13 @@
 #include "split/audit/overlap.h"
 
-#include <cereal/types/set.hpp>
+#include <cereal/types/map.hpp>
 
 #include "base/radix_sort.h"
 #include "base/random.h"
 #include "frame/chunk.h"
 #include "frame/value_json.h"
 #include "frame/value_order.h"
+#include "io/format.h"
 #include "mrtask/runtime/exchange.h"
 #include "mrtask/runtime/task.h"
 #include "split/keys/ordinals.h"
@@ -179,15 +180,21 @@ struct FindConflicts {
 
 struct Example {
   Block values;
-  std::set<std::uint32_t> parts;
+  /// Each with the name of its first such row, if those are wanted.
+  std::map<std::uint32_t, Buffer> parts;
 };
 
 struct FindExamples {
   static constexpr std::string_view name = "audit.find_examples";
   Fingerprinter hasher;
   std::vector<std::uint64_t> hashes;
+  std::optional<KeyFrame> row_names;
 
-  std::vector<Need> needs(std::size_t chunk) const { return hasher.needs(chunk); }
+  std::vector<Need> needs(std::size_t chunk) const {
+    std::vector<Need> all = hasher.needs(chunk);
+    if (row_names) all.push_back(row_names->needs(chunk).front());
+    return all;
+  }
 
   std::vector<Example> map(Work& /*work*/, std::size_t /*chunk*/, const Block& inputs) const {
     std::vector<Example> examples(hashes.size());
@@ -195,7 +202,8 @@ struct FindExamples {
       const auto wanted = std::ranges::find(hashes, print.high);
       if (wanted == hashes.end()) return;
       Example& example = examples[wanted - hashes.begin()];
-      example.parts.insert(print.part);
+      if (!example.parts.contains(print.part))
+        example.parts[print.part] = row_names ? take(inputs.back(), {&row, 1}) : Buffer();
       while (example.values.size() < hasher.key.columns.size())
         example.values.push_back(take(inputs[example.values.size()], {&row, 1}));
     });
@@ -225,11 +233,19 @@ Overlap find_overlap(Job& job, const Parts& parts, const KeyFrame& key, const Ov
   CLEAVE_ASSERT(conflicts.rows >= 2 * conflicts.keys);
   Overlap overlap{conflicts.keys, conflicts.rows};
   if (conflicts.keys == 0) return overlap;
-  for (const Example& example : run(job, FindExamples{hasher, conflicts.hashes}, prints.senders)) {
+  // The content of a file tells a reader nothing, but its names do.
+  const auto content = parts.format_column(&FormatTraits::content_column);
+  const bool is_content =
+      content && !rules.times && content->columns == key.columns && content->frame.set == key.frame.set;
+  const auto row_names = is_content ? parts.format_column(&FormatTraits::name_column) : std::nullopt;
+  for (const Example& example : run(job, FindExamples{hasher, conflicts.hashes, row_names}, prints.senders)) {
     Json& shown = overlap.examples.emplace_back(Json{{"values", Json::object()}, {"parts", Json::array()}});
-    for (std::size_t i = 0; i < example.values.size(); ++i)
+    for (std::size_t i = 0; i < example.values.size() && !row_names; ++i)
       shown["values"][key.field(i).name] = values_json(key.field(i), example.values[i])[0];
-    for (const std::uint32_t part : example.parts) shown["parts"].push_back(parts.names[part]);
+    for (const auto& [part, row_name] : example.parts) {
+      shown["parts"].push_back(parts.names[part]);
+      if (row_names) shown["values"][row_names->field().name].push_back(values_json(row_names->field(), row_name)[0]);
+    }
   }
   return overlap;
 }

@@ -9,6 +9,7 @@
 #include "frame/value_text.h"
 #include "frame/values.h"
 #include "frame/widen.h"
+#include "io/format.h"
 #include "mrtask/runtime/task.h"
 #include "split/keys/key_index.h"
 #include "split/keys/key_text.h"
@@ -66,6 +67,7 @@ FrameInfo align(Job& job, const std::vector<PartRows>& tables) {
     lacked.insert(names.back().begin(), names.back().end());
   }
   FrameInfo all{job.new_set()};
+  all.format_notes = tables.front().frame.format_notes;
   std::vector<std::uint8_t> by_text;
   for (const Field& field : tables.front().frame.schema) {
     if (!std::ranges::all_of(names, [&](const auto& own) { return match_column(own, field.name).has_value(); }))
@@ -139,6 +141,14 @@ std::optional<Stage> stage_of(std::string_view name) {
     if (const auto own = stage_of_word(word)) stage = own;
   }
   return stage;
+}
+
+std::optional<KeyFrame> Parts::format_column(std::string_view FormatTraits::* which) const {
+  const TableFormat* format = format_of_notes(frame.format_notes);
+  if (format == nullptr || (format->*which).empty()) return std::nullopt;
+  const auto found = std::ranges::find(frame.schema, format->*which, &Field::name);
+  if (found == frame.schema.end()) return std::nullopt;
+  return KeyFrame{frame, {static_cast<std::uint32_t>(found - frame.schema.begin())}};
 }
 
 Parts Parts::of_rows(Job& job, const std::vector<PartRows>& tables, std::vector<std::string> names) {

@@ -8,6 +8,8 @@
 
 namespace cleave::core {
 
+struct FormatTraits;
+
 /// What a part is for, in the order of time.
 enum class Stage : std::uint8_t { train, valid, test };
 /// What a name such as X_train.csv, data/dev/ or t.test says, if anything.
@@ -28,6 +30,8 @@ struct Parts {
 
   KeyFrame find(std::span<const std::string> arguments) const { return keys().find(arguments); }
   Keys keys() const { return {names_of(frame.schema), frame, {}, Keep::while_few}; }
+  /// The column that a trait of their format names, if they have it.
+  std::optional<KeyFrame> format_column(std::string_view FormatTraits::* which) const;
   /// Rows that a split set aside take part only in the search for identical rows.
   bool is_aside(std::size_t part) const { return !aside.empty() && aside[part] != 0; }
 
