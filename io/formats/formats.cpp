@@ -10,6 +10,7 @@ const TableFormat* jsonl_format();
 const TableFormat* libsvm_format();
 const TableFormat* parquet_format();
 const TableFormat* arrow_format();
+const TableFormat* webdataset_format();
 const TableFormat* xlsx_format(const TableFormat& csv);
 const TableFormat* delta_format(const TableFormat& parquet);
 
@@ -21,6 +22,7 @@ std::vector<const TableFormat*> built_in_formats() {
   std::vector formats{csv, tsv_format(), jsonl_format(), libsvm_format(), parquet};
   formats.push_back(xlsx_format(*csv));
   formats.push_back(delta_format(*parquet));
+  formats.push_back(webdataset_format());
   formats.push_back(arrow_format());
   return formats;
 }

@@ -43,9 +43,7 @@ constexpr Signature signatures[] = {
     {"Obj\x01\x04", "an Avro file; convert it first"},
     {"Obj\x01\x06", "an Avro file; convert it first"},
     {"7z\xBC\xAF", "a 7z archive; unpack it first"},
-    {"Rar!\x1A", "a RAR archive; unpack it first"},
-    {"ustar\0"sv, "a tar archive; unpack it first", 257},
-    {"ustar  \0"sv, "a tar archive; unpack it first", 257}};
+    {"Rar!\x1A", "a RAR archive; unpack it first"}};
 
 /// A table whose log says which of its files count.
 struct Lakehouse {

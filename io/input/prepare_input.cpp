@@ -129,6 +129,7 @@ class Preparer {
     if (compression != Compression::none)
       stream = std::make_unique<PeekedStream>(decompress(std::move(stream), compression, input.name));
     settle_format(input, stream->start());
+    if (input.format->takes_compression && compression == Compression::gzip) input.format.compression = compression;
     if (input.format->is_binary) return {spool(std::move(input), *stream, &stored_bytes, false)};
     if (!options_.encoding.empty())
       stream = std::make_unique<PeekedStream>(transcode(std::move(stream), options_.encoding, input.name));

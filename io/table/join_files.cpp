@@ -22,7 +22,7 @@ void tell_remarks(const std::vector<Input>& inputs, const std::vector<FileHead>&
   for (std::size_t i = 0; i < heads.size(); ++i) {
     for (const std::string& note : heads[i].notes) tell(printable(inputs[i].name), note, &Observer::note);
     for (const auto& [line, warning] : heads[i].warnings)
-      tell(cat(printable(inputs[i].name), ", line ", line), warning, &Observer::warn);
+      tell(cat(printable(inputs[i].name), line > 0 ? cat(", line ", line) : ""), warning, &Observer::warn);
   }
 }
 

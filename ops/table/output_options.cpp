@@ -9,7 +9,9 @@ namespace {
 FileFormat writable(const FileFormat& format) {
   if (format->written_as != nullptr) fail_usage(format->name, " is only read; write ", format_names(true));
   if (format.compression == Compression::zip) fail_usage("zip is only read; write .gz or .zst");
-  if (format->is_binary && format.compression != Compression::none)
+  if (format->takes_compression && format.compression != Compression::none && format.compression != Compression::gzip)
+    fail_usage(format.name(), " is only read; write ", format->name, " or ", format->name, ".gz");
+  if (format->is_binary && !format->takes_compression && format.compression != Compression::none)
     fail_usage(format.name(), " would be of no use, since the format has its own compression");
   return format;
 }

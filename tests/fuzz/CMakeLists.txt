@@ -18,3 +18,4 @@ add_fuzzer(workbook io/formats/xlsx/cell_text.cpp io/text/time_parser.cpp frame/
            frame/value_order.cpp frame/value_text.cpp frame/values.cpp)
 add_fuzzer(delta io/formats/delta/bitmap.cpp io/formats/delta/schema.cpp io/text/cell.cpp io/text/time_parser.cpp
            frame/arrow/arrow_type.cpp frame/encode.cpp frame/decode.cpp frame/kernels.cpp frame/schema.cpp frame/values.cpp)
+add_fuzzer(tar io/formats/webdataset/samples.cpp io/formats/webdataset/tar.cpp)
