@@ -68,6 +68,7 @@ endfunction()
 
 add_subdirectory(tools)
 add_module(archive io/compress PkgConfig::archive)
+add_module(image io/image PkgConfig::image_decoders)
 add_module(avro io/formats/avro PkgConfig::isal Snappy::snappy)
 add_module(curl io/http CURL::libcurl)
 add_module(s3 io/s3 PkgConfig::expat)

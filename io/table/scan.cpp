@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "io/filter/filter_rows.h"
+#include "io/image/image_columns.h"
 #include "io/input/read_hints.h"
 #include "io/table/input_checksum.h"
 #include "io/table/open_table.h"
@@ -208,7 +209,8 @@ class Scanner {
         const Evidence& own = reports_[out_.frame.blocks[chunk]].evidence[read_of[i]];
         if (own == kept[i].evidence) continue;
         const auto forced = table_.forced_types[kept[i].column];
-        if (Reading::of(own, forced) != Reading::of(kept[i].evidence, forced)) columns.push_back(i);
+        const bool lacks_hashes = own.has(Evidence::image) != kept[i].evidence.has(Evidence::image);
+        if (lacks_hashes || Reading::of(own, forced) != Reading::of(kept[i].evidence, forced)) columns.push_back(i);
       }
       if (columns.empty()) continue;
       columns_by_chunk.emplace_back(chunk, std::move(columns));
@@ -301,6 +303,7 @@ void settle_pieces(Job& job, Table& table) {
 }
 
 std::vector<ColumnRead> selected_reads(const Table& table, bool kept, bool shown) {
+  const std::vector<std::uint32_t> images = image_columns_among(table.names(), table.options.image_columns);
   std::vector<ColumnRead> reads;
   for (const std::uint32_t column : table.selected) {
     if (shown && !is_utf8(table.names()[column])) {
@@ -308,6 +311,7 @@ std::vector<ColumnRead> selected_reads(const Table& table, bool kept, bool shown
            option("encoding", "windows-1252"));
     }
     reads.push_back({.column = column, .shown = shown, .kept = kept, .may_nest = shown});
+    reads.back().hashes_images = std::ranges::binary_search(images, column);
   }
   return reads;
 }

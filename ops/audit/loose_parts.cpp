@@ -6,6 +6,7 @@
 #include "io/table/open_table.h"
 #include "ops/audit/audit.h"
 #include "ops/table/open_table.h"
+#include "split/image/image_hashes.h"
 #include "split/keys/ordinals.h"
 #include "split/part_options.h"
 
@@ -51,7 +52,8 @@ std::vector<PartRows> load_each(Job& job, std::span<const TableRef> tables, std:
   for (const std::size_t part : order) {
     OpenTable table = OpenTable::of(job, tables, part);
     std::ranges::move(table.paths(), std::back_inserter(paths));
-    const FrameInfo frame = load_table(job, std::move(table), Keep::while_few, false);
+    FrameInfo frame = load_table(job, std::move(table), Keep::while_few, false);
+    if (tables[part].frame) frame = with_hashed_images(job, frame, tables[part].reading.image_columns);
     rows.push_back({frame, std::vector(frame.homes.size(), static_cast<std::uint32_t>(rows.size()))});
   }
   return rows;
@@ -87,6 +89,7 @@ AuditReport audit_loose_parts(Job& job, std::vector<TableRef> parts, const Audit
   std::vector<std::size_t> order;
   damaged.suspects = {std::nullopt, {}, parts.front().reading};
   for (TableRef& part : parts) {
+    for (const SimilarColumn& each : checks.text.similar) part.reading.image_columns.push_back(each.column);
     all_names.push_back(part.name().empty() ? numbered_name("part", all_names.size(), parts.size()) : part.name());
     if (!part.frame && !damaged.problems.empty()) part.paths = whole_files(job, part, damaged);
     if (part.frame || !part.paths.empty()) order.push_back(all_names.size() - 1);

@@ -6,6 +6,7 @@
 #include "ops/audit/audit.h"
 #include "ops/divide/split.h"
 #include "ops/table/open_table.h"
+#include "split/image/image_hashes.h"
 #include "split/methods/split_method.h"
 
 namespace cleave::core {
@@ -25,6 +26,9 @@ class ManifestAuditor {
         has_frames_(asked.parts_are_frames) {
     std::ranges::copy(request_->input.reading.named_columns, std::back_inserter(reading_.named_columns));
     if (const auto* split = dynamic_cast<const SplitRequest*>(request_.get())) split_ = &split->spec;
+    AuditSpec all_checks = asked_;
+    request_->promise(all_checks, [](std::string_view /*given_as*/, const auto& columns) { return columns; });
+    for (const SimilarColumn& each : all_checks.text.similar) reading_.image_columns.push_back(each.column);
   }
 
   AuditReport run() && {
@@ -107,7 +111,8 @@ class ManifestAuditor {
     std::vector<PartRows> rows;
     std::vector<std::string> names;
     for (const Json* part : entries) {
-      const FrameInfo& frame = job_.frame(part - &result_.manifest.at("parts").front());
+      const FrameInfo& given = job_.frame(part - &result_.manifest.at("parts").front());
+      const FrameInfo frame = with_hashed_images(job_, given, reading_.image_columns);
       rows.push_back({frame, std::vector(frame.homes.size(), static_cast<std::uint32_t>(names.size()))});
       names.push_back(part->at("name"));
     }

@@ -116,7 +116,8 @@ std::string sentence(const Json& check) {
     return cat(some("row"), verb(" stands", " stand"), " in more than one part once text is normalised", rows);
   if (kind == "similar_rows") {
     return cat(some("row"), verb(" is", " are"), " similar in ", columns, " to a row of an earlier part (",
-               check["threshold"].dump(), " or more, by ", cell_of(check["shingle"]), ")");
+               check["threshold"].dump(), " or more, by ",
+               check.contains("images") ? "perceptual hash" : cell_of(check["shingle"]), ")");
   }
   if (kind == "overlapping_rows") {
     return cat(some("row"), verb(" shares", " share"), " a run of ", count_of(check["words"], "word"), " of ", columns,
@@ -159,19 +160,20 @@ std::string excerpt(const Json& text) {
   return cat("'", printable(trim(shown.substr(0, end))), end < shown.size() ? "…'" : "'");
 }
 
-/// Two rows whose texts match.
+/// Two rows whose texts or images match.
 std::string match_text(const Json& example) {
   const auto place = [&](std::size_t side) {
     return cat(printable(cell_of(example["parts"][side])), " row ", example["rows"][side].dump());
   };
   if (example.contains("shared_words"))
     return cat(excerpt(example["shared_words"]), " in ", place(0), " and ", place(1));
-  return cat(percent_cell(example["similarity"], 1), " between ", place(0), " and ", place(1), "\n",
-             excerpt(example["texts"][0]), "\n", excerpt(example["texts"][1]));
+  std::string text = cat(percent_cell(example["similarity"], 1), " between ", place(0), " and ", place(1));
+  for (const Json& shown : example.value("texts", example.value("names", Json::array()))) text += "\n" + excerpt(shown);
+  return text;
 }
 
 std::string example_line(const Json& check, const Json& example) {
-  if (example.contains("texts") || example.contains("shared_words")) return match_text(example);
+  if (example.contains("similarity") || example.contains("shared_words")) return match_text(example);
   const Json parts = example.value("parts", Json::array());
   std::string text = example_text(example);
   if (check["kind"] == "time_order" && check.contains("of"))

@@ -117,6 +117,7 @@ class Strata(TypedDict, total=False):
 
 class Similarity(TypedDict, total=False):
     similar: Texts
+    allow_bad_images: bool
     shingle: str | Mapping[str, int] | None
     normalize: Flag
 

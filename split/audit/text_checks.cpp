@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "frame/chunk.h"
+#include "io/format.h"
 #include "split/keys/map_chunks.h"
 #include "split/text/equal_rows.h"
 #include "split/text/normalizer.h"
@@ -33,10 +34,12 @@ class TextChecker {
   }
 
   void check_similar(const KeyFrame& column, const Similarity& similarity) {
+    SimilarSearch search = SimilarSearch::of(job_, column, similarity);
+    if (search.has_images) return check_images(column, std::move(search), similarity);
     report({{"kind", "similar_rows"},
             {"threshold", similarity.threshold.value()},
             {"shingle", similarity.shingling.text()}},
-           column, find_similar_rows(job_, column, part_of_, similarity),
+           column, find_similar_rows(std::move(search), part_of_),
            [](const Match& match, const std::vector<std::string>& texts) {
              return Json{{"texts", texts}, {"similarity", match.score}};
            });
@@ -55,9 +58,30 @@ class TextChecker {
   }
 
  private:
-  /// `describe` is given the text of the earlier row and then that of the later one.
+  /// Where the rows have names, as files and samples do, those stand for the images in the examples.
+  void check_images(const KeyFrame& column, SimilarSearch search, const Similarity& similarity) {
+    KeyFrame names{parts_.frame};
+    for (const TableFormat* format : all_formats()) {
+      const auto found = match_column(names_of(parts_.frame.schema), format->name_column);
+      if (found && parts_.frame.schema[*found].type.kind == Type::text) names.columns = {*found};
+    }
+    report(
+        {{"kind", "similar_rows"}, {"threshold", similarity.image_threshold.value()}, {"images", true}}, column,
+        find_similar_rows(std::move(search), part_of_),
+        [](const Match& match, const std::vector<std::string>& texts) {
+          Json example{{"similarity", match.score}};
+          if (!texts.empty()) example["names"] = texts;
+          return example;
+        },
+        &names);
+  }
+
+  /// `describe` is given the text of the earlier row and then that of the later one: from `shown`, if it is given
+  /// and has a column.
   void report(Json check, const KeyFrame& column, const Array<Match>& matches,
-              const std::function<Json(const Match&, const std::vector<std::string>&)>& describe) {
+              const std::function<Json(const Match&, const std::vector<std::string>&)>& describe,
+              const KeyFrame* shown = nullptr) {
+    if (shown == nullptr) shown = &column;
     check["columns"] = {column.field().name};
     Array<MatchTable::Row> rows;
     Array<std::uint8_t> is_involved(part_of_.size(), 0);
@@ -75,7 +99,9 @@ class TextChecker {
       const Match& match = matches[i * matches.size() / examples];
       Json example{{"parts", Json::array({parts_.names[part_of_[match.other]], parts_.names[part_of_[match.row]]})},
                    {"rows", {numbers_[match.other], numbers_[match.row]}}};
-      example.update(describe(match, texts_of_rows(job_, column, std::array{match.other, match.row})));
+      std::vector<std::string> texts;
+      if (!shown->columns.empty()) texts = texts_of_rows(job_, *shown, std::array{match.other, match.row});
+      example.update(describe(match, texts));
       check["examples"].push_back(std::move(example));
     }
     report_["findings"].push_back(std::move(check));

@@ -1,4 +1,4 @@
-// Rows that a chain of similar texts joins stay together.
+// Rows that a chain of similar texts or images joins stay together.
 
 #include "split/audit/audit.h"
 #include "split/methods/groups.h"
@@ -14,13 +14,13 @@ class SimilarMethod final : public GroupingMethod {
  public:
   std::string_view name() const override { return "similar"; }
   void declare(OptionSet& options, SplitSpec& spec) override {
-    text_.declare_similar(options, "rows that a chain of similar texts joins stay together");
+    text_.declare_similar(options, "rows that a chain of similar texts or images joins stay together");
     options.finally([this, &spec] { spec.reads_unicode |= !text_.empty(); });
   }
   std::vector<std::string_view> chosen_by() const override { return {name(), "shingle"}; }
   std::vector<std::string_view> combines_with() const override { return {"stratify", "group", "linked"}; }
   void add_keys(std::span<const std::string> table, std::vector<KeyColumn>& keys) const override {
-    add_key_columns(table, text_.columns(), false, keys);
+    add_similar_keys(table, text_.similar, keys);
   }
 
   RowClasses groups(Job& job, const Keys& keys, const SplitSpec& spec) const override {

@@ -19,7 +19,7 @@ struct Against {
   };
   struct TextTest {
     std::uint32_t column = 0;
-    /// The other table's texts, in one column.
+    /// The other table's texts, or its hashed images, in one column.
     ListedKeys texts;
     /// Without it, the test is for a run of `words`.
     std::optional<Similarity> similarity;
@@ -27,7 +27,7 @@ struct Against {
   };
 
   /// Streams the source past the tests, whose keys and texts every node holds. Rows that pass none get bucket 0, and
-  /// the others bucket 1.
+  /// the others bucket 1. Images are searched on the driver, which holds the hashes of both tables.
   Assignment match(Job& job, const RowSource& source, const Schema& schema, Keep keep) const;
 
   std::vector<KeyTest> key_tests{};

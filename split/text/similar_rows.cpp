@@ -8,6 +8,7 @@
 #include "base/radix_sort.h"
 #include "base/text.h"
 #include "base/union_find.h"
+#include "split/image/image_hashes.h"
 #include "split/text/candidates.h"
 #include "split/text/equal_rows.h"
 
@@ -210,11 +211,21 @@ class Search {
 
 }  // namespace
 
-Array<std::uint32_t> first_similar_rows(Job& job, const KeyFrame& column, const Similarity& similarity) {
-  auto [firsts, mean_bytes] = first_equal_texts(job, column);
+SimilarSearch SimilarSearch::of(Job& job, const KeyFrame& column, const Similarity& similarity) {
+  if (auto images = ImageHashes::of(job, column, similarity)) return std::move(*images).into_search(job, similarity);
+  EqualTexts equal = first_equal_texts(job, column);
+  auto find = [&job, column, similarity, mean_bytes = equal.mean_bytes](std::span<const std::uint32_t> parts,
+                                                                        bool across_parts) {
+    return Search(job, column, similarity, parts, across_parts, mean_bytes).run();
+  };
+  return {std::move(equal.firsts), std::move(find)};
+}
+
+Array<std::uint32_t> first_similar_rows(SimilarSearch search) {
+  Array<std::uint32_t>& firsts = search.firsts;
   Array<std::uint32_t> parts(firsts.size());
   for (std::uint32_t row = 0; row < firsts.size(); ++row) parts[row] = firsts[row] == row ? 0 : no_part;
-  const Array<Match> matches = Search(job, column, similarity, parts, false, mean_bytes).run();
+  const Array<Match> matches = search.find(parts, false);
 
   UnionFind groups(firsts.size());
   for (const Match& match : matches) groups.unite(match.row, match.other);
@@ -222,10 +233,9 @@ Array<std::uint32_t> first_similar_rows(Job& job, const KeyFrame& column, const 
   return std::move(firsts);
 }
 
-Array<Match> find_similar_rows(Job& job, const KeyFrame& column, std::span<const std::uint32_t> parts,
-                               const Similarity& similarity) {
-  // Of each set of equal texts, the first in the earliest part is searched for all.
-  auto [searched_for, mean_bytes] = first_equal_texts(job, column);
+Array<Match> find_similar_rows(SimilarSearch search, std::span<const std::uint32_t> parts) {
+  // Of each set of equal rows, the first in the earliest part is searched for all.
+  Array<std::uint32_t>& searched_for = search.firsts;
   Array<std::uint32_t> earliest(parts.size());
   for (std::uint32_t row = 0; row < parts.size(); ++row) {
     std::uint32_t& known = earliest[searched_for[row]];
@@ -236,7 +246,7 @@ Array<Match> find_similar_rows(Job& job, const KeyFrame& column, std::span<const
   for (std::uint32_t row = 0; row < parts.size(); ++row)
     searched_parts[row] = searched_for[row] == row ? parts[row] : no_part;
 
-  Array<Match> found = Search(job, column, similarity, searched_parts, true, mean_bytes).run();
+  Array<Match> found = search.find(searched_parts, true);
   radix_sort(found, [](const Match& match) { return match.row; });
   Array<Match> matches;
   for (std::uint32_t row = 0; row < parts.size(); ++row) {

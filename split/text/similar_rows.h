@@ -4,6 +4,7 @@
 // pairs come close to the threshold that comparing them all would take quadratic time, the search stops and warns.
 
 #include <cstdint>
+#include <functional>
 #include <span>
 
 #include "base/array.h"
@@ -14,12 +15,24 @@
 
 namespace cleave::core {
 
+/// A column of texts or of images that is ready to be searched. It refers to its job.
+struct SimilarSearch {
+  /// A column that holds images is compared by their perceptual hashes, and any other as text.
+  static SimilarSearch of(Job& job, const KeyFrame& column, const Similarity& similarity);
+
+  /// For each row, the first that cannot be told from it.
+  Array<std::uint32_t> firsts;
+  /// Given each row's part, or `no_part`: with `across_parts`, a match for each row that has any in an earlier part,
+  /// and otherwise enough matches to join each group.
+  std::function<Array<Match>(std::span<const std::uint32_t> parts, bool across_parts)> find;
+  bool has_images = false;
+};
+
 /// For each row, the first of the rows that a chain of similar pairs joins it with.
-Array<std::uint32_t> first_similar_rows(Job& job, const KeyFrame& column, const Similarity& similarity);
+Array<std::uint32_t> first_similar_rows(SimilarSearch search);
 
 /// Each row that is similar to a row of an earlier part, in the order of the rows, with one such row. `parts` has each
 /// row's part, or `no_part`.
-Array<Match> find_similar_rows(Job& job, const KeyFrame& column, std::span<const std::uint32_t> parts,
-                               const Similarity& similarity);
+Array<Match> find_similar_rows(SimilarSearch search, std::span<const std::uint32_t> parts);
 
 }  // namespace cleave::core

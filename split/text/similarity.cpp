@@ -50,6 +50,7 @@ SimilarColumn SimilarColumn::parse(std::string_view text) {
                option("similar", "text=0.8"), ", not ", quote(*value));
   }
   similar.similarity.threshold = {threshold->above, threshold->below};
+  similar.similarity.image_threshold = similar.similarity.threshold;
   return similar;
 }
 

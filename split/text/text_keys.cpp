@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "frame/chunk.h"
+#include "io/image/image_columns.h"
 #include "split/keys/map_chunks.h"
 #include "split/text/normalizer.h"
 #include "split/text/similar_rows.h"
@@ -11,18 +12,24 @@
 namespace cleave::core {
 namespace {
 
-void warn_of_giant_group(Job& job, const std::string& column, std::span<const std::uint32_t> firsts) {
+void warn_of_giant_group(Job& job, const std::string& column, bool has_images, std::span<const std::uint32_t> firsts) {
   constexpr std::uint32_t fewest_rows = 100;
   Array<std::uint32_t> sizes(firsts.size(), 0);
   std::uint32_t largest = 0;
   for (const std::uint32_t first : firsts) largest = std::max(largest, ++sizes[first]);
   if (largest < fewest_rows || largest <= firsts.size() / 10) return;
-  job.observer().warn(cat("similar texts of ", quote(column), " join ", count_of(largest, "row"), " of ",
-                          with_commas(firsts.size()), " into one giant group; if these are not all alike, raise the ",
-                          "threshold of ", option("similar"), ", or remove what they share"));
+  job.observer().warn(cat("similar ", has_images ? "images" : "texts", " of ", quote(column), " join ",
+                          count_of(largest, "row"), " of ", with_commas(firsts.size()),
+                          " into one giant group; if these are not all alike, raise the ", "threshold of ",
+                          option("similar"), ", or remove what they share"));
 }
 
 }  // namespace
+
+void check_is_key(const Field& field) {
+  if (field.type.kind == Type::opaque)
+    fail("column ", quote(field.name), " holds lists, structs or maps, which cannot be keys");
+}
 
 KeyFrame compared_keys(Job& job, const KeyFrame& columns, bool normalize) {
   const Schema schema = columns.schema();
@@ -38,12 +45,26 @@ KeyFrame compared_keys(Job& job, const KeyFrame& columns, bool normalize) {
       .store(job, {columns}, schema);
 }
 
+void add_similar_keys(std::span<const std::string> names, std::span<const SimilarColumn> columns,
+                      std::vector<KeyColumn>& keys) {
+  for (const SimilarColumn& argument : columns) {
+    for (const std::uint32_t column : find_columns(names, {&argument.column, 1})) {
+      const KeyColumn key{.column = column, .hashes_images = true};
+      if (std::ranges::count(keys, key) == 0) keys.push_back(key);
+    }
+  }
+}
+
 void unite_similar_rows(Job& job, const Keys& keys, std::span<const SimilarColumn> columns, UnionFind& rows) {
   for (const SimilarColumn& argument : columns) {
-    const KeyFrame named = keys.find({&argument.column, 1});
-    for (std::size_t i = 0; i < named.columns.size(); ++i) {
-      const Array<std::uint32_t> firsts = first_similar_rows(job, named.only(i), argument.similarity);
-      warn_of_giant_group(job, named.field(i).name, firsts);
+    for (const std::uint32_t column : find_columns(keys.names, {&argument.column, 1})) {
+      const KeyColumn key{column, false, std::ranges::count(keys.held, KeyColumn{column, false, true}) > 0};
+      const KeyFrame compared{keys.frame, {keys.place_of(key)}, keys.keep};
+      if (!may_hold_images(compared.field())) check_is_key(compared.field());
+      SimilarSearch search = SimilarSearch::of(job, compared, argument.similarity);
+      const bool has_images = search.has_images;
+      const Array<std::uint32_t> firsts = first_similar_rows(std::move(search));
+      warn_of_giant_group(job, compared.field().name, has_images, firsts);
       for (std::uint32_t row = 0; row < firsts.size(); ++row) rows.unite(row, firsts[row]);
     }
   }

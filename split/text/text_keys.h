@@ -10,8 +10,15 @@
 
 namespace cleave::core {
 
+/// Throws for a nested column.
+void check_is_key(const Field& field);
+
 /// The columns as they are to be compared: with `normalize`, those of text are normalised.
 KeyFrame compared_keys(Job& job, const KeyFrame& columns, bool normalize);
+
+/// Adds the keys that unite_similar_rows() needs.
+void add_similar_keys(std::span<const std::string> names, std::span<const SimilarColumn> columns,
+                      std::vector<KeyColumn>& keys);
 
 /// Unites the rows that are similar in any of the columns. It warns if they make a giant group.
 void unite_similar_rows(Job& job, const Keys& keys, std::span<const SimilarColumn> columns, UnionFind& rows);

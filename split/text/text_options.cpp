@@ -11,7 +11,11 @@ void TextOptions::declare_similar(OptionSet& options, std::string help) {
               [this](const std::string& text) {
                 for (SimilarColumn& each : similar) each.similarity.shingling = Shingling::parse(text);
               });
-  options.needs({"shingle"}, "similar");
+  options.add(Takes::nothing, "allow-bad-images", "", "compare the images that cannot be decoded by their bytes",
+              [this](const std::string& /*value*/) {
+                for (SimilarColumn& each : similar) each.similarity.allows_bad_images = true;
+              });
+  options.needs({"shingle", "allow-bad-images"}, "similar");
 }
 
 void TextOptions::declare_overlap(OptionSet& options, std::string help) {

@@ -151,14 +151,14 @@ TEST_CASE("similar rows are those that a comparison of all pairs finds, in any l
     std::vector<std::vector<std::uint32_t>> by_layout;
     for (const std::size_t chunk_rows : {7, 1000}) {
       const auto warnings = with_column(texts, chunk_rows, [&](Job& job, const KeyFrame& column) {
-        const Array<std::uint32_t> firsts = first_similar_rows(job, column, similarity);
+        const Array<std::uint32_t> firsts = first_similar_rows(SimilarSearch::of(job, column, similarity));
         auto& result = by_layout.emplace_back(firsts.begin(), firsts.end());
         for (std::uint32_t row = 0; row < texts.size(); ++row) {
           REQUIRE(groups.find(firsts[row]) == groups.find(row));
           expected_links += (groups.find(row) != row ? 1 : 0) + (leaks[row] ? 1 : 0);
           found_links += firsts[row] != row ? 1 : 0;
         }
-        for (const Match& match : find_similar_rows(job, column, parts, similarity)) {
+        for (const Match& match : find_similar_rows(SimilarSearch::of(job, column, similarity), parts)) {
           const Jaccard exact = jaccard_of(sets[match.row], sets[match.other]);
           REQUIRE((parts[match.other] < parts[match.row] && parts[match.row] != no_part));
           REQUIRE((exact.reaches(similarity.threshold) && exact.value() == match.score));
@@ -221,7 +221,7 @@ TEST_CASE("copies, a clique of near copies and a banner are searched in full") {
     std::vector<Words> texts(count, shared);
     for (Words& words : texts) std::ranges::move(random_words(random, own_words, 1 << 30), std::back_inserter(words));
     const auto warnings = with_column(texts, 5000, [&](Job& job, const KeyFrame& column) {
-      const Array<std::uint32_t> firsts = first_similar_rows(job, column, {{4, 5}, {true, 1}});
+      const Array<std::uint32_t> firsts = first_similar_rows(SimilarSearch::of(job, column, {{4, 5}, {true, 1}}));
       CHECK(std::set(firsts.begin(), firsts.end()).size() == (own_words < 8 ? 1 : count));
     });
     CHECK(warnings.empty());
