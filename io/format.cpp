@@ -66,7 +66,7 @@ bool register_format(const TableFormat& format) {
 std::string format_names(bool only_written) {
   std::vector<std::string> names;
   for (const TableFormat* format : all_formats()) {
-    if (!only_written || format->written_as == nullptr) names.emplace_back(format->name);
+    if (!format->is_tree() && (!only_written || format->written_as == nullptr)) names.emplace_back(format->name);
   }
   return cat(join(std::span(names).first(names.size() - 1), ", "), " or ", names.back());
 }

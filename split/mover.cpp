@@ -10,6 +10,7 @@ namespace {
 struct Report {
   std::vector<Written> files;
   std::uint64_t blank_rows = 0;
+  std::string caveat{};
 };
 
 struct WriteFiles {
@@ -64,12 +65,14 @@ struct WriteFiles {
     grouping.look_up(batch.order);
     Packed packed;
     std::vector<Selection> selections;
+    std::vector<const Destination*> places;
     for (std::size_t i = 0; i < grouping.present.size(); ++i) {
       if (own_files[grouping.present[i]] == Pass::nowhere) continue;
       packed.files.push_back(own_files[grouping.present[i]]);
+      places.push_back(&destinations[packed.files.back()]);
       packed.rows.push_back(selections.emplace_back(grouping.rows[i]).size());
     }
-    packed.batches = writer->pack(batch.rows, selections);
+    packed.batches = writer->pack_for(work, batch.rows, selections, places);
     return packed;
   }
 
@@ -100,7 +103,7 @@ struct WriteFiles {
   }
 
   Report report() const {
-    Report all{{}, std::reduce(blank_rows.begin(), blank_rows.end())};
+    Report all{{}, std::reduce(blank_rows.begin(), blank_rows.end()), writer->caveat()};
     for (const std::optional<Written>& file : written) all.files.push_back(*file);
     return all;
   }
@@ -138,9 +141,9 @@ std::vector<std::vector<PartFile*>> files_by_pass(const Plan& plan, std::vector<
   return by_pass;
 }
 
-/// Gives each writer about as many rows to write, and returns the blank rows.
-std::uint64_t write_files(Job& job, const Dispatch& dispatch, const WritePlan& write, std::span<const NodeId> writers,
-                          Output& output, std::span<PartFile*> files) {
+/// Gives each writer about as many rows to write.
+std::vector<Report> write_files(Job& job, const Dispatch& dispatch, const WritePlan& write,
+                                std::span<const NodeId> writers, Output& output, std::span<PartFile*> files) {
   std::vector<std::pair<NodeId, WriteFiles>> tasks;
   for (const NodeId writer : writers.first(std::min(writers.size(), files.size()))) {
     tasks.emplace_back(
@@ -160,30 +163,39 @@ std::uint64_t write_files(Job& job, const Dispatch& dispatch, const WritePlan& w
     owners.push_back(lightest);
   }
   job.stage("writing");
-  const std::vector<Report> reports = run_ordered(job, tasks, dispatch.items());
+  std::vector<Report> reports = run_ordered(job, tasks, dispatch.items());
   for (std::size_t file = 0; file < files.size(); ++file)
     files[file]->written = reports[owners[file]].files.at(tasks[owners[file]].second.own_files[file]);
-  return std::transform_reduce(reports.begin(), reports.end(), std::uint64_t{0}, std::plus(),
-                               std::mem_fn(&Report::blank_rows));
+  return reports;
 }
 
 }  // namespace
 
-void move_rows(Job& job, const RowSource& source, const Plan& plan, const WritePlan& write, const FileLayout& layout,
-               std::span<const NodeId> writers, Output& output, std::vector<PartFile>& files) {
+std::string move_rows(Job& job, const RowSource& source, const Plan& plan, const WritePlan& write,
+                      const FileLayout& layout, std::span<const NodeId> writers, Output& output,
+                      std::vector<PartFile>& files) {
   std::uint64_t blank_rows = 0;
+  std::string caveat;
   auto by_pass = files_by_pass(plan, files);
   for (std::size_t pass = 0; pass < by_pass.size(); ++pass) {
     if (by_pass[pass].empty()) continue;
+    if (write.format->is_tree() && plan.passes[pass].copies) {
+      fail_usage("a folder holds a file once, so it cannot take repeated rows; add ", option("to", "FORMAT"),
+                 " to write lists of the files");
+    }
     Dispatch dispatch =
         Dispatch::open(job, RowStream::open(job, source, plan, pass), plan.passes[pass], layout, by_pass[pass]);
     if (dispatch.files_at_once() > write.most_files_at_once()) dispatch.regroup(job);
-    blank_rows += write_files(job, dispatch, write, writers, output, by_pass[pass]);
+    for (const Report& report : write_files(job, dispatch, write, writers, output, by_pass[pass])) {
+      blank_rows += report.blank_rows;
+      if (caveat.empty()) caveat = report.caveat;
+    }
     dispatch.close(job);
   }
   if (blank_rows > 0)
     job.observer().note(cat("wrote ", count_of(blank_rows, "row"),
                             " of nulls as bare separators; reading them back takes ", flag("keep-blank-rows")));
+  return caveat;
 }
 
 }  // namespace cleave::core

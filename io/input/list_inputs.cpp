@@ -61,7 +61,7 @@ class Lister {
     const fs::path top =
         info.kind == FileInfo::folder ? fs::path(argument) : fs::path(argument.substr(0, wildcard)).parent_path();
     narrow_base(top);
-    if (info.kind == FileInfo::folder && add_table(argument, is_alone)) return;
+    if (info.kind == FileInfo::folder && tree_format_ == nullptr && add_table(argument, is_alone)) return;
     if (is_pattern) {
       pattern_ = argument;
       const std::size_t fixed = argument.rfind('/', std::min(wildcard, argument.find('\\'))) + 1;
@@ -73,7 +73,7 @@ class Lister {
     if (found_.empty()) fail(is_pattern ? "no file matches " : "there is no data file in ", printable(argument));
     for (const auto& [name, file] : std::exchange(found_, {})) {
       if (file.kind == FileInfo::missing) fail("cannot read ", printable(name), ": ", why_missing(file));
-      if (file.kind == FileInfo::file) check_folders_above(name, top, name == argument);
+      if (file.kind == FileInfo::file && tree_format_ == nullptr) check_folders_above(name, top, name == argument);
       out_.inputs.push_back(
           {.path = absolute(name), .name = name, .is_stream = file.kind == FileInfo::stream, .stamp = file.stamp});
     }
@@ -86,6 +86,7 @@ class Lister {
       input.node = work_.node();
       if (input.label.empty()) input.label = rooted(without_secrets(input.path)).lexically_relative(*base_);
     }
+    if (tree_format_ != nullptr) out_.opener = FileFormat{tree_format_};
     out_.left_out.assign(left_out_.begin(), left_out_.end());
     return std::move(out_);
   }
@@ -147,7 +148,7 @@ class Lister {
 
   /// Finds a file, or the data files below a folder. `above` are the folders that a link could lead back to.
   void find_files(const fs::path& name, const FileInfo& info, std::set<std::string> above = {}) {
-    if (info.kind != FileInfo::folder) return static_cast<void>(found_.emplace(name, info));
+    if (info.kind != FileInfo::folder || tree_format_ != nullptr) return static_cast<void>(found_.emplace(name, info));
     if (!above.insert(info.identity).second) return;
     for (const auto& [own, entry] :
          list_ahead(name, [](const std::string& inner) { return !is_hidden(inner, true); })) {
@@ -180,13 +181,14 @@ class Lister {
     for (const auto& [own, entry] : list_ahead(folder, is_entered)) {
       const bool is_folder = entry.kind == FileInfo::folder;
       if (!matches(step, own) || (!is_folder && !rest.empty())) continue;
-      if ((is_last || step == "**") && is_hidden(own, is_folder) && !is_hidden(step, false)) continue;
+      const bool may_hide = tree_format_ == nullptr && (is_last || step == "**");
+      if (may_hide && is_hidden(own, is_folder) && !is_hidden(step, false)) continue;
       if (step == "**" && entry.is_link) {
         // bash goes no deeper at a link, and passes over it wholly in a `**` that starts the pattern.
         if (!is_leading) find_matches(folder + own + "/", rest);
       } else if (!rest.empty()) {
         find_matches(folder + own + "/", step == "**" ? steps : rest, step == "**" && is_leading);
-      } else if (!is_folder && pattern_.find("**") != std::string::npos && is_clutter(own)) {
+      } else if (!is_folder && tree_format_ == nullptr && pattern_.find("**") != std::string::npos && is_clutter(own)) {
         left_out_.insert(folder + own);
       } else {
         find_files(folder + own, entry);
@@ -220,6 +222,8 @@ class Lister {
   Work& work_;
   std::string folder_;
   const ReadOptions& options_;
+  /// It looks into folders itself, and has its own rules for what is hidden.
+  const TableFormat* tree_format_ = tree_format_of(options_);
   /// The deepest folder that holds all arguments.
   std::optional<fs::path> base_;
   /// The files of the current argument, in the order of their bytes.

@@ -95,6 +95,18 @@ Output Output::file(Job& job, NodeId node, const std::string& path, bool force, 
   return output;
 }
 
+Output Output::tree(Job& job, NodeId node, const std::string& path, std::vector<std::string> inputs, bool sync) {
+  Output output(job, node);
+  const fs::path own = fs::path(path).parent_path();
+  if (own.filename().empty() || own.filename() == "." || own.filename() == "..")
+    fail_usage(option("output"), " must name a new folder, not ", printable(path));
+  output.target_ = {
+      whole_path(own).parent_path(), own.parent_path(), {}, false, std::move(inputs), own.filename() / ""};
+  output.target_.sync = sync;
+  output.staging_ = run_on(job, node, OpenFolder{output.state_, output.target_});
+  return output;
+}
+
 void Output::check(const std::vector<std::string>& files) const {
   if (!direct_) run_on(job_, node_, FinishFolder{state_, files, std::nullopt});
 }

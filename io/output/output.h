@@ -17,6 +17,9 @@ class Output {
   static Output file(Job& job, NodeId node, const std::string& path, bool force, std::vector<std::string> inputs,
                      bool sync = false);
 
+  /// The single tree `path`, which ends in a slash.
+  static Output tree(Job& job, NodeId node, const std::string& path, std::vector<std::string> inputs, bool sync);
+
   /// Throws unless files of these names, relative to the folder, may be written.
   void check(const std::vector<std::string>& files) const;
   /// Where to write a file that is to get this name.

@@ -11,6 +11,7 @@
 #include "io/listing_cache.h"
 #include "io/missing.h"
 #include "io/output/managed_folder.h"
+#include "io/tree.h"
 
 namespace cleave::core {
 namespace {
@@ -24,6 +25,10 @@ constexpr std::string_view staging_prefix = ".cleave-";
 /// A manifest is only data, and must not steer a removal out of its folder.
 bool stays_inside(const fs::path& path) {
   return !path.empty() && path.is_relative() && std::ranges::count(path, "..") == 0;
+}
+
+std::string without_slash(const std::string& name) {
+  return name.substr(0, name.size() - (is_tree_name(name) ? 1 : 0));
 }
 
 bool is_staging_name(std::string_view name) {
@@ -142,7 +147,8 @@ void OutputFolder::take_over_old_result() {
     collect_parts(manifest, old_files_);
   }
   take_over_pending();
-  for (const Listed& old : old_files_) refuse_input(folder_ / old.file);
+  for (const Listed& old : old_files_)
+    is_tree_name(old.file) ? trees_.refuse_inputs_in(old.file) : refuse_input(folder_ / old.file);
   owns_pending_ = true;
   write_pending(pending_);
 }
@@ -173,14 +179,17 @@ void OutputFolder::write_pending(const std::set<Listed>& files) const {
   write_file({path, shown(path), folder_ / cat(staging_prefix, "pending"), target_.sync}, json_text(pending));
 }
 
-/// Whether a file has the size and the checksum that the old result gives it, and lies in the folder itself.
+/// Whether a file or a tree has the size and the checksum that the old result gives it, and lies in the folder itself.
 bool OutputFolder::is_old_part(const std::string& file) const {
-  const Path path = folder_ / file;
+  const bool is_tree = is_tree_name(file);
+  const Path path = folder_ / without_slash(file);
   const FileInfo info = files_.stat(path);
-  if (info.kind != FileInfo::file || info.is_link) return false;
+  if (info.kind != (is_tree ? FileInfo::folder : FileInfo::file) || info.is_link) return false;
+  if (is_tree && (!files_.is_local() || files_.real_path(path) == files_.real_path(folder_))) return false;
   if (!stays_inside(fs::path(files_.real_path(path)).lexically_relative(files_.real_path(folder_)))) return false;
   for (auto old = old_files_.lower_bound({file}); old != old_files_.end() && old->file == file; ++old) {
-    if (old->checksum.empty() || old->bytes != info.stamp.size) continue;
+    if (is_tree && trees_.is_as_listed(file, old->bytes, old->checksum)) return true;
+    if (is_tree || old->checksum.empty() || old->bytes != info.stamp.size) continue;
     if (old->checksum == checksum_text(measure_file(path).checksum)) return true;
   }
   return false;
@@ -198,6 +207,10 @@ void OutputFolder::check(std::span<const std::string> files) const {
       if (info.is_taken() && info.kind != FileInfo::folder && !is_old_part(parent))
         fail(shown(folder_ / parent), " is in the way: it is not a folder");
     }
+    if (is_tree_name(file)) {
+      trees_.check(file, [this](const std::string& inside) { return is_old_part(inside); });
+      continue;
+    }
     const FileInfo info = files_.stat(path);
     if (!info.is_taken()) continue;
     refuse_input(path);
@@ -214,6 +227,10 @@ std::vector<std::string> OutputFolder::publish(std::span<const std::string> file
   // Otherwise a kill could leave parts of two runs side by side.
   if (manifest_draft_ && old_result == OldResult::goes_first)
     remove_old_result(target_.force ? files : files.first(0), leftovers.removed);
+  // An empty folder, or one of litter alone, is no earlier result and needs no `force`.
+  for (const std::string& file : files) {
+    if (is_tree_name(file)) trees_.set_aside(file, staging_);
+  }
   commit_files(files);
   if (manifest_draft_) file_system_of(target_.manifest).commit(*manifest_draft_);
   if (old_result == OldResult::goes_last) {
@@ -223,6 +240,7 @@ std::vector<std::string> OutputFolder::publish(std::span<const std::string> file
   manifest_draft_.reset();
   pending_.clear();
   made_folders_.clear();
+  trees_.remove_those_aside();
   clear_up();
   return {leftovers.kept.begin(), leftovers.kept.end()};
 }
@@ -273,11 +291,15 @@ void OutputFolder::remove_old_result(std::span<const std::string> replaced, cons
     return files_.for_each(all.size(), [&](std::size_t i) { files_.remove(folder_ / all[i]); });
   }
   std::set<std::string> changed;
+  const auto remove = [this](const std::string& file) {
+    return is_tree_name(file) ? trees_.set_aside(file, staging_) : files_.remove(folder_ / file);
+  };
   for (const std::string& file : replaced) {
-    if (files_.remove(folder_ / file)) changed.insert((folder_ / file).parent_path());
+    if (remove(file)) changed.insert((folder_ / without_slash(file)).parent_path());
   }
-  for (const std::string& file : removed) {
-    files_.remove(folder_ / file);
+  for (const std::string& name : removed) {
+    remove(name);
+    const std::string file = without_slash(name);
     changed.insert((folder_ / file).parent_path());
     for (Path parent = Path(file).parent_path(); parent.has_filename() && parent != ".";
          parent = parent.parent_path()) {
@@ -292,12 +314,13 @@ void OutputFolder::remove_old_result(std::span<const std::string> replaced, cons
 void OutputFolder::commit_files(std::span<const std::string> files) {
   std::set<std::string> changed;
   for (const std::string& file : files) {
-    const Path parent = (folder_ / file).parent_path();
+    const Path parent = (folder_ / without_slash(file)).parent_path();
     if (changed.insert(parent).second && file.find('/') != std::string::npos)
       files_.make_folders(parent, target_.name, made_folders_);
   }
   files_.for_each(files.size(), [&](std::size_t i) {
     Destination destination = target_.destination(files[i], staging_, i);
+    destination.path = without_slash(destination.path);
     destination.is_durable = false;  // Each folder is synced once, below.
     files_.commit(destination);
   });
@@ -316,7 +339,9 @@ void OutputFolder::clear_staging(const std::string& staging) const {
   const std::vector<FolderEntry> entries = files_.list(staging, shown(staging));
   files_.for_each(entries.size(), [&](std::size_t i) {
     const std::string& name = entries[i].name;
-    if (parse_count(name) || name == manifest_name || name == pending_name) files_.discard(cat(staging, "/", name));
+    if (!parse_count(name) && name != manifest_name && name != pending_name) return;
+    const bool is_tree = files_.is_local() && entries[i].info.kind == FileInfo::folder && !entries[i].info.is_link;
+    is_tree ? remove_tree(cat(staging, "/", name)) : files_.discard(cat(staging, "/", name));
   });
   files_.remove(staging);
 }

@@ -4,7 +4,7 @@
 #include <optional>
 #include <set>
 
-#include "io/file_system.h"
+#include "io/output/output_trees.h"
 
 namespace cleave::core {
 
@@ -87,6 +87,7 @@ class OutputFolder {
   void clear_up() noexcept;
 
   OutputTarget target_;
+  OutputTrees trees_{target_};
   FileSystem& files_;
   Path folder_;
   std::string staging_;

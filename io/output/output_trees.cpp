@@ -107,12 +107,13 @@ void OutputTrees::fail_in_the_way(const std::string& tree) const {
        " leaves it; remove it, or write somewhere else");
 }
 
-void OutputTrees::set_aside(const std::string& tree, const std::string& staging) {
-  if (local_file_system().stat(path_of(tree)).kind != FileInfo::folder) return;
+bool OutputTrees::set_aside(const std::string& tree, const std::string& staging) {
+  if (local_file_system().stat(path_of(tree)).kind != FileInfo::folder) return false;
   aside_.push_back({.path = cat(staging, "/", first_number_aside + aside_.size()),
                     .name = fs::path(target_.name) / tree,
                     .draft = path_of(tree)});
   local_file_system().commit(aside_.back());
+  return true;
 }
 
 void OutputTrees::remove_those_aside() {

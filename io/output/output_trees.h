@@ -22,8 +22,8 @@ class OutputTrees {
   /// Throws unless the tree may be written. `is_old_part` tells what the old result lists and is unchanged.
   void check(const std::string& tree, const std::function<bool(const std::string&)>& is_old_part) const;
 
-  /// Moves a tree, if it is there, into the staging folder in one step.
-  void set_aside(const std::string& tree, const std::string& staging);
+  /// Moves a tree into the staging folder in one step. Returns false if it is not there.
+  bool set_aside(const std::string& tree, const std::string& staging);
   /// Removes those trees, and puts their litter back.
   void remove_those_aside();
 

@@ -30,6 +30,7 @@ bool can_copy_records(const Table& table, const std::optional<FileFormat>& to, b
 }
 
 std::string part_extension(const Table* table, const std::optional<FileFormat>& to) {
+  if (table != nullptr && to.value_or(table->format)->is_tree()) return {};
   if (to || table == nullptr) return to.value_or(FileFormat{}).name();
   if (table->format->written_as != nullptr) return std::string(table->format->written_as->name);
   if (table->files.front().input.origin) return table->format.name();

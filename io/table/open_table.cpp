@@ -74,7 +74,8 @@ void choose_columns(Table& table) {
   }
   table.selected = find_columns(table.names(), table.options.columns);
   for (std::uint32_t column = 0; column < table.names().size() && table.options.columns.empty(); ++column) {
-    if (table.origins[column] != ColumnOrigin::path) table.selected.push_back(column);
+    if (table.origins[column] != ColumnOrigin::path && table.origins[column] != ColumnOrigin::costly)
+      table.selected.push_back(column);
   }
   require_columns(table, table.selected);
 }

@@ -174,7 +174,14 @@ Json DivideRequest::to_files(Job& job, const TableRef& table, const Outline& kno
   if (known.reads_all_columns && open.rows.table) find_all_columns(job, *open.rows.table);
   const std::vector<KeyColumn> columns = key_columns(open.names());
   if (open.rows.table) open.rows.table->takes_checksums = true;
-  WriteTarget target = WriteTarget::choose(job, open, output_.to, false, known.tag);
+  // A stream can take no folder of files, and gets a list of them.
+  const bool lists_files = !output_.to && output_.path == "-" && open.rows.table && open.rows.table->format->is_tree();
+  WriteTarget target = WriteTarget::choose(job, open, lists_files ? FileFormat{} : output_.to, false, known.tag);
+  const bool makes_trees = target.format->is_tree();
+  if (makes_trees && (per_file_ || rows_per_file_ > 0))
+    fail_usage("folders of files have no shards; add ", option("to", "FORMAT"), " to write lists of the files");
+  if (makes_trees && known.shuffles)
+    job.observer().warn(flag("shuffle") + " has no effect, since the files of a folder have no order");
   FileLayout layout{target.extension, rows_per_file_};
   if (per_file_) {
     for (const TableFile& file : open.rows.table->files) layout.inputs.push_back(file.input.label);
@@ -214,7 +221,11 @@ Json DivideRequest::to_files(Job& job, const TableRef& table, const Outline& kno
   for (const PartFile& file : files) names.push_back(file.name);
   if (layout.has_shards() || names.size() != known.names.size()) output->check(names);
   const std::vector<NodeId> writers = table.reading.upload ? std::vector{job.self()} : rows.rows.readers(job);
-  move_rows(job, rows.rows, parts, rows.plan, layout, writers, *output, files);
+  for (Pass& pass : parts.passes) {
+    if (makes_trees) pass.shuffle.reset();
+  }
+  const std::string caveat = move_rows(job, rows.rows, parts, rows.plan, layout, writers, *output, files);
+  if (!caveat.empty() && known.command == "split") job.observer().warn(caveat);
   Json manifest = make_manifest(request, keyed.inputs(), parts, files, true);
   if (!keyed.rejected.empty() && !is_stream) {
     const std::string name(rejected_name);

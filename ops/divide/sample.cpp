@@ -116,6 +116,8 @@ WriteTarget SampleRequest::target_for(Job& job, OpenTable& table) const {
   const Table* files = table.rows.table ? &*table.rows.table : nullptr;
   const bool is_stream =
       output_.path == "-" || (output_.path.starts_with("/dev/") && !FileFormat::of_path(output_.path));
+  if (files != nullptr && files->format->is_tree() && !is_stream && !output_.to && !FileFormat::of_path(output_.path))
+    return WriteTarget::choose(job, table, std::nullopt, false);
   const bool is_named_alike = files != nullptr && !FileFormat::of_path(output_.path) &&
                               extension_of(output_.path) == extension_of(files->leading_label);
   const FileFormat named = is_named_alike && !output_.to
@@ -132,7 +134,8 @@ Json SampleRequest::to_file(Job& job, const TableRef& table) const {
   OpenTable open = OpenTable::of(job, table);
   const std::vector<KeyColumn> columns = key_columns(open.names());
   WriteTarget target = target_for(job, open);
-  TableFileOutput file(job, open.rows.readers(job).front(), output_, table.reading.upload, open.paths());
+  TableFileOutput file(job, open.rows.readers(job).front(), output_, table.reading.upload, open.paths(),
+                       target.format->is_tree());
   const KeyedTable keyed = KeyedTable::scan(job, std::move(open), columns, std::move(target), spec_.shuffle);
   return file.write(job, keyed, plan(job, keyed.keys));
 }

@@ -165,7 +165,9 @@ class Extender {
     ComparedRows rows{table_.rows};
     ComparedRows old_rows{old};
     std::vector<std::string> lacked;
-    for (const std::uint32_t column : parts.columns) {
+    // A file that was edited, or has got another label, is still the same row.
+    const auto naming = name_column().empty() ? std::nullopt : match_column(parts.table.names(), name_column());
+    for (const std::uint32_t column : naming ? std::vector{*naming} : parts.columns) {
       const std::string& name = parts.table.names()[column];
       const auto own = match_column(table_.keys.names, name);
       // A row's number changes when rows come before it.
@@ -182,6 +184,8 @@ class Extender {
     return match_rows(job_, rows, old_rows, old_places, places_);
   }
 
+  std::string_view name_column() const { return table_.rows.table ? table_.rows.table->format->name_column : ""; }
+
   bool has_like_records(const WrittenParts& parts) const {
     const std::optional<Table>& own = table_.rows.table;
     if (!own || parts.tag || own->format->copier() == nullptr || own->format->family != parts.table.format->family)
@@ -194,15 +198,17 @@ class Extender {
 
   void tell_of_dropped_rows(const MatchedSplit& split) const {
     const std::uint64_t kept = sum_of(split.kept);
-    const std::string advice =
-        asked_.id.empty() ? cat("if rows have been edited, name the columns that identify them with ", option("id"))
-                          : "check " + option("id");
+    const char* change = name_column().empty() ? "edited" : "renamed";
+    const std::string advice = asked_.id.empty() ? cat("if rows have been ", change,
+                                                       ", name the columns that identify them with ", option("id"))
+                                                 : "check " + option("id");
     if (kept == 0)
       fail("no row of ", old_.name(), " is in the table, which must hold the old rows as well as the new; ", advice);
     if (kept == split.old_rows) return;
     const std::string gone = cat("the table lacks ", count_of(split.old_rows - kept, "row"), " of ", old_.name());
     if (asked_.id.empty() && kept < table_.keys.frame.layout.rows()) {
-      job_.observer().warn(cat(gone, ", and an edited row counts as a new one; ", advice));
+      job_.observer().warn(cat(gone, name_column().empty() ? ", and an edited" : ", and a renamed",
+                               " row counts as a new one; ", advice));
     } else {
       job_.observer().note(gone);
     }
@@ -210,6 +216,8 @@ class Extender {
 
   /// Splitting the very same files again also leaves identical rows in their order.
   bool repeats_old_split() const {
+    // Rows with names are never identical, and the checksum of a listing does not cover what they hold.
+    if (!name_column().empty()) return false;
     const Json& inputs = old_.manifest["inputs"];
     const bool keeps_all = sum_of(splits_.front().kept) == table_.keys.frame.layout.rows();
     return keeps_all && asked_.has_same_options && !old_.is_extended() && !spec_.has_holdout() && !inputs.empty() &&

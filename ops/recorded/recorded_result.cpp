@@ -166,8 +166,12 @@ std::string RecordedResult::path_of(const Json* file) const {
 std::map<const Json*, RecordedResult::FileState> RecordedResult::check_files(Job& job, bool upload) const {
   const std::vector<const Json*> all = files();
   std::vector<std::string> paths;
-  for (const Json* file : all) paths.push_back(absolute_path(path_of(file)));
-  const auto measured = measure_files(job, paths, upload ? std::vector{job.self()} : job.nodes());
+  std::vector<std::string> checksums;
+  for (const Json* file : all) {
+    paths.push_back(absolute_path(path_of(file)));
+    checksums.push_back((*file)["checksum"]);
+  }
+  const auto measured = measure_files(job, paths, upload ? std::vector{job.self()} : job.nodes(), checksums);
   std::map<const Json*, FileState> states;
   for (std::size_t i = 0; i < all.size(); ++i) {
     const Json& file = *all[i];

@@ -98,7 +98,15 @@ void InputOptions::declare(OptionSet& options, bool writes) {
   options.flag("skip-bad-rows", reading.skip_bad_rows, "set malformed rows aside, such as those with too few fields");
   options.flag("keep-blank-rows", reading.keep_blank_rows, "read bare separators as a row of nulls");
   for (const TableFormat* format : all_formats()) {
-    for (const FormatOption& own : format->own_options) declare_format_option(options, own, reading);
+    for (const FormatOption& own : format->own_options) {
+      if (!own.is_for_writing) declare_format_option(options, own, reading);
+    }
+  }
+  options.section("Writing");
+  for (const TableFormat* format : all_formats()) {
+    for (const FormatOption& own : format->own_options) {
+      if (own.is_for_writing && writes) declare_format_option(options, own, reading);
+    }
   }
   declare_transfer(options, true, writes);
   declare_chunk_size(options, reading.chunk_size);
@@ -146,6 +154,9 @@ TableRef InputOptions::table(FrameHandle frame) const {
 
 TableRef InputOptions::side_table(const Context& context, std::vector<std::string> operands) const {
   if (auto frame = named_frame(context, operands)) return {std::move(frame)};
+  if (const TableFormat* tree = tree_format_of(reading);
+      tree != nullptr && stat_file(operands.front()).kind == FileInfo::folder)
+    return {std::nullopt, std::move(operands), {.format = FileFormat{tree}, .upload = reading.upload}};
   return {std::nullopt,
           std::move(operands),
           {.nulls = reading.nulls,

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "io/filter/filter_rows.h"
+#include "io/table/content_column.h"
 #include "io/table/open_table.h"
 #include "split/frame_splitter.h"
 
@@ -10,6 +11,8 @@ namespace {
 
 void warn_of_idle_options(Observer& observer, const Table& table) {
   const ReadOptions& given = table.options;
+  // They are for the table that is joined to the files.
+  if (table.format->is_tree()) return;
   const bool has_lines = !table.format->is_binary;
   const bool has_fields = table.format->has_text_cells;
   for (const auto& [is_idle, mention] : {std::pair(!has_fields && !given.separator.empty(), option("sep")),
@@ -59,6 +62,7 @@ std::vector<std::string> OpenTable::names() const {
 std::vector<std::string> OpenTable::paths() const {
   std::vector<std::string> found;
   if (!rows.table) return found;
+  if (!rows.table->sources.empty()) return rows.table->sources;
   for (const TableFile& file : rows.table->files)
     found.push_back(file.input.path == "-" ? "/dev/stdin" : file.input.path);
   return found;
@@ -78,6 +82,7 @@ FrameInfo load_copy(Job& job, OpenTable table, Keep keep, bool shown) {
 
 FrameInfo load_files(Job& job, Table& files, Keep keep, bool shown) {
   find_all_columns(job, files);
+  if (const auto content = unselected_content(files); content && !shown) files.selected.push_back(*content);
   cut_into_pieces(job, files, frame_chunk_size);
   return scan_table(job, files, selected_reads(files, true, shown), keep).frame;
 }

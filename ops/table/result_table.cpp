@@ -6,10 +6,11 @@
 namespace cleave::core {
 
 TableFileOutput::TableFileOutput(Job& job, NodeId reader, const OutputOptions& options, bool on_client,
-                                 std::vector<std::string> inputs)
-    : path_(options.path),
+                                 std::vector<std::string> inputs, bool is_tree)
+    : path_(is_tree ? (std::filesystem::path(options.path) / "").native() : options.path),
       writer_(on_client || is_own_descriptor(path_) ? job.self() : reader),
-      output_(Output::file(job, writer_, path_, options.force, std::move(inputs), options.sync)) {}
+      output_(is_tree ? Output::tree(job, writer_, path_, std::move(inputs), options.sync)
+                      : Output::file(job, writer_, path_, options.force, std::move(inputs), options.sync)) {}
 
 Json TableFileOutput::write(Job& job, const KeyedTable& table, const Plan& plan) {
   const RowsToWrite rows = RowsToWrite::of(table);

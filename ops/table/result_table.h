@@ -11,7 +11,7 @@ class TableFileOutput {
  public:
   /// Throws if the file is in the way, so make it before the work. `reader` writes it, unless the client must.
   TableFileOutput(Job& job, NodeId reader, const OutputOptions& options, bool on_client,
-                  std::vector<std::string> inputs);
+                  std::vector<std::string> inputs, bool is_tree = false);
 
   /// Writes the plan's only part, or else all rows. Gives the file's entry, as a manifest would have it.
   Json write(Job& job, const KeyedTable& table, const Plan& plan);

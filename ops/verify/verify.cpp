@@ -181,7 +181,10 @@ Json VerifyRequest::verify(const Context& context) const {
   std::vector<Option> transfer;
   if (input_.reading.upload) transfer.push_back({"upload"});
   if (input_.reading.chunk_size > 0) transfer.push_back({"chunk-size", std::to_string(input_.reading.chunk_size)});
-  std::vector<Option> given = options_in(json_of(input_.given));
+  std::vector<Option> given;
+  for (const GivenOption& each : input_.given) {
+    for (const std::string& value : each.values) given.push_back({std::string(each.name), value});
+  }
   for (const auto& more : {files_, transfer}) given.insert(given.end(), more.begin(), more.end());
   const std::unique_ptr<DivideRequest> request = result.request(given, context.observer);
   TableRef table = request->input.table(context, operands_);

@@ -1,0 +1,161 @@
+#include "io/formats/file_tree/together.h"
+
+#include <map>
+#include <set>
+
+#include "base/text.h"
+
+namespace cleave::core {
+namespace {
+
+/// Words in the names of folders that say what kind of file they hold, and not whose or of which class.
+constexpr std::string_view sample_words =
+    " image img jpeg jpg png jpegimage photo picture frame rgb audio wav clip video input ";
+constexpr std::string_view annotation_words =
+    " label lbl mask annotation ann annot gt ground truth groundtruth target seg segmentation segmentationclass"
+    " segmentationobject trimap depth xml txt text caption transcript ";
+
+constexpr std::pair<std::string_view, std::string_view> media[] = {
+    {"image", " jpg jpeg jfif png webp bmp gif tif tiff heic avif ppm pgm dcm "},
+    {"video", " mp4 avi mov mkv webm "},
+    {"sound", " wav flac mp3 ogg opus m4a aiff "}};
+
+bool is_among(std::string_view word, std::string_view words) {
+  return words.find(cat(" ", word, " ")) != std::string_view::npos;
+}
+
+/// What the name of a folder tells.
+struct Place {
+  explicit Place(std::string_view folder) {
+    for (const std::string& step : split_at(folder, '/')) {
+      for (std::size_t begin = 0, end = 0; begin < step.size(); begin = end + 1) {
+        end = std::min(step.find_first_of("_- .", begin), step.size());
+        add_word(step.substr(begin, end - begin));
+      }
+    }
+  }
+
+  void add_word(const std::string& word) {
+    std::string singular = lower(word);
+    if (singular.ends_with('s') && !singular.ends_with("ss")) singular.pop_back();
+    if (is_among(singular, annotation_words)) {
+      annotation += singular;
+    } else if (!is_among(singular, sample_words)) {
+      rest += word + "/";
+    }
+  }
+
+  /// Without the words that name a kind of file. It is the same for sister folders.
+  std::string rest;
+  std::string annotation;
+};
+
+struct Member {
+  ListedFile file;
+  const Place* place;
+  /// An index into `media`, or its size for any other file.
+  std::size_t medium;
+
+  /// One sample has one file of each kind.
+  std::string kind() const {
+    if (!place->annotation.empty()) return place->annotation;
+    return medium < std::size(media) ? std::string(media[medium].first) : lower(file.extension());
+  }
+  /// The least gives the row its columns.
+  auto rank() const { return std::tuple(!place->annotation.empty(), medium, file.path); }
+};
+
+class Pairing {
+ public:
+  /// Takes the files of one stem, and appends their rows.
+  void add(std::span<const ListedFile> files, FileRows& rows) {
+    members_.clear();
+    for (const ListedFile& file : files) members_.push_back(member_of(file));
+    const bool is_one_sample = !repeats_among_places();
+    std::ranges::sort(members_, {}, [&](const Member& member) {
+      return std::pair(is_one_sample ? std::string_view() : member.place->rest, member.rank());
+    });
+    for (std::size_t begin = 0, end = 0; begin < members_.size(); begin = end) {
+      while (end < members_.size() && (is_one_sample || members_[end].place->rest == members_[begin].place->rest))
+        ++end;
+      add_row(std::span(members_).subspan(begin, end - begin), rows);
+      if (begin == 0 && !is_one_sample) repeats_.add(cat(members_[begin].file.path, " and ", members_[end].file.path));
+    }
+  }
+
+  void tell(Remarks& remarks) const {
+    if (across_folders_.count > 0)
+      remarks.notes.push_back(across_folders_.text("row", " with files in several folders"));
+    if (alone_.count > 0) remarks.warnings.push_back(alone_.text("row", " without a partner"));
+    if (repeats_.count == 0) return;
+    remarks.warnings.push_back(cat(repeats_.text("stem", " repeated among folders that look like classes"),
+                                   "; these are separate rows, which ", option("group", "stem"), " keeps in one part"));
+  }
+
+ private:
+  Member member_of(const ListedFile& file) {
+    const std::string extension = lower(file.extension());
+    const auto* medium =
+        std::ranges::find_if(media, [&](const auto& each) { return is_among(extension, each.second); });
+    return {file, &places_.try_emplace(file.folder(), file.folder()).first->second,
+            static_cast<std::size_t>(medium - media)};
+  }
+
+  /// Whether folders that are no sisters hold files of one kind, as cat/1.jpg and dog/1.png are.
+  bool repeats_among_places() const {
+    std::map<std::string, std::string_view> place_of_kind;
+    return std::ranges::any_of(members_, [&](const Member& member) {
+      return place_of_kind.try_emplace(member.kind(), member.place->rest).first->second != member.place->rest;
+    });
+  }
+
+  void add_row(std::span<const Member> row, FileRows& rows) {
+    for (const Member& member : row) rows.files.push_back(member.file);
+    rows.starts.push_back(static_cast<std::uint32_t>(rows.files.size()));
+    if (row.size() == 1) alone_.add(row.front().file.path);
+    const auto other =
+        std::ranges::find_if(row, [&](const Member& member) { return member.place != row.front().place; });
+    if (other != row.end()) across_folders_.add(cat(row.front().file.path, " with ", other->file.path));
+  }
+
+  std::map<std::string_view, Place> places_;
+  std::vector<Member> members_;
+  Cases alone_;
+  Cases across_folders_;
+  Cases repeats_;
+};
+
+/// `spare` is reused for the files.
+FileRows in_order_of_paths(const FileRows& rows, Array<ListedFile> spare) {
+  Array<std::uint32_t> order = first_numbers(rows.size());
+  std::ranges::sort(order, {}, [&](std::uint32_t row) { return rows.of(row).front().path; });
+  FileRows sorted{std::move(spare), {1, 0}};
+  sorted.files.clear();
+  for (const std::uint32_t row : order) {
+    sorted.files.append(rows.of(row));
+    sorted.starts.push_back(static_cast<std::uint32_t>(sorted.files.size()));
+  }
+  return sorted;
+}
+
+}  // namespace
+
+FileRows row_for_each_file(Array<ListedFile> files) {
+  Array<std::uint32_t> starts = first_numbers(files.size() + 1);
+  return {std::move(files), std::move(starts)};
+}
+
+FileRows row_for_each_stem(Array<ListedFile> files, Remarks& remarks) {
+  std::ranges::sort(files, {}, &ListedFile::stem);
+  FileRows rows{{}, {1, 0}};
+  rows.files.reserve(files.size());
+  Pairing pairing;
+  for (std::size_t begin = 0, end = 0; begin < files.size(); begin = end) {
+    while (end < files.size() && files[end].stem() == files[begin].stem()) ++end;
+    pairing.add({&files[begin], end - begin}, rows);
+  }
+  pairing.tell(remarks);
+  return in_order_of_paths(rows, std::move(files));
+}
+
+}  // namespace cleave::core
