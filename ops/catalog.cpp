@@ -94,6 +94,7 @@ struct NodesRequest final : Request {
                        {"threads", member.threads},
                        {"memory_used", usage.memory_used},
                        {"memory_limit", usage.memory_limit},
+                       {"spilled", usage.spilled},
                        {"chunks", usage.chunks}});
     }
     return {{"nodes", std::move(nodes)},

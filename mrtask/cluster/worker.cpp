@@ -72,7 +72,8 @@ void Worker::serve(NodeId caller, Method method, const Message& request, const R
       heap_trim();
       break;
     case Method::usage:
-      answer = pack(NodeUsage{resources_.budget->used(), resources_.budget->limit(), resources_.store.blocks()});
+      answer = pack(NodeUsage{resources_.budget->used(), resources_.budget->limit(), resources_.store.blocks(),
+                              resources_.store.spilled_bytes()});
       break;
     default: Reader::require(false);
   }

@@ -8,6 +8,14 @@ namespace {
 constexpr std::uint64_t bytes_in_flight = std::uint64_t{16} << 20;
 constexpr std::uint64_t few_bytes_limit = std::uint64_t{48} << 20;
 
+/// False if the block does not fit even when all others have been evicted.
+bool find_room(const Block& block, const std::shared_ptr<Budget>& budget) try {
+  for (const Buffer& section : block) section.charge(budget);
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
 }  // namespace
 
 Work::Work(NodeResources& node) : node_(node), spill_(std::make_shared<Spill>(node.temp_dir)) {}
@@ -32,9 +40,7 @@ void Work::put(SetId set, std::uint64_t number, Block block, Keep keep) {
       few_bytes_ += spilled ? 0 : bytes;
     }
   }
-  if (!spilled) {
-    for (const Buffer& section : block) section.charge(budget());
-  }
+  spilled = spilled || !find_room(block, budget());
   node_.store.put(set, number, std::move(block), spilled ? spill_ : nullptr);
 }
 

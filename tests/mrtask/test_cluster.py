@@ -177,9 +177,11 @@ def test_the_plugin_example(cluster):
     assert subprocess.run(words, capture_output=True, text=True).stdout == "50\n"
 
 
-def test_a_load_past_the_memory_limit_frees_what_it_took(cluster):
-    cluster.start(2, "--memory", "8KiB")
-    assert "--memory (8 KiB)" in error("shell", "-c", f"load t {table(rows=30000)} --chunk-size 999", *cluster.option)
+def test_a_load_that_fits_neither_in_memory_nor_on_disk_frees_what_it_took(cluster):
+    Path("temp").mkdir()
+    cluster.start(2, "--memory", "8KiB", "--temp-dir", "temp")
+    Path("temp").rmdir()
+    assert "--temp-dir" in error("shell", "-c", f"load t {table(rows=30000)} --chunk-size 999", *cluster.option)
     assert [(node["memory_used"], node["chunks"]) for node in cluster.status()["nodes"]] == [(0, 0)] * 2
 
 

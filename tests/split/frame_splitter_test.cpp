@@ -1,8 +1,10 @@
 #include <doctest/doctest.h>
 
+#include <filesystem>
 #include <numeric>
 
 #include "api/access.h"
+#include "base/hash.h"
 #include "tests/support/frames.h"
 
 namespace cleave::core {
@@ -39,11 +41,15 @@ TEST_CASE("a part named like its source is refused, and the source survives") {
 }
 
 TEST_CASE("when a worker throws, the caller gets the error, no part appears, and nothing stays pinned") {
-  // The source takes 200 kB, so the workers run out of memory halfway through the parts.
-  const Cluster cluster = Cluster::embedded(Option{"memory", "300KB"}, Option{"threads", "4"});
+  // The source takes 200 kB, so halfway through the parts the workers need the temporary folder, which is gone.
+  const auto gone = std::filesystem::temp_directory_path() / hex_text(unique_number());
+  std::filesystem::create_directory(gone);
+  const Cluster cluster =
+      Cluster::embedded(Option{"memory", "300KB"}, Option{"threads", "4"}, Option{"temp-dir", gone});
+  std::filesystem::remove(gone);
   numbered_frame(cluster, even_layout(100'000, 1000), "t");
   const NodeUsage before = usage_of(cluster);
-  CHECK(error_of([&] { split(cluster.frame("t"), Ratios{"0.5"}); }).find("--memory") != std::string::npos);
+  CHECK(error_of([&] { split(cluster.frame("t"), Ratios{"0.5"}); }).find("--temp-dir") != std::string::npos);
   CHECK(list_frames(*Access::node(cluster)).size() == 1);
   CHECK(usage_of(cluster).memory_used == before.memory_used);
   drop_frame(*Access::node(cluster), "t");

@@ -41,10 +41,6 @@ def test_a_frame_can_be_split_into_files():
     assert files_in("framed")["test.csv"] == files_in("direct")["test.csv"]
 
 
-def test_a_load_past_the_memory_limit_fails_by_name():
-    assert "--memory (1 KiB)" in error("shell", "--memory", "1KiB", "-c", f"load f {FLOWERS}")
-
-
 class Terminal:
     def __init__(self):
         self.pid, self.descriptor = pty.fork()
