@@ -35,6 +35,8 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(zmq REQUIRED IMPORTED_TARGET libzmq)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
+find_library(re2_library re2 REQUIRED)
+
 # Where GNU libiconv is installed, its header hides the C library's.
 find_library(iconv_library iconv)
 
