@@ -15,6 +15,7 @@
 #include "api/connect.h"
 #include "base/text.h"
 #include "io/filter/row_filter.h"
+#include "io/table/member_columns.h"
 #include "mrtask/cluster/node.h"
 #include "net/secret.h"
 #include "ops/divide/divide.h"
@@ -131,10 +132,22 @@ std::pair<std::string, std::vector<FrameHandle>> divide(const Context& context, 
 std::vector<std::uint32_t> key_columns(const std::string& command, const Names& columns, const Pairs& options) {
   std::set<std::uint32_t> found;
   const auto request = divide_request(command, options_from(options));
-  for (const KeyColumn& key : request->key_columns(columns)) found.insert(key.column);
-  if (const std::string& where = request->input.reading.where; !where.empty())
-    std::ranges::copy(find_columns(columns, Condition::parse(where)), std::inserter(found, found.end()));
+  const ReadOptions& reading = request->input.reading;
+  const auto [names, sources] = with_paths(columns, reading.named_columns);
+  for (const KeyColumn& key : request->key_columns(names)) found.insert(sources[key.column]);
+  if (!reading.where.empty()) {
+    for (const std::uint32_t column : find_columns(names, Condition::parse(reading.where)))
+      found.insert(sources[column]);
+  }
   return {found.begin(), found.end()};
+}
+
+/// The dotted paths among the arguments, each with the column that it may lead into.
+std::vector<std::pair<std::string, std::uint32_t>> find_paths(const Names& columns, const Names& arguments) {
+  const NamesWithPaths all = with_paths(columns, arguments);
+  std::vector<std::pair<std::string, std::uint32_t>> paths;
+  for (std::size_t i = columns.size(); i < all.names.size(); ++i) paths.emplace_back(all.names[i], all.sources[i]);
+  return paths;
 }
 
 /// A manifest or an audit's result, which must be cleave's own, as text and as HTML.
@@ -253,6 +266,7 @@ NB_MODULE(_native, module) {
   module.def("new_secret", new_secret);
   module.def("session_options", ClusterOptions::names);
   module.def("key_columns", key_columns);
+  module.def("find_paths", find_paths);
   module.def("summary", summary);
   module.def("declared_options", declared_options);
   module.def("find_columns", [](const Names& names, const Names& arguments) { return find_columns(names, arguments); });

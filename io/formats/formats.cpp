@@ -7,6 +7,7 @@ namespace cleave::core {
 const TableFormat* csv_format();
 const TableFormat* tsv_format();
 const TableFormat* jsonl_format();
+const TableFormat* json_array_format();
 const TableFormat* libsvm_format();
 const TableFormat* parquet_format();
 const TableFormat* arrow_format();
@@ -19,7 +20,7 @@ namespace {
 std::vector<const TableFormat*> built_in_formats() {
   const TableFormat* csv = csv_format();
   const TableFormat* parquet = parquet_format();
-  std::vector formats{csv, tsv_format(), jsonl_format(), libsvm_format(), parquet};
+  std::vector formats{csv, tsv_format(), jsonl_format(), json_array_format(), libsvm_format(), parquet};
   formats.push_back(xlsx_format(*csv));
   formats.push_back(delta_format(*parquet));
   formats.push_back(webdataset_format());

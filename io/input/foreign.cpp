@@ -69,10 +69,6 @@ void refuse_foreign_file(const std::string& name, std::string_view start) {
   for (const auto& [bytes, what, offset] : signatures) {
     if (offset < start.size() && start.substr(offset).starts_with(bytes)) fail(printable(name), " is ", what);
   }
-  std::string tight(start);
-  std::erase_if(tight, [](char letter) { return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n'; });
-  if (tight.starts_with("[{\""))
-    fail(printable(name), " is a JSON array; convert it to JSON Lines first, as with: jq -c '.[]'");
 }
 
 std::string lakehouse_problem(const std::string& folder) {

@@ -1,4 +1,4 @@
-// What reading a piece takes in every format: columns from folder names, and `--type` on typed columns.
+// What reading a piece takes in every format: columns from folder names and from paths, and `--type` on typed columns.
 
 #include "base/assert.h"
 #include "base/text.h"
@@ -6,6 +6,7 @@
 #include "frame/chunk.h"
 #include "frame/value_order.h"
 #include "frame/value_text.h"
+#include "io/table/member_columns.h"
 #include "io/text/column_parser.h"
 
 namespace cleave::core {
@@ -23,7 +24,7 @@ Buffer folder_column(const Table& table, const TableFile& file, const ColumnRead
 /// `--type` on a typed column goes by way of each value's text.
 Buffer retyped_column(const Table& table, const TableFile& file, const ColumnRead& read, const Buffer& chunk,
                       Evidence& evidence) {
-  const Field& field = table.head.schema[read.column];
+  const Field& field = *table.declared_field(read.column);
   const bool opaque = field.type.kind == Type::opaque;
   const Buffer source = opaque ? opaque_as_text(field, chunk) : chunk;
   const Values values = decode(source);
@@ -40,6 +41,31 @@ Buffer retyped_column(const Table& table, const TableFile& file, const ColumnRea
   for (std::size_t row = 0, begin = 0; row < ends.size(); begin = ends[row++])
     cells[row] = is_missing(values, row) ? std::string_view() : std::string_view(&bytes[begin], ends[row] - begin);
   return parse_cells(table, file, read, std::move(cells), evidence);
+}
+
+/// A member's type may be known without its values.
+bool needs_parent(const Table& table, const ColumnRead& read) {
+  const MemberColumn* member = table.member(read.column);
+  return member != nullptr && (read.kept || !member->is_declared || !table.is_typed(read.column));
+}
+
+/// The place of a member's parent among the chunks of `reads`. It adds a read where none will do.
+std::size_t place_of_parent(const Table& table, const ColumnRead& member, std::vector<ColumnRead>& reads) {
+  const std::uint32_t parent = table.member(member.column)->parent;
+  std::size_t place = 0;
+  for (const ColumnRead& read : reads) {
+    if (read.kept && read.column == parent && (read.as_spelled || table.is_typed(parent))) return place;
+    place += read.kept ? 1 : 0;
+  }
+  reads.push_back({.column = parent, .as_spelled = true});
+  return place;
+}
+
+Buffer path_column(const Table& table, const TableFile& file, const ColumnRead& read, const Buffer& parent,
+                   Evidence& evidence) {
+  Buffer chunk = member_chunk(table, file, read, parent, evidence);
+  const bool is_forced = table.declared_field(read.column) != nullptr && !table.is_typed(read.column);
+  return is_forced ? retyped_column(table, file, read, chunk, evidence) : chunk;
 }
 
 }  // namespace
@@ -99,17 +125,35 @@ ParsedPiece read_typed_columns(const Table& table, const Piece& piece, std::span
 }
 
 ParsedPiece read_columns(const Work& work, const Table& table, const Piece& piece, std::span<const ColumnRead> reads) {
+  const auto is_own = [&](const ColumnRead& read) {
+    return !table.is_from_folders(read.column) && table.member(read.column) == nullptr;
+  };
   std::vector<ColumnRead> own_reads;
-  std::ranges::copy_if(reads, std::back_inserter(own_reads),
-                       [&](const ColumnRead& read) { return !table.is_from_folders(read.column); });
+  std::ranges::copy_if(reads, std::back_inserter(own_reads), is_own);
+  for (const ColumnRead& read : reads) {
+    if (needs_parent(table, read)) place_of_parent(table, read, own_reads);
+  }
   ParsedPiece parsed = table.format->read_columns(work, table, piece, own_reads);
-  CLEAVE_ASSERT(parsed.report.fault || parsed.report.evidence.size() == own_reads.size());
-  for (std::size_t i = 0, kept = 0; i < reads.size() && !parsed.report.fault; kept += reads[i++].kept ? 1 : 0) {
-    if (!table.is_from_folders(reads[i].column)) continue;
-    Evidence& evidence =
-        *parsed.report.evidence.emplace(parsed.report.evidence.begin() + static_cast<std::ptrdiff_t>(i));
-    const Buffer chunk = folder_column(table, table.files[piece.file], reads[i], parsed.report.rows, evidence);
-    if (reads[i].kept) parsed.chunks.insert(parsed.chunks.begin() + static_cast<std::ptrdiff_t>(kept), chunk);
+  if (parsed.report.fault) return parsed;
+  CLEAVE_ASSERT(parsed.report.evidence.size() == own_reads.size());
+
+  const TableFile& file = table.files[piece.file];
+  const Block own_chunks = std::exchange(parsed.chunks, {});
+  const std::vector<Evidence> own_evidence = std::exchange(parsed.report.evidence, {});
+  auto next_chunk = own_chunks.begin();
+  auto next_evidence = own_evidence.begin();
+  for (const ColumnRead& read : reads) {
+    Evidence& evidence = parsed.report.evidence.emplace_back();
+    Buffer chunk;
+    if (is_own(read)) {
+      evidence = *next_evidence++;
+      if (read.kept) chunk = *next_chunk++;
+    } else if (table.is_from_folders(read.column)) {
+      chunk = folder_column(table, file, read, parsed.report.rows, evidence);
+    } else if (needs_parent(table, read)) {
+      chunk = path_column(table, file, read, own_chunks[place_of_parent(table, read, own_reads)], evidence);
+    }
+    if (read.kept) parsed.chunks.push_back(std::move(chunk));
   }
   return parsed;
 }

@@ -9,60 +9,10 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "io/text/word_bits-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace cleave::core::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
-
-/// A word is as many bytes as a mask has bits.
-inline constexpr std::size_t word_bytes = 64;
-
-/// One bit for each byte of a word that is the wanted one or, with `Below`, less as a signed number.
-template <bool Below = false>
-HWY_INLINE std::uint64_t bits_where(const char* bytes, char wanted) {
-  const hn::CappedTag<std::int8_t, word_bytes> tag;
-  const auto other = hn::Set(tag, static_cast<std::int8_t>(wanted));
-  std::uint64_t bits = 0;
-#pragma GCC unroll 4
-  for (std::size_t at = 0; at < word_bytes; at += hn::Lanes(tag)) {
-    const auto vector = hn::LoadU(tag, reinterpret_cast<const std::int8_t*>(bytes + at));
-    std::uint64_t some = 0;
-    hn::StoreMaskBits(tag, Below ? hn::Lt(vector, other) : hn::Eq(vector, other),
-                      reinterpret_cast<std::uint8_t*>(&some));
-    bits |= some << at;
-  }
-  return bits;
-}
-
-/// The bits of a word's bytes that are text, where `size` bytes are left.
-HWY_INLINE std::uint64_t bits_within(std::size_t size) {
-  return size >= word_bytes ? ~std::uint64_t{0} : (std::uint64_t{1} << size) - 1;
-}
-
-/// Bit i becomes the parity of bits 0 to i.
-HWY_INLINE std::uint64_t running_parity(std::uint64_t bits) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
-  const hn::Full128<std::uint64_t> tag;
-  return hn::GetLane(hn::CLMulLower(hn::Set(tag, bits), hn::Set(tag, UINT64_MAX)));
-#else
-#pragma GCC unroll 6
-  for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
-  return bits;
-#endif
-}
-
-/// Writes in groups, past the real count, so that the count decides few branches.
-template <int Group, class Write>
-HWY_INLINE void for_each_bit(std::uint64_t bits, Write write) {
-  int index = 0;
-  do {
-#pragma GCC unroll 12
-    for (int i = 0; i < Group; ++i, bits &= bits - 1) write(index + i, bits);
-    index += Group;
-  } while (bits != 0);
-}
-
-/// Room in the output is made once for this many bytes.
-constexpr std::size_t stride = 4096;
 
 /// Where the first word starts that holds one of the bytes, or else the last word before `end`.
 template <class... Bytes>

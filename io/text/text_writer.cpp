@@ -13,14 +13,17 @@ constexpr std::size_t member_bytes = std::size_t{128} << 10;
 
 class TextSink final : public Sink {
  public:
-  TextSink(const Destination& destination, std::size_t files, const WritePlan& plan)
+  TextSink(const Destination& destination, std::size_t files, const WritePlan& plan, const Framing& framing)
       : file_(destination, files),
+        framing_(framing),
         compression_(plan.format.compression),
         most_gathered_(std::min(8 * member_bytes, (std::size_t{32} << 20) / files)) {
-    compression_ == Compression::none ? write(plan.header) : gathered_.append(plan.header);
+    add(plan.header);
   }
 
   void append(const RowBatch& batch) override {
+    if (!framing_.opening.empty() && !batch.content.front().empty())
+      add(std::exchange(has_rows_, true) ? framing_.separator : framing_.opening);
     if (!batch.is_encoded) gathered_.append(batch.content.front().view());
     if (!gathered_.empty() && (batch.is_encoded || gathered_.size() >= most_gathered_)) flush();
     if (!batch.is_encoded) return;
@@ -28,11 +31,14 @@ class TextSink final : public Sink {
   }
 
   Written finish() override {
+    if (!framing_.opening.empty()) add(has_rows_ ? framing_.closing : framing_.empty);
     if (!gathered_.empty() || !started_) flush();
     return file_.finish();
   }
 
  private:
+  void add(std::string_view text) { compression_ == Compression::none ? write(text) : gathered_.append(text); }
+
   void flush() { write(compress(compression_, view_of(std::exchange(gathered_, Array<char>(0)))).view()); }
 
   void write(std::string_view bytes) {
@@ -41,10 +47,12 @@ class TextSink final : public Sink {
   }
 
   OutputFile file_;
+  Framing framing_;
   Compression compression_;
   std::size_t most_gathered_;
   Array<char> gathered_ = Array<char>(0);
   bool started_ = false;
+  bool has_rows_ = false;
 };
 
 /// Cuts bytes into one batch for each selection, at the given ends.
@@ -105,14 +113,15 @@ std::vector<RowBatch> share_records(const Buffer& chunk, std::span<const Selecti
 class TextWriter final : public FormatWriter {
  public:
   TextWriter(const LineFormat& format, WritePlan plan, std::size_t files)
-      : format_(format), plan_(std::move(plan)), files_(files) {}
+      : format_(format), plan_(std::move(plan)), framing_(format.framing(plan_)), files_(files) {}
 
   std::vector<RowBatch> pack(const Block& rows, std::span<const Selection> selections) const override {
-    if (plan_.copies_records && plan_.format.compression == Compression::none &&
-        are_long_runs(rows.front(), selections))
+    const std::unique_ptr<RowPrinter> printer =
+        plan_.copies_records ? format_.make_record_printer(plan_, rows.front()) : format_.make_printer(plan_, rows);
+    if (!printer && plan_.format.compression == Compression::none && are_long_runs(rows.front(), selections))
       return share_records(rows.front(), selections);
     std::vector<RowBatch> batches =
-        plan_.copies_records ? copy_records(rows.front(), selections) : print_rows(rows, selections);
+        printer ? print_rows(*printer, rows, selections) : copy_records(rows.front(), selections);
     for (RowBatch& batch : batches) {
       const bool is_plain = plan_.format.compression == Compression::none;
       batch.is_encoded = is_plain || batch.content.front().size() >= member_bytes;
@@ -123,18 +132,24 @@ class TextWriter final : public FormatWriter {
   }
 
   std::unique_ptr<Sink> open(const Destination& destination) const override {
-    return std::make_unique<TextSink>(destination, files_, plan_);
+    return std::make_unique<TextSink>(destination, files_, plan_, framing_);
   }
 
  private:
-  std::vector<RowBatch> print_rows(const Block& rows, std::span<const Selection> selections) const {
-    const auto printer = format_.make_printer(plan_, rows);
+  std::vector<RowBatch> print_rows(RowPrinter& printer, const Block& rows,
+                                   std::span<const Selection> selections) const {
+    const Buffer separator = Buffer::copy_of(framing_.separator);
     Array<char> bytes;
-    bytes.reserve(3 * bytes_of(rows));
+    bytes.reserve(plan_.copies_records ? bytes_of(rows) : 3 * bytes_of(rows));
     std::vector<std::size_t> ends;
     std::uint64_t blank_rows = 0;
     for (const Selection selection : selections) {
-      for (const std::uint32_t row : selection) blank_rows += printer->print(row, bytes) ? 0 : 1;
+      for (std::size_t i = 0; i < selection.size(); ++i) {
+        // The sink separates one batch from the next.
+        if (i > 0 && !separator.empty())
+          copy_padded(bytes.extend(separator.size()), separator.data(), separator.size());
+        blank_rows += printer.print(selection[i], bytes) ? 0 : 1;
+      }
       ends.push_back(bytes.size());
     }
     std::vector<RowBatch> batches = slice(std::move(bytes), ends);
@@ -144,6 +159,7 @@ class TextWriter final : public FormatWriter {
 
   const LineFormat& format_;
   WritePlan plan_;
+  Framing framing_;
   std::size_t files_;
 };
 

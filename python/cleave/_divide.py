@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from cleave import _keywords, _native
 from cleave._cluster import Frame, Path, paths_of
+from cleave._columns import find_columns
 from cleave._errors import UsageError, warn
 from cleave._keywords import Ratios as Ratios
 from cleave._keywords import keywords_of
@@ -124,7 +125,8 @@ def _divide(command: str, data: Any, keywords: dict[str, Any]) -> Parts[Any]:
         raise UsageError(f"tag= takes the name of a new column, but the table has {tag!r}")
     if wanted is not None:
         names = [wanted] if isinstance(wanted, str) else list(map(str, wanted))
-        kept = table_of(table.select(_native.find_columns(table.names(), names)))
+        wider, columns = find_columns(table, names)
+        kept = table_of(wider.select(columns))
     numbers = _numbers_of_table(command, table, keywords)
     # An earlier split may have given it.
     tag = numbers.manifest["options"].get("tag")

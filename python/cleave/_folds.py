@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from cleave import _native
+from cleave._columns import find_columns
 from cleave._divide import split_rows
 from cleave._errors import UsageError, warn
 from cleave._tables import Rows, is_table, key_table, label_table, length_of, table_of, two_at_a_time
@@ -127,8 +127,8 @@ class Folds(BaseCrossValidator):  # type: ignore[misc]
             return self.time
         if not is_table(X):
             raise UsageError(f"time={self.time!r} names a column, but X has no names; give the times themselves")
-        table = table_of(X)
-        return pa.table(table.keys(_native.find_columns(table.names(), names)))
+        table, columns = find_columns(table_of(X), names)
+        return pa.table(table.keys(columns))
 
 
 def _others(members: Rows, rows: int) -> Rows:

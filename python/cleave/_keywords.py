@@ -69,6 +69,7 @@ class Reading(Selecting, total=False):
     encoding: str | None
     skip_bad_rows: Flag
     keep_blank_rows: Flag
+    nested: Flag
     sheet: str | None
     table_version: Count
     upload: Flag

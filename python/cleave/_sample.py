@@ -6,6 +6,7 @@ from typing import Any, Unpack, cast
 
 from cleave import _keywords, _native
 from cleave._cluster import Frame, Path, paths_of
+from cleave._columns import find_columns
 from cleave._divide import start_session
 from cleave._errors import UsageError
 from cleave._keywords import Size, keywords_of
@@ -31,7 +32,8 @@ def sample[Kind](table: Kind, size: Size, **options: Unpack[_keywords.Sample]) -
     kept, wanted = source.data, keywords.pop("columns", None)
     if wanted is not None:
         names = [wanted] if isinstance(wanted, str) else list(map(str, wanted))
-        kept = source.select(_native.find_columns(source.names(), names))
+        wider, places = find_columns(source, names)
+        kept = wider.select(places)
     session = start_session(keywords)
     given = options_of({"size": size, **keywords})
     columns = _native.key_columns("sample", source.names(), given)

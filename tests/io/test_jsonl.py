@@ -109,11 +109,6 @@ def test_a_random_split_notices_a_record_that_is_cut_off():
     assert "line 100001:" in error("split", write("t.jsonl", CLEAN * 50_000 + '{"id":3,"na'), *HALVES)
 
 
-@pytest.mark.parametrize("indent", [None, 2])
-def test_a_json_document_is_not_json_lines(indent):
-    assert "JSON Lines" in error("split", write("t.json", json.dumps([{"a": 1}, {"a": 2}], indent=indent)), *HALVES)
-
-
 def test_typed_values_as_json():
     write("t.csv", 'i,f,"t""",b,d\n1,2,"\x01\\é\n",true,1 Mar 2024\n,inf,"",,\n3,0.5,,false,\n')
     assert cleave("convert", "t.csv", "--to", "jsonl", "-o", "-").stdout.decode().splitlines() == [

@@ -195,8 +195,6 @@ def test_only_a_frame_that_was_read_as_libsvm_is_sparse():
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "an old Excel workbook"),
         (b"<!DOCTYPE html>\n<title>Sign in</title>\n", "an HTML page"),
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n", "a Git LFS pointer"),
-        (b'[{"a": 1}, {"a": 2}]', "a JSON array"),
-        (b'\xef\xbb\xbf[\n  {"a": 1},\n  {"a": 2}\n]\n', "a JSON array"),
     ],
 )
 def test_a_file_that_is_something_else_is_named(content, kind):
@@ -206,7 +204,7 @@ def test_a_file_that_is_something_else_is_named(content, kind):
 
 
 def test_other_json_and_a_database():
-    assert "is a JSON array" in error("head", write("t.json", "[1, 2]\n"))
+    assert "JSON array is no object" in error("head", write("t.json", "[1, 2]\n"))
     assert "is indented JSON" in error("head", write("t.json", '{\n  "a": 1\n}\n'))
     database = sqlite3.connect("t.db")
     database.execute("create table t (a)")

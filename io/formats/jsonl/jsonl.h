@@ -1,41 +1,30 @@
 #pragma once
 
-// JSON Lines. A column is a key of the records, or a dotted path into them.
+// JSON records, one to a line or in one array. A column is a key of the records, or a dotted path into them.
 
+#include "io/text/json_record.h"
 #include "io/text/line_format.h"
 
 namespace cleave::core {
 
-/// One key of an object, and its value as it is spelled.
-struct JsonMember {
-  /// Between its quotes.
-  std::string_view key;
-  std::string_view value;
-};
-
-/// Takes records apart, on simdjson. Belongs to one thread.
-class JsonRecord {
- public:
-  JsonRecord();
-  ~JsonRecord();
-
-  /// Returns what is wrong with an object, if anything. It lies in padded memory, and the members point into it.
-  std::optional<std::string> parse(std::string_view object);
-  std::span<const JsonMember> members() const { return members_; }
-
- private:
-  struct Parser;
-  std::unique_ptr<Parser> parser_;
-  std::vector<JsonMember> members_;
-};
-
-inline constexpr std::size_t deepest_json = 1000;
-
 /// What can be told against a line without parsing it: that it is no object, or is nested too deeply.
 std::optional<std::string> json_shape_problem(std::string_view line);
 
-/// The keys of the first records.
+struct JsonRecordAt {
+  std::string_view record;
+  std::uint64_t offset = 0;
+};
+
+/// Gives a head the keys and paths of the file's first records. Throws for a bad one, unless those are skipped.
+void name_columns(const InputBytes& bytes, const ReadOptions& options, std::span<const JsonRecordAt> records,
+                  FileHead& head);
+
 FileHead read_jsonl_head(const InputBytes& bytes, const ReadOptions& options);
+
+/// The rows of a piece, whichever of the two layouts its file has.
+Records read_json_rows(const Work& work, const Table& table, const Piece& piece);
+/// Lets every piece be read on its own. Only a scan can confirm where the records of an array start.
+void make_pieces_certain(Job& job, Table& table);
 
 /// The keys of all records, and then the paths among the named columns that some record has.
 struct JsonNames {

@@ -1,9 +1,9 @@
-#include <deque>
 #include <unordered_set>
 
 #include "base/text.h"
 #include "frame/json_text.h"
 #include "io/formats/jsonl/jsonl.h"
+#include "io/formats/jsonl/nested_columns.h"
 #include "io/text/column_parser.h"
 #include "io/text/records_builder.h"
 #include "io/text/text_prefix.h"
@@ -11,63 +11,19 @@
 namespace cleave::core {
 namespace {
 
-std::string key_text(std::string_view spelled) {
-  std::string scratch(spelled.size(), 0);
-  return std::string(unescape_json(spelled, scratch.data()).value_or(spelled));
+std::size_t depth_of(std::string_view text) {
+  std::size_t deepest = 0;
+  std::size_t depth = 0;
+  bool in_string = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if (letter == '\\') ++at;
+    if (letter == '"') in_string = !in_string;
+    if (!in_string && (letter == '{' || letter == '[')) deepest = std::max(deepest, ++depth);
+    if (!in_string && (letter == '}' || letter == ']') && depth > 0) --depth;
+  }
+  return deepest;
 }
-
-/// Finds some columns' values in one record after another.
-class Finder {
- public:
-  explicit Finder(std::vector<std::string> names) : names_(std::move(names)) {
-    for (std::uint32_t column = 0; column < names_.size(); ++column) {
-      const std::string& name = names_[column];
-      steps_[name].columns.push_back(column);
-      for (std::size_t dot = name.find('.'); dot != std::string::npos; dot = name.find('.', dot + 1))
-        steps_[name.substr(0, dot)].leads_on = true;
-    }
-  }
-
-  /// Calls `visit` with each column that the record has, and its value as spelled. Returns what is wrong, if anything.
-  template <class Visit>
-  std::optional<std::string> find(std::string_view object, const Visit& visit, const std::string& prefix = {},
-                                  std::size_t depth = 0) {
-    if (depth == levels_.size()) levels_.emplace_back();
-    Level& level = levels_[depth];
-    if (auto problem = level.record.parse(object)) return problem;
-    const auto members = level.record.members();
-    if (level.seen.size() < members.size()) level.seen.resize(members.size());
-    for (std::size_t i = 0; i < members.size(); ++i) {
-      // Records mostly have the same keys in the same order, which spares the lookup.
-      auto& [spelled, step] = level.seen[i];
-      if (spelled != members[i].key || depth > 0) {
-        const auto found = steps_.find(prefix + key_text(*(spelled = members[i].key)));
-        step = found == steps_.end() ? nullptr : &*found;
-      }
-      if (step == nullptr) continue;
-      for (const std::uint32_t column : step->second.columns) visit(column, members[i].value);
-      if (!step->second.leads_on || !members[i].value.starts_with('{')) continue;
-      if (auto problem = find(members[i].value, visit, step->first + ".", depth + 1)) return problem;
-    }
-    return std::nullopt;
-  }
-
-  std::span<const JsonMember> members() const { return levels_.front().record.members(); }
-
- private:
-  struct Step {
-    std::vector<std::uint32_t> columns;
-    bool leads_on = false;
-  };
-  struct Level {
-    JsonRecord record;
-    std::vector<std::pair<std::optional<std::string_view>, const std::pair<const std::string, Step>*>> seen;
-  };
-
-  std::vector<std::string> names_;
-  std::unordered_map<std::string, Step> steps_;
-  std::deque<Level> levels_;
-};
 
 /// Gathers names from records, which must outlive it.
 class NameFinder {
@@ -88,7 +44,7 @@ class NameFinder {
 
   JsonNames names() const {
     JsonNames all;
-    for (const std::string_view key : keys_) all.keys.push_back(key_text(key));
+    for (const std::string_view key : keys_) all.keys.push_back(json_key_text(key));
     for (std::size_t path = 0; path < paths_.size(); ++path) {
       if (found_[path]) all.paths.push_back(paths_[path]);
     }
@@ -105,18 +61,56 @@ class NameFinder {
   }
 
   std::vector<std::string> paths_;
-  Finder finder_;
+  JsonFinder finder_;
   std::vector<bool> found_;
   std::vector<std::string_view> keys_;
   std::unordered_set<std::string_view> known_;
 };
 
-/// A JSON string makes its column text, even "12", unless it spells a date.
-bool shows_text(std::string_view string, const CellRules& rules) {
-  return !Cell::of(string, rules).evidence.has(Evidence::date);
+/// Fills the cells of each read, one read after another, and adds what the strings show to their evidence. A nested
+/// read gets its values as they are spelled. Returns false if it has left a fault in the report.
+bool find_cells(Records& records, const Table& table, const TableFile& file, std::span<ColumnRead> reads,
+                JsonCells& texts, Array<std::string_view>& cells) {
+  std::vector<std::string> names;
+  std::vector<std::uint8_t> is_nested;
+  for (const ColumnRead& read : reads) {
+    names.push_back(table.names()[read.column]);
+    is_nested.push_back(nested_field(table, read) != nullptr ? 1 : 0);
+  }
+  std::vector<bool> has_string(reads.size());
+  JsonFinder finder(names);
+  const std::size_t rows = records.rows();
+  for (std::size_t row = 0; row < rows; ++row) {
+    bool well_formed = true;
+    auto problem = finder.find(records.without_line_end(row), [&](std::uint32_t read, std::string_view value) {
+      const std::optional<std::string_view> text = is_nested[read] != 0 ? value : texts.cell_of(value);
+      well_formed &= text.has_value();
+      const std::string_view cell = cells[read * rows + row] = text.value_or(value);
+      if (value[0] != '"' || has_string[read] || is_null_word(cell)) return;
+      has_string[read] =
+          weigh_json_string(cell, table.rules_for(reads[read].column, file), table.options.nulls, reads[read].evidence);
+    });
+    if (!problem && well_formed) continue;
+    records.fail_on(row, problem.value_or(bad_escape_problem()));
+    return false;
+  }
+  return true;
 }
 
 }  // namespace
+
+std::optional<std::string> json_shape_problem(std::string_view line) {
+  line = trim(line);
+  if (!line.starts_with('{') || !line.ends_with('}')) {
+    return cat("the line is not one whole JSON object, as JSON Lines has on each; ",
+               "mend it, or set such rows aside with ", flag("skip-bad-rows"));
+  }
+  if (line.size() <= 2 * deepest_json) return std::nullopt;
+  std::uint32_t brackets = 0;
+  for (const char letter : line) brackets += (letter | 0x20) == '{' ? 1 : 0;
+  if (brackets <= deepest_json || depth_of(line) <= deepest_json) return std::nullopt;
+  return cat("the JSON is nested deeper than the limit of ", with_commas(deepest_json));
+}
 
 void JsonNames::add(const JsonNames& other) {
   for (const auto names : {&JsonNames::keys, &JsonNames::paths}) {
@@ -127,6 +121,20 @@ void JsonNames::add(const JsonNames& other) {
   }
   if (keys.size() > most_columns)
     fail("the records have more keys than the limit of ", count_of(most_columns, "column"));
+}
+
+void name_columns(const InputBytes& bytes, const ReadOptions& options, std::span<const JsonRecordAt> records,
+                  FileHead& head) {
+  NameFinder finder(options);
+  for (const auto& [record, offset] : records) {
+    auto problem = json_shape_problem(record);
+    if (!problem) problem = finder.add(record);
+    if (problem && !options.skip_bad_rows) fail_at(bytes, {offset, *problem});
+  }
+  JsonNames names;
+  names.add(finder.names());
+  head.names = std::move(names.keys);
+  head.paths = std::move(names.paths);
 }
 
 FileHead read_jsonl_head(const InputBytes& bytes, const ReadOptions& options) {
@@ -140,26 +148,23 @@ FileHead read_jsonl_head(const InputBytes& bytes, const ReadOptions& options) {
   if (marks.records() == 0 && !top.is_whole()) fail_at(bytes, {top.offset(), long_record_problem()});
   const std::string_view first_line = trim(text.substr(0, text.find_first_of("\r\n")));
   const bool is_alone = top.is_whole() && marks.records() == 1;
-  if (first_line.starts_with('[') && (is_alone || !first_line.ends_with(']')))
-    fail(printable(bytes.input().name), " is a JSON array; convert it to JSON Lines first, as with: jq -c '.[]'");
-  if (first_line == "{")
-    fail(printable(bytes.input().name), " is indented JSON; convert it to JSON Lines first, as with: jq -c .");
-  NameFinder finder(options);
+  if (first_line.starts_with('[') && (is_alone || !first_line.ends_with(']'))) {
+    fail(printable(bytes.input().name), " is a JSON array that does not start within its first ", signature_bytes,
+         " bytes; remove what stands above it");
+  }
+  if (first_line == "{") {
+    fail(printable(bytes.input().name), " is indented JSON, but no array; put each object on a line with: jq -c . ",
+         "or, if the records are under a key, take them out as with: jq .data");
+  }
+  std::vector<JsonRecordAt> records;
   for (std::size_t record = 0; record < marks.records(); ++record) {
     const std::size_t start = marks.start_of(text, record);
     const std::string_view line = text.substr(start, marks.line_ends[record] - start);
     if (record == 0) head.dialect.line_end = text.substr(line.size(), marks.end_of(text, 0) - line.size());
     head.record_size = std::max<std::uint64_t>(head.record_size, line.size());
-    if (is_blank(line, head.dialect)) continue;
-    auto problem = json_shape_problem(line);
-    if (!problem) problem = finder.add(line);
-
-    if (problem && !options.skip_bad_rows) fail_at(bytes, {top.offset() + start, *problem});
+    if (!is_blank(line, head.dialect)) records.push_back({line, top.offset() + start});
   }
-  JsonNames names;
-  names.add(finder.names());
-  head.names = std::move(names.keys);
-  head.paths = std::move(names.paths);
+  name_columns(bytes, options, records, head);
   return head;
 }
 
@@ -175,45 +180,40 @@ JsonNames find_jsonl_names(Records& records, const ReadOptions& options) {
 
 Block parse_jsonl_columns(Records& records, const Table& table, const TableFile& file,
                           std::span<const ColumnRead> given) {
-  if (given.empty()) return {};
+  const auto is_flat = [&](const ColumnRead& read) { return nested_field(table, read) == nullptr; };
+  std::vector<ColumnRead> reads;
+  std::ranges::copy_if(given, std::back_inserter(reads), is_flat);
+  const std::size_t flat = reads.size();
+  std::ranges::copy_if(given, std::back_inserter(reads),
+                       [&](const ColumnRead& read) { return read.kept && !is_flat(read); });
   const std::size_t rows = records.rows();
-  std::vector<std::string> names;
-  for (const ColumnRead& read : given) names.push_back(table.names()[read.column]);
-  std::vector<ColumnRead> reads(given.begin(), given.end());
-  std::vector<bool> has_string(reads.size());
   // Sparse keys make a table that is far larger than its text.
   const Reservation held(records.budget, rows * reads.size() > records.text.size() ? 32 * rows * reads.size() : 0);
   Array<std::string_view> cells(rows * reads.size(), {});
-  Array<char> scratch(records.text.size());
-  Finder finder(std::move(names));
-  for (std::size_t row = 0; row < rows; ++row) {
-    bool well_formed = true;
-    auto problem = finder.find(records.without_line_end(row), [&](std::uint32_t read, std::string_view value) {
-      std::string_view& cell = cells[read * rows + row];
-      cell = value == "null" ? std::string_view() : value;
-      if (value[0] != '"') return;
-      const auto text = unescape_json(value.substr(1, value.size() - 2), &scratch[value.data() - records.text.data()]);
-      well_formed &= text.has_value();
-      cell = text.value_or(value);
-      if (has_string[read] || is_null_word(cell) || std::ranges::count(table.options.nulls, cell) > 0) return;
-      has_string[read] = true;
-      const CellRules rules = table.rules_for(reads[read].column, file);
-      if (!rules.forced && shows_text(cell, rules)) reads[read].evidence.seen |= Evidence::text;
-    });
-    if (!problem && well_formed) continue;
-    records.fail_on(row, problem.value_or("a string has a backslash that starts no escape of JSON; mend it"));
-    return {};
+  JsonCells texts;
+  if (!reads.empty() && !find_cells(records, table, file, reads, texts, cells)) return {};
+  Block chunks = parse_columns(records, table, file, std::span(reads).first(flat),
+                               [&](std::size_t read, std::size_t first, std::span<std::string_view> out) {
+                                 std::copy_n(&cells[read * rows + first], out.size(), out.begin());
+                               });
+
+  const std::string_view* nested_cells = cells.data() + flat * rows;
+  for (std::ptrdiff_t i = 0, kept = 0; i < std::ssize(given) && !records.report.fault;
+       kept += given[i++].kept ? 1 : 0) {
+    if (is_flat(given[i])) continue;
+    records.report.evidence.emplace(records.report.evidence.begin() + i);
+    if (!given[i].kept) continue;
+    const std::span values(std::exchange(nested_cells, nested_cells + rows), rows);
+    chunks.insert(chunks.begin() + kept,
+                  nested_chunk(records, *nested_field(table, given[i]), values, table.options.nulls));
   }
-  return parse_columns(records, table, file, reads,
-                       [&](std::size_t read, std::size_t first, std::span<std::string_view> out) {
-                         std::copy_n(&cells[read * rows + first], out.size(), out.begin());
-                       });
+  return chunks;
 }
 
 Buffer rewrite_jsonl_records(Records& records, const Table& table, const TableFile& file, bool plain_line_ends) {
   std::vector<std::string> names;
   for (const std::uint32_t column : table.selected) names.push_back(table.names()[column]);
-  Finder finder(names);
+  JsonFinder finder(names);
   RecordsBuilder out(records.text.size());
   Array<std::string_view> values;
   for (std::size_t row = 0; row < records.rows(); ++row) {

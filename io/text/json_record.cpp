@@ -1,11 +1,11 @@
-#include "io/formats/jsonl/jsonl.h"
+#include "io/text/json_record.h"
 
 #include <simdjson.h>
 
 #include <fast_float/fast_float.h>
 
-#include "base/array.h"
 #include "base/text.h"
+#include "frame/json_text.h"
 
 namespace cleave::core {
 namespace {
@@ -38,24 +38,14 @@ simdjson::error_code take_value(lazy::value value, std::string_view& spelled) {
   } else if (spelled.starts_with('[')) {
     error = take_whole(value.get_array(), spelled);
   }
-  while (!spelled.empty() && (spelled.back() == ' ' || spelled.back() == '\t')) spelled.remove_suffix(1);
+  while (!spelled.empty() && is_json_space(spelled.back())) spelled.remove_suffix(1);
   const bool plausible =
       !spelled.empty() && (spelled[0] == '"' || spelled[0] == '{' || spelled[0] == '[' || is_scalar(spelled));
   return error != simdjson::SUCCESS || plausible ? error : simdjson::TAPE_ERROR;
 }
 
-std::size_t depth_of(std::string_view text) {
-  std::size_t deepest = 0;
-  std::size_t depth = 0;
-  bool in_string = false;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char letter = text[at];
-    if (letter == '\\') ++at;
-    if (letter == '"') in_string = !in_string;
-    if (!in_string && (letter == '{' || letter == '[')) deepest = std::max(deepest, ++depth);
-    if (!in_string && (letter == '}' || letter == ']') && depth > 0) --depth;
-  }
-  return deepest;
+bool spans_lines(std::string_view json) {
+  return json.find('\n') != std::string_view::npos || json.find('\r') != std::string_view::npos;
 }
 
 }  // namespace
@@ -99,22 +89,57 @@ std::optional<std::string> JsonRecord::parse(std::string_view object) {
   }
   if (error == simdjson::MEMALLOC) throw std::bad_alloc();
   if (error == simdjson::SUCCESS) return std::nullopt;
-  return cat("the line is not valid JSON",
+  return cat("the record is not valid JSON",
              error == simdjson::UNESCAPED_CHARS ? ", since a string holds a bare control character" : "",
              "; mend it, or set such rows aside with ", flag("skip-bad-rows"));
 }
 
-std::optional<std::string> json_shape_problem(std::string_view line) {
-  line = trim(line);
-  if (!line.starts_with('{') || !line.ends_with('}')) {
-    return cat("the line is not one whole JSON object, as JSON Lines has on each; ",
-               "mend it, or set such rows aside with ", flag("skip-bad-rows"));
+void append_on_one_line(std::string_view json, Array<char>& out) {
+  if (!spans_lines(json)) return out.append(json);
+  const std::size_t start = out.size();
+  std::size_t size = 0;
+  // It fails only on a string that is left open, which no scanner has let through.
+  const simdjson::error_code error = simdjson::minify(json.data(), json.size(), out.extend(json.size()), size);
+  out.resize(start + size);
+  if (error != simdjson::SUCCESS) fail("a record is not valid JSON: ", quote(json));
+}
+
+std::string json_key_text(std::string_view spelled) {
+  std::string scratch(spelled.size(), 0);
+  return std::string(unescape_json(spelled, scratch.data()).value_or(spelled));
+}
+
+JsonFinder::JsonFinder(std::span<const std::string> paths) {
+  for (std::uint32_t number = 0; number < paths.size(); ++number) {
+    const std::string& path = paths[number];
+    steps_[path].paths.push_back(number);
+    for (std::size_t dot = path.find('.'); dot != std::string::npos; dot = path.find('.', dot + 1))
+      steps_[path.substr(0, dot)].leads_on = true;
   }
-  if (line.size() <= 2 * deepest_json) return std::nullopt;
-  std::uint32_t brackets = 0;
-  for (const char letter : line) brackets += (letter | 0x20) == '{' ? 1 : 0;
-  if (brackets <= deepest_json || depth_of(line) <= deepest_json) return std::nullopt;
-  return cat("the JSON is nested deeper than the limit of ", with_commas(deepest_json));
+}
+
+std::optional<std::string_view> JsonCells::cell_of_long(std::string_view value) {
+  constexpr std::size_t block_size = 1 << 18;
+  const bool is_string = value[0] == '"';
+  if (is_string) value = value.substr(1, value.size() - 2);
+  if (is_string ? value.find('\\') == std::string_view::npos : !spans_lines(value)) return value;
+  // A block never grows past its first room, since cells point into it.
+  if (blocks_.empty() || blocks_.back().size() + value.size() > blocks_.back().capacity_bytes())
+    blocks_.emplace_back().reserve(std::max(block_size, value.size()));
+  Array<char>& block = blocks_.back();
+  if (is_string) return unescape_json(value, block.extend(value.size()));
+  const std::size_t start = block.size();
+  append_on_one_line(value, block);
+  return view_of(block).substr(start);
+}
+
+std::string bad_escape_problem() { return "a string has a backslash that starts no escape of JSON; mend it"; }
+
+bool weigh_json_string(std::string_view text, const CellRules& rules, std::span<const std::string> nulls,
+                       Evidence& evidence) {
+  if (is_null_word(text) || std::ranges::count(nulls, text) > 0) return false;
+  if (!rules.forced && !Cell::of(text, rules).evidence.has(Evidence::date)) evidence.seen |= Evidence::text;
+  return true;
 }
 
 }  // namespace cleave::core
