@@ -11,6 +11,7 @@ const TableFormat* json_array_format();
 const TableFormat* libsvm_format();
 const TableFormat* parquet_format();
 const TableFormat* arrow_format();
+const TableFormat* file_tree_format();
 const TableFormat* webdataset_format();
 const TableFormat* xlsx_format(const TableFormat& csv);
 const TableFormat* delta_format(const TableFormat& parquet);
@@ -24,6 +25,7 @@ std::vector<const TableFormat*> built_in_formats() {
   formats.push_back(xlsx_format(*csv));
   formats.push_back(delta_format(*parquet));
   formats.push_back(webdataset_format());
+  formats.push_back(file_tree_format());
   formats.push_back(arrow_format());
   return formats;
 }

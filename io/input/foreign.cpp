@@ -25,6 +25,18 @@ constexpr Signature signatures[] = {
     {"MM\0*"sv, "a TIFF image, not a table"},
     {"WEBPVP8", "a WebP image, not a table", 8},
     {"WAVEfmt ", "a WAV recording, not a table", 8},
+    {"fLaC\0"sv, "a FLAC recording, not a table"},
+    {"OggS\0"sv, "an Ogg recording, not a table"},
+    {"ID3\x03\0"sv, "an MP3 recording, not a table"},
+    {"ID3\x04\0"sv, "an MP3 recording, not a table"},
+    {"\xFF\xFB", "an MP3 recording, not a table"},
+    {"\0\0\0\0\x36\0\0\0\x28\0"sv, "a BMP image, not a table", 6},
+    {"ftypheic", "a HEIC image, not a table", 4},
+    {"ftypavif", "an AVIF image, not a table", 4},
+    {"DICM\x02\0"sv, "a DICOM image, not a table", 128},
+    {"ftypM4A ", "an M4A recording, not a table", 4},
+    {"ftypisom", "an MP4 recording, not a table", 4},
+    {"ftypmp42", "an MP4 recording, not a table", 4},
     {"%PDF-", "a PDF document, not a table"},
     {"\177ELF", "a program, not a table"},
     {"<!DOCTYPE html", "an HTML page, not a table; if it was downloaded, check the link"},
@@ -67,7 +79,11 @@ constexpr Lakehouse lakehouses[] = {
 void refuse_foreign_file(const std::string& name, std::string_view start) {
   if (start.starts_with("\xEF\xBB\xBF")) start.remove_prefix(3);
   for (const auto& [bytes, what, offset] : signatures) {
-    if (offset < start.size() && start.substr(offset).starts_with(bytes)) fail(printable(name), " is ", what);
+    if (offset >= start.size() || !start.substr(offset).starts_with(bytes)) continue;
+    const bool is_sample =
+        what.ends_with("image, not a table") || what.ends_with("recording, not a table") || what.starts_with("a PDF");
+    fail(printable(name), " is ", what,
+         is_sample ? cat("; to take each file of a folder as a row, add ", flag("files")) : "");
   }
 }
 

@@ -72,6 +72,12 @@ class Reading(Selecting, total=False):
     nested: Flag
     sheet: str | None
     table_version: Count
+    files: Flag
+    fields: str | None
+    together: str | None
+    join: Path | None
+    join_on: str | None
+    per_folder: Flag
     upload: Flag
     chunk_size: Count
 
@@ -96,6 +102,7 @@ class ToFrames(Selecting, total=False):
 
 class ToFile(Reading, total=False):
     to: str | None
+    link: str | None
     sync: Flag
     download: Flag
 
