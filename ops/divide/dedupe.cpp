@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "io/image/image_columns.h"
 #include "ops/frames/held_tables.h"
 #include "ops/table/keyed_table.h"
 #include "ops/table/listed_keys.h"
@@ -31,7 +32,7 @@ void note_short_texts(Job& job, const Against::TextTest& test, const std::string
 void DedupeRequest::declare_division(OptionSet& options, std::vector<GivenOption>& record) {
   options.section("Duplicates", &record);
   options.columns("on", on_, "rows that are equal in these, and not in all columns");
-  text_.declare_similar(options, "rows that a chain of similar texts joins");
+  text_.declare_similar(options, "rows that a chain of similar texts or images joins");
   declare_normalize(options, normalize_);
   options.subsection("Against another table");
   options.list(Takes::paths, "against", against_, "FILE", "remove only the rows that match a row of FILE");
@@ -67,7 +68,8 @@ Outline DedupeRequest::outline() const {
 std::vector<std::string> DedupeRequest::prepare(const Context& context) {
   if (against_.empty()) return {};
   const std::string hint = against_on_.empty() ? cat(" (", option("against-on"), " names its own columns)") : "";
-  const TableRef other = input.side_table(context, against_);
+  TableRef other = input.side_table(context, against_);
+  other.reading.image_columns = similar_against();
   const TableFormat* tree = tree_format_of(input.reading);
   if (tree != nullptr && tree_format_of(other.reading) == nullptr &&
       std::ranges::count(on_, tree->content_column) > 0) {
@@ -97,10 +99,32 @@ std::vector<std::uint32_t> DedupeRequest::equal_columns(std::span<const std::str
   return columns;
 }
 
+std::vector<std::string> DedupeRequest::similar_against() const {
+  const auto one_by_one = [](const std::vector<std::string>& lists) { return split_at(join(lists, ","), ','); };
+  std::vector<std::string> similar;
+  for (const SimilarColumn& each : text_.similar) similar.push_back(each.column);
+  if (against_on_.empty() || similar.empty()) return similar;
+  const std::vector<std::string> own = one_by_one(arguments());
+  const std::vector<std::string> others = one_by_one(against_on_);
+  if (own.size() != others.size()) return against_on_;
+  std::vector<std::string> matched;
+  for (const std::uint32_t place : image_columns_among(own, similar)) matched.push_back(others[place]);
+  return matched;
+}
+
 std::vector<KeyColumn> DedupeRequest::key_columns(std::span<const std::string> table) const {
   std::vector<KeyColumn> keys;
-  for (const std::uint32_t column : equal_columns(table)) keys.push_back({column});
-  add_key_columns(table, text_.columns(), false, keys);
+  for (const std::uint32_t column : against_.empty() ? equal_columns(table) : compared_columns(table))
+    keys.push_back({column});
+  if (against_.empty()) add_similar_keys(table, text_.similar, keys);
+  return keys;
+}
+
+std::vector<std::uint32_t> DedupeRequest::compared_columns(std::span<const std::string> table) const {
+  std::vector<std::uint32_t> keys = equal_columns(table);
+  for (const std::uint32_t column : find_columns(table, text_.columns())) {
+    if (std::ranges::count(keys, column) == 0) keys.push_back(column);
+  }
   if (listed_.width() > 0 && keys.size() > 1 && keys.size() != listed_.width()) {
     fail_usage(count_of(keys.size(), "column"), " of the table cannot be matched with ", listed_.width(), " of ",
                printable(against_.front()), "; name one for each with ", option("against-on"));
@@ -136,8 +160,7 @@ Assignment DedupeRequest::find_duplicates(Job& job, const KeyedTable& table) con
 // Column i of the stream is matched with column i of the other table, or a single column with each of the other's.
 Assignment DedupeRequest::find_matches(Job& job, const KeyedTable& table) const {
   const std::vector<std::string>& names = table.keys.names;
-  std::vector<std::uint32_t> columns;
-  for (const KeyColumn& key : key_columns(names)) columns.push_back(key.column);
+  const std::vector<std::uint32_t> columns = compared_columns(names);
   const KeyStream stream = table.stream(columns);
   std::vector<std::uint32_t> equal(equal_columns(names).size());
   std::iota(equal.begin(), equal.end(), 0);

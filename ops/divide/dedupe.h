@@ -23,6 +23,10 @@ class DedupeRequest final : public DivideRequest {
   std::vector<std::string> arguments() const;
   /// The columns that must be equal, if any must.
   std::vector<std::uint32_t> equal_columns(std::span<const std::string> table) const;
+  /// Those of the other table that are compared by similarity.
+  std::vector<std::string> similar_against() const;
+  /// The columns that are compared, each once, in the order of the other table's.
+  std::vector<std::uint32_t> compared_columns(std::span<const std::string> table) const;
   Assignment find_duplicates(Job& job, const KeyedTable& table) const;
   Assignment find_matches(Job& job, const KeyedTable& table) const;
 

@@ -52,7 +52,10 @@ KeyedTable KeyedTable::scan(Job& job, OpenTable table, const std::vector<KeyColu
   std::vector<ColumnRead> reads = target.copies_records ? std::vector<ColumnRead>{} : selected_reads(files, false);
   const std::size_t written = reads.size();
   for (const KeyColumn& key : columns)
-    reads.push_back({.column = key.column, .as_spelled = key.as_spelled, .kept = !streams_keys});
+    reads.push_back({.column = key.column,
+                     .as_spelled = key.as_spelled,
+                     .kept = !streams_keys,
+                     .hashes_images = key.hashes_images});
   Scanned scanned = scan_table(job, files, std::move(reads), Keep::while_few);
   CLEAVE_ASSERT(scanned.frame.schema.size() == (streams_keys ? 0 : columns.size()));
 

@@ -6,7 +6,9 @@
 #include "io/table/open_table.h"
 #include "ops/table/id_columns.h"
 #include "ops/table/keyed_table.h"
+#include "split/image/image_hashes.h"
 #include "split/keys/key_index.h"
+#include "split/text/text_keys.h"
 
 namespace cleave::core {
 namespace {
@@ -20,15 +22,26 @@ KeyFile read_keys(Job& job, const TableRef& file, const std::vector<std::string>
   const bool has_spellings = tree_format_of(file.reading) == nullptr;
   const std::vector<std::string> names = table.names();
   const std::vector<std::string>& on = asked.empty() || (names.size() == 1 && asked.size() == 1) ? names : asked;
-  std::vector<KeyColumn> columns;
+  std::vector<std::uint32_t> named;
   try {
-    for (const bool as_spelled : {false, has_spellings}) add_key_columns(names, on, as_spelled, columns);
+    named = find_columns(names, on);
   } catch (const Error& error) {
     fail(printable(file.name()), ": ", error.what(), hint);
   }
+  // A plain list may have taken another name.
+  const std::vector<std::string>& compared = file.reading.image_columns;
+  const auto images = names.size() == 1 && !compared.empty() ? named : image_columns_among(names, compared);
+  std::vector<KeyColumn> wanted;
+  std::vector<KeyColumn> columns;
+  for (const bool as_spelled : {false, has_spellings}) {
+    for (const std::uint32_t column : named) {
+      wanted.push_back({column, as_spelled, std::ranges::count(images, column) > 0});
+      if (std::ranges::count(columns, wanted.back()) == 0) columns.push_back(wanted.back());
+    }
+  }
   const Keys keys = KeyedTable::scan(job, std::move(table), columns).keys;
-  KeyFrame both = keys.find(on);
-  std::ranges::copy(keys.find(on, has_spellings).columns, std::back_inserter(both.columns));
+  const KeyFrame both = keys_with_hashed_images(job, keys, wanted);
+  for (const Field& field : both.schema()) check_is_key(field);
   KeyIndex index = KeyIndex::build(job, both);
   return {{std::move(index.schema), std::move(index.keys)}, std::move(paths)};
 }

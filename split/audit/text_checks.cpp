@@ -60,11 +60,7 @@ class TextChecker {
  private:
   /// Where the rows have names, as files and samples do, those stand for the images in the examples.
   void check_images(const KeyFrame& column, SimilarSearch search, const Similarity& similarity) {
-    KeyFrame names{parts_.frame};
-    for (const TableFormat* format : all_formats()) {
-      const auto found = match_column(names_of(parts_.frame.schema), format->name_column);
-      if (found && parts_.frame.schema[*found].type.kind == Type::text) names.columns = {*found};
-    }
+    const KeyFrame names = parts_.format_column(&FormatTraits::name_column).value_or(KeyFrame{});
     report(
         {{"kind", "similar_rows"}, {"threshold", similarity.image_threshold.value()}, {"images", true}}, column,
         find_similar_rows(std::move(search), part_of_),

@@ -58,7 +58,7 @@ void add_similar_keys(std::span<const std::string> names, std::span<const Simila
 void unite_similar_rows(Job& job, const Keys& keys, std::span<const SimilarColumn> columns, UnionFind& rows) {
   for (const SimilarColumn& argument : columns) {
     for (const std::uint32_t column : find_columns(keys.names, {&argument.column, 1})) {
-      const KeyColumn key{column, false, std::ranges::count(keys.held, KeyColumn{column, false, true}) > 0};
+      const KeyColumn key{.column = column, .hashes_images = true};
       const KeyFrame compared{keys.frame, {keys.place_of(key)}, keys.keep};
       if (!may_hold_images(compared.field())) check_is_key(compared.field());
       SimilarSearch search = SimilarSearch::of(job, compared, argument.similarity);
