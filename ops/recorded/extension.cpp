@@ -97,15 +97,16 @@ class Extender {
       old_.fail_damaged("its parts are not as it says");
 
     // The old rows' frame holds the id, the keys of the groups, and the tag.
-    std::vector<std::uint32_t> kept = old_id_columns(parts.table);
+    std::vector<KeyColumn> kept;
+    for (const std::uint32_t column : old_id_columns(parts.table)) kept.push_back({column});
     const Array<std::uint32_t> id = first_numbers(kept.size());
-    const std::vector<std::uint32_t> group_keys = old_group_columns(parts.table);
+    const std::vector<KeyColumn> group_keys = old_group_columns(parts.table);
     KeyFrame old_keys{.keep = Keep::while_few};
-    for (const std::uint32_t column : group_keys) {
+    for (const KeyColumn& column : group_keys) {
       old_keys.columns.push_back(kept.size());
       kept.push_back(column);
     }
-    if (parts.tag) kept.push_back(*parts.tag);
+    if (parts.tag) kept.push_back({*parts.tag});
     const RowSource old = parts.scan(job_, kept);
     old_keys.frame = old.frame;
     const FrameInfo old_places = places_of(old, place_of_file);
@@ -128,12 +129,12 @@ class Extender {
     return columns;
   }
 
-  std::vector<std::uint32_t> old_group_columns(const Table& old) const {
-    std::vector<std::uint32_t> columns;
+  std::vector<KeyColumn> old_group_columns(const Table& old) const {
+    std::vector<KeyColumn> columns;
     for (const KeyColumn& key : is_dealt(spec_) ? group_columns(spec_, table_.keys.names) : std::vector<KeyColumn>{}) {
       const auto column = match_column(old.names(), table_.keys.names[key.column]);
       if (!column) return {};
-      columns.push_back(*column);
+      columns.push_back({.column = *column, .hashes_images = key.hashes_images});
     }
     return columns;
   }

@@ -37,10 +37,10 @@ WrittenParts WrittenParts::open(Job& job, const RecordedResult& result, std::spa
   return parts;
 }
 
-RowSource WrittenParts::scan(Job& job, std::span<const std::uint32_t> kept) {
+RowSource WrittenParts::scan(Job& job, std::span<const KeyColumn> kept) {
   cut_into_pieces(job, table, frame_chunk_size);
   std::vector<ColumnRead> reads;
-  for (const std::uint32_t column : kept) reads.push_back({.column = column});
+  for (const KeyColumn& key : kept) reads.push_back({.column = key.column, .hashes_images = key.hashes_images});
   FrameInfo frame = scan_table(job, table, std::move(reads), Keep::while_few).frame;
   return {.frame = std::move(frame), .table = table};
 }

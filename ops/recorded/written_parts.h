@@ -12,7 +12,7 @@ struct WrittenParts {
                            const KeyedTable& input, const InputOptions& asked, const std::optional<std::string>& tag);
 
   /// Checks all rows. The frame of the result holds the `kept` columns.
-  RowSource scan(Job& job, std::span<const std::uint32_t> kept);
+  RowSource scan(Job& job, std::span<const KeyColumn> kept);
 
   Table table{};
   /// The columns that the files themselves hold, but for the tag.

@@ -5,6 +5,7 @@
 #include "frame/value_order.h"
 #include "split/audit/audit.h"
 #include "split/extend/untangle.h"
+#include "split/image/image_hashes.h"
 #include "split/keys/cross_count.h"
 #include "split/methods/groups.h"
 #include "split/text/text_keys.h"
@@ -29,8 +30,7 @@ std::vector<const GroupingMethod*> grouping_methods(const SplitSpec& spec) {
 
 /// The table's rows and then the old ones, in types that hold both. The last column has the places.
 Keys with_old_rows(Job& job, const Keys& keys, const SplitSpec& spec, const OldRowsInTable& old) {
-  KeyFrame own{keys.frame, {}, keys.keep};
-  for (const KeyColumn& column : group_columns(spec, keys.names)) own.columns.push_back(keys.place_of(column));
+  const KeyFrame own = keys_with_hashed_images(job, keys, group_columns(spec, keys.names));
   std::vector<PartRows> tables;
   for (const KeyFrame& side : {side_by_side(job, {own, old.places}), *old.old_keys}) {
     tables.push_back({side.frame, std::vector<std::uint32_t>(side.frame.homes.size())});
@@ -111,6 +111,11 @@ class Relinker {
 std::vector<KeyColumn> group_columns(const SplitSpec& spec, std::span<const std::string> table) {
   std::vector<KeyColumn> columns;
   for (const GroupingMethod* method : grouping_methods(spec)) method->add_keys(table, columns);
+  // Each column is needed once, and the hashes of images also tell which are equal.
+  const std::vector<KeyColumn> all = columns;
+  std::erase_if(columns, [&](const KeyColumn& key) {
+    return !key.hashes_images && std::ranges::count(all, KeyColumn{key.column, key.as_spelled, true}) > 0;
+  });
   return columns;
 }
 
