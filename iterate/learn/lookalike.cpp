@@ -8,6 +8,7 @@
 #include "split/frame_splitter.h"
 #include "split/keys/key_text.h"
 #include "split/keys/ordinals.h"
+#include "split/keys/tally.h"
 #include "split/methods/quotas.h"
 #include "split/sizes.h"
 
@@ -146,8 +147,8 @@ KeyFrame calibrate(Job& job, const KeyFrame& scores, std::uint64_t seed) {
   std::vector<std::uint64_t> bounds;
   for (std::uint64_t score = 1; score <= 1000; ++score) {
     const std::uint64_t below_it = (score * (sampled - 1) + 999) / 1000;
-    const std::size_t rank = std::ranges::lower_bound(sample.before, below_it) - sample.before.begin();
-    bounds.push_back(rank == 0 ? 0 : sample.ordinals[rank - 1] + 1);
+    const std::size_t rank = sample.rank_reaching(below_it);
+    bounds.push_back(rank == 0 ? 0 : sample.ordinal(rank - 1) + 1);
   }
   return scores.with(classify(job, scores, std::move(bounds), 0));
 }

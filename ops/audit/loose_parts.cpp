@@ -7,7 +7,7 @@
 #include "ops/audit/audit.h"
 #include "ops/table/open_table.h"
 #include "split/image/image_hashes.h"
-#include "split/keys/ordinals.h"
+#include "split/keys/tally.h"
 #include "split/part_options.h"
 
 namespace cleave::core {
@@ -18,8 +18,8 @@ bool exceeds_floats(Job& job, const FrameInfo& frame, std::uint32_t column) {
   const Tally values = Tally::of_rows(job, {frame, {column}});
   const DataType& type = frame.schema[column].type;
   constexpr std::int64_t largest = std::int64_t{1} << 53;
-  return values.size() > 0 && (values.ordinals.back() > ordinal_of(type, largest) ||
-                               (!type.is_unsigned && values.ordinals[0] < ordinal_of(type, -largest)));
+  return values.size() > 0 && (values.ordinal(values.size() - 1) > ordinal_of(type, largest) ||
+                               (!type.is_unsigned && values.ordinal(0) < ordinal_of(type, -largest)));
 }
 
 /// The columns whose types differ so between parts that equal cells may have become different values.

@@ -11,6 +11,11 @@
 namespace cleave::core {
 namespace {
 
+/// Bounds on the table of a run whose keys may be spread instead. In a cluster, the driver merges those of all nodes.
+constexpr std::uint64_t smallest_table = std::uint64_t{1} << 18;
+constexpr std::uint64_t largest_table = std::uint64_t{256} << 20;
+constexpr std::uint64_t largest_tables_of_cluster = std::uint64_t{48} << 20;
+
 std::optional<IntegerSpan> span_of(Job& job, const KeyFrame& keys) {
   if (keys.columns.size() > 1 || keys.field().type.storage() != Storage::integers) return std::nullopt;
   constexpr std::uint64_t widest = std::uint64_t{1} << 25;
@@ -91,8 +96,14 @@ struct NumberKeys {
   std::optional<IntegerSpan> span;
   std::vector<Run> runs;
   SetId set = 0;
+  /// If a run's table passes this, or its share of the node's memory, the result has a batch without runs.
+  std::optional<std::uint64_t> most_bytes{};
 
   std::vector<KeyBatch> map(Work& work, std::size_t run, const Block& /*inputs*/) const {
+    // Merging the tables, and whatever a method then does with each key, takes a few times as much.
+    const std::uint64_t share = work.budget()->limit() / 4 / std::ranges::count(runs, work.node(), &Run::node);
+    const std::uint64_t limit = most_bytes ? std::min(*most_bytes, std::max(share, smallest_table)) : UINT64_MAX;
+    if (span && span->is_dense && span->count * sizeof(std::uint32_t) > limit) return std::vector<KeyBatch>(1);
     const auto numbering =
         std::make_shared<KeyBatch::Numbering>(KeyBatch::Numbering{KeyNumbering(span), {work.budget(), 0}, work});
     KeyNumbering& numbers = numbering->numbers;
@@ -102,7 +113,9 @@ struct NumberKeys {
       const Array<std::uint32_t> ids = numbers.number(work.read(keys.needs(chunk)));
       counts.resize(numbers.size(), 0);
       count_each(ids, counts);
-      numbering->held.grow_to(numbers.memory() + counts.capacity_bytes());
+      const std::uint64_t bytes = numbers.memory() + counts.capacity_bytes();
+      if (bytes > limit) return std::vector<KeyBatch>(1);
+      numbering->held.grow_to(bytes);
       work.put(set, chunk, {encode_ids(ids, static_cast<std::uint32_t>(counts.size()))}, keys.keep);
     }
     return {{numbers.keys(), {{{}, encode(Values{.integers = std::move(counts)})}}, numbering}};
@@ -111,7 +124,7 @@ struct NumberKeys {
   static void reduce(std::vector<KeyBatch>& left, std::vector<KeyBatch> right) {
     const auto own = left.back().numbering;
     for (KeyBatch& next : right) {
-      if (!own) {
+      if (!own || next.runs.empty() || left.back().runs.empty()) {
         left.push_back(std::move(next));
         continue;
       }
@@ -121,13 +134,16 @@ struct NumberKeys {
   }
 };
 
-}  // namespace
-
-KeyIndex KeyIndex::build(Job& job, const KeyFrame& keys) {
+std::optional<KeyIndex> index_keys(Job& job, const KeyFrame& keys, std::optional<std::uint64_t> most_bytes) {
   job.stage("counting keys");
   KeyIndex index{{keys.keep, keys.numbers(job.new_set()), runs_of(job, keys.frame)}, keys.schema()};
   const auto span = span_of(job, keys);
-  std::vector<KeyBatch> batches = run(job, NumberKeys{keys, span, index.runs, index.run_ids.set}, nodes_of(index.runs));
+  std::vector<KeyBatch> batches =
+      run(job, NumberKeys{keys, span, index.runs, index.run_ids.set, most_bytes}, nodes_of(index.runs));
+  if (std::ranges::any_of(batches, [](const KeyBatch& batch) { return batch.runs.empty(); })) {
+    job.release(index.run_ids.set);
+    return std::nullopt;
+  }
   if (batches.empty()) return index;
   KeyBatch& all = batches.front();
   if (batches.size() > 1) {
@@ -148,7 +164,7 @@ KeyIndex KeyIndex::build(Job& job, const KeyFrame& keys) {
     index.run_classes[run.begin] = {own.numbers(), Buffer(decode(own.counts).integers)};
   });
   index.sizes.resize(rows_in(index.keys), 0);
-  for (const RunClasses& run : index.run_classes) {
+  for (const RowClasses::RunClasses& run : index.run_classes) {
     // No two keys of a run have one number.
     job.in_slices(run.ids.size(), Job::cheap_items, [&](Range slice) {
       for (std::size_t i = slice.begin; i < slice.end; ++i)
@@ -156,6 +172,15 @@ KeyIndex KeyIndex::build(Job& job, const KeyFrame& keys) {
     });
   }
   return index;
+}
+
+}  // namespace
+
+KeyIndex KeyIndex::build(Job& job, const KeyFrame& keys) { return index_keys(job, keys, std::nullopt).value(); }
+
+std::optional<KeyIndex> KeyIndex::build_if_few(Job& job, const KeyFrame& keys) {
+  const bool is_embedded = job.nodes() == std::vector{job.self()};
+  return index_keys(job, keys, is_embedded ? largest_table : largest_tables_of_cluster / job.nodes().size());
 }
 
 Values KeyIndex::values(std::size_t column) const { return decode_column(keys, column, schema[column].type.storage()); }

@@ -1,16 +1,71 @@
 #include "split/methods/groups.h"
 
 #include "base/text.h"
+#include "frame/chunk.h"
 #include "frame/chunk_format.h"
 #include "frame/value_order.h"
 #include "io/text/cell.h"
 #include "split/audit/audit.h"
+#include "split/keys/map_chunks.h"
 #include "split/methods/group_mix.h"
-#include "split/methods/group_sizes.h"
+#include "split/methods/spread_groups.h"
 #include "split/text/text_keys.h"
 
 namespace cleave::core {
 namespace {
+
+BucketAssignment with_group_counts(Assignment assignment, std::vector<std::uint64_t> counts) {
+  return {std::move(assignment), [counts = std::move(counts)](std::span<const std::uint32_t> buckets) {
+            std::uint64_t count = 0;
+            for (const std::uint32_t bucket : buckets) count += counts[bucket];
+            return Json{{"groups", count}};
+          }};
+}
+
+Assigner checked_assigner(Job& job, std::uint64_t groups, std::uint64_t largest, std::uint64_t rows,
+                          const SplitSpec& spec) {
+  if (spec.folds > groups)
+    fail(count_of(spec.folds, "fold"), " need as many groups, but the table has ", with_commas(groups));
+  const std::uint64_t smallest_part = std::ranges::min(spec.sizes.resolve(rows));
+  if (largest > smallest_part && smallest_part > 0) {
+    job.observer().warn(
+        cat("one group has ", count_of(largest, "row"), ", which outweighs a part of ", with_commas(smallest_part)));
+  }
+  return {{}, cat("the table has only ", count_of(groups, "group"), "; ask for fewer parts"), {{"groups", groups}}};
+}
+
+Assigner assigner_of_spread_groups(Job& job, const SpreadClasses& groups, const SplitSpec& spec) {
+  const std::uint64_t rows = groups.numbers.frame.layout.rows();
+  Assigner assigner = checked_assigner(job, groups.size(), groups.largest, rows, spec);
+  assigner.assign = [&job, groups, sizes = spec.sizes.resolve(rows),
+                     allow_empty = spec.allow_empty](std::uint64_t seed) {
+    job.stage("balancing groups");
+    SpreadSplit split = split_spread_groups(job, groups, {{}, sizes, allow_empty}, seed);
+    return with_group_counts(std::move(split.assignment), std::move(split.groups));
+  };
+  return assigner;
+}
+
+/// The rows of a chunk of keys that are null or spell it. Without `sizes`, each key is one row.
+std::uint64_t null_rows(const Field& field, const Buffer& keys, const std::uint64_t* sizes, bool counts_nulls) {
+  if (field.type.storage() == Storage::integers && ChunkView(keys).header.has_nulls == 0) return 0;
+  const Values values = decode(keys);
+  std::uint64_t rows = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (is_missing(values, i) ? counts_nulls : field.type.kind == Type::text && is_null_word(values.texts[i]))
+      rows += sizes == nullptr ? 1 : sizes[i];
+  }
+  return rows;
+}
+
+void warn_of_null_rows(Job& job, const Field& field, std::uint64_t rows, bool nulls_stay_together) {
+  if (rows == 0) return;
+  job.observer().warn(
+      cat(quote(field.name),
+          nulls_stay_together ? " is null, or spells it (as NA does), in " : " spells null (as NA does) in ",
+          count_of(rows, "row"), ", and such rows stay together",
+          nulls_stay_together ? "" : cat("; ", option("null", "NA"), " makes them link nothing")));
+}
 
 struct GroupSplitter {
   Job& job;
@@ -53,10 +108,14 @@ class GroupMethod final : public GroupingMethod {
   void add_keys(std::span<const std::string> table, std::vector<KeyColumn>& keys) const override {
     add_key_columns(table, columns_, false, keys);
   }
-  RowClasses groups(Job& job, const Keys& keys, const SplitSpec& spec) const override {
-    KeyIndex index = KeyIndex::build(job, compared_keys(job, keys.find(columns_), spec.normalize));
-    warn_of_null_keys(job, index, true);
-    return static_cast<RowClasses&&>(index);
+  Classes groups(Job& job, const Keys& keys, const SplitSpec& spec) const override {
+    const KeyFrame columns = compared_keys(job, keys.find(columns_), spec.normalize);
+    if (std::optional<KeyIndex> index = KeyIndex::build_if_few(job, columns)) {
+      warn_of_null_keys(job, *index, true);
+      return static_cast<RowClasses&&>(*index);
+    }
+    warn_of_null_keys(job, columns, true);
+    return SpreadClasses::of(job, columns);
   }
   void promise(AuditSpec& checks, const ColumnsInParts& in_parts) const override {
     checks.add_group(in_parts(name(), columns_));
@@ -69,14 +128,19 @@ class GroupMethod final : public GroupingMethod {
 }  // namespace
 
 Assigner GroupingMethod::assigner(Job& job, const Keys& keys, const SplitSpec& spec) const {
-  const auto splitter = std::make_shared<GroupSplitter>(
-      GroupSplitter{job, spec, groups(job, keys, spec), spec.sizes.resolve(keys.frame.layout.rows())});
+  Classes classes = groups(job, keys, spec);
+  std::optional<Strata> strata;
+  for (const auto& method : spec.methods) {
+    if (!strata) strata = method->strata(job, keys);
+  }
+  if (const auto* spread = std::get_if<SpreadClasses>(&classes); spread != nullptr && !strata)
+    return assigner_of_spread_groups(job, *spread, spec);
+
+  const auto splitter = std::make_shared<GroupSplitter>(GroupSplitter{
+      job, spec, gather(job, std::move(classes)), spec.sizes.resolve(keys.frame.layout.rows()), std::move(strata)});
   const RowClasses& found = splitter->groups;
   Assigner assigner = assigner_of_groups(job, found, spec);
   assigner.assign = [splitter](std::uint64_t seed) { return splitter->assign(seed); };
-  for (const auto& method : spec.methods) {
-    if (!splitter->strata) splitter->strata = method->strata(job, keys);
-  }
   if (splitter->strata) {
     const KeyIndex& index = splitter->strata->index;
     splitter->labels = {
@@ -99,23 +163,13 @@ std::vector<std::string_view> grouping_method_names() {
 std::optional<RowClasses> groups_of(Job& job, const Keys& keys, const SplitSpec& spec) {
   for (auto method = spec.methods.rbegin(); method != spec.methods.rend(); ++method) {
     if (const auto* grouping = dynamic_cast<const GroupingMethod*>(method->get()))
-      return grouping->groups(job, keys, spec);
+      return gather(job, grouping->groups(job, keys, spec));
   }
   return std::nullopt;
 }
 
 Assigner assigner_of_groups(Job& job, const RowClasses& groups, const SplitSpec& spec) {
-  if (spec.folds > groups.size())
-    fail(count_of(spec.folds, "fold"), " need as many groups, but the table has ", with_commas(groups.size()));
-  const std::uint64_t largest = std::ranges::max(groups.sizes);
-  const std::uint64_t smallest_part = std::ranges::min(spec.sizes.resolve(groups.run_ids.layout.rows()));
-  if (largest > smallest_part && smallest_part > 0) {
-    job.observer().warn(
-        cat("one group has ", count_of(largest, "row"), ", which outweighs a part of ", with_commas(smallest_part)));
-  }
-  return {{},
-          cat("the table has only ", count_of(groups.size(), "group"), "; ask for fewer parts"),
-          {{"groups", groups.size()}}};
+  return checked_assigner(job, groups.size(), std::ranges::max(groups.sizes), groups.run_ids.layout.rows(), spec);
 }
 
 BucketAssignment buckets_of_groups(const Job& job, const RowClasses& groups, std::span<const std::uint32_t> part_of,
@@ -127,35 +181,33 @@ BucketAssignment buckets_of_groups(const Job& job, const RowClasses& groups, std
     rows[part_of[group]] += groups.sizes[group];
     ++counts[part_of[group]];
   }
-  return {Assignment::stored(groups.run_ids, std::move(rows), groups.renumbering(job, part_of)),
-          [counts](std::span<const std::uint32_t> buckets) {
-            std::uint64_t count = 0;
-            for (const std::uint32_t bucket : buckets) count += counts[bucket];
-            return Json{{"groups", count}};
-          }};
+  return with_group_counts(Assignment::stored(groups.run_ids, std::move(rows), groups.renumbering(job, part_of)),
+                           std::move(counts));
 }
 
 void warn_of_null_keys(Job& job, const KeyIndex& index, bool nulls_stay_together) {
   for (std::size_t column = 0; column < index.schema.size(); ++column) {
-    const Field& field = index.schema[column];
     std::uint64_t rows = 0;
-    std::size_t first = 0;
+    const std::uint64_t* sizes = index.sizes.data();
     for (const Block& batch : index.keys) {
-      const bool may_have_null = field.type.storage() != Storage::integers || ChunkView(batch[column]).header.has_nulls;
-      const Values values = may_have_null ? decode(batch[column]) : Values{};
-      for (std::size_t i = 0; i < values.size(); ++i) {
-        if (is_missing(values, i) ? nulls_stay_together
-                                  : field.type.kind == Type::text && is_null_word(values.texts[i]))
-          rows += index.sizes[first + i];
-      }
-      first += rows_of(batch[column]);
+      rows += null_rows(index.schema[column], batch[column], sizes, nulls_stay_together);
+      sizes += rows_of(batch[column]);
     }
-    if (rows == 0) continue;
-    job.observer().warn(
-        cat(quote(field.name),
-            nulls_stay_together ? " is null, or spells it (as NA does), in " : " spells null (as NA does) in ",
-            count_of(rows, "row"), ", and such rows stay together",
-            nulls_stay_together ? "" : cat("; ", option("null", "NA"), " makes them link nothing")));
+    warn_of_null_rows(job, index.schema[column], rows, nulls_stay_together);
+  }
+}
+
+void warn_of_null_keys(Job& job, const KeyFrame& keys, bool nulls_stay_together) {
+  const auto count = [](ChunkInput& chunk, bool counts_nulls) {
+    return Block{
+        Buffer::copy_of(std::array{null_rows(chunk.schema.front(), chunk.columns.front(), nullptr, counts_nulls)})};
+  };
+  for (std::size_t column = 0; column < keys.columns.size(); ++column) {
+    std::uint64_t rows = 0;
+    for (const Block& found :
+         map_chunks<"split.count_nulls">(count, nulls_stay_together).collect(job, {keys.only(column)}))
+      rows += found.front().as<std::uint64_t>().front();
+    warn_of_null_rows(job, keys.field(column), rows, nulls_stay_together);
   }
 }
 

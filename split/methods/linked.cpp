@@ -9,6 +9,7 @@
 #include "mrtask/runtime/task.h"
 #include "split/audit/audit.h"
 #include "split/methods/groups.h"
+#include "split/methods/link_many_keys.h"
 #include "split/text/text_keys.h"
 
 namespace cleave::core {
@@ -112,11 +113,19 @@ class LinkedMethod final : public GroupingMethod {
   void add_keys(std::span<const std::string> table, std::vector<KeyColumn>& keys) const override {
     add_key_columns(table, columns_, false, keys);
   }
-  RowClasses groups(Job& job, const Keys& keys, const SplitSpec& spec) const override {
+  Classes groups(Job& job, const Keys& keys, const SplitSpec& spec) const override {
     const KeyFrame columns = compared_keys(job, keys.find(columns_), spec.normalize);
     std::vector<KeyIndex> indexes;
-    for (std::size_t i = 0; i < columns.columns.size(); ++i)
-      warn_of_null_keys(job, indexes.emplace_back(KeyIndex::build(job, columns.only(i))), false);
+    while (indexes.size() < columns.columns.size()) {
+      std::optional<KeyIndex> index = KeyIndex::build_if_few(job, columns.only(indexes.size()));
+      if (!index) break;
+      indexes.push_back(std::move(*index));
+    }
+    if (indexes.size() < columns.columns.size()) {
+      warn_of_null_keys(job, columns, false);
+      return link_many_keys(job, columns, std::move(indexes));
+    }
+    for (const KeyIndex& index : indexes) warn_of_null_keys(job, index, false);
     return link_rows(job, indexes);
   }
   void promise(AuditSpec& checks, const ColumnsInParts& in_parts) const override {

@@ -23,13 +23,13 @@ class SimilarMethod final : public GroupingMethod {
     add_similar_keys(table, text_.similar, keys);
   }
 
-  RowClasses groups(Job& job, const Keys& keys, const SplitSpec& spec) const override {
+  Classes groups(Job& job, const Keys& keys, const SplitSpec& spec) const override {
     std::vector<KeyIndex> indexes;
     indexes.push_back(KeyIndex::build(job, first_rows(job, keys)));
     for (const auto& method : spec.methods) {
       const auto* other = dynamic_cast<const GroupingMethod*>(method.get());
       if (other == nullptr || other == this) continue;
-      indexes.push_back(KeyIndex::build(job, {other->groups(job, keys, spec).numbers(job), {0}, keys.keep}));
+      indexes.push_back(KeyIndex::build(job, {numbers_of(job, other->groups(job, keys, spec)), {0}, keys.keep}));
     }
     return indexes.size() == 1 ? static_cast<RowClasses&&>(indexes.front()) : link_rows(job, indexes);
   }

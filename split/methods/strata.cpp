@@ -8,6 +8,7 @@
 #include "frame/value_order.h"
 #include "frame/value_text.h"
 #include "split/keys/ordinals.h"
+#include "split/keys/tally.h"
 #include "split/sizes.h"
 
 namespace cleave::core {
@@ -25,8 +26,8 @@ std::vector<std::string> cut_into_bins(Job& job, KeyFrame& column, std::uint64_t
   const Tally tally = Tally::of_rows(job, column);
   std::vector<std::uint64_t> starts;
   for (std::uint64_t bin = 0; bin < bins && tally.size() > 0; ++bin) {
-    const auto rank = static_cast<std::uint64_t>(Wide{bin} * tally.before.back() / bins);
-    const std::uint64_t start = tally.ordinals[std::ranges::upper_bound(tally.before, rank) - tally.before.begin() - 1];
+    const auto rank = static_cast<std::uint64_t>(Wide{bin} * tally.total() / bins);
+    const std::uint64_t start = tally.ordinal(tally.rank_reaching(rank + 1) - 1);
     if (starts.empty() || starts.back() != start) starts.push_back(start);
   }
   std::vector<std::string> labels{"(null)"};

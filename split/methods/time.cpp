@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "split/audit/audit.h"
 #include "split/keys/ordinals.h"
+#include "split/keys/tally.h"
 #include "split/methods/groups.h"
 
 namespace cleave::core {
@@ -12,7 +13,7 @@ namespace {
 
 /// The rank of the first time of each part but the first. One past the last time stands for none.
 std::vector<std::size_t> nearest_boundaries(const Tally& times, const SplitSpec& spec) {
-  const std::vector<std::uint64_t> sizes = spec.sizes.resolve(times.before.back());
+  const std::vector<std::uint64_t> sizes = spec.sizes.resolve(times.total());
   const auto must_fill = [&](std::uint64_t size) { return size > 0 || !spec.allow_empty; };
   std::size_t to_fill = std::ranges::count_if(sizes, must_fill);
   const bool enough = times.size() >= to_fill;
@@ -20,8 +21,8 @@ std::vector<std::size_t> nearest_boundaries(const Tally& times, const SplitSpec&
   std::uint64_t target = 0;
   for (std::size_t part = 0, previous = 0; part + 1 < sizes.size(); previous = boundaries[part++]) {
     target += sizes[part];
-    std::size_t nearest = std::ranges::lower_bound(times.before, target) - times.before.begin();
-    if (nearest > 0 && target - times.before[nearest - 1] <= times.before[nearest] - target) --nearest;
+    std::size_t nearest = times.rank_reaching(target);
+    if (nearest > 0 && target - times.before(nearest - 1) <= times.before(nearest) - target) --nearest;
     const std::size_t least = must_fill(sizes[part]) ? 1 : 0;
     to_fill -= least;
     boundaries.push_back(enough ? std::clamp(nearest, previous + least, times.size() - to_fill) : nearest);
@@ -31,9 +32,10 @@ std::vector<std::size_t> nearest_boundaries(const Tally& times, const SplitSpec&
 
 std::string why_empty(const KeyFrame& column, const Tally& times, const TimeOptions& options) {
   const auto shown = [&](std::uint64_t ordinal) { return ordinal_json(column.field().type, ordinal).dump(); };
-  return cat("the table has ", count_of(times.size(), "distinct time"),
-             times.size() == 0 ? "" : cat(", from ", shown(times.ordinals[0]), " to ", shown(times.ordinals.back())),
-             "; change the ", options.cuts.empty() ? "sizes" : "cuts", options.gap ? " or the gap" : "");
+  return cat(
+      "the table has ", count_of(times.size(), "distinct time"),
+      times.size() == 0 ? "" : cat(", from ", shown(times.ordinal(0)), " to ", shown(times.ordinal(times.size() - 1))),
+      "; change the ", options.cuts.empty() ? "sizes" : "cuts", options.gap ? " or the gap" : "");
 }
 
 TimeBuckets cut_whole_table(Job& job, const KeyFrame& column, const TimeOptions& options, const SplitSpec& spec) {
@@ -46,7 +48,7 @@ TimeBuckets cut_whole_table(Job& job, const KeyFrame& column, const TimeOptions&
   if (options.gap) {
     const Gap gap = gap_in(column.field(), *options.gap);
     for (std::size_t& rank : gaps)
-      rank = rank == times.size() ? rank : times.rank_of(gap.start_before(times.ordinals[rank]));
+      rank = rank == times.size() ? rank : times.rank_of(gap.start_before(times.ordinal(rank)));
   }
   for (const Instant& cut : options.cuts) {
     cuts.push_back(times.rank_of(ordinal_from(column.field(), cut, std::nullopt)));
@@ -58,17 +60,17 @@ TimeBuckets cut_whole_table(Job& job, const KeyFrame& column, const TimeOptions&
   edges.insert(cuts.begin(), cuts.end());
   edges.insert(gaps.begin(), gaps.end());
   std::vector<std::uint64_t> bounds;
-  std::vector<std::uint64_t> sizes{times.missing};
+  std::vector<std::uint64_t> sizes{times.missing()};
   std::vector<TimeBucket> buckets{{Pass::nowhere}};
   for (auto edge = edges.begin(); *edge < times.size();) {
     const std::size_t begin = *edge++;
     const auto passed = [begin](const std::vector<std::size_t>& ranks) {
       return static_cast<std::uint32_t>(std::ranges::upper_bound(ranks, begin) - ranks.begin());
     };
-    bounds.push_back(times.ordinals[begin]);
-    sizes.push_back(times.before[*edge] - times.before[begin]);
+    bounds.push_back(times.ordinal(begin));
+    sizes.push_back(times.before(*edge) - times.before(begin));
     buckets.push_back(
-        {passed(cuts), passed(gaps) - passed(cuts), {times.ordinals[begin], times.ordinals[*edge - 1], sizes.back()}});
+        {passed(cuts), passed(gaps) - passed(cuts), {times.ordinal(begin), times.ordinal(*edge - 1), sizes.back()}});
   }
   return {Assignment::stored(classify(job, column, std::move(bounds), 0), std::move(sizes)), std::move(buckets),
           why_empty(column, times, options)};

@@ -6,6 +6,7 @@
 #include "mrtask/runtime/exchange.h"
 #include "mrtask/runtime/task.h"
 #include "split/keys/ordinals.h"
+#include "split/keys/spread_classes.h"
 #include "split/methods/time.h"
 #include "split/plan.h"
 
@@ -159,7 +160,7 @@ struct CollectBuckets {
 TimeBuckets cut_each_key(Job& job, const KeyFrame& times, const KeyFrame& per, const TimeOptions& options,
                          const SplitSpec& spec) {
   const auto gap = options.gap ? std::optional(gap_in(times.field(), *options.gap)) : std::nullopt;
-  const FrameInfo ids = KeyIndex::build(job, per).numbers(job);
+  const FrameInfo ids = numbers_of(job, classes_of(job, per));
   job.stage("cutting each key");
   const auto receivers = static_cast<std::uint32_t>(receivers_for(ids.layout.rows()));
   const Exchange events{job.new_set(), ids.homes};

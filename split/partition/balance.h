@@ -2,20 +2,18 @@
 
 // Cuts weighted keys into contiguous ranges, so that the heaviest is as light as it can be.
 
-#include <span>
 #include <vector>
 
 #include "base/random.h"
+#include "split/keys/tally.h"
 
 namespace cleave::core {
 
 /// Keys that stand at places along a line. Ranges are cut between places.
 struct KeyLine {
-  /// The weight of all keys before each, and then of all.
-  std::span<const std::uint64_t> before;
-  /// Each key's place is this less `origin`. Without them, key i has place i.
-  std::span<const std::uint64_t> ordinals{};
-  std::uint64_t origin = 0;
+  const Tally& keys;
+  /// Each key's place is its ordinal less this. Without it, key i has place i.
+  std::optional<std::uint64_t> origin{};
   /// The number of places, and the most that a range may have.
   Wide length = 0;
   Wide widest = 0;

@@ -1,6 +1,5 @@
 // Contiguous ranges of keys.
 
-#include <ranges>
 #include <tuple>
 
 #include "base/text.h"
@@ -36,22 +35,21 @@ struct Ranked {
 };
 
 /// The ordinal at which each range but the first starts.
-std::vector<std::uint64_t> find_bounds(Tally& weights, std::uint64_t parts, const std::optional<Fraction>& max_width) {
+std::vector<std::uint64_t> find_bounds(const Tally& weights, std::uint64_t parts,
+                                       const std::optional<Fraction>& max_width) {
   if (weights.size() == 0) return {};
-  for (std::uint64_t& sum : std::span(weights.before).subspan(1)) sum += weights.missing;
-  KeyLine line{.before = weights.before, .length = weights.size(), .widest = weights.size()};
+  KeyLine line{.keys = weights, .length = weights.size(), .widest = weights.size()};
   if (max_width) {
-    const Wide span = Wide{weights.ordinals.back() - weights.ordinals[0]} + 1;
+    const Wide span = Wide{weights.ordinal(weights.size() - 1) - weights.ordinal(0)} + 1;
     const Wide divisor = Wide{max_width->below} * parts;
-    const Wide length = std::max<Wide>(span, parts);
-    const auto origin = static_cast<std::uint64_t>(std::min<Wide>(weights.ordinals[0], (Wide{1} << 64) - length));
-    line = {weights.before, weights.ordinals, origin, length,
-            std::min(length, (span * max_width->above - 1) / divisor + 1)};
+    line.length = std::max<Wide>(span, parts);
+    line.origin = static_cast<std::uint64_t>(std::min<Wide>(weights.ordinal(0), (Wide{1} << 64) - line.length));
+    line.widest = std::min(line.length, (span * max_width->above - 1) / divisor + 1);
   }
   std::vector<std::uint64_t> bounds;
   for (const Wide place : balance_ranges(line, static_cast<std::size_t>(std::min<Wide>(parts, line.length)))) {
-    bounds.push_back(max_width ? line.origin + static_cast<std::uint64_t>(place)
-                               : weights.ordinals[static_cast<std::size_t>(place)]);
+    bounds.push_back(max_width ? *line.origin + static_cast<std::uint64_t>(place)
+                               : weights.ordinal(static_cast<std::size_t>(place)));
   }
   return bounds;
 }
@@ -60,14 +58,13 @@ std::vector<std::uint64_t> find_bounds(Tally& weights, std::uint64_t parts, cons
 void warn_of_heavy_key(Observer& observer, const Tally& weights, std::size_t parts,
                        const std::function<Json(std::uint64_t ordinal)>& shown) {
   if (parts < 2 || weights.size() < 2) return;
-  const auto weight_of = [&](std::size_t rank) { return weights.before[rank + 1] - weights.before[rank]; };
-  const std::size_t heaviest = std::ranges::max(std::views::iota(std::size_t{0}, weights.size()), {}, weight_of);
-  const auto own = static_cast<double>(weight_of(heaviest));
-  const auto all = static_cast<double>(weights.before.back());
+  const std::size_t heaviest = weights.heaviest();
+  const auto own = static_cast<double>(weights.weight(heaviest));
+  const auto all = static_cast<double>(weights.total());
   if (own <= 1.5 * (all - own) / static_cast<double>(parts - 1)) return;
-  const Json key = shown(weights.ordinals[heaviest]);
+  const Json key = shown(weights.ordinal(heaviest));
   observer.warn(cat("the key ", key.is_string() ? quote(key.get<std::string>()) : key.dump(),
-                    heaviest == 0 && weights.missing > 0 ? ", with the nulls," : "", " makes up ",
+                    heaviest == 0 && weights.missing() > 0 ? ", with the nulls," : "", " makes up ",
                     std::lround(100 * own / all), "% of the whole, so its range is much heavier than the others"));
 }
 
@@ -75,10 +72,10 @@ void warn_of_heavy_key(Observer& observer, const Tally& weights, std::size_t par
 std::vector<std::uint64_t> rows_of_ranges(const Tally& rows, const std::vector<std::size_t>& ranks) {
   std::vector<std::uint64_t> sizes;
   for (std::size_t part = 0; part + 1 < ranks.size(); ++part)
-    sizes.push_back(rows.before[ranks[part + 1]] - rows.before[ranks[part]]);
+    sizes.push_back(rows.before(ranks[part + 1]) - rows.before(ranks[part]));
   // Nulls weigh as the first key, but go to the first range even where that key does not.
-  if (rows.size() > 0) sizes[std::ranges::upper_bound(ranks, std::size_t{0}) - ranks.begin() - 1] -= rows.missing;
-  sizes[0] += rows.missing;
+  if (rows.size() > 0) sizes[std::ranges::upper_bound(ranks, std::size_t{0}) - ranks.begin() - 1] -= rows.missing();
+  sizes[0] += rows.missing();
   return sizes;
 }
 
@@ -158,8 +155,9 @@ Plan RangePartition::plan(Job& job, const Keys& keys, const PartitionSpec& spec)
   if (weight_ && keys.frame.layout.rows() > 0)
     weights = Tally::of_weights(job, side_by_side(job, {column, keys.find({&*weight_, 1})}));
   job.stage("balancing ranges");
+  rows.count_missing_as_first();
+  if (weights) weights->count_missing_as_first();
   const std::vector<std::uint64_t> bounds = find_bounds(weights ? *weights : rows, spec.parts, max_width_);
-  for (std::size_t key = 1; weights && key < rows.before.size(); ++key) rows.before[key] += rows.missing;
 
   std::vector<std::size_t> ranks{0};
   for (const std::uint64_t bound : bounds) ranks.push_back(rows.rank_of(bound));
@@ -176,9 +174,9 @@ Plan RangePartition::plan(Job& job, const Keys& keys, const PartitionSpec& spec)
              {"distinct", ranked && ranked->is_all_null() ? 0 : ranks[part + 1] - ranks[part]}};
     if (weights)
       facts["weight"] =
-          static_cast<double>(rows.size() == 0 ? weights->missing
-                                               : weights->before[ranks[part + 1]] - weights->before[ranks[part]]) /
-          weights->unit;
+          static_cast<double>(rows.size() == 0 ? weights->missing()
+                                               : weights->before(ranks[part + 1]) - weights->before(ranks[part])) /
+          weights->unit();
   }
   if (spec.ranges != nullptr) RangesAccess::fill(*spec.ranges, field, plan, bounds, ranked);
   if (plan.parts.size() < spec.parts)

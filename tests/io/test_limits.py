@@ -111,7 +111,19 @@ def large(tmp_path_factory):
 
 
 @measures_memory
-@pytest.mark.parametrize("more", ["", "--stratify label", "--hash text", "--shuffle", "--shuffle --to jsonl"])
+@pytest.mark.parametrize(
+    "more",
+    [
+        "",
+        "--stratify label",
+        "--hash text",
+        "--shuffle",
+        "--shuffle --to jsonl",
+        "--group text",
+        "--linked text,row",
+        "--time row",
+    ],
+)
 def test_a_file_larger_than_memory(large, more):
     os.mkdir("temp")
     peak, _ = measured("split", large, *SPLIT, *more.split(), "--memory", "48MiB", "--temp-dir", "temp")
@@ -138,11 +150,11 @@ def test_a_row_group_larger_than_memory(large):
 
 
 @measures_memory
-@pytest.mark.parametrize("verb", ["load", "split"])
-def test_data_that_must_be_held_and_does_not_fit(large, verb):
-    words = ["shell", "-c", f"load t {large}"] if verb == "load" else ["split", large, *SPLIT, "--group", "text"]
-    peak, message = measured(*words, "--memory", "48MiB", status=1)
-    assert "--memory" in message and peak < 120
+def test_a_frame_larger_than_memory(large):
+    script = f"load t {large}; split t --ratios 0.8; save t.test test.csv"
+    peak, _ = measured("shell", "-c", script, "--memory", "48MiB", "--temp-dir", ".")
+    assert peak < 48 + 64
+    assert Path("test.csv").read_bytes() == cleave("split", large, *SPLIT[:-1], "-", "--only", "test").stdout
 
 
 @pytest.mark.parametrize("kind", FORMATS)

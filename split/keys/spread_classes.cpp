@@ -1,0 +1,268 @@
+// Classes are numbered in the order of their first rows, which takes two round trips. Each batch of rows sends its
+// distinct keys to their receivers, and hears which of them it is the first to have. It numbers those, and the
+// receivers pass the numbers on to the other batches.
+
+#include "split/keys/spread_classes.h"
+
+#include "base/key_table.h"
+#include "base/text.h"
+#include "frame/chunk.h"
+#include "mrtask/runtime/exchange.h"
+#include "mrtask/runtime/task.h"
+#include "split/keys/batches.h"
+#include "split/keys/map_chunks.h"
+#include "split/keys/row_hashes.h"
+
+namespace cleave::core {
+namespace {
+
+struct SentKey {
+  std::uint64_t high;
+  std::uint32_t low;
+  std::uint32_t rows;
+};
+
+/// Numbers keys by their first bytes.
+Array<std::uint32_t> intern(KeyTable& table, std::span<const SentKey> keys, std::size_t bytes) {
+  Array<std::string_view> views(keys.size());
+  for (std::size_t i = 0; i < keys.size(); ++i) views[i] = {reinterpret_cast<const char*>(&keys[i]), bytes};
+  Array<std::uint32_t> ids(keys.size());
+  table.intern(views, ids.data());
+  return ids;
+}
+
+/// Cuts values into sections with as many items as those that were asked, whose items have `asked_size` bytes.
+template <class T>
+Block in_sections(Array<T> values, std::span<const Buffer> asked, std::size_t asked_size) {
+  const Buffer all(std::move(values));
+  Block sections;
+  for (std::size_t i = 0, at = 0; i < asked.size(); at += sections[i++].size())
+    sections.push_back(all.slice(at, asked[i].size() / asked_size * sizeof(T)));
+  return sections;
+}
+
+/// The reverse of deal(): a batch's answers, in the order of its keys.
+template <class T>
+Array<T> in_own_order(std::span<const std::uint32_t> receivers, std::span<const Buffer> answers) {
+  std::vector<const T*> next;
+  for (const Buffer& section : answers) next.push_back(section.as<T>().data());
+  Array<T> values(receivers.size());
+  for (std::size_t key = 0; key < values.size(); ++key) values[key] = *next[receivers[key]]++;
+  return values;
+}
+
+/// What all steps know. Each step's blocks are a set of their own.
+struct Numbering {
+  KeyFrame keys;
+  std::vector<Run> batches;
+  std::vector<NodeId> receivers;
+  SetId first_set = 0;
+
+  enum Step : std::uint8_t {
+    local_numbers,      ///< For each chunk: its rows' keys, as their batch numbers them.
+    receivers_of_keys,  ///< For each batch.
+    sent_keys,
+    received_numbers,  ///< For each receiver: the keys that came, as it numbers them.
+    first_sizes,       ///< For each key that came: the rows of its class if it came first, or else 0.
+    new_ranks,         ///< For each key that came first: its place among those of its batch.
+    global_numbers,
+    class_sizes,
+    row_numbers,
+    steps
+  };
+  SetId set(Step step) const { return first_set + step; }
+  std::vector<Need> from_batches(Step step, std::size_t receiver) const {
+    return Exchange{set(step), nodes_of(batches)}.needs(receiver);
+  }
+  std::vector<Need> from_receivers(Step step, std::size_t batch) const {
+    return Exchange{set(step), receivers}.needs(batch);
+  }
+  Block read_own(const Work& work, Step step, std::size_t number, std::size_t sections = 1) const {
+    return work.read(std::array{Need{work.node(), set(step), number, 0, static_cast<std::uint32_t>(sections)}});
+  }
+};
+
+struct SendKeys {
+  static constexpr std::string_view name = "classes.send_keys";
+  Numbering all;
+
+  void map(Work& work, std::size_t batch, const Block& /*inputs*/) const {
+    KeyTable table;
+    Array<SentKey> distinct;
+    Array<std::uint32_t> receivers;
+    for (std::size_t chunk = all.batches[batch].chunks.begin; chunk < all.batches[batch].chunks.end; ++chunk) {
+      RowHashes hashes(all.keys.frame.layout.rows_in(chunk));
+      for (const Buffer& column : work.read(all.keys.needs(chunk))) hashes.add(column, false);
+      // Until it is sent, a key has its receiver in the place of its rows.
+      Array<SentKey> keys(hashes.first.size());
+      for (std::size_t row = 0; row < keys.size(); ++row) {
+        const auto receiver = static_cast<std::uint32_t>((hashes.second[row] >> 32) * all.receivers.size() >> 32);
+        keys[row] = {hashes.first[row], static_cast<std::uint32_t>(hashes.second[row]), receiver};
+      }
+      const Array<std::uint32_t> ids = intern(table, keys, sizeof(SentKey));
+      for (std::size_t row = 0; row < ids.size(); ++row) {
+        if (ids[row] == distinct.size()) {
+          receivers.push_back(std::exchange(keys[row].rows, 0));
+          distinct.push_back(keys[row]);
+        }
+        ++distinct[ids[row]].rows;
+      }
+      work.put(all.set(Numbering::local_numbers), chunk, {encode_ids(ids, distinct.size())}, Keep::while_room);
+    }
+    work.put(all.set(Numbering::receivers_of_keys), batch, {encode_ids(receivers, all.receivers.size())},
+             Keep::while_room);
+    work.put(all.set(Numbering::sent_keys), batch,
+             deal(receivers, all.receivers.size(), [&](std::size_t key) { return distinct[key]; }), Keep::while_room);
+  }
+};
+
+struct CountKeys {
+  static constexpr std::string_view name = "classes.count_keys";
+  Numbering all;
+
+  std::vector<Need> needs(std::size_t receiver) const { return all.from_batches(Numbering::sent_keys, receiver); }
+  void map(Work& work, std::size_t receiver, const Block& sections) const {
+    KeyTable table;
+    table.reserve(bytes_of(sections) / sizeof(SentKey));
+    Array<std::uint32_t> numbers;
+    Array<std::uint64_t> sizes;
+    for (const Buffer& section : sections) {
+      const std::span<const SentKey> keys = section.as<SentKey>();
+      const Array<std::uint32_t> ids = intern(table, keys, offsetof(SentKey, rows));
+      sizes.resize(table.size(), 0);
+      for (std::size_t i = 0; i < keys.size(); ++i) sizes[ids[i]] += keys[i].rows;
+      numbers.append(ids);
+    }
+    Array<std::uint64_t> answers(numbers.size());
+    for (std::size_t i = 0; i < numbers.size(); ++i) answers[i] = std::exchange(sizes[numbers[i]], 0);
+    work.put(all.set(Numbering::first_sizes), receiver, in_sections(std::move(answers), sections, sizeof(SentKey)),
+             Keep::while_room);
+    work.put(all.set(Numbering::received_numbers), receiver, in_sections(std::move(numbers), sections, sizeof(SentKey)),
+             Keep::while_room);
+  }
+};
+
+struct NewClasses {
+  std::uint64_t count = 0;
+  std::uint64_t largest = 0;
+};
+
+struct RankNewKeys {
+  static constexpr std::string_view name = "classes.rank_new_keys";
+  Numbering all;
+
+  std::vector<Need> needs(std::size_t batch) const { return all.from_receivers(Numbering::first_sizes, batch); }
+  NewClasses map(Work& work, std::size_t batch, const Block& answers) const {
+    Array<std::uint32_t> receivers = decode_ids(all.read_own(work, Numbering::receivers_of_keys, batch).front());
+    Array<std::int64_t> sizes = in_own_order<std::int64_t>(receivers, answers);
+    NewClasses found;
+    for (std::size_t key = 0; key < sizes.size(); ++key) {
+      if (sizes[key] == 0) continue;
+      found.largest = std::max<std::uint64_t>(found.largest, sizes[key]);
+      receivers[found.count] = receivers[key];
+      sizes[found.count++] = sizes[key];
+    }
+    receivers.resize(found.count);
+    sizes.resize(found.count);
+    const auto rank_of = [](std::size_t rank) { return static_cast<std::uint32_t>(rank); };
+    work.put(all.set(Numbering::new_ranks), batch, deal(receivers, answers.size(), rank_of), Keep::while_room);
+    if (found.count > 0)
+      work.put(all.set(Numbering::class_sizes), batch, {encode(Values{.integers = std::move(sizes)})}, all.keys.keep);
+    return found;
+  }
+};
+
+struct NumberKeys {
+  static constexpr std::string_view name = "classes.number_keys";
+  Numbering all;
+  /// For each batch, the number of its first new class.
+  std::vector<std::uint32_t> firsts;
+
+  std::vector<Need> needs(std::size_t receiver) const { return all.from_batches(Numbering::new_ranks, receiver); }
+  void map(Work& work, std::size_t receiver, const Block& ranks) const {
+    // The receiver numbered its keys in this very order.
+    Array<std::uint32_t> global;
+    for (std::size_t batch = 0; batch < ranks.size(); ++batch) {
+      for (const std::uint32_t rank : ranks[batch].as<std::uint32_t>()) global.push_back(firsts[batch] + rank);
+    }
+    const Block received = all.read_own(work, Numbering::received_numbers, receiver, ranks.size());
+    Array<std::uint32_t> answers;
+    answers.reserve(bytes_of(received) / sizeof(std::uint32_t));
+    for (const Buffer& section : received) {
+      for (const std::uint32_t number : section.as<std::uint32_t>()) answers.push_back(global[number]);
+    }
+    work.put(all.set(Numbering::global_numbers), receiver,
+             in_sections(std::move(answers), received, sizeof(std::uint32_t)), Keep::while_room);
+  }
+};
+
+struct NumberRows {
+  static constexpr std::string_view name = "classes.number_rows";
+  Numbering all;
+  std::uint32_t classes = 0;
+
+  std::vector<Need> needs(std::size_t batch) const { return all.from_receivers(Numbering::global_numbers, batch); }
+  void map(Work& work, std::size_t batch, const Block& answers) const {
+    const Array<std::uint32_t> receivers = decode_ids(all.read_own(work, Numbering::receivers_of_keys, batch).front());
+    const Array<std::uint32_t> global = in_own_order<std::uint32_t>(receivers, answers);
+    for (std::size_t chunk = all.batches[batch].chunks.begin; chunk < all.batches[batch].chunks.end; ++chunk) {
+      Array<std::uint32_t> numbers = decode_ids(all.read_own(work, Numbering::local_numbers, chunk).front());
+      for (std::uint32_t& number : numbers) number = global[number];
+      work.put(all.set(Numbering::row_numbers), chunk, {encode_ids(numbers, classes)}, all.keys.keep);
+    }
+  }
+};
+
+}  // namespace
+
+SpreadClasses SpreadClasses::of(Job& job, const KeyFrame& keys) {
+  job.stage("dividing keys");
+  const std::size_t receivers = std::max(batches_for(keys.frame.layout.rows()), job.nodes().size());
+  const Numbering all{keys, batches_of(keys.frame), spread(receivers, job.nodes()), job.new_sets(Numbering::steps)};
+  const std::vector<NodeId> senders = nodes_of(all.batches);
+  run(job, SendKeys{all}, senders);
+  run(job, CountKeys{all}, all.receivers);
+  job.release(all.set(Numbering::sent_keys));
+
+  SpreadClasses classes{keys.with(keys.numbers(all.set(Numbering::row_numbers)))};
+  classes.sizes = {all.set(Numbering::class_sizes), classes.numbers.frame.schema};
+  std::vector<std::uint32_t> firsts;
+  for (const NewClasses& found : run(job, RankNewKeys{all}, senders)) {
+    const std::size_t batch = firsts.size();
+    firsts.push_back(classes.size());
+    if (found.count > 0) classes.sizes.add_chunk(found.count, batch, senders[batch]);
+    classes.largest = std::max(classes.largest, found.largest);
+  }
+  if (classes.size() >= UINT32_MAX) fail("there are more than ", with_commas(UINT32_MAX - 1), " distinct keys");
+  job.release(all.set(Numbering::first_sizes));
+  run(job, NumberKeys{all, std::move(firsts)}, all.receivers);
+  run(job, NumberRows{all, static_cast<std::uint32_t>(classes.size())}, senders);
+  job.release(all.first_set, Numbering::class_sizes);
+  return classes;
+}
+
+Classes classes_of(Job& job, const KeyFrame& keys) {
+  if (std::optional<KeyIndex> index = KeyIndex::build_if_few(job, keys)) return static_cast<RowClasses&&>(*index);
+  return SpreadClasses::of(job, keys);
+}
+
+FrameInfo numbers_of(Job& job, const Classes& classes) {
+  const auto* spread = std::get_if<SpreadClasses>(&classes);
+  return spread != nullptr ? spread->numbers.frame : std::get<RowClasses>(classes).numbers(job);
+}
+
+RowClasses gather(Job& job, Classes classes) {
+  const auto* spread = std::get_if<SpreadClasses>(&classes);
+  if (spread == nullptr) return std::get<RowClasses>(std::move(classes));
+  const FrameInfo& numbers = spread->numbers.frame;
+  RowClasses all{spread->numbers.keep, numbers, {{{0, numbers.layout.chunks()}, numbers.homes.front()}}};
+  all.run_classes.push_back({first_numbers(spread->size()), {}});
+  all.sizes.reserve(spread->size());
+  const auto as_it_is = [](ChunkInput& chunk) { return std::move(chunk.columns); };
+  for (const Block& chunk : map_chunks<"classes.fetch_sizes">(as_it_is).collect(job, {{spread->sizes, {0}}})) {
+    for (const std::int64_t size : decode(chunk.front()).integers) all.sizes.push_back(size);
+  }
+  return all;
+}
+
+}  // namespace cleave::core
