@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "io/input/read_hints.h"
+#include "io/table/member_columns.h"
 #include "mrtask/runtime/task.h"
 
 namespace cleave::core {
@@ -157,6 +158,9 @@ Table open_table(Job& job, const std::vector<std::string>& arguments, const Read
   const bool is_local = is_on_client(arguments, options) ||
                         std::ranges::any_of(table.files, [](const TableFile& file) { return file.input.is_spooled; });
   table.nodes = is_local ? std::vector{listing.inputs.front().node} : job.nodes();
+  // A format whose records name their columns may find dotted paths itself.
+  if (!table.format->is_typed && !has_named_columns(table)) learn_all_names(job, table);
+  add_member_columns(job, table);
   if (!has_named_columns(table)) learn_all_names(job, table);
   choose_columns(table);
   return table;

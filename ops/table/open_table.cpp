@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "io/filter/filter_rows.h"
 #include "io/table/content_column.h"
+#include "io/table/member_columns.h"
 #include "io/table/open_table.h"
 #include "split/frame_splitter.h"
 
@@ -45,6 +46,7 @@ OpenTable OpenTable::of(Job& job, const TableRef& table, std::size_t frame) {
     return open;
   }
   OpenTable open{RowSource::of_frame(job.frame(frame))};
+  open.rows.frame = with_member_columns(job, open.rows.frame, table.reading);
   if (!table.reading.where.empty()) open.rows.frame = filter_frame(job, open.rows.frame, table.reading);
   if (!table.reading.columns.empty()) open.rows.columns = find_columns(open.names(), table.reading.columns);
   return open;

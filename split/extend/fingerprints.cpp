@@ -2,11 +2,14 @@
 
 #include "base/hash.h"
 #include "base/random.h"
+#include "frame/arrow/members.h"
 #include "frame/arrow/opaque_text.h"
 #include "frame/chunk.h"
 #include "frame/value_order.h"
 #include "io/table/open_table.h"
 #include "io/table/scan.h"
+#include "io/text/json_record.h"
+#include "io/text/json_tape.h"
 #include "split/keys/key_text.h"
 #include "split/keys/keys.h"
 
@@ -23,6 +26,32 @@ Buffer compared_chunk(const Field& field, Buffer chunk, bool by_text) {
   if (by_text) chunk = as_comparable(compared_type(field.type), chunk);
   // A text file gives a decimal back as a float.
   return by_text && field.type.kind == Type::decimal ? as_comparable({}, chunk) : chunk;
+}
+
+/// Whether JSON text on one side, or a struct that has gained members, may stand for the same values as the other side.
+bool nests_differently(const Field& own, const Field& other) {
+  const ArrowType own_type = ArrowType::of(own);
+  const ArrowType other_type = ArrowType::of(other);
+  if (compared_type(own.type) != DataType{} || compared_type(other.type) != DataType{}) return false;
+  if (is_json_text(own_type) != is_json_text(other_type)) return true;
+  return (is_nested(own) || is_nested(other)) && !own_type.is_laid_out_like(other_type);
+}
+
+/// Replaces each text that is a JSON object or list by the hash of its meaning.
+Buffer meanings_of(const Buffer& chunk, bool is_json) {
+  Values values = decode(chunk);
+  Array<std::array<std::uint64_t, 2>> hashes(values.size());
+  JsonCells cells;
+  JsonTape tape;
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    std::string_view& text = values.texts[row];
+    if (is_json && text.size() > 1 && text[0] == '"') text = cells.cell_of(text).value_or(text);
+    const JsonToken* value = text.starts_with('{') || text.starts_with('[') ? tape.parse(text) : nullptr;
+    if (value == nullptr) continue;
+    hashes[row] = json_meaning_hash(*value);
+    text = {reinterpret_cast<const char*>(&hashes[row]), sizeof hashes[row]};
+  }
+  return encode(values);
 }
 
 Array<RowFingerprint> fingerprints_of_records(const Buffer& chunk) {
@@ -53,12 +82,13 @@ Array<RowFingerprint> fingerprints_of_values(const Values& values, std::uint64_t
 }  // namespace
 
 RowFingerprinter RowFingerprinter::against(const Schema& own, const Schema& other) {
-  std::map<std::string_view, DataType> other_types;
-  for (const Field& field : other) other_types[field.name] = compared_type(field.type);
+  std::map<std::string_view, const Field*> others;
+  for (const Field& field : other) others[field.name] = &field;
   RowFingerprinter printer{own};
   for (const Field& field : own) {
-    const auto found = other_types.find(field.name);
-    const bool differs = found != other_types.end() && !compare_directly(compared_type(field.type), found->second);
+    const Field* twin = others[field.name];
+    const bool differs = twin != nullptr && !compare_directly(compared_type(field.type), compared_type(twin->type));
+    printer.by_meaning.push_back(twin != nullptr && nests_differently(field, *twin) ? 1 : 0);
     printer.by_text.push_back(differs ? 1 : 0);
   }
   return printer;
@@ -69,7 +99,8 @@ Array<RowFingerprint> RowFingerprinter::of(const Block& chunks) const {
   CLEAVE_ASSERT(chunks.size() == schema.size());
   Array<RowFingerprint> prints(rows_of(chunks.front()), {});
   for (std::size_t column = 0; column < schema.size(); ++column) {
-    const Buffer chunk = compared_chunk(schema[column], chunks[column], by_text[column] != 0);
+    Buffer chunk = compared_chunk(schema[column], chunks[column], by_text[column] != 0);
+    if (by_meaning[column] != 0) chunk = meanings_of(chunk, is_json_text(ArrowType::of(schema[column])));
     const auto [values, choices] = factor(chunk);
     const Array<RowFingerprint> own = fingerprints_of_values(values, hash_bytes(schema[column].name));
     for (std::size_t row = 0; row < prints.size(); ++row) prints[row].add(own[choices.empty() ? row : choices[row]]);

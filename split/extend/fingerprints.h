@@ -26,6 +26,8 @@ struct RowFingerprinter {
   Schema schema{};
   /// For each column: the other table has another type for it, so the values are compared by their canonical text.
   std::vector<std::uint8_t> by_text{};
+  /// For each column: the tables hold its nested values in different ways, so they are compared by what they mean.
+  std::vector<std::uint8_t> by_meaning{};
 };
 
 /// Some columns of a table, chunk by chunk.
