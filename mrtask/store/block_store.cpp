@@ -8,15 +8,14 @@
 namespace cleave::core {
 namespace {
 
-/// A block's copy in a spill. Destroying it gives the disk back.
+/// Evicted blocks share files of this size, each of which goes with its last block. Punching holes in one file instead
+/// would make ext4 write out the pages that it is about to drop.
+constexpr std::uint64_t eviction_file_size = std::uint64_t{1} << 30;
+
+/// A block's copy in a spill, which it keeps open.
 class OnDisk {
  public:
   OnDisk(std::shared_ptr<Spill> spill, const Block& block) : spill_(std::move(spill)), stored_(spill_->store(block)) {}
-  OnDisk(const OnDisk&) = delete;
-  OnDisk& operator=(const OnDisk&) = delete;
-  ~OnDisk() {
-    if (bytes() > 0) spill_->drop(stored_.starts.front(), bytes());
-  }
 
   std::size_t sections() const { return stored_.sizes.size(); }
   std::uint64_t bytes() const {
@@ -41,7 +40,7 @@ struct Copies {
 class BlockStore::Blocks final : public Evictor {
  public:
   Blocks(std::string temp_dir, std::shared_ptr<Budget> budget)
-      : spill_(std::make_shared<Spill>(std::move(temp_dir))), budget_(std::move(budget)) {
+      : temp_dir_(std::move(temp_dir)), budget_(std::move(budget)) {
     budget_->set_evictor(this);
   }
   Blocks(const Blocks&) = delete;
@@ -139,7 +138,7 @@ class BlockStore::Blocks final : public Evictor {
       leaving_ = by_use_.front();
       copies = leaving_->copies;
     }
-    if (!copies.on_disk) copies.on_disk = std::make_shared<const OnDisk>(spill_, *copies.in_memory);
+    if (!copies.on_disk) copies.on_disk = write_out(*copies.in_memory);
     const Lock lock(mutex_);
     if (Entry* entry = leaving_) {
       forget_use(*entry);
@@ -148,9 +147,21 @@ class BlockStore::Blocks final : public Evictor {
     return bytes_of(*copies.in_memory);
   }
 
-  const std::shared_ptr<Spill> spill_;
+  std::shared_ptr<const OnDisk> write_out(const Block& block) REQUIRES(eviction_mutex_) {
+    std::shared_ptr<Spill> file = last_file_.lock();
+    if (!file || last_file_size_ >= eviction_file_size) {
+      last_file_ = file = std::make_shared<Spill>(temp_dir_);
+      last_file_size_ = 0;
+    }
+    last_file_size_ += bytes_of(block);
+    return std::make_shared<const OnDisk>(std::move(file), block);
+  }
+
+  const std::string temp_dir_;
   const std::shared_ptr<Budget> budget_;
   Mutex eviction_mutex_;
+  std::weak_ptr<Spill> last_file_ GUARDED_BY(eviction_mutex_);
+  std::uint64_t last_file_size_ GUARDED_BY(eviction_mutex_) = 0;
   Mutex mutex_;
   std::unordered_map<SetId, std::unordered_map<std::uint64_t, Entry>> sets_ GUARDED_BY(mutex_);
   /// The blocks in memory, from the one that has been unused for longest.
