@@ -372,6 +372,26 @@ def test_a_damaged_sheet(rows, problem):
     assert "b.xlsx" in message and problem in message
 
 
+@pytest.mark.parametrize("trap", ["", "comment", "cdata", "unnumbered", "prefix", "disorder"])
+def test_a_large_sheet_reads_alike_on_any_number_of_threads(trap):
+    decoys = '<row r="7">' * 30
+    extra = {"comment": f"<!--{decoys}-->", "cdata": f"<extLst><![CDATA[{decoys}]]></extLst>"}.get(trap, "")
+    numbers = [*range(1, 12_001), *([5] if trap == "disorder" else [])]
+    row = '<row r="{0}"><c><v>{0}</v></c><c t="str"><v>{1}</v></c><c t="{2}"><v>0</v></c></row>' + extra
+    rows = "".join(row.format(n, "w" * 99, "n" if n % 5000 else "e") for n in numbers)
+    raw_book(re.sub(r' r="\d+"', "", rows) if trap == "unnumbered" else rows)
+    if trap == "prefix":
+        sheet = "xl/worksheets/sheet1.xml"
+        rewritten("b.xlsx", lambda parts: parts.update({sheet: re.sub("<(/?)", r"<\1x:", parts[sheet])}))
+    if trap == "disorder":
+        assert "out of order" in error("split", "b.xlsx", "--threads", 3, *HALVES)
+        return
+    for threads in (1, 3):
+        found, notes = converted("b.xlsx", "--threads", threads)
+        assert found == [[str(n), "w" * 99, "0" if n % 5000 else ""] for n in numbers]
+        assert "2 errors from C5000 on" in notes
+
+
 def test_no_damage_to_the_zip_goes_unnoticed():
     content = Path(book([["id", "x"], *([n, f"v{n}"] for n in range(300))])).read_bytes()
     whole = cleave("convert", "b.xlsx", "-o", "-").stdout

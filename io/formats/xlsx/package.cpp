@@ -27,24 +27,36 @@ const XmlModule& xml_module() {
 /// Holds a member to the size that the zip declares, and notices a cancelled job.
 class DeclaredStream final : public Stream {
  public:
-  DeclaredStream(const Work& work, Stream& source, std::uint64_t size, const std::string& name)
-      : work_(work), source_(source), size_(size), name_(name) {}
+  DeclaredStream(const Work& work, std::unique_ptr<Stream> source, std::uint64_t size, const std::string& name)
+      : work_(work), source_(std::move(source)), left_(size), name_(name) {}
 
   std::size_t read(std::span<char> into) override {
     work_.throw_if_cancelled();
-    const std::size_t count = source_.read(into);
-    bytes_read += count;
-    if (bytes_read > size_) fail(printable(name_), " is damaged: it unpacks to more than the zip declares");
+    const std::size_t count = source_->read(into);
+    if (count > left_) fail(printable(name_), " is damaged: it unpacks to more than the zip declares");
+    left_ -= count;
     return count;
   }
 
-  std::uint64_t bytes_read = 0;
-
  private:
   const Work& work_;
-  Stream& source_;
-  std::uint64_t size_;
+  std::unique_ptr<Stream> source_;
+  std::uint64_t left_;
   const std::string& name_;
+};
+
+class TextStream final : public Stream {
+ public:
+  explicit TextStream(std::string_view text) : rest_(text) {}
+
+  std::size_t read(std::span<char> into) override {
+    const std::size_t count = rest_.copy(into.data(), into.size());
+    rest_.remove_prefix(count);
+    return count;
+  }
+
+ private:
+  std::string_view rest_;
 };
 
 struct RelationshipReader final : XmlReader {
@@ -71,19 +83,26 @@ Package::Package(const Work& work, const Input& zip) : work_(work), bytes_(work,
 
 bool Package::has(const std::string& part) const { return members_.contains(key_of(part)); }
 
-void Package::read(const std::string& part, XmlReader& reader) {
+std::unique_ptr<Stream> Package::open(const std::string& part) {
   if (!has(part)) fail(printable(name()), " is damaged: it lacks its part ", quote(part));
   const ZipMember& member = members_.at(key_of(part));
   const std::uint64_t limit = always_allowed + most_growth * size();
-  if (member.size > limit - unpacked_) {
+  if (opened_.insert(member.name).second) unpacked_ += std::min(member.size, limit + 1);
+  if (unpacked_ > limit) {
     fail(printable(name()), " would unpack to more than ", size_text(limit), ", which is the limit for a workbook of ",
          size_text(size()), "; if it is a real one, save its table as CSV");
   }
-  const std::string shown = cat(name(), "/", member.name);
-  const std::unique_ptr<Stream> content = ArchiveModule::get().open_member(bytes_, member.name);
-  DeclaredStream stream(work_, *content, member.size, shown);
-  xml_module().read(stream, shown, reader);
-  unpacked_ += stream.bytes_read;
+  return std::make_unique<DeclaredStream>(work_, ArchiveModule::get().open_member(bytes_, member.name), member.size,
+                                          name());
+}
+
+void Package::read(const std::string& part, XmlReader& reader) {
+  xml_module().read(*open(part), cat(name(), "/", part), reader);
+}
+
+void read_xml(std::string_view document, const std::string& name, XmlReader& reader) {
+  TextStream stream(document);
+  xml_module().read(stream, name, reader);
 }
 
 std::vector<Relationship> Package::relationships_of(const std::string& part) {

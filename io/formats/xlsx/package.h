@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "io/compress/compression.h"
 #include "io/formats/xlsx/xml.h"
@@ -23,7 +24,9 @@ class Package {
   const std::string& name() const { return bytes_.input().name; }
   std::uint64_t size() const { return bytes_.size(); }
   bool has(const std::string& part) const;
-  /// Throws if the part is missing or damaged, or unpacks to far more than a workbook of this size could hold.
+  /// Throws if the part is missing, or unpacks to far more than a workbook of this size could hold. The package must
+  /// outlive the stream.
+  std::unique_ptr<Stream> open(const std::string& part);
   void read(const std::string& part, XmlReader& reader);
   /// Those of the whole package if `part` is empty.
   std::vector<Relationship> relationships_of(const std::string& part);
@@ -33,7 +36,12 @@ class Package {
   InputBytes bytes_;
   /// By their names in small letters, since the names of parts ignore case.
   std::map<std::string, ZipMember> members_;
+  /// The parts that have been opened, and their declared bytes.
+  std::set<std::string> opened_;
   std::uint64_t unpacked_ = 0;
 };
+
+/// Reads a document that is in memory. Thread-safe.
+void read_xml(std::string_view document, const std::string& name, XmlReader& reader);
 
 }  // namespace cleave::core

@@ -1,6 +1,8 @@
 #include "io/formats/xlsx/sheet.h"
 
 #include "base/text.h"
+#include "io/formats/xlsx/sheet_cutter.h"
+#include "mrtask/runtime/background.h"
 
 namespace cleave::core {
 namespace {
@@ -17,6 +19,10 @@ struct StoredCell {
 struct Tally {
   void add(CellPlace place) {
     if (count++ == 0) first = place;
+  }
+  void add(const Tally& later) {
+    if (count == 0) first = later.first;
+    count += later.count;
   }
   std::string text(std::string_view noun) const {
     return count == 1 ? cat("the ", noun, " in ", first.name())
@@ -71,6 +77,34 @@ class SheetReader final : public XmlReader {
     }
   }
 
+  /// Moves the rows that it holds to the spill.
+  void flush() {
+    check_table_size(package_.name(), package_.size(), sheet_.text_bytes);
+    if (!block_.empty()) sheet_.blocks.emplace_back(sheet_.spill->append(view_of(block_)), block_.size());
+    block_.clear();
+  }
+
+  /// Takes over what another reader, which has been flushed, found in the next rows.
+  void append(const SheetReader& later) {
+    if (later.rows_end_ > 0 && later.first_row_ < rows_end_) fail_damaged("the rows are out of order");
+    rows_end_ = std::max(rows_end_, later.rows_end_);
+    const Sheet& own = later.sheet_;
+    sheet_.blocks.insert(sheet_.blocks.end(), own.blocks.begin(), own.blocks.end());
+    sheet_.merges.insert(sheet_.merges.end(), own.merges.begin(), own.merges.end());
+    sheet_.columns.resize(std::max(sheet_.columns.size(), own.columns.size()));
+    for (std::size_t i = 0; i < own.columns.size(); ++i) {
+      auto& [values_end, others_end] = sheet_.columns[i];
+      values_end = std::max(values_end, own.columns[i].values_end);
+      others_end = std::max(others_end, own.columns[i].others_than_text_end);
+    }
+    check_table_size(package_.name(), package_.size(), sheet_.text_bytes += own.text_bytes);
+    if (errors_.count == 0) first_error_ = later.first_error_;
+    errors_.add(later.errors_);
+    uncomputed_.add(later.uncomputed_);
+    zeros_.add(later.zeros_);
+    has_computed_value_ |= later.has_computed_value_;
+  }
+
   Sheet finish() && {
     flush();
     std::ranges::sort(sheet_.merges, {},
@@ -99,6 +133,7 @@ class SheetReader final : public XmlReader {
     const std::uint64_t end = number.empty() ? rows_end_ + 1 : parse_count(number).value_or(0);
     if (end > most_sheet_rows) fail_damaged(cat("there are more than ", with_commas(most_sheet_rows), " rows"));
     if (end <= rows_end_) fail_damaged(cat("the row ", quote(number), " is out of order"));
+    if (rows_end_ == 0) first_row_ = static_cast<std::uint32_t>(end - 1);
     rows_end_ = static_cast<std::uint32_t>(end);
     columns_end_ = 0;
     if (block_.size() >= Input::spool_block) flush();
@@ -199,12 +234,6 @@ class SheetReader final : public XmlReader {
     if (first && last) sheet_.merges.push_back({*first, *last});
   }
 
-  void flush() {
-    check_table_size(package_.name(), package_.size(), sheet_.text_bytes);
-    if (!block_.empty()) sheet_.blocks.emplace_back(sheet_.spill->append(view_of(block_)), block_.size());
-    block_.clear();
-  }
-
   const Package& package_;
   const Workbook& book_;
   const SheetEntry& entry_;
@@ -216,6 +245,7 @@ class SheetReader final : public XmlReader {
   bool is_in_data_ = false;
   bool is_in_cell_ = false;
   bool is_in_value_ = false;
+  std::uint32_t first_row_ = 0;
   /// One more than the numbers of the current row and cell.
   std::uint32_t rows_end_ = 0;
   std::uint32_t columns_end_ = 0;
@@ -233,9 +263,40 @@ class SheetReader final : public XmlReader {
   bool has_computed_value_ = false;
 };
 
+/// While some threads parse a batch of documents, one unpacks and cuts the next batch.
+Sheet read_in_parallel(const Work& work, Package& package, const Workbook& book, const SheetEntry& entry) {
+  // More would only wait for the thread that unpacks.
+  const std::size_t threads = std::min(work.threads(), 8U);
+  const std::unique_ptr<Stream> xml = package.open(entry.part);
+  SheetCutter cutter(*xml);
+  SheetReader whole(package, book, entry, work.spill());
+  std::vector<std::string> batch;
+  do {
+    const std::vector<std::string> documents = std::exchange(batch, {});
+    std::vector<std::optional<SheetReader>> readers(documents.size());
+    for_each_in_background(documents.size() + 1, threads, [&](std::size_t step) {
+      if (step == 0) {
+        batch = cutter.next(4 * threads);
+        return;
+      }
+      SheetReader& reader = readers[step - 1].emplace(package, book, entry, work.spill());
+      read_xml(documents[step - 1], package.name(), reader);
+      reader.flush();
+    });
+    for (const std::optional<SheetReader>& reader : readers) whole.append(reader.value());
+  } while (!batch.empty());
+  return std::move(whole).finish();
+}
+
 }  // namespace
 
 Sheet Sheet::read(const Work& work, Package& package, const Workbook& book, const SheetEntry& entry) {
+  try {
+    if (work.threads() > 1) return read_in_parallel(work, package, book, entry);
+  } catch (const Error& error) {
+    // The cuts may be at fault. If the sheet is, reading it in one go says where.
+    if (error.failure() != Failure::failed) throw;
+  }
   SheetReader reader(package, book, entry, work.spill());
   package.read(entry.part, reader);
   return std::move(reader).finish();

@@ -19,7 +19,9 @@ class WorkbookReader final : public XmlReader {
     if (element == "calcPr") book_.awaits_computing = is_true(attributes["fullCalcOnLoad"]);
     if (element != "sheet") return;
     const auto link = links_.find(attributes["id"]);
-    if (link == links_.end() || link->second->kind != "worksheet") return;
+    // A part is one sheet, so that it is not unpacked again and again.
+    if (link == links_.end() || link->second->kind != "worksheet" || !parts_.insert(lower(link->second->part)).second)
+      return;
     Array<char> name;
     append_unescaped(attributes["name"], name);
     const std::string_view state = attributes["state"];
@@ -30,6 +32,7 @@ class WorkbookReader final : public XmlReader {
  private:
   Workbook& book_;
   std::map<std::string_view, const Relationship*> links_;
+  std::set<std::string> parts_;
   bool has_root_ = false;
 };
 
