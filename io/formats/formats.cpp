@@ -11,6 +11,7 @@ const TableFormat* json_array_format();
 const TableFormat* libsvm_format();
 const TableFormat* parquet_format();
 const TableFormat* arrow_format();
+const TableFormat* avro_format();
 const TableFormat* file_tree_format();
 const TableFormat* webdataset_format();
 const TableFormat* xlsx_format(const TableFormat& csv);
@@ -22,6 +23,7 @@ std::vector<const TableFormat*> built_in_formats() {
   const TableFormat* csv = csv_format();
   const TableFormat* parquet = parquet_format();
   std::vector formats{csv, tsv_format(), jsonl_format(), json_array_format(), libsvm_format(), parquet};
+  formats.push_back(avro_format());
   formats.push_back(xlsx_format(*csv));
   formats.push_back(delta_format(*parquet));
   formats.push_back(webdataset_format());

@@ -51,9 +51,6 @@ constexpr Signature signatures[] = {
     {"\x93NUMPY", "a NumPy array; export it as a table"},
     {"\x80\x04\x95", "a Python pickle; export its table"},
     {"\x80\x05\x95", "a Python pickle; export its table"},
-    {"Obj\x01\x02", "an Avro file; convert it first"},
-    {"Obj\x01\x04", "an Avro file; convert it first"},
-    {"Obj\x01\x06", "an Avro file; convert it first"},
     {"7z\xBC\xAF", "a 7z archive; unpack it first"},
     {"Rar!\x1A", "a RAR archive; unpack it first"}};
 

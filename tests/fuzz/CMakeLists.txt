@@ -14,6 +14,10 @@ add_fuzzer(cell io/text/cell.cpp io/text/number_kernels.cpp io/text/time_parser.
 add_fuzzer(condition io/filter/comparison.cpp io/filter/condition.cpp io/filter/exact_number.cpp io/filter/like.cpp
            io/filter/row_filter.cpp io/text/cell.cpp io/text/time_parser.cpp frame/decode.cpp frame/encode.cpp frame/kernels.cpp
            frame/schema.cpp frame/value_order.cpp frame/value_text.cpp frame/values.cpp)
+file(GLOB_RECURSE frame_sources RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/frame/*.cpp)
+set(avro_sources arrow_types binary container opaque_decoder record_encoder record_reader schema schema_text skip)
+list(TRANSFORM avro_sources REPLACE .+ io/formats/avro/\\0.cpp)
+add_fuzzer(avro ${avro_sources} ${frame_sources} io/text/cell.cpp io/text/time_parser.cpp)
 add_fuzzer(workbook io/formats/xlsx/cell_text.cpp io/text/time_parser.cpp frame/json_text.cpp frame/schema.cpp
            frame/value_order.cpp frame/value_text.cpp frame/values.cpp)
 add_fuzzer(delta io/formats/delta/bitmap.cpp io/formats/delta/schema.cpp io/text/cell.cpp io/text/time_parser.cpp

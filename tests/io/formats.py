@@ -11,11 +11,12 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from avro_files import read_avro, schema_for, write_avro
 
 from harness import BIN, write
 
 HAS_ARROW = (BIN.parent / "lib/cleave/arrow.so").exists()
-FORMATS = ["csv", "tsv", "jsonl", "parquet", "arrow", "csv.gz", "jsonl.zst"]
+FORMATS = ["csv", "tsv", "jsonl", "parquet", "arrow", "avro", "csv.gz", "jsonl.zst"]
 
 
 def need_arrow():
@@ -74,6 +75,8 @@ def write_rows(name, rows):
     kind, packing = kind_of(name)
     if kind in ("parquet", "arrow"):
         return write_arrow(name, need_arrow().Table.from_pylist(rows))
+    if kind == "avro":
+        return write_avro(name, schema_for(rows), rows, codec="deflate", sync_interval=500)
     text = io.StringIO()
     if kind == "jsonl":
         text.writelines(json.dumps(row, default=str) + "\n" for row in rows)
@@ -93,6 +96,8 @@ def read_rows(path):
     kind, packing = kind_of(path)
     if kind in ("parquet", "arrow"):
         return read_arrow(path).to_pylist()
+    if kind == "avro":
+        return read_avro(path)
     text = io.StringIO(UNPACK.get(packing, bytes)(Path(path).read_bytes()).decode(), newline="")
     if kind == "jsonl":
         return [json.loads(line) for line in text]

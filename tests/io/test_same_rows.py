@@ -54,7 +54,7 @@ def seven_files(kind):
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("kind", ["csv", "jsonl", "parquet", "csv.gz"])
+@pytest.mark.parametrize("kind", ["csv", "jsonl", "parquet", "avro", "csv.gz"])
 def test_a_file_a_pipe_and_seven_files(method, kind):
     expected = parts(method, write_rows("reference.csv", ROWS))
     path = write_rows(f"t.{kind}", ROWS)
@@ -63,7 +63,7 @@ def test_a_file_a_pipe_and_seven_files(method, kind):
     assert parts(method, seven_files(kind)) == expected
 
 
-@pytest.mark.parametrize("kind", ["jsonl", "parquet", "arrow", "csv.gz"])
+@pytest.mark.parametrize("kind", ["jsonl", "parquet", "arrow", "avro", "csv.gz"])
 def test_on_two_nodes(kind, cluster):
     reference, path, folder = write_rows("reference.csv", ROWS), write_rows(f"t.{kind}", ROWS), seven_files(kind)
     assert parts(METHODS[2], folder, "--local-nodes", 2) == parts(METHODS[2], reference)
