@@ -6,6 +6,7 @@
 #include "frame/chunk.h"
 #include "frame/value_order.h"
 #include "frame/value_text.h"
+#include "io/image/image_columns.h"
 #include "io/table/member_columns.h"
 #include "io/text/column_parser.h"
 
@@ -155,6 +156,7 @@ ParsedPiece read_columns(const Work& work, const Table& table, const Piece& piec
     }
     if (read.kept) parsed.chunks.push_back(std::move(chunk));
   }
+  hash_image_columns(work, table, piece, reads, parsed);
   return parsed;
 }
 
