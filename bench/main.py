@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 
+import files
 import growing
 import labels
 import snapshots
@@ -27,6 +28,8 @@ SUITES: dict[str, Callable[[], None]] = {
     "labels": labels.labels,
     "growing": growing.growing,
     "text": text.text,
+    "files": files.small_files,
+    "many-files": files.many_files,
     "cluster": cluster.cluster,
     "snapshots": snapshots.snapshots,
     "graphs": iterate.graphs,

@@ -79,7 +79,7 @@ const TableFormat* format_of_bytes(std::string_view start) {
 const TableFormat* format_of_notes(std::string_view notes) { return format_of_name(notes.substr(0, notes.find(':'))); }
 
 const TableFormat* tree_format_of(const ReadOptions& options) {
-  if (options.format) return options.format->format->is_tree() ? options.format->format : nullptr;
+  if (options.format && options.format->format->is_tree()) return options.format->format;
   return find_format([&](const TableFormat* format) {
     return format->is_tree() && options.format_option(format->tree_flag) != nullptr;
   });

@@ -59,7 +59,7 @@ def faults(root: Path) -> Iterator[str]:
         name: folder
         for path, text in sources.items()
         if (folder := format_folder(path))
-        for name in [folder, *re.findall(r'\{\.name = "(\w+)"', text)]
+        for name in [folder, *re.findall(r'\{\.name = "(\w+)"(?!,\s*\.placeholder)', text)]
         if name not in COMMON_WORDS
     }
     for path, text in sources.items():

@@ -116,8 +116,10 @@ WriteTarget SampleRequest::target_for(Job& job, OpenTable& table) const {
   const Table* files = table.rows.table ? &*table.rows.table : nullptr;
   const bool is_stream =
       output_.path == "-" || (output_.path.starts_with("/dev/") && !FileFormat::of_path(output_.path));
-  if (files != nullptr && files->format->is_tree() && !is_stream && !output_.to && !FileFormat::of_path(output_.path))
-    return WriteTarget::choose(job, table, std::nullopt, false);
+  if (files != nullptr && files->format->is_tree()) {
+    const bool is_list = is_stream || output_.to || FileFormat::of_path(output_.path);
+    return WriteTarget::choose(job, table, is_list ? output_.format_of_file() : files->format, false);
+  }
   const bool is_named_alike = files != nullptr && !FileFormat::of_path(output_.path) &&
                               extension_of(output_.path) == extension_of(files->leading_label);
   const FileFormat named = is_named_alike && !output_.to

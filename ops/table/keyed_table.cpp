@@ -25,6 +25,13 @@ std::vector<std::string> names_to_encode(OpenTable& open, bool copies, const std
   return names;
 }
 
+void warn_of_idle_writing_options(const Table& table, Observer& observer) {
+  for (const FormatOption& own : table.format->own_options) {
+    if (own.is_for_writing && table.options.format_option(own.name) != nullptr)
+      observer.warn(option(own.name) + " has no effect on the format that is written");
+  }
+}
+
 }  // namespace
 
 WriteTarget WriteTarget::choose(Job& job, OpenTable& open, const std::optional<FileFormat>& to, bool retypes,
@@ -38,6 +45,7 @@ WriteTarget WriteTarget::choose(Job& job, OpenTable& open, const std::optional<F
   if (format->is_typed)
     add_index_columns(table != nullptr ? table->head.schema : open.rows.frame.schema, open.selected());
   if (new_column) refuse_taken_name(open, *new_column);
+  if (table != nullptr && format.format != table->format.format) warn_of_idle_writing_options(*table, job.observer());
   const std::string warning = format->warning_about_names(names_to_encode(open, copies, new_column));
   if (!warning.empty()) job.observer().warn(warning);
   return {format, part_extension(table, to), copies, to.has_value(), new_column};

@@ -43,6 +43,14 @@ ReadOptions reading_of_table(ReadOptions options) {
   return options;
 }
 
+std::string name_of_shares(const Table& table) {
+  const std::string name = fs::path(table.leading_label).filename();
+  const std::string extension = extension_of(name);
+  const std::string stem = name.substr(0, name.size() - (extension.empty() ? 0 : extension.size() + 1));
+  const bool is_fit = !stem.empty() && !stem.starts_with('.') && !table.files.front().input.is_stream;
+  return cat(is_fit ? stem : "metadata", ".", part_extension(&table, std::nullopt));
+}
+
 /// What a table may know a file by.
 enum class Naming : std::uint8_t { path, name, stem, path_without_extension };
 
@@ -158,6 +166,7 @@ std::optional<JoinedTable> JoinedTable::open(Job& job, std::span<const Root> roo
   if (joined.is_per_folder && table.files.size() != roots.size())
     fail_usage("with ", flag("per-folder"), ", ", option("join"), " names one file in each folder");
   find_all_columns(job, table);
+  joined.share_name = name_of_shares(table);
 
   const std::string* on = options.format_option("join-on");
   if (on == nullptr || !match_column(table.names(), *on)) {
@@ -178,14 +187,6 @@ WritePlan JoinedTable::share_plan() const {
   const FileFormat format = table.format->written_as != nullptr ? FileFormat{table.format->written_as} : table.format;
   if (can_copy_records(table, std::nullopt, false)) return WritePlan::of_records(table, format, false, std::nullopt);
   return WritePlan::of_columns(format, {columns().begin(), columns().end()}, frame.format_notes);
-}
-
-std::string JoinedTable::share_name() const {
-  const std::string name = fs::path(table.leading_label).filename();
-  const std::string extension = extension_of(name);
-  const std::string stem = name.substr(0, name.size() - (extension.empty() ? 0 : extension.size() + 1));
-  const bool is_fit = !stem.empty() && !stem.starts_with('.') && !table.files.front().input.is_stream;
-  return cat(is_fit ? stem : "metadata", ".", part_extension(&table, std::nullopt));
 }
 
 JoinedRows::JoinedRows(const Work& work, const JoinedTable& joined, const Block& chunks)

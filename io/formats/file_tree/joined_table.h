@@ -16,15 +16,15 @@ struct JoinedTable {
 
   /// Without the spelled key.
   std::span<const Field> columns() const { return std::span(frame.schema).first(frame.schema.size() - 1); }
-  /// How the parts' shares are written, and their file's name.
+  /// How the parts' shares are written.
   WritePlan share_plan() const;
-  std::string share_name() const;
 
   Table table{};
   /// All columns, and then the key as it is spelled.
   FrameInfo frame{};
   std::uint32_t key = 0;
   bool is_per_folder = false;
+  std::string share_name{};
 };
 
 /// Its rows, in the memory of the node that lists the files.

@@ -192,7 +192,7 @@ struct ListFiles {
           inside.find("/.") == std::string::npos)
         own.insert(inside);
     }
-    std::string share = fs::path(own.empty() ? "" : *own.begin()).parent_path() / joined->share_name();
+    std::string share = fs::path(own.empty() ? "" : *own.begin()).parent_path() / joined->share_name;
     own.insert(share);
     files.resize(
         std::remove_if(files.begin(), files.end(), [&](const ListedFile& file) { return own.contains(file.path); }) -
