@@ -489,3 +489,15 @@ def test_hugging_face_loads_the_parts_with_their_shares(monkeypatch):
     loaded = datasets.load_dataset("imagefolder", data_dir="out", cache_dir="cache")
     assert {name: len(part) for name, part in loaded.items()} == {"train": 7, "test": 3}
     assert all(row["image"].width == row["width"] for part in loaded.values() for row in part)
+
+
+def test_files_in_a_store(s3):
+    source = files_in(photos())
+    url = s3.put_folder("set/photos", "photos")
+    s3.put("set/photos/cat/", b"")
+    cleave("split", url, *HALVES, "--group", "content", "-o", "out")
+    cleave("split", "photos", *HALVES, "--group", "content", "-o", "local")
+    assert parts_of("out") == parts_of("local")
+    assert paths(f"{url}/cat", f"{url}/d*") == sorted(path for path in source if not path.startswith("owl"))
+    assert "only to a disk" in error("split", "photos", *HALVES, "-o", s3.url("out"), status=2)
+    assert s3.keys("out") == []
