@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "mrtask/runtime/background.h"
 #include "ops/divide/divide.h"
 
 namespace cleave::core {
@@ -80,6 +81,7 @@ void fill(std::string_view command, Request& request, std::span<const Option> op
 
 Json run_command(const Context& context, std::string_view name, const std::vector<std::string>& operands,
                  std::span<const Option> options) {
+  const DriverScope scope(context.observer);
   const std::unique_ptr<Request> request = find_command(name).make();
   fill(name, *request, options, &operands);
   return request->run(context);

@@ -61,6 +61,11 @@ std::string without_secrets(std::string_view path) {
   return is_web_address(path) ? url_without_secrets(path) : std::string(path);
 }
 
+bool has_file(const std::string& path) {
+  const FileInfo::Kind kind = stat_file(path).kind;
+  return kind == FileInfo::file || (kind == FileInfo::stream && is_web_address(path));
+}
+
 std::string why_missing(const FileInfo& info) {
   return info.explanation.empty() ? std::make_error_code(info.why_missing).message() : info.explanation;
 }

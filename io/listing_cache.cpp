@@ -60,12 +60,14 @@ void ListingCache::list(const std::vector<std::string>& folders) {
 std::optional<FileInfo> ListingCache::find_info(const std::string& path) {
   if (current_cache == nullptr) return std::nullopt;
   if (const auto found = current_cache->infos_.find(path); found != current_cache->infos_.end()) return found->second;
+  if (is_web_address(path)) return std::nullopt;
   const std::string real = real_path(path);
   const std::size_t slash = real.rfind('/');
   if (slash == std::string::npos || slash <= real.find("//") + 1) return std::nullopt;
   const auto parent = current_cache->folders_.find(real.substr(0, slash));
   if (parent == current_cache->folders_.end()) {
-    const auto above = find_info(real.substr(0, slash + 1));
+    const std::string folder = real.substr(0, slash + 1);
+    const auto above = folder != path ? find_info(folder) : std::nullopt;
     return above && !above->is_taken() && above->explanation.empty() ? above : std::nullopt;
   }
   // A store may have an object and a folder of one name.

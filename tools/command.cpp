@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "mrtask/runtime/background.h"
 #include "ops/table/output_options.h"
 #include "tools/command_line.h"
 #include "tools/show.h"
@@ -54,6 +55,9 @@ std::string list_of_commands(bool in_shell) {
 }
 
 int run_command(Session& session, const std::string& name, std::span<const std::string> words) {
+  // Filling the options may already read a manifest.
+  Terminal before_options(true, false);
+  const core::DriverScope scope(before_options);
   const core::Command& command = core::find_command(name);
   if (!is_offered(command, session.is_shell)) core::fail_usage(name, " works on frames, in the shell: cleave shell");
   CommandOptions own(command, session.is_shell);

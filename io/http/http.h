@@ -61,6 +61,8 @@ class HttpResponse {
   virtual std::string header(const char* name) const = 0;
   /// Where the redirects led. Empty if there were none.
   virtual std::string redirected_url() const = 0;
+  /// The request went out again because its connection broke, so it may have taken effect before.
+  virtual bool was_resent() const = 0;
   /// Stops short only at the body's end, or before a failure, which the next call throws.
   virtual std::size_t read(std::span<char> into) = 0;
 

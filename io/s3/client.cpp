@@ -227,7 +227,7 @@ auto S3Client::with_retries(const std::string& problem, Attempt attempt) {
 S3Answer S3Client::send(const S3Request& request, const std::string& problem) {
   return with_retries(problem, [&](bool is_repeat) {
     S3Answer answer = attempt(request);
-    answer.was_repeated = is_repeat;
+    answer.was_repeated = is_repeat || answer.response->was_resent();
     return answer;
   });
 }

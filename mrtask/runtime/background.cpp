@@ -8,6 +8,7 @@ namespace cleave::core {
 namespace {
 
 thread_local const Work* current_work = nullptr;
+thread_local Observer* current_observer = nullptr;
 thread_local const std::atomic<bool>* is_thread_abandoned = nullptr;
 
 }  // namespace
@@ -18,7 +19,12 @@ WorkScope::~WorkScope() { current_work = outer_; }
 
 const Work* WorkScope::current() { return current_work; }
 
+DriverScope::DriverScope(Observer& observer) : outer_(std::exchange(current_observer, &observer)) {}
+
+DriverScope::~DriverScope() { current_observer = outer_; }
+
 void throw_if_abandoned() {
+  if (current_observer != nullptr && current_observer->interrupted()) throw Error(Failure::cancelled, "interrupted");
   if (current_work != nullptr) current_work->throw_if_cancelled();
   if (is_thread_abandoned != nullptr && *is_thread_abandoned) throw Error(Failure::cancelled, "the job was cancelled");
 }

@@ -6,6 +6,7 @@
 #include <functional>
 #include <thread>
 
+#include "mrtask/runtime/observer.h"
 #include "mrtask/runtime/work.h"
 
 namespace cleave::core {
@@ -26,7 +27,20 @@ class WorkScope {
   const Work* outer_;
 };
 
-/// Throws if nobody wants what this thread waits for: its job was cancelled, or its Background was abandoned.
+/// The same for the thread that drives a command, which reads manifests and models itself.
+class DriverScope {
+ public:
+  explicit DriverScope(Observer& observer);
+  ~DriverScope();
+  DriverScope(const DriverScope&) = delete;
+  DriverScope& operator=(const DriverScope&) = delete;
+
+ private:
+  Observer* outer_;
+};
+
+/// Throws if nobody wants what this thread waits for: its command was interrupted, its job cancelled, or its Background
+/// abandoned.
 void throw_if_abandoned();
 /// How often a wait calls that.
 inline constexpr std::chrono::milliseconds abandon_interval{25};

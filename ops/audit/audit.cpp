@@ -1,6 +1,7 @@
 #include "ops/audit/audit.h"
 
 #include "base/text.h"
+#include "io/missing.h"
 #include "io/table/open_table.h"
 #include "ops/recorded/recorded_result.h"
 #include "ops/table/result_table.h"
@@ -73,8 +74,7 @@ Json AuditRequest::audit(const Context& context, const std::vector<TableRef>& pa
 
 Json AuditRequest::compare(const Context& context, std::vector<TableRef> parts) const {
   const TableRef& first = parts.front();
-  if (parts.size() == 1 &&
-      (first.frame || (stat_file(first.name()).kind == FileInfo::file && extension_of(first.name()) != "json")))
+  if (parts.size() == 1 && (first.frame || (has_file(first.name()) && extension_of(first.name()) != "json")))
     fail_usage("audit compares parts: name two or more, or their folder");
   if (parts.size() > 1 && manifest_path_)
     context.observer.warn(option("manifest") + " has no effect where the parts are named; name their folder");

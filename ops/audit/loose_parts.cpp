@@ -77,7 +77,7 @@ std::vector<PartRows> load_comparably(Job& job, std::vector<TableRef> tables, st
 std::vector<std::string> whole_files(Job& job, const TableRef& table, const DamagedFiles& damaged) {
   std::vector<std::string> paths;
   for (const Input& file : list_table(job, table.paths, table.reading)) {
-    if (!damaged.problems.contains(file.name)) paths.push_back(file.name);
+    if (!damaged.problems.contains(file.name)) paths.push_back(is_web_address(file.path) ? file.path : file.name);
   }
   return paths;
 }
@@ -90,7 +90,8 @@ AuditReport audit_loose_parts(Job& job, std::vector<TableRef> parts, const Audit
   damaged.suspects = {std::nullopt, {}, parts.front().reading};
   for (TableRef& part : parts) {
     for (const SimilarColumn& each : checks.text.similar) part.reading.image_columns.push_back(each.column);
-    all_names.push_back(part.name().empty() ? numbered_name("part", all_names.size(), parts.size()) : part.name());
+    all_names.push_back(part.name().empty() ? numbered_name("part", all_names.size(), parts.size())
+                                            : without_secrets(part.name()));
     if (!part.frame && !damaged.problems.empty()) part.paths = whole_files(job, part, damaged);
     if (part.frame || !part.paths.empty()) order.push_back(all_names.size() - 1);
     std::ranges::copy(part.paths, std::back_inserter(damaged.suspects->paths));

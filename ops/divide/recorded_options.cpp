@@ -1,5 +1,7 @@
 #include "ops/divide/recorded_options.h"
 
+#include "io/file_system.h"
+
 #include <algorithm>
 #include <filesystem>
 #include <nlohmann/json.hpp>
@@ -10,7 +12,7 @@ namespace {
 /// One name, or a list of several.
 Json file_names(const std::vector<std::string>& paths) {
   Json names = Json::array();
-  for (const std::string& path : paths) names.push_back(std::filesystem::path(path).filename());
+  for (const std::string& path : paths) names.push_back(std::filesystem::path(without_secrets(path)).filename());
   return names.size() == 1 ? names.front() : names;
 }
 

@@ -9,7 +9,7 @@ namespace cleave::core {
 namespace {
 
 std::string audience_name(const std::string& path) {
-  const std::string file = (std::filesystem::path(path) / "").parent_path().filename();
+  const std::string file = (std::filesystem::path(without_secrets(path)) / "").parent_path().filename();
   const std::string extension = extension_of(file);
   return FileFormat::of_path(file) || extension.starts_with("txt") ? file.substr(0, file.size() - extension.size() - 1)
                                                                    : file;

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "io/missing.h"
 #include "io/output/output_folder.h"
 #include "ops/divide/dedupe.h"
 #include "ops/divide/partition.h"
@@ -76,7 +77,7 @@ RecordedResult RecordedResult::parse(std::string folder, const std::string& text
 
 RecordedResult RecordedResult::read(const std::string& operand) {
   const fs::path path = manifest_of(operand);
-  if (stat_file(path).kind != FileInfo::file)
+  if (!has_file(path))
     fail("there is no manifest ", printable(path.string()), "; name the folder of an earlier split, or its manifest");
   return parse(path.parent_path(), read_file(path));
 }

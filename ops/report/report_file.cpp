@@ -96,7 +96,7 @@ void ReportFile::take_options(const OptionSet& options) {
                           each.section != common_section && each.section != "Running" && each.section != "On a cluster";
     for (const std::string& value : is_shown ? each.values : std::vector<std::string>{}) {
       options_ += " " + spelled(option(each.name));
-      if (each.takes != Takes::nothing) options_ += " " + shell_word(value);
+      if (each.takes != Takes::nothing) options_ += " " + shell_word(without_secrets(value));
       if (each.takes != Takes::path && each.takes != Takes::paths) continue;
       named_files_.push_back(value);
       if ((fs::path(absolute_path(value)) / "").lexically_normal() == whole / "")
@@ -113,6 +113,7 @@ std::vector<std::string> ReportFile::inputs(const Context& context, std::span<co
   std::vector<std::string> files;
   Observer silent;
   for (const std::string& argument : arguments) {
+    if (is_web_address(argument)) continue;
     files.push_back(argument == "-" ? "/dev/stdin" : argument);
     const FileInfo::Kind kind = stat_file(files.back()).kind;
     const fs::path manifest =
@@ -153,7 +154,7 @@ Report ReportFile::around(const Context& context, std::string_view command, std:
   report.command = cat("cleave ", command);
   for (const TableRef& table : tables) {
     if (table.frame) report.command += " " + shell_word(table.name().empty() ? "TABLE" : table.name());
-    for (const std::string& path : table.paths) report.command += " " + shell_word(path);
+    for (const std::string& path : table.paths) report.command += " " + shell_word(without_secrets(path));
   }
   report.command += options_;
   report.messages = std::move(recorder.messages);

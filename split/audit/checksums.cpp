@@ -1,5 +1,6 @@
 #include "split/audit/checksums.h"
 
+#include "io/missing.h"
 #include "io/tree.h"
 #include "mrtask/runtime/task.h"
 
@@ -15,7 +16,7 @@ struct MeasureFiles {
   std::optional<Written> map(Work& work, std::size_t item, const Block& /*inputs*/) const {
     const std::string& path = paths[item];
     const auto between_blocks = [&] { work.throw_if_cancelled(); };
-    if (stat_file(path).kind != (is_tree_name(path) ? FileInfo::folder : FileInfo::file)) return std::nullopt;
+    if (is_tree_name(path) ? stat_file(path).kind != FileInfo::folder : !has_file(path)) return std::nullopt;
     if (!is_tree_name(path)) return measure_file(path, between_blocks);
     const Written stamps = measure_stamps(path);
     const bool is_as_expected = item < expected.size() && expected[item] == checksum_text(stamps.checksum);
@@ -29,7 +30,7 @@ struct ReadManifest {
   std::string path;
 
   std::optional<std::string> map(Work& /*work*/, std::size_t /*item*/, const Block& /*inputs*/) const {
-    if (stat_file(path).kind != FileInfo::file) return std::nullopt;
+    if (!has_file(path)) return std::nullopt;
     return read_file(path);
   }
 };

@@ -1,9 +1,11 @@
 """An S3 server on loopback, a bucket in it, and a proxy that injects faults."""
 
 import contextlib
+import functools
 import http.client
 import http.server
 import itertools
+import random
 import shutil
 import socket
 import subprocess
@@ -17,6 +19,13 @@ from urllib.parse import parse_qs, unquote
 KEY_ID = "TESTKEYID0123"
 SECRET_KEY = "test/secret+key:0123"
 REGION = "eu-north-1"
+
+
+@functools.cache
+def big_table():
+    """20 MB of CSV, which takes several ranges to read and several parts to upload."""
+    rng = random.Random(1)
+    return b"row,text\n" + "".join(f"{row},{rng.randbytes(500).hex()}\n" for row in range(20_000)).encode()
 
 
 class Minio:
@@ -64,6 +73,16 @@ class Minio:
         config = Config(proxies={}, max_pool_connections=16, signature_version="s3v4" if service == "s3" else "v4")
         return session.client(service, endpoint_url=self.url, config=config)
 
+    def temporary_keys(self):
+        keys = self.connect("sts").assume_role(RoleArn="arn:minio:iam:::role/any", RoleSessionName="test")[
+            "Credentials"
+        ]
+        return {
+            "AWS_ACCESS_KEY_ID": keys["AccessKeyId"],
+            "AWS_SECRET_ACCESS_KEY": keys["SecretAccessKey"],
+            "AWS_SESSION_TOKEN": keys["SessionToken"],
+        }
+
     def environment(self):
         return {
             "AWS_ACCESS_KEY_ID": KEY_ID,
@@ -109,7 +128,13 @@ class Bucket:
 
     def uploads(self):
         """The keys of the multipart uploads that were neither completed nor aborted."""
-        return [upload["Key"] for upload in self.client.list_multipart_uploads(Bucket=self.name).get("Uploads", [])]
+        listed = self.client.list_multipart_uploads(Bucket=self.name).get("Uploads", [])
+        return [upload["Key"] for upload in listed if self._has_upload(upload)]
+
+    def _has_upload(self, upload):
+        """minio lists those of all buckets."""
+        with contextlib.suppress(self.client.exceptions.NoSuchUpload):
+            return self.client.list_parts(Bucket=self.name, Key=upload["Key"], UploadId=upload["UploadId"])
 
 
 class Server(http.server.ThreadingHTTPServer):
@@ -142,7 +167,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         pass
 
     def answer(self, status, headers, body=b"", length=None):
-        """With a `length` beyond the body's, the answer is cut short."""
+        """With a `length` beyond the body's, the answer is cut short. Returns true."""
         self.send_response_only(status)
         for name, value in {"Content-Length": len(body) if length is None else length, **headers}.items():
             if value is not None:
@@ -151,6 +176,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         if self.command != "HEAD":
             self.wfile.write(body)
             self.close_connection |= length not in (None, len(body)) or headers.get("Content-Length", 0) is None
+        return True
 
 
 @dataclass
@@ -159,6 +185,15 @@ class Request:
     key: str
     query: dict
     headers: dict
+
+
+def is_range(request, key):
+    return (request.method, request.key) == ("GET", key) and "range" in request.headers
+
+
+def range_size(headers):
+    first, last = headers["range"].removeprefix("bytes=").split("-")
+    return int(last) - int(first) + 1
 
 
 def refusal(status, code, message="Injected."):

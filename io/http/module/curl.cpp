@@ -119,6 +119,8 @@ class Transfer final : public HttpResponse {
     return info<long>(CURLINFO_REDIRECT_COUNT) > 0 ? info<const char*>(CURLINFO_EFFECTIVE_URL) : "";
   }
 
+  bool was_resent() const override { return sendings_ > 1 + info<long>(CURLINFO_REDIRECT_COUNT); }
+
   std::size_t read(std::span<char> into) override {
     const std::size_t ready = surplus_.copy(into.data(), into.size(), handed_);
     handed_ += ready;
@@ -176,6 +178,8 @@ class Transfer final : public HttpResponse {
       set(CURLOPT_USERNAME, signature->key_id.c_str());
       set(CURLOPT_PASSWORD, signature->secret_key.c_str());
     }
+    set(CURLOPT_PREREQFUNCTION, &Transfer::count_sending);
+    set(CURLOPT_PREREQDATA, this);
     set(CURLOPT_BUFFERSIZE, buffer_size);
     set(CURLOPT_WRITEFUNCTION, &Transfer::receive);
     set(CURLOPT_WRITEDATA, this);
@@ -188,6 +192,11 @@ class Transfer final : public HttpResponse {
     set(CURLOPT_READDATA, this);
     set(CURLOPT_SEEKFUNCTION, &Transfer::rewind);
     set(CURLOPT_SEEKDATA, this);
+  }
+
+  static int count_sending(void* transfer, char* /*remote*/, char* /*local*/, int /*remote_port*/, int /*local_port*/) {
+    ++static_cast<Transfer*>(transfer)->sendings_;
+    return CURL_PREREQFUNC_OK;
   }
 
   static std::size_t receive(char* data, std::size_t /*one*/, std::size_t size, void* transfer) {
@@ -271,6 +280,7 @@ class Transfer final : public HttpResponse {
   std::unique_ptr<CURL, void (*)(CURL*)> easy_{curl_easy_init(), curl_easy_cleanup};
   std::optional<CURLcode> result_;
   std::exception_ptr body_failure_;
+  long sendings_ = 0;
   std::uint64_t sent_ = 0;
   Clock::time_point last_sign_of_life_;
   /// What is left of the span that read() is filling.
