@@ -124,7 +124,7 @@ std::shared_ptr<Node> start_node(const ClusterOptions& options, Observer& observ
   if (options.local_nodes > 0) return start_local_nodes(options);
   if (options.address || options.rendezvous) return connect_to_cluster(options, observer);
   auto node = std::make_shared<Node>(options.worker);
-  node->coordinate("embedded", 1);
+  node->coordinate("embedded");
   return node;
 }
 

@@ -1,5 +1,6 @@
 #include "net/address.h"
 
+#include <arpa/inet.h>
 #include <netdb.h>
 
 #include <array>
@@ -22,6 +23,11 @@ Address Address::parse(std::string_view text, std::string_view given_as) {
 
 std::string Address::text() const {
   return host.find(':') == std::string::npos ? cat(host, ":", port) : cat("[", host, "]:", port);
+}
+
+bool Address::is_number() const {
+  in6_addr ignored{};
+  return inet_pton(host.find(':') == std::string::npos ? AF_INET : AF_INET6, host.c_str(), &ignored) == 1;
 }
 
 Address Address::resolved() const {

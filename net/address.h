@@ -15,6 +15,7 @@ struct Address {
   static Address parse(std::string_view text, std::string_view given_as);
 
   std::string text() const;
+  bool is_number() const;
   /// With the host as a number. Throws if the name is unknown.
   Address resolved() const;
   /// Of a resolved address.

@@ -13,33 +13,39 @@ namespace cleave::core {
 struct Route {
   std::string name;
   bool dialled = true;
-
-  bool operator==(const Route&) const = default;
+  /// Of a connection that came in.
+  int descriptor = -1;
 };
 
-/// Carries packets, and tells the time. It may drop, delay and repeat them; tests put in one that does.
-/// One thread calls wait() and receive(). All calls but wait() and wake() are made under one lock.
+/// Carries packets. It may drop, delay and repeat them; tests put in one that does.
+/// One thread calls wait() and receive(). All calls but wait() and wake() are made under one lock, and none blocks.
 class Transport {
  public:
-  using Time = std::chrono::steady_clock::time_point;
-  enum class Trouble : std::uint8_t { none, unreachable, refused };
+  enum class Trouble : std::uint8_t {
+    none,            ///< As far as is known. A process that is stopped keeps its connections.
+    looking_up,      ///< The host's name is not resolved yet.
+    unacknowledged,  ///< The connection is open, but the machine at its other end does not answer.
+    closed,          ///< There is no connection, and none can be made.
+    refused,         ///< Whoever listens there has another secret.
+  };
 
   virtual ~Transport() = default;
 
   /// The port that it listens on, if it does.
   virtual std::uint16_t port() const = 0;
-  virtual Time now() const { return std::chrono::steady_clock::now(); }
 
-  /// The packet is the two views, end to end. Never blocks or throws.
+  /// The packet is the two views, end to end. Never throws.
   virtual void send(const Route& to, std::string_view header, std::string_view payload) = 0;
   /// Hands over some of the packets that have come. Returns whether there were any.
   virtual bool receive(const std::function<void(const Route& from, std::string_view packet)>& accept) = 0;
   /// Returns when there may be packets, after wake(), or after the timeout.
   virtual void wait(std::chrono::milliseconds timeout) = 0;
   virtual void wake() = 0;
+  /// A simulation returns true. It then calls `turn` itself whenever wait() would return, in place of that thread.
+  virtual bool takes_turns(const std::function<void()>& /*turn*/) { return false; }
 
-  /// Why a dialled address has not answered, as far as that is known.
-  virtual Trouble trouble(const std::string& address) = 0;
+  /// Why nothing comes from there.
+  virtual Trouble trouble(const Route& route) = 0;
   virtual void hang_up(const std::string& address) = 0;
 };
 

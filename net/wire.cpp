@@ -15,9 +15,12 @@ std::uint64_t aligned(std::uint64_t size) { return (size + 7) / 8 * 8; }
 }  // namespace
 
 std::optional<PacketHeader> PacketHeader::of(std::string_view packet) {
-  if (packet.size() < sizeof(PacketHeader)) return std::nullopt;
-  const auto header = load_unaligned<PacketHeader>(packet.data());
-  return header.magic == PacketHeader{}.magic ? std::optional(header) : std::nullopt;
+  constexpr std::size_t alike_in_all_versions = 24;
+  std::array<char, sizeof(PacketHeader)> bytes{};
+  packet.copy(bytes.data(), bytes.size());
+  const auto header = load_unaligned<PacketHeader>(bytes.data());
+  const bool is_whole = packet.size() >= (header.version == protocol_version ? bytes.size() : alike_in_all_versions);
+  return is_whole && header.magic == PacketHeader{}.magic ? std::optional(header) : std::nullopt;
 }
 
 Buffer Envelope::encode() const {

@@ -8,17 +8,18 @@
 
 namespace cleave::core {
 
-inline constexpr std::uint16_t protocol_version = 2;
+inline constexpr std::uint16_t protocol_version = 3;
 inline constexpr std::size_t largest_payload = std::size_t{128} << 10;
 inline constexpr std::uint64_t largest_envelope = std::uint64_t{16} << 30;
 
 enum class PacketKind : std::uint16_t {
-  refusal,    ///< The receiver counts as lost, or speaks another version. The same in all versions.
+  refusal,    ///< The receiver broke the protocol, or speaks another version. The same in all versions.
   hello,      ///< Asks whoever listens for a heartbeat.
   heartbeat,  ///< The sender lives. Its sequence number is that of its next data.
   data,
   nack,  ///< Asks for all data from `acknowledged` on, again.
   goodbye,
+  gone,  ///< The sender has ended. It comes from the process that has its address now.
 };
 
 struct PacketHeader {
@@ -30,12 +31,14 @@ struct PacketHeader {
   std::uint64_t sequence = 0;
   /// The sender has all data before this.
   std::uint64_t acknowledged = 0;
+  /// Grows whenever one of the two loses the other. Each session numbers its data from 0.
+  std::uint64_t session = 0;
 
   /// Nothing if it is no packet of any version.
   static std::optional<PacketHeader> of(std::string_view packet);
   std::string_view bytes() const { return {reinterpret_cast<const char*>(this), sizeof *this}; }
 };
-static_assert(sizeof(PacketHeader) == 40);
+static_assert(sizeof(PacketHeader) == 48);
 
 /// A request or an answer. It travels in one or more data packets.
 struct Envelope {

@@ -100,6 +100,8 @@ struct NodesRequest final : Request {
     return {{"nodes", std::move(nodes)},
             {"copies", status.copies},
             {"frames_short_of_copies", status.frames_short_of_copies},
+            {"frames_out_of_reach", status.frames_out_of_reach},
+            {"timeout", status.timeout_seconds},
             {"epoch", status.epoch}};
   }
 };

@@ -7,7 +7,8 @@ set(test_environment CLEAVE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} CLEAVE_TEST_DA
                      CXX=${CMAKE_CXX_COMPILER} CPATH=$<TARGET_PROPERTY:cereal::cereal,INTERFACE_INCLUDE_DIRECTORIES>)
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
-add_executable(unit_tests support/main.cpp support/frames.cpp support/simulated_disk.cpp support/simulated_network.cpp ${unit_sources})
+add_executable(unit_tests support/main.cpp support/frames.cpp support/simulated_disk.cpp support/simulated_cluster.cpp
+                          support/simulator.cpp ${unit_sources})
 target_link_libraries(unit_tests PRIVATE cleave cleave_internal doctest::doctest nlohmann_json::nlohmann_json PkgConfig::hwy
                                          PkgConfig::zmq)
 target_compile_options(unit_tests PRIVATE -Og)

@@ -1,4 +1,6 @@
 import os
+import shutil
+import subprocess
 
 import pytest
 
@@ -49,3 +51,24 @@ def proxy(s3, minio, monkeypatch):
     with Proxy(minio.port) as server:
         monkeypatch.setenv("AWS_ENDPOINT_URL", server.url)
         yield server
+
+
+@pytest.fixture
+def namespaces():
+    """The prefixes of commands in two network namespaces, which one cable joins."""
+    names = [f"cleave-{os.getpid()}-{side}" for side in (1, 2)]
+    steps = [f"netns add {name}" for name in names]
+    steps.append(f"link add cable netns {names[0]} type veth peer name cable netns {names[1]}")
+    for side, name in enumerate(names, 1):
+        steps += [f"-n {name} address add 10.0.0.{side}/24 dev cable"]
+        steps += [f"-n {name} link set {device} up" for device in ("cable", "lo")]
+    if not shutil.which("ip"):
+        pytest.skip("ip is not installed")
+    made = all(subprocess.run(["ip", *step.split()], capture_output=True).returncode == 0 for step in steps)
+    try:
+        if not made:
+            pytest.skip("this user cannot make network namespaces")
+        yield [["ip", "netns", "exec", name] for name in names]
+    finally:
+        for name in names:
+            subprocess.run(["ip", "netns", "delete", name], capture_output=True)

@@ -9,6 +9,7 @@
 #include "api/connect.h"
 #include "base/text.h"
 #include "io/file_system.h"
+#include "io/state_folder.h"
 #include "mrtask/cluster/node.h"
 #include "mrtask/store/placement.h"
 #include "net/rendezvous.h"
@@ -47,6 +48,10 @@ struct DaemonOptions {
     options.exclusive({"join", "rendezvous"}, "each says where the cluster is");
     options.section("Node");
     options.count("copies", copies, "N", "of each chunk; the first node's holds for all", 1, 100);
+    options.count("timeout", timeout_seconds, "SECONDS",
+                  "for a silent node; 30 by default, and the first node's holds for all", 1, 86400);
+    options.text("state", state, "DIR", "the coordinator keeps its catalog here, and can be started again", path);
+    options.exclusive({"join", "state"}, "only the coordinator has a state");
     options.list(texts, "plugin", plugins, "LIB", "a library of tasks");
     options.flag("until-eof", until_eof, "exit when standard input closes");
     options.flag("version", version, "print the version");
@@ -59,6 +64,8 @@ struct DaemonOptions {
   std::optional<std::string> rendezvous{};
   std::string secret_file = core::default_secret_file();
   unsigned copies = 1;
+  std::uint64_t timeout_seconds = core::Messenger::default_timeout.count();
+  std::optional<std::string> state{};
   std::vector<std::string> plugins{};
   bool until_eof = false;
   bool version = false;
@@ -126,7 +133,8 @@ class Daemon final : core::Observer {
   bool take_part() {
     if (rendezvous_ ? rendezvous_->claim() : !options_.first_node) {
       listen(true);
-      node_->coordinate(address_, options_.copies);
+      const auto state = options_.state ? core::open_state_folder(*options_.state) : nullptr;
+      node_->coordinate(address_, {options_.copies, std::chrono::seconds(options_.timeout_seconds), state});
       if (rendezvous_) rendezvous_->publish(address_);
       return true;
     }
@@ -150,12 +158,13 @@ class Daemon final : core::Observer {
     while (!node_->ending()) {
       if (is_orphaned(50ms)) return 0;
       if (stop_requested()) return leave();
-      if (!coordinates() || options_.copies == 1 || std::chrono::steady_clock::now() < next_repair) continue;
+      const bool keeps_copies = coordinates() && (options_.copies > 1 || options_.state);
+      if (!keeps_copies || std::chrono::steady_clock::now() < next_repair) continue;
       try {
         if (!core::run_relocations(node_, *this)) log_info("the copies are restored");
         next_repair = std::chrono::steady_clock::now() + 200ms;
       } catch (const Error& error) {
-        log_warning(cat("cannot restore the copies: ", error.what()));
+        if (!node_->ending()) log_warning(cat("cannot restore the copies: ", error.what()));
         next_repair = std::chrono::steady_clock::now() + 5s;
       }
     }
@@ -171,7 +180,10 @@ class Daemon final : core::Observer {
   int leave() {
     leaving_ = true;
     try {
-      if (coordinates()) {
+      if (coordinates() && options_.state) {
+        core::run_relocations(node_, *this);
+        log_info("the cluster waits until a coordinator is started on this state again");
+      } else if (coordinates()) {
         node_->ask_coordinator(core::Method::stop_cluster);
         log_info("the coordinator was told to stop, so the cluster ends");
       } else if (core::keep_trying(running_jobs_patience, *this,

@@ -107,8 +107,11 @@ std::string nodes_text(const Json& result) {
                    core::size_text(node["memory_limit"]), count_cell(node["chunks"])});
   }
   const std::uint64_t short_frames = result["frames_short_of_copies"];
-  return table.render() +
-         (short_frames > 0 ? cat("Copies are being restored for ", count_of(short_frames, "frame"), ".\n") : "");
+  const auto distant = result["frames_out_of_reach"].get<std::vector<std::string>>();
+  std::string text = table.render();
+  if (short_frames > 0) text += cat("Copies are being restored for ", count_of(short_frames, "frame"), ".\n");
+  if (!distant.empty()) text += cat("Out of reach until a node comes back: ", core::join(distant, ", "), ".\n");
+  return text;
 }
 
 /// What a command that was asked to show something shows.

@@ -4,23 +4,36 @@
 #include "base/text.h"
 
 namespace cleave::core {
+namespace {
 
-Coordinator::Coordinator(Messenger& messenger, Member self, unsigned copies,
-                         std::function<void(const std::string&)> log)
-    : messenger_(messenger),
-      copies_(copies),
-      log_(std::move(log)),
-      members_{std::move(self)},
-      catalog_([this](const FrameInfo& frame) {
-        for (const NodeId holder : frame.holders()) call(messenger_, holder, Method::drop_set, pack(frame.set));
-      }) {}
+/// Numbers of jobs name their sets, so a successor must not give them out again. They are reserved so many at a time.
+constexpr JobId jobs_reserved_at_once = 1000;
+
+/// Whether a call's answer depends on which chunks can be reached.
+bool needs_all_nodes(Method method) {
+  using enum Method;
+  return method == begin_job || method == commit || method == open_frame || method == rename_frame ||
+         method == list_frames || method == list_nodes || method == relocations;
+}
+
+}  // namespace
 
 void Coordinator::serve(NodeId caller, Method method, const Message& request, const Reply& reply) {
   const Lock lock(mutex_);
+  const Reply answer = once_saved(caller, reply);
+  if (is_halted_) return answer({});
+  if (!awaited_.empty() && needs_all_nodes(method)) return held_.push_back({caller, method, request, answer});
+  dispatch(caller, method, request, answer);
+}
+
+void Coordinator::dispatch(NodeId caller, Method method, const Message& request, const Reply& reply) try {
   if (method == Method::commit) return commit(caller, unpack<Commit>(request), reply);
+  if (method == Method::join) return join(caller, unpack<Arrival>(request), reply);
   if (method == Method::list_nodes) return list_nodes(reply);
   if (method == Method::stop_cluster) return stop_cluster(reply);
   reply({answer(caller, method, request)});
+} catch (...) {
+  reply(Outcome::of(std::current_exception()));
 }
 
 Message Coordinator::answer(NodeId caller, Method method, const Message& request) {
@@ -32,13 +45,7 @@ Message Coordinator::answer(NodeId caller, Method method, const Message& request
       return {};
     }
     case Method::end_job: jobs_.erase(unpack<JobId>(request)); return {};
-    case Method::cancel_job: {
-      const auto id = unpack<JobId>(request);
-      if (!jobs_.contains(id)) fail("no job ", id, " is running");
-      call(messenger_, jobs_.at(id).driver, Method::abort,
-           pack(Abort{id, Failure::cancelled, "the job was cancelled"}));
-      return {};
-    }
+    case Method::cancel_job: cancel_job(unpack<JobId>(request)); return {};
     case Method::list_jobs: {
       std::vector<JobStatus> statuses;
       for (const auto& [id, job] : jobs_) statuses.push_back(job.status);
@@ -57,29 +64,18 @@ Message Coordinator::answer(NodeId caller, Method method, const Message& request
       catalog_.cache(frame, std::move(statistics));
       return {};
     }
-    case Method::join: {
-      const auto member = unpack<Member>(request);
-      Reader::require(member.id == caller && member.threads > 0 && !is_member(caller));
-      members_.push_back(member);
-      messenger_.introduce(caller, member.address);
-      log_(cat("node ", member.address, " has joined (epoch ", ++epoch_, ")"));
-      return {};
-    }
-    case Method::report_silence: {
-      // Two members that cannot reach each other would fail every job, so one of them must go.
-      const auto reporter = std::ranges::find(members_, caller, &Member::id);
-      const auto node = unpack<NodeId>(request);
-      if (reporter != members_.end() && is_member(node))
-        messenger_.give_up(node, cat(Messenger::silent, " node ", reporter->address));
-      return {};
-    }
+    case Method::report_silence: report_silence(caller, unpack<NodeId>(request)); return {};
     case Method::relocations: return pack(relocations_for(caller));
     default: fail("a message is malformed");
   }
 }
 
 JobStart Coordinator::begin_job(NodeId driver, const JobRequest& request) {
-  JobStart start{++last_job_, members_, wanted_copies(), {}};
+  JobStart start{++last_job_, members_, wanted_copies(), {}, keeper_ != nullptr};
+  if (last_job_ > job_limit_) {
+    job_limit_ += jobs_reserved_at_once;
+    note_change();
+  }
   RunningJob job{driver, {start.job, request.description}, {}, {}};
   for (const Member& member : members_) {
     if (!member.leaving) job.nodes.insert(member.id);
@@ -94,7 +90,23 @@ JobStart Coordinator::begin_job(NodeId driver, const JobRequest& request) {
   return start;
 }
 
+void Coordinator::cancel_job(JobId id) {
+  const auto job = jobs_.find(id);
+  if (job == jobs_.end()) fail("no job ", id, " is running");
+  const NodeId driver = job->second.driver;
+  call(messenger_, driver, Method::abort, pack(Abort{id, Failure::cancelled, "the job was cancelled"}));
+  if (messenger_.silence_of(driver) < 4 * Messenger::heartbeat_interval) return;
+  // A driver that is stopped cannot free what its job holds.
+  for (const NodeId node : job->second.nodes) call(messenger_, node, Method::end_work, pack(id));
+  jobs_.erase(job);
+}
+
 void Coordinator::commit(NodeId driver, Commit commit, const Reply& reply) {
+  if (!jobs_.contains(commit.job)) {
+    // The driver asks again if its session ended before the answer came.
+    if (const auto ids = catalog_.reopen(commit, driver)) return reply({pack(*ids)});
+    throw Error(Failure::node_lost, "the coordinator was away before the job's frames were committed");
+  }
   catalog_.check(commit);
   std::map<NodeId, JobSets> sets;
   std::vector<Catalog::Pin> pins;
@@ -136,7 +148,12 @@ void Coordinator::list_nodes(const Reply& reply) {
            [this, members = members_, reply](const std::vector<Outcome>& usages) {
              // Only now is it known whether a silent node is lost.
              const Lock lock(mutex_);
-             ClusterStatus status{epoch_, copies_, catalog_.short_of_copies(wanted_copies()).size(), {}};
+             ClusterStatus status{epoch_,
+                                  copies_,
+                                  short_of_copies().size(),
+                                  {},
+                                  static_cast<std::uint64_t>(timeout_.count()),
+                                  catalog_.out_of_reach()};
              for (std::size_t i = 0; i < members.size(); ++i) {
                if (!usages[i].error) status.nodes.push_back({members[i], unpack<NodeUsage>(usages[i].message)});
              }
@@ -145,47 +162,37 @@ void Coordinator::list_nodes(const Reply& reply) {
 }
 
 void Coordinator::stop_cluster(const Reply& reply) {
+  is_stopping_ = true;
+  note_change();
   auto calls = calls_to_members();
   CLEAVE_ASSERT(calls.front().first == messenger_.id());
   calls.erase(calls.begin());
   call_all(messenger_, Method::stop, std::move(calls), [this, reply](const std::vector<Outcome>&) {
+    const Lock lock(mutex_);
     reply({});
-    call(messenger_, messenger_.id(), Method::stop, {});
+    when_saved([this] { call(messenger_, messenger_.id(), Method::stop, {}); });
   });
 }
 
 Relocations Coordinator::relocations_for(NodeId node) {
   Relocations relocations;
   const auto member = std::ranges::find(members_, node, &Member::id);
-  Reader::require(member != members_.end());
+  if (member == members_.end()) throw Error(Failure::node_lost, "the coordinator has given this node up");
   if (member == members_.begin()) {
-    relocations.frames = catalog_.short_of_copies(wanted_copies());
+    relocations.frames = short_of_copies();
     return relocations;
   }
   if (!std::exchange(member->leaving, true))
-    log_(cat("node ", member->address, " is handing its chunks over (epoch ", ++epoch_, ")"));
+    events_.log(cat("node ", member->address, " is handing its chunks over (epoch ", ++epoch_, ")"));
   relocations.frames = catalog_.held_by(node);
   relocations.jobs = std::ranges::count_if(jobs_, [node](const auto& job) { return job.second.nodes.contains(node); });
   return relocations;
 }
 
-void Coordinator::on_lost(NodeId node, const std::string& reason) {
-  const Lock lock(mutex_);
-  std::erase_if(jobs_, [node](const auto& job) { return job.second.driver == node; });
-  catalog_.close_all(node);
-  const auto member = std::ranges::find(members_, node, &Member::id);
-  if (member == members_.end()) {
-    if (reason != Messenger::left) log_("a client " + reason);
-    return;
-  }
-  CLEAVE_ASSERT(member != members_.begin());
-  const std::string event = catalog_.lose(node, cat("node ", member->address, " ", reason));
-  members_.erase(member);
-  log_(cat(event, " (epoch ", ++epoch_, ")"));
-  for (const auto& [id, job] : jobs_) {
-    if (job.nodes.contains(node))
-      call(messenger_, job.driver, Method::abort, pack(Abort{id, Failure::node_lost, event}));
-  }
+std::vector<FrameId> Coordinator::short_of_copies() const {
+  const bool needs_spares = keeper_ && std::ranges::count(members_, false, &Member::leaving) > 1;
+  if (wanted_copies() == 1 && !needs_spares) return {};
+  return catalog_.short_of_copies(wanted_copies(), needs_spares ? messenger_.id() : 0);
 }
 
 unsigned Coordinator::wanted_copies() const {

@@ -15,6 +15,8 @@ std::string default_temp_dir() {
   return chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
 }
 
+Error gave_up() { return {Failure::node_lost, "a node gave the job up, since it had lost another"}; }
+
 /// Setup, then the items, then teardown, which runs whenever setup did.
 void run_task(const std::shared_ptr<TaskRun>& run, const RunRequest& request, const Reply& reply) {
   run->task = make_task(request.task, request.fields);
@@ -43,7 +45,7 @@ Worker::Worker(Messenger& messenger, const WorkerOptions& options)
                  .threads = options.threads > 0 ? options.threads : available_cores(),
                  .temp_dir = options.temp_dir.empty() ? default_temp_dir() : options.temp_dir,
                  .budget = std::make_shared<Budget>(options.memory > 0 ? options.memory : available_memory() / 5 * 4)},
-      executor_(resources_.threads) {}
+      executor_(resources_.threads, options.scheduler) {}
 
 void Worker::serve(NodeId caller, Method method, const Message& request, const Reply& reply) {
   Message answer;
@@ -67,10 +69,7 @@ void Worker::serve(NodeId caller, Method method, const Message& request, const R
       break;
     }
     case Method::hand_over: hand_over(unpack<JobSets>(request)); break;
-    case Method::drop_set:
-      resources_.store.erase(unpack<SetId>(request));
-      heap_trim();
-      break;
+    case Method::drop_set: drop_set(unpack<SetId>(request)); break;
     case Method::usage:
       answer = pack(NodeUsage{resources_.budget->used(), resources_.budget->limit(), resources_.store.blocks(),
                               resources_.store.spilled_bytes()});
@@ -84,21 +83,27 @@ void Worker::run(NodeId driver, const Message& request, const Reply& reply) {
   auto parsed = unpack<RunRequest>(request);
   for (const Member& member : parsed.members) messenger_.introduce(member.id, member.address);
   Lock lock(mutex_);
+  if (parsed.continues && !jobs_.contains(parsed.job)) throw gave_up();
+  if (const auto clearing = clearing_.find(driver); clearing != clearing_.end()) {
+    clearing->second.runs.emplace_back(request, reply);
+    return;
+  }
   Running& job = jobs_[parsed.job];
   if (!job.work) {
-    job = {driver, nullptr, std::make_shared<Reply>()};
+    job = {driver, nullptr, std::make_shared<Reply>(), std::make_shared<std::atomic<bool>>(false)};
     job.work.reset(new Work(resources_), [on_gone = job.on_gone](Work* work) {
       delete work;
       if (*on_gone) (*on_gone)({});
     });
   }
   auto run = std::make_shared<TaskRun>(TaskRun{executor_, messenger_, resources_.store, job.work, nullptr});
-  lock.unlock();
-  const auto forget_and_reply = [this, id = parsed.job, reply](Outcome outcome) {
-    const auto ended = extract(id);
+  const Reply answer = [this, id = parsed.job, is_last = parsed.last, is_abandoned = job.is_abandoned,
+                        reply](Outcome outcome) {
+    const auto ended = is_last ? extract(id) : decltype(extract(id))();
+    if (outcome.error && *is_abandoned) outcome.error = gave_up();
     reply(std::move(outcome));
   };
-  const Reply answer = parsed.last ? forget_and_reply : reply;
+  lock.unlock();
   executor_.spawn([run = std::move(run), parsed = std::move(parsed), answer] {
     try {
       run_task(run, parsed, answer);
@@ -114,7 +119,9 @@ void Worker::fetch(const Message& request, const Reply& reply) {
     reply(Outcome::of_calling([&] {
       std::vector<Block> blocks(needs.size());
       for (std::size_t i = 0; i < needs.size(); ++i) {
-        if (!resources_.store.read(needs[i], blocks[i])) fail("a chunk is not on the node that should hold it");
+        // This node may have given the job up before the caller has heard so.
+        if (!resources_.store.read(needs[i], blocks[i]))
+          throw Error(Failure::node_lost, "a chunk is not on the node that should hold it");
       }
       return pack(blocks);
     }));
@@ -129,6 +136,20 @@ void Worker::hand_over(const JobSets& sets) {
   const auto work = find(sets.job);
   if (!work) throw Error(Failure::node_lost, "a node gave up the job before its frames were committed");
   for (const SetId set : sets.sets) work->hand_over(set);
+  const Lock lock(mutex_);
+  kept_sets_.insert(sets.sets.begin(), sets.sets.end());
+}
+
+void Worker::drop_set(SetId set) {
+  resources_.store.erase(set);
+  heap_trim();
+  const Lock lock(mutex_);
+  kept_sets_.erase(set);
+}
+
+std::vector<SetId> Worker::kept_sets() {
+  const Lock lock(mutex_);
+  return {kept_sets_.begin(), kept_sets_.end()};
 }
 
 void Worker::end_work(JobId job, const Reply& reply) {
@@ -142,13 +163,37 @@ void Worker::end_work(JobId job, const Reply& reply) {
 }
 
 void Worker::end_jobs(std::optional<NodeId> driver) {
-  std::vector<JobId> ended;
+  std::vector<std::pair<JobId, NodeId>> ended;
+  std::vector<std::pair<Message, Reply>> refused;
   Lock lock(mutex_);
+  for (auto& [own_driver, clearing] : clearing_) {
+    if (!driver || own_driver == *driver)
+      std::ranges::move(std::exchange(clearing.runs, {}), std::back_inserter(refused));
+  }
   for (const auto& [id, job] : jobs_) {
-    if (!driver || job.driver == *driver) ended.push_back(id);
+    if (driver && job.driver != *driver) continue;
+    *job.is_abandoned = true;
+    ++clearing_[job.driver].jobs;
+    ended.emplace_back(id, job.driver);
   }
   lock.unlock();
-  for (const JobId job : ended) end_work(job, [](const Outcome&) {});
+  for (const auto& [request, reply] : refused) reply({.error = gave_up()});
+  for (const auto& job : ended)
+    end_work(job.first, [this, node = job.second](const Outcome&) { finish_clearing(node); });
+}
+
+void Worker::finish_clearing(NodeId driver) {
+  Lock lock(mutex_);
+  if (--clearing_.at(driver).jobs > 0) return;
+  const auto cleared = clearing_.extract(driver);
+  lock.unlock();
+  for (const auto& [request, reply] : cleared.mapped().runs) {
+    try {
+      run(driver, request, reply);
+    } catch (...) {
+      reply(Outcome::of(std::current_exception()));
+    }
+  }
 }
 
 std::map<JobId, Worker::Running>::node_type Worker::extract(JobId job) {

@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "base/assert.h"
-#include "base/mutex.h"
+#include "base/scheduler.h"
 #include "base/text.h"
 
 namespace cleave::core {
@@ -78,12 +78,15 @@ class Threads {
 }  // namespace
 
 struct Executor::State {
+  Scheduler* scheduler = nullptr;
   tbb::task_arena arena;
   std::atomic<std::uint32_t> unfinished = 0;
 };
 
-Executor::Executor(unsigned threads, Scheduler* /*scheduler*/) : threads_(threads), state_(std::make_shared<State>()) {
+Executor::Executor(unsigned threads, Scheduler* scheduler) : threads_(threads), state_(std::make_shared<State>()) {
   CLEAVE_ASSERT(threads > 0);
+  state_->scheduler = scheduler;
+  if (scheduler != nullptr) return;
   Threads::get().enter();
 #ifdef __TBB_PREVIEW_PARALLEL_PHASE
   // By default an idle worker spins for a millisecond, on a core that the network's threads need.
@@ -96,6 +99,7 @@ Executor::Executor(unsigned threads, Scheduler* /*scheduler*/) : threads_(thread
 
 Executor::~Executor() {
   drain();
+  if (state_->scheduler != nullptr) return;
   state_->arena.terminate();
   Threads::get().leave();
 }
@@ -103,21 +107,29 @@ Executor::~Executor() {
 void Executor::spawn(std::function<void()> work) {
   CLEAVE_ASSERT(work != nullptr);
   ++state_->unfinished;
-  state_->arena.enqueue([state = state_, held = std::make_shared<std::function<void()>>(std::move(work))] {
+  const auto run = [state = state_, held = std::make_shared<std::function<void()>>(std::move(work))] {
     running_work = true;
     (*held)();
     *held = nullptr;  // What the work captured is gone before drain() returns.
     running_work = false;
     if (--state->unfinished == 0) state->unfinished.notify_all();
-  });
+  };
+  if (state_->scheduler != nullptr) return state_->scheduler->spawn(run);
+  state_->arena.enqueue(run);
 }
 
 void Executor::parallel_for(std::size_t count, const std::function<void(std::size_t)>& body) {
+  if (state_->scheduler != nullptr) {
+    for (std::size_t index = 0; index < count; ++index) body(index);
+    return;
+  }
   state_->arena.execute(
       [&] { tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, count, body); }); });
 }
 
 void Executor::drain() {
+  while (state_->scheduler != nullptr && state_->unfinished > 0)
+    state_->scheduler->wait_until(std::chrono::seconds(1), [this] { return state_->unfinished == 0; });
   while (const std::uint32_t unfinished = state_->unfinished) state_->unfinished.wait(unfinished);
 }
 

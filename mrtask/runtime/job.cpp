@@ -6,6 +6,7 @@
 #include "base/serialize.h"
 #include "base/text.h"
 #include "base/url.h"
+#include "mrtask/cluster/membership.h"
 #include "mrtask/cluster/node.h"
 #include "mrtask/store/placement.h"
 
@@ -14,6 +15,8 @@ namespace {
 
 constexpr int most_attempts = 4;
 constexpr auto poll_interval = std::chrono::milliseconds(50);
+/// By then, a node that is dead has been given up.
+constexpr auto long_silence = Messenger::patience + std::chrono::seconds(2);
 
 /// Calls `visit` for the largest subtrees of the reduce tree whose items are all on one node, from left to right, and
 /// joins what it returns as the tree does.
@@ -38,6 +41,8 @@ struct Job::Inbox {
   std::size_t unanswered GUARDED_BY(mutex) = 0;
   std::vector<Message> answers GUARDED_BY(mutex);
   std::map<NodeId, std::uint64_t> items_done GUARDED_BY(mutex);
+  /// Of the nodes whose count is still to come. One that is paused is not asked again and again.
+  std::map<NodeId, int> reports_since_asked GUARDED_BY(mutex);
 
   void stop(const Error& reason) {
     const Lock lock(mutex);
@@ -57,7 +62,7 @@ struct Job::Inbox {
 Job::Job(std::shared_ptr<Node> node, Observer& observer, const JobRequest& request)
     : node_(std::move(node)),
       observer_(observer),
-      start_(unpack<JobStart>(node_->ask_coordinator(Method::begin_job, pack(request)))),
+      start_(unpack<JobStart>(node_->ask_coordinator(Method::begin_job, pack(request), &observer))),
       status_{start_.job, request.description},
       last_set_(start_.job << 28),
       inbox_(std::make_shared<Inbox>()) {
@@ -65,6 +70,7 @@ Job::Job(std::shared_ptr<Node> node, Observer& observer, const JobRequest& reque
     node_->messenger().introduce(member.id, member.address);
     if (!member.leaving) nodes_.push_back(member.id);
   }
+  node_->membership().note_members(start_.members);
   node_->watch_job(start_.job, [inbox = inbox_](const Error& reason) { inbox->stop(reason); });
 }
 
@@ -117,7 +123,7 @@ void Job::stage(const std::string& name) {
 
 void Job::report_rounds(std::uint64_t done, std::uint64_t total) {
   rounds_ = {done, std::max<std::uint64_t>(total, 1)};
-  if (std::chrono::steady_clock::now() - last_report_ >= poll_interval) report_progress();
+  if (node_->clock().now() - last_report_ >= poll_interval) report_progress();
 }
 
 void Job::throw_if_stopped() {
@@ -188,6 +194,7 @@ std::vector<std::vector<Message>> Job::execute(std::vector<std::pair<NodeId, Run
   inbox_->unanswered = requests.size();
   inbox_->answers.assign(requests.size(), {});
   lock.unlock();
+  for (auto& [node, request] : requests) request.continues = used_nodes_.contains(node);
   for (std::size_t i = 0; i < requests.size(); ++i) {
     auto& [node, request] = requests[i];
     request.members = start_.members;
@@ -201,8 +208,9 @@ std::vector<std::vector<Message>> Job::execute(std::vector<std::pair<NodeId, Run
   bool cancelling = false;
   lock.lock();
   while (inbox_->unanswered > 0) {
-    const bool has_new_error = inbox_->error && !cancelling;
-    const bool woken = has_new_error || inbox_->changed.wait_for(inbox_->mutex, poll_interval);
+    const bool woken = node_->clock().wait_until(
+        inbox_->mutex, inbox_->changed, poll_interval,
+        [&]() REQUIRES(inbox_->mutex) { return inbox_->unanswered == 0 || (inbox_->error && !cancelling); });
     const bool must_cancel = inbox_->error && !std::exchange(cancelling, true);
     lock.unlock();
     if (must_cancel) tell_nodes(Method::cancel, pack(start_.job));
@@ -222,9 +230,17 @@ std::vector<std::vector<Message>> Job::execute(std::vector<std::pair<NodeId, Run
 void Job::report_progress() {
   if (observer_.interrupted()) inbox_->stop(Error(Failure::cancelled, "interrupted"));
   for (const NodeId node : used_nodes_) {
+    Lock asking(inbox_->mutex);
+    const int reports = inbox_->reports_since_asked[node]++;
+    asking.unlock();
+    if (reports == long_silence / poll_interval)
+      observer_.note(
+          cat("node ", member(node).address, " does not answer; waiting for it until the cluster's timeout"));
+    if (reports > 0) continue;
     call(node_->messenger(), node, Method::items_done, pack(start_.job),
          [inbox = inbox_, node](const Outcome& outcome) {
            const Lock lock(inbox->mutex);
+           inbox->reports_since_asked.erase(node);
            if (!outcome.error) inbox->items_done[node] = unpack<std::uint64_t>(outcome.message);
          });
   }
@@ -237,7 +253,7 @@ void Job::report_progress() {
   if (rounds_) std::tie(status.done, status.total) = *rounds_;
   call(node_->messenger(), node_->coordinator(), Method::report_job, pack(status));
   observer_.progress(status.done, status.total);
-  last_report_ = std::chrono::steady_clock::now();
+  last_report_ = node_->clock().now();
 }
 
 void Job::tell_nodes(Method method, const Message& request) {
@@ -254,7 +270,7 @@ std::vector<FrameHandle> Job::commit(std::vector<NewFrame> frames, bool overwrit
   }
   throw_if_stopped();
   const Commit request{start_.job, std::move(frames), overwrite};
-  const auto ids = unpack<std::vector<FrameId>>(node_->ask_coordinator(Method::commit, pack(request)));
+  const auto ids = unpack<std::vector<FrameId>>(node_->ask_coordinator(Method::commit, pack(request), &observer_));
   std::vector<FrameHandle> handles;
   for (const auto& [name, info, replaces] : request.frames) {
     if (replaces != 0) continue;
@@ -289,7 +305,7 @@ void run_job(const std::shared_ptr<Node>& node, Observer& observer, const JobReq
     } catch (const Error& error) {
       if (error.failure() != Failure::node_lost) throw;
       // The coordinator answers this only once it has heard from each member, or given it up.
-      node->ask_coordinator(Method::list_nodes);
+      node->ask_coordinator(Method::list_nodes, {}, &observer);
       const Job throws_if_a_frame_was_lost(node, observer, request);
       if (!restartable) throw;
       observer.note(cat(error.what(), "; starting again"));

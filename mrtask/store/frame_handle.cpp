@@ -1,15 +1,18 @@
 #include "mrtask/store/frame_handle.h"
 
 #include "base/serialize.h"
+#include "mrtask/cluster/membership.h"
 #include "mrtask/cluster/node.h"
 
 namespace cleave::core {
 
 FrameHandle::FrameHandle(std::shared_ptr<Node> node, FrameEntry entry)
     : node_(std::move(node)), entry_(new FrameEntry(std::move(entry)), [node = node_](const FrameEntry* closed) {
-        call(node->messenger(), node->coordinator(), Method::close_frame, pack(closed->id));
+        node->membership().release(closed->id);
         delete closed;
-      }) {}
+      }) {
+  node_->membership().hold(entry_->id);
+}
 
 FrameHandle FrameHandle::open(const std::shared_ptr<Node>& node, const std::string& name) {
   return {node, unpack<FrameEntry>(node->ask_coordinator(Method::open_frame, pack(name)))};

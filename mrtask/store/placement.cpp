@@ -20,13 +20,16 @@ struct MoveBlocks {
   }
 };
 
+bool makes_copies(const Job& job) { return job.copies_for(job.nodes().front()) > 1; }
+
 /// The nodes that are to hold a chunk: `first`, then its present `holders` that are staying, then the next nodes in
 /// turn.
 std::vector<NodeId> choose_holders(const Job& job, NodeId first, std::span<const NodeId> holders) {
   const std::vector<NodeId>& nodes = job.nodes();
   std::vector<NodeId> chosen{first};
   const auto offer = [&](NodeId node) {
-    if (chosen.size() < job.copies() && std::ranges::count(chosen, node) == 0 && std::ranges::count(nodes, node) > 0)
+    if (chosen.size() < job.copies_for(first) && std::ranges::count(chosen, node) == 0 &&
+        std::ranges::count(nodes, node) > 0)
       chosen.push_back(node);
   };
   std::ranges::for_each(holders, offer);
@@ -40,12 +43,12 @@ FrameInfo place(Job& job, const FrameInfo& from, SetId set, std::span<const Node
   FrameInfo to = from;
   to.set = set;
   to.homes.assign(homes.begin(), homes.end());
-  to.copies.assign(job.copies() > 1 ? homes.size() : 0, {});
+  to.copies.assign(makes_copies(job) ? homes.size() : 0, {});
   MoveBlocks task{set};
   std::vector<NodeId> placement;
   for (std::size_t chunk = 0; chunk < homes.size(); ++chunk) {
     const std::vector<NodeId> holders = choose_holders(job, homes[chunk], from.holders_of(chunk));
-    if (job.copies() > 1) to.copies[chunk].assign(holders.begin() + 1, holders.end());
+    if (makes_copies(job)) to.copies[chunk].assign(holders.begin() + 1, holders.end());
     for (const NodeId holder : holders) {
       if (set == from.set && holder == from.homes[chunk]) continue;
       task.blocks.push_back(from.need(chunk));
@@ -76,7 +79,7 @@ FrameInfo restore_placement(Job& job, const FrameInfo& frame) {
 }  // namespace
 
 void add_copies(Job& job, FrameInfo& frame) {
-  if (job.copies() > 1 && frame.copies.empty()) frame = place(job, frame, frame.set, frame.homes);
+  if (makes_copies(job) && frame.copies.empty()) frame = place(job, frame, frame.set, frame.homes);
 }
 
 FrameInfo spread_evenly(Job& job, const FrameInfo& frame) {
@@ -121,7 +124,7 @@ void relocate(const std::shared_ptr<Node>& node, Observer& observer, FrameId fra
 }
 
 bool run_relocations(const std::shared_ptr<Node>& node, Observer& observer) {
-  const auto pending = [&] { return unpack<Relocations>(node->ask_coordinator(Method::relocations)); };
+  const auto pending = [&] { return unpack<Relocations>(node->ask_coordinator(Method::relocations, {}, &observer)); };
   const Relocations relocations = pending();
   for (const FrameId frame : relocations.frames) {
     try {

@@ -1,4 +1,3 @@
-import os
 import shutil
 import socket
 import subprocess
@@ -93,27 +92,6 @@ def test_nodes_that_share_no_file_system(cluster):
     assert "--download" in error("shell", "-c", "split t --folds 2 -o hidden/out", *cluster.option)
     shell("save t hidden/back.csv --download", *cluster.option)
     assert Path("hidden/back.csv").read_bytes() == Path("hidden/t.csv").read_bytes()
-
-
-@pytest.fixture
-def namespaces():
-    """The prefixes of commands in two network namespaces, which one cable joins."""
-    names = [f"cleave-{os.getpid()}-{side}" for side in (1, 2)]
-    steps = [f"netns add {name}" for name in names]
-    steps.append(f"link add cable netns {names[0]} type veth peer name cable netns {names[1]}")
-    for side, name in enumerate(names, 1):
-        steps += [f"-n {name} address add 10.0.0.{side}/24 dev cable"]
-        steps += [f"-n {name} link set {device} up" for device in ("cable", "lo")]
-    if not shutil.which("ip"):
-        pytest.skip("ip is not installed")
-    made = all(subprocess.run(["ip", *step.split()], capture_output=True).returncode == 0 for step in steps)
-    try:
-        if not made:
-            pytest.skip("this user cannot make network namespaces")
-        yield [["ip", "netns", "exec", name] for name in names]
-    finally:
-        for name in names:
-            subprocess.run(["ip", "netns", "delete", name], capture_output=True)
 
 
 def test_nodes_in_separate_network_namespaces(namespaces, cluster):

@@ -1,8 +1,7 @@
-"""What each failure does, as docs/cluster.md lists it."""
+"""What each failure does, as docs/failures.md lists it."""
 
 import json
 import os
-import signal
 import subprocess
 import time
 from pathlib import Path
@@ -70,20 +69,6 @@ def test_with_one_copy_the_command_names_the_node_and_the_frames(cluster):
     assert nodes[2].address in error("shell", "-c", "head t", *cluster.option)
     shell("load t t.csv --chunk-size 500", *cluster.option)
     assert is_whole(cluster)
-
-
-def test_a_frozen_node_is_lost_and_does_no_harm_when_it_wakes(cluster):
-    nodes = cluster.start(3, "--copies", 2)
-    cleave(*SLOW_SPLIT[:-2], "-o", "expected")
-    shell("load t t.csv --chunk-size 500", *cluster.option)
-    client = cluster.client(*SLOW_SPLIT, "-o", "out")
-    wait_for_job(cluster, "writing")
-    nodes[1].process.send_signal(signal.SIGSTOP)
-    assert client.wait(120) == 0
-    nodes[1].process.send_signal(signal.SIGCONT)
-    assert nodes[1].process.wait(15) == 1 and "the coordinator" in nodes[1].log()
-    assert files_in("out") == files_in("expected")
-    assert len(cluster.status()["nodes"]) == 2 and is_whole(cluster)
 
 
 def test_sigterm_hands_the_chunks_over(cluster):
