@@ -512,6 +512,14 @@ def test_a_table_is_read_alone_and_whole():
     assert "--table-version has no effect" in cleave("describe", write("a.csv", "a\n1\n"), "--table-version", 1).stderr
 
 
+def test_from_python():
+    package = pytest.importorskip("cleave")
+    append({"id": [1, 2]})
+    append({"id": [3]})
+    with package.connect() as session:
+        assert len(session.load("old", "t", table_version=0)) == 2
+
+
 def test_on_a_cluster(cluster):
     file = add("a", {"id": range(100)}, {"row_group_size": 10}, partitionValues={"k": "x"})
     file["add"]["deletionVector"] = deletion_vector({5, 95}, "u")

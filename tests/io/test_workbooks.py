@@ -197,6 +197,14 @@ def test_text_stays_text():
     assert result("split", "b.xlsx", "--extend", "out", "--to", "jsonl", "-o", "new")["extended"]["kept"] == 2
 
 
+@pytest.mark.parametrize("to", ["csv", "jsonl"])
+def test_an_extension_knows_rows_whose_text_looks_like_numbers(to):
+    rows = [[n, f"1.{n}0", date(2024, 1, n), n / 4] for n in range(1, 12)]
+    cleave("split", book([["id", "release", "day", "x"], *rows[:10]]), "--to", to, *HALVES)
+    grown = result("split", book([["id", "release", "day", "x"], *rows[1:]]), "--extend", "out", "-o", "new")
+    assert (grown["extended"]["kept"], grown["extended"]["dropped"]) == (9, 1)
+
+
 def test_errors_and_formulas_without_a_value_are_null_with_a_warning():
     rows, notes = converted(book([["id", "x"], [1, 5], [2, "#DIV/0!"], [3, "=B2*2"], [4, "#N/A"]]))
     assert rows[1:] == [["1", "5"], ["2", ""], ["3", ""], ["4", ""]]
@@ -303,6 +311,12 @@ def test_sheets():
     assert result("split", "b.xlsx", "--sheet", "R&D 2", *HALVES)["reading"] == {"sheet": "R&D 2"}
     assert result("verify", "out", "b.xlsx")["findings"] == []
     assert "--sheet has no effect" in cleave("describe", FLOWERS, "--sheet", "a").stderr
+
+
+def test_a_great_many_sheets_are_not_searched():
+    book(NUMBERS, edit=lambda made: [made.create_sheet() for _ in range(200)])
+    assert "and 191 more; choose one with --sheet" in error("describe", "b.xlsx")
+    assert cells("b.xlsx", "--sheet", "Sheet") == as_text(NUMBERS)
 
 
 def test_strict_names_prefixes_and_other_paths():

@@ -43,6 +43,10 @@ SheetEntry choose_sheet(Package& package, const Workbook& book, const std::strin
     return book.sheets[*found];
   }
   if (book.sheets.size() == 1) return book.sheets.front();
+  // Each look into a sheet passes over the whole directory of the zip.
+  constexpr std::size_t most_searched = 200;
+  if (book.sheets.size() > most_searched)
+    fail(file, " has the sheets ", quoted_names(book.sheets), "; choose one with ", option(sheet_option, "NAME"));
   std::vector<SheetEntry> shown;
   std::vector<SheetEntry> hidden;
   for (const SheetEntry& sheet : book.sheets) {
