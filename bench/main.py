@@ -6,6 +6,7 @@ from collections.abc import Callable
 import files
 import growing
 import labels
+import memory
 import snapshots
 
 import cluster
@@ -24,6 +25,9 @@ SUITES: dict[str, Callable[[], None]] = {
     "formats": shapes.formats,
     "methods": methods.methods,
     "scaling": methods.scaling,
+    "memory": memory.memory,
+    "keys": memory.keys,
+    "more-keys": lambda: memory.keys(100_000_000),
     "balance": methods.balance,
     "labels": labels.labels,
     "growing": growing.growing,

@@ -35,25 +35,4 @@ std::uint64_t Permutation::operator()(std::uint64_t index) const {
   return index;
 }
 
-std::uint64_t Permutation::inverse(std::uint64_t place) const {
-  if (size_ <= largest_shuffled) {
-    std::uint64_t index = 0;
-    while ((*this)(index) != place) ++index;
-    return index;
-  }
-  const auto undo = [](std::uint32_t half, std::uint32_t other, std::uint32_t key, int bits) {
-    return (half - feistel_round(0, other, key, bits)) & UINT32_MAX >> (32 - bits);
-  };
-  do {
-    auto low = static_cast<std::uint32_t>(place) & UINT32_MAX >> (32 - network_.low_bits);
-    auto high = static_cast<std::uint32_t>(place >> network_.low_bits);
-    for (int round = rounds - 2; round >= 0; round -= 2) {
-      low = undo(low, high, network_.keys[round + 1], network_.low_bits);
-      high = undo(high, low, network_.keys[round], network_.high_bits);
-    }
-    place = std::uint64_t{high} << network_.low_bits | low;
-  } while (place >= size_);
-  return place;
-}
-
 }  // namespace cleave::core

@@ -36,10 +36,10 @@ class Permutation {
 
   /// The plain version, which defines the result.
   std::uint64_t operator()(std::uint64_t index) const;
-  /// The index that has this place.
-  std::uint64_t inverse(std::uint64_t place) const;
   /// The places of `first`, `first + 1` and so on, in vector code.
   void fill(std::uint64_t first, std::span<std::uint64_t> places) const;
+  /// Replaces each place by the index that has it.
+  void invert(std::span<std::uint64_t> places) const;
 
   struct Network {
     int low_bits = 0;

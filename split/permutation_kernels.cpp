@@ -41,6 +41,18 @@ void encipher(const Permutation::Network network, Walkers& walkers, std::size_t 
   }
 }
 
+void decipher(const Permutation::Network network, Walkers& walkers, std::size_t count) {
+  const auto undo = [](std::uint32_t half, std::uint32_t other, std::uint32_t key, int bits) {
+    return (half - feistel_round(0, other, key, bits)) & UINT32_MAX >> (32 - bits);
+  };
+  for (int round = Permutation::rounds - 2; round >= 0; round -= 2) {
+    for (std::size_t i = 0; i < count; ++i) {
+      walkers.low[i] = undo(walkers.low[i], walkers.high[i], network.keys[round + 1], network.low_bits);
+      walkers.high[i] = undo(walkers.high[i], walkers.low[i], network.keys[round], network.high_bits);
+    }
+  }
+}
+
 /// Moves the numbers above `last` to the front, and returns their count.
 std::size_t keep_too_large(std::uint64_t last, int low_bits, Walkers& walkers, std::size_t count) {
   const hn::CappedTag<std::uint32_t, most_lanes> tag;
@@ -80,6 +92,23 @@ void permute(const Permutation::Network& network, std::uint64_t size, std::uint6
   }
 }
 
+void invert_places(const Permutation::Network& network, std::uint64_t size, std::uint64_t* places, std::size_t count) {
+  const int low_bits = network.low_bits;
+  Walkers walkers{};
+  for (std::size_t begin = 0; begin < count; begin += batch) {
+    std::size_t walking = std::min(batch, count - begin);
+    for (std::size_t i = 0; i < walking; ++i) {
+      walkers.low[i] = static_cast<std::uint32_t>(places[begin + i]) & UINT32_MAX >> (32 - low_bits);
+      walkers.high[i] = static_cast<std::uint32_t>(places[begin + i] >> low_bits);
+      walkers.owners[i] = static_cast<std::uint32_t>(i);
+    }
+    for (; walking > 0; walking = keep_too_large(size - 1, low_bits, walkers, walking)) {
+      decipher(network, walkers, walking);
+      for (std::size_t i = 0; i < walking; ++i) places[begin + walkers.owners[i]] = walkers.number(i, low_bits);
+    }
+  }
+}
+
 void count_ends(const std::uint64_t* ends, std::size_t end_count, const std::uint64_t* HWY_RESTRICT places,
                 std::size_t count, std::uint32_t* HWY_RESTRICT parts) {
   std::fill_n(parts, count, 0);
@@ -105,12 +134,21 @@ HWY_AFTER_NAMESPACE();
 namespace cleave::core {
 
 HWY_EXPORT(permute);
+HWY_EXPORT(invert_places);
 HWY_EXPORT(count_ends);
 
 void Permutation::fill(std::uint64_t first, std::span<std::uint64_t> places) const {
   if (size_ > largest_shuffled)
     return HWY_DYNAMIC_DISPATCH(permute)(network_, size_, first, places.data(), places.size());
   for (std::uint64_t& place : places) place = (*this)(first++);
+}
+
+void Permutation::invert(std::span<std::uint64_t> places) const {
+  if (size_ > largest_shuffled)
+    return HWY_DYNAMIC_DISPATCH(invert_places)(network_, size_, places.data(), places.size());
+  std::array<std::uint64_t, largest_shuffled> indices{};
+  for (std::uint64_t index = 0; index < size_; ++index) indices[(*this)(index)] = index;
+  for (std::uint64_t& place : places) place = indices[place];
 }
 
 void find_parts(std::span<const std::uint64_t> ends, std::span<const std::uint64_t> places, std::uint32_t* parts) {

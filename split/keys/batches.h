@@ -8,7 +8,7 @@
 namespace cleave::core {
 
 /// The items that one sender or receiver should have. As long as it can, this fits in the cache.
-inline std::uint64_t batch_size_for(std::uint64_t items) { return std::max<std::uint64_t>(1 << 17, items >> 9); }
+inline std::uint64_t batch_size_for(std::uint64_t items) { return std::max<std::uint64_t>(50'000, items >> 9); }
 inline std::size_t batches_for(std::uint64_t items) { return items / batch_size_for(items) + 1; }
 
 /// Consecutive chunks on one node, with about batch_size_for() rows together.

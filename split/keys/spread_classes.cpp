@@ -87,10 +87,14 @@ struct SendKeys {
   Numbering all;
 
   void map(Work& work, std::size_t batch, const Block& /*inputs*/) const {
+    const Range chunks = all.batches[batch].chunks;
+    const std::uint64_t rows = all.keys.frame.layout.starts[chunks.end] - all.keys.frame.layout.starts[chunks.begin];
     KeyTable table;
+    table.reserve(rows);
     Array<SentKey> distinct;
+    distinct.reserve(rows);
     Array<std::uint32_t> receivers;
-    for (std::size_t chunk = all.batches[batch].chunks.begin; chunk < all.batches[batch].chunks.end; ++chunk) {
+    for (std::size_t chunk = chunks.begin; chunk < chunks.end; ++chunk) {
       RowHashes hashes(all.keys.frame.layout.rows_in(chunk));
       for (const Buffer& column : work.read(all.keys.needs(chunk))) hashes.add(column, false);
       // Until it is sent, a key has its receiver in the place of its rows.

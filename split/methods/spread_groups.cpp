@@ -33,14 +33,15 @@ struct SendSizes {
   std::vector<Need> needs(std::size_t chunk) const { return {sizes.need(chunk)}; }
   void map(Work& work, std::size_t chunk, const Block& inputs) const {
     const Array<std::int64_t> rows = decode(inputs.front()).integers;
-    const Permutation order(sizes.layout.rows(), key);
-    Array<std::uint32_t> places(rows.size());
+    Array<std::uint64_t> places(rows.size());
+    std::iota(places.begin(), places.end(), sizes.layout.starts[chunk]);
+    Permutation(sizes.layout.rows(), key).invert(places);
     Array<std::uint32_t> receivers(rows.size());
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      places[i] = order.inverse(sizes.layout.starts[chunk] + i);
-      receivers[i] = places[i] / static_cast<std::uint32_t>(arc_length);
-    }
-    const auto placed = [&](std::size_t i) { return Placed{static_cast<std::uint64_t>(rows[i]), places[i], 0}; };
+    for (std::size_t i = 0; i < rows.size(); ++i)
+      receivers[i] = static_cast<std::uint32_t>(places[i]) / static_cast<std::uint32_t>(arc_length);
+    const auto placed = [&](std::size_t i) {
+      return Placed{static_cast<std::uint64_t>(rows[i]), static_cast<std::uint32_t>(places[i]), 0};
+    };
     work.put(set, chunk, deal(receivers, arcs, placed), Keep::while_room);
   }
 };
@@ -212,9 +213,9 @@ FrameInfo parts_of_rows(Job& job, const SpreadClasses& groups, const Circle& cir
   const auto look_up = [](ChunkInput& chunk, const Stretches& along, std::uint64_t count, std::uint64_t key,
                           std::uint32_t parts) {
     Array<std::uint32_t> numbers = decode_ids(chunk.columns.front());
-    const Permutation order(count, key);
     Array<std::uint64_t> places(numbers.size());
-    for (std::size_t row = 0; row < numbers.size(); ++row) places[row] = order.inverse(numbers[row]);
+    std::ranges::copy(numbers, places.begin());
+    Permutation(count, key).invert(places);
     find_parts(along.starts, places, numbers.data());
     for (std::uint32_t& number : numbers) number = along.parts[number];
     return Block{encode_ids(numbers, parts - 1)};

@@ -25,10 +25,14 @@ Permutation of_seed(std::uint64_t size, std::uint64_t seed) { return {size, key_
 }  // namespace
 
 TEST_CASE("the inverse leads from each place back to its index") {
-  for (const std::uint64_t size : {1, 2, 32, 33, 64, 1000, 70'001}) {
-    const Permutation permutation = of_seed(size, size);
-    for (std::uint64_t index = 0; index < size; ++index) REQUIRE(permutation.inverse(permutation(index)) == index);
-  }
+  on_every_target([] {
+    for (const std::uint64_t size : {1, 2, 32, 33, 64, 1000, 70'001}) {
+      std::vector<std::uint64_t> places(size);
+      of_seed(size, size).fill(0, places);
+      of_seed(size, size).invert(places);
+      for (std::uint64_t index = 0; index < size; ++index) REQUIRE(places[index] == index);
+    }
+  });
 }
 
 TEST_CASE("it is a bijection, and the vector code gives the plain version's places") {
