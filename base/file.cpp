@@ -18,12 +18,18 @@ namespace {
 /// Those below are for what a child process is handed.
 constexpr int first_private_descriptor = 4;
 
+/// `shown` is fit for a message, and may name an option.
+[[noreturn]] void fail_on(std::string_view action, std::string_view shown) {
+  const std::string reason = std::generic_category().message(errno);
+  fail("cannot ", action, " ", shown, ": ", reason);
+}
+
 template <class Call>
 std::size_t transfer(std::string_view action, std::string_view name, Call call) {
   while (true) {
     const ssize_t count = call();
     if (count >= 0) return static_cast<std::size_t>(count);
-    if (errno != EINTR) fail_on_file(action, name);
+    if (errno != EINTR) fail_on(action, name);
   }
 }
 
@@ -33,30 +39,29 @@ FileStamp stamp_of(const struct stat& status) {
   return {static_cast<std::uint64_t>(status.st_size), status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
 }
 
-void fail_on_file(std::string_view action, std::string_view name) {
-  const std::string reason = std::generic_category().message(errno);
-  fail("cannot ", action, " ", printable(name), ": ", reason);
-}
+void fail_on_file(std::string_view action, std::string_view name) { fail_on(action, printable(name)); }
 
-File::File(const std::string& path, int flags, std::string name, unsigned mode)
-    : descriptor_(open(path.c_str(), flags | O_CLOEXEC, mode)), name_(std::move(name)) {
-  if (descriptor_ < 0) fail_on_file((flags & O_ACCMODE) == O_RDONLY ? "read" : "write", name_);
+File::File(const std::string& path, int flags, std::string name, unsigned mode) : name_(std::move(name)) {
+  name_ = printable(name_);
+  descriptor_ = open(path.c_str(), flags | O_CLOEXEC, mode);
+  if (descriptor_ < 0) fail_on((flags & O_ACCMODE) == O_RDONLY ? "read" : "write", name_);
 }
 
 File File::duplicate(int descriptor, std::string name) {
   File file;
   file.name_ = std::move(name);
+  file.name_ = printable(file.name_);
   file.descriptor_ = fcntl(descriptor, F_DUPFD_CLOEXEC, first_private_descriptor);
-  if (file.descriptor_ < 0) fail_on_file("use", file.name_);
+  if (file.descriptor_ < 0) fail_on("use", file.name_);
   return file;
 }
 
 File File::temporary(const std::string& folder) {
   File file;
-  file.name_ = cat("a temporary file in ", folder, " (see ", option("temp-dir"), ")");
+  file.name_ = cat("a temporary file in ", printable(folder), " (see ", option("temp-dir"), ")");
   std::string path = folder + "/cleave-XXXXXX";
   file.descriptor_ = mkostemp(path.data(), O_CLOEXEC);
-  if (file.descriptor_ < 0) fail_on_file("write", file.name_);
+  if (file.descriptor_ < 0) fail_on("write", file.name_);
   unlink(path.c_str());
   return file;
 }
@@ -75,7 +80,7 @@ File::~File() {
 
 FileStamp File::stamp() const {
   struct stat status{};
-  if (fstat(descriptor_, &status) != 0) fail_on_file("read", name_);
+  if (fstat(descriptor_, &status) != 0) fail_on("read", name_);
   return stamp_of(status);
 }
 
@@ -118,7 +123,7 @@ void File::write_at(std::uint64_t offset, std::string_view bytes) const {
 }
 
 void File::close() {
-  if (is_open() && ::close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) fail_on_file("write", name_);
+  if (is_open() && ::close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) fail_on("write", name_);
 }
 
 bool is_own_descriptor(std::string_view path) {
