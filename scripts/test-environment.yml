@@ -37,3 +37,4 @@ dependencies:
   - time
   - webdataset
   - xlsxwriter
+  - zstandard
