@@ -49,7 +49,7 @@ Array<char> encode_all(const AvroSchema& schema, const Schema& columns, const Bl
 
 Schema columns_of(const AvroSchema& schema) {
   Schema columns;
-  for (const AvroField& field : schema.columns()) columns.push_back(arrow_type_of(*field.type, field.column).field());
+  for (const AvroField& field : schema.columns()) columns.push_back(column_type_of(field).field());
   return columns;
 }
 

@@ -487,6 +487,37 @@ def test_files_with_other_schemas_are_never_copied():
     assert rows_in(split_of("t", "--columns", "row")) == [{"row": row} for row in range(40)]
 
 
+def test_enums_inside_lists():
+    """Their symbols differ from file to file, and pyarrow must read several row groups of them."""
+    pa = need_arrow()
+    rows = [{"row": row, "tags": ["ab"[row // 70_000]]} for row in range(140_000)]
+    for half, symbol in enumerate("ab"):
+        schema = record(row="int", tags=array({"type": "enum", "name": "Tag", "symbols": [symbol]}))
+        write_avro(f"t/{symbol}.avro", schema, rows[70_000 * half : 70_000 * (half + 1)])
+    shell("convert t -o t.parquet; convert t --where 'row >= 69999 and row <= 70000' -o both.avro")
+    assert pa.parquet.ParquetFile("t.parquet").num_row_groups > 1
+    assert pa.parquet.read_table("t.parquet").to_pylist() == rows
+    assert read_avro("both.avro") == rows[69_999:70_001]
+
+
+def test_a_default_of_nan_as_python_writes_it():
+    field = {"name": "NaN", "type": "double", "default": float("nan"), "doc": 'a " NaN'}
+    path = write_avro("t.avro", {**record(), "fields": [field]}, [{"NaN": 1.5}])
+    shell(f"load t {path}; save t u.avro")
+    assert as_json(path) == [{"NaN": 1.5}]
+    assert schema_of("u.avro")["fields"] == [{**field, "default": "NaN"}]
+
+
+def test_python_tables():
+    pa = need_arrow()
+    package = pytest.importorskip("cleave")
+    table = pa.table({"row": [0, 1], "turns": [[{"role": "user", "ids": [1, 2]}], None]})
+    with package.connect() as cluster:
+        cluster.run("save", cluster.load("made", table), "t.avro")
+        assert pa.table(cluster.load("read", "t.avro")).equals(table)
+    assert read_avro("t.avro") == table.to_pylist()
+
+
 def test_columns_from_folders_and_other_types():
     for year in (2023, 2024):
         write_avro(f"t/year={year}/part.avro", PLAIN, plain_rows(10, year * 10))

@@ -38,7 +38,15 @@ ArrowType logical_type(const AvroType& type) {
   }
 }
 
-ArrowType enum_type(const AvroType& type) {
+/// pyarrow cannot read dictionaries inside lists from a Parquet file of several row groups. The symbols are noted so that
+/// the types of two enums differ.
+ArrowType nested_enum_type(const AvroType& type) {
+  ArrowType text = plain("u");
+  text.metadata["avro.symbols"] = join(type.symbols, ",");
+  return text;
+}
+
+ArrowType dictionary_type(const AvroType& type) {
   ArrowType dictionary = plain("i");
   dictionary.shape.kind = ArrowShape::dictionary;
   dictionary.children = {ArrowType::make("u", "")};
@@ -79,7 +87,7 @@ ArrowType unnamed_type(const AvroType& type) {
     case Kind::bytes: return plain("z");
     case Kind::string: return plain("u");
     case Kind::fixed: return plain(cat("w:", type.least_bytes));
-    case Kind::enumeration: return enum_type(type);
+    case Kind::enumeration: return nested_enum_type(type);
     case Kind::choice: return union_type(type);
     case Kind::array: {
       ArrowType list = plain("+l");
@@ -106,6 +114,14 @@ ArrowType unnamed_type(const AvroType& type) {
 
 ArrowType arrow_type_of(const AvroType& type, std::string name) {
   return with_name(unnamed_type(type), std::move(name));
+}
+
+ArrowType column_type_of(const AvroField& field) {
+  ArrowType type = arrow_type_of(*field.type, field.column);
+  if (field.type->without_null().kind != Kind::enumeration) return type;
+  ArrowType dictionary = with_name(dictionary_type(field.type->without_null()), field.column);
+  dictionary.flags = type.flags;
+  return dictionary;
 }
 
 std::vector<std::string> branch_names(const AvroType& choice) {

@@ -143,7 +143,7 @@ FileHead read_avro_head(const InputBytes& input, const ReadOptions& options) try
   head.reader_notes = notes.packed();
   for (const AvroField& field : schema.columns()) {
     head.names.push_back(field.column);
-    head.schema.push_back(arrow_type_of(*field.type, field.column).field());
+    head.schema.push_back(column_type_of(field).field());
   }
   return head;
 } catch (const Damage& damage) {

@@ -214,7 +214,7 @@ Values RecordReader::opaque_values(const Values& places, const ArrowType& type) 
 Buffer RecordReader::chunk_of(std::uint32_t column, const Field& as) {
   CLEAVE_ASSERT(row_ == rows_ && columns_.contains(column));
   const AvroField& field = schema_.columns()[column];
-  const ArrowType arrow = arrow_type_of(*field.type, field.column);
+  const ArrowType arrow = column_type_of(field);
   if (arrow.shape.kind == ArrowShape::null || rows_ == 0) return null_chunk(as.type.storage(), rows_);
   const AvroType& type = field.type->without_null();
   const Action action = reading_action(type);

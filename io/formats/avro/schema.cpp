@@ -44,6 +44,23 @@ std::string attributes_of(object definition, std::initializer_list<std::string_v
   return attributes;
 }
 
+/// Python writes a default of NaN or Infinity as a bare word, which is not JSON. Java puts it in quotes.
+std::string with_quoted_floats(std::string_view json) {
+  std::string out;
+  for (bool in_string = false; !json.empty();) {
+    std::size_t size = in_string && json[0] == '\\' ? 2 : 1;
+    if (json[0] == '"') in_string = !in_string;
+    bool is_bare = false;
+    for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
+      if (!in_string && json.starts_with(word)) std::tie(size, is_bare) = std::pair(word.size(), true);
+    }
+    const std::string_view quotes = is_bare ? "\"" : "";
+    out.append(quotes).append(json.substr(0, size)).append(quotes);
+    json.remove_prefix(std::min(size, json.size()));
+  }
+  return out;
+}
+
 struct TimeType {
   std::string_view name;
   Kind kind;
@@ -251,7 +268,8 @@ const AvroType& AvroType::without_null() const {
 AvroSchema::AvroSchema(const std::string& json) {
   simdjson::dom::parser parser;
   element top;
-  const simdjson::error_code error = parser.parse(json).get(top);
+  simdjson::error_code error = parser.parse(json).get(top);
+  if (error != simdjson::SUCCESS) error = parser.parse(with_quoted_floats(json)).get(top);
   if (error == simdjson::DEPTH_ERROR) fail_schema("is nested more than ", deepest_schema, " deep, which is the limit");
   if (error != simdjson::SUCCESS) fail_schema("is not valid JSON");
   root_ = Parser(types_).parse(top, "");

@@ -204,7 +204,7 @@ std::string schema_text(const Schema& columns, const AvroSchema* source) {
     const auto found = known.find(column.name);
     // A recursive value has become JSON text.
     const bool is_kept = found != known.end() && !found->second->type->has_recursion &&
-                         arrow_type_of(*found->second->type, column.name).field() == column;
+                         column_type_of(*found->second).field() == column;
     kept.push_back(is_kept ? found->second : nullptr);
   }
   const AvroType unnamed;
