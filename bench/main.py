@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 
+import arrays
 import files
 import growing
 import labels
@@ -23,6 +24,7 @@ SUITES: dict[str, Callable[[], None]] = {
     "costs": reference.costs,
     "shapes": shapes.shapes,
     "formats": shapes.formats,
+    "arrays": arrays.arrays,
     "methods": methods.methods,
     "scaling": methods.scaling,
     "memory": memory.memory,

@@ -41,6 +41,10 @@ WriteTarget WriteTarget::choose(Job& job, OpenTable& open, const std::optional<F
   if (format->written_as != nullptr) format = {format->written_as};
   const bool copies = table != nullptr && !retypes && can_copy_records(*table, to, new_column.has_value());
   format->check_can_write(copies && !new_column && table->options.columns.empty());
+  if (table != nullptr && !format->is_typed && table->options.format_option("nested") != nullptr) {
+    job.observer().warn(cat(flag("nested"), " has no effect on ", format->name, " output; see ", option("to")));
+    table->nested_fields.emplace();
+  }
   if (table != nullptr && (!copies || new_column)) find_all_columns(job, *table);
   if (format->is_typed)
     add_index_columns(table != nullptr ? table->head.schema : open.rows.frame.schema, open.selected());

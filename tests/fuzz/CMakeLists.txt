@@ -23,3 +23,8 @@ add_fuzzer(workbook io/formats/xlsx/cell_text.cpp io/text/time_parser.cpp frame/
 add_fuzzer(delta io/formats/delta/bitmap.cpp io/formats/delta/schema.cpp io/text/cell.cpp io/text/time_parser.cpp
            frame/arrow/arrow_type.cpp frame/encode.cpp frame/decode.cpp frame/kernels.cpp frame/schema.cpp frame/values.cpp)
 add_fuzzer(tar io/formats/webdataset/samples.cpp io/formats/webdataset/tar.cpp)
+add_fuzzer(json io/formats/jsonl/array_kernels.cpp io/formats/jsonl/array_scanner.cpp io/formats/jsonl/json_shape.cpp
+           io/text/cell.cpp io/text/json_record.cpp io/text/json_tape.cpp io/text/time_parser.cpp frame/arrow/arrow_type.cpp
+           frame/arrow/export.cpp frame/arrow/import.cpp frame/arrow/members.cpp frame/arrow/opaque_text.cpp frame/decode.cpp
+           frame/encode.cpp frame/json_text.cpp frame/kernels.cpp frame/schema.cpp frame/take.cpp frame/value_order.cpp
+           frame/value_text.cpp frame/values.cpp frame/widen.cpp)
