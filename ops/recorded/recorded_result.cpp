@@ -151,6 +151,9 @@ ReadOptions RecordedResult::reading_of_parts(const InputOptions& asked) const {
   input.reading.chunk_size = asked.reading.chunk_size;
   input.reading.upload = asked.reading.upload;
   input.reading.is_lenient = true;
+  // Parts that are lists of files are read as tables, whatever the user says of the source.
+  if (input.reading.format && !input.reading.format->format->is_tree() && tree_format_of(input.reading) != nullptr)
+    input.reading.format_options.clear();
   return input.reading;
 }
 
