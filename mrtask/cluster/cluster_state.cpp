@@ -12,6 +12,19 @@ constexpr StoredFormat state_format{"cluster state", 1};
 
 NodeId id_in(const Json& text) { return stored_hex(text.get<std::string>()); }
 
+Json members_json(const std::vector<Member>& members) {
+  Json listed = Json::array();
+  for (const Member& member : members) listed.push_back({{"id", hex_text(member.id)}, {"address", member.address}});
+  return listed;
+}
+
+std::vector<Member> parse_members(const Json& listed) {
+  std::vector<Member> members;
+  for (const Json& member : listed)
+    members.push_back({id_in(member.at("id")), member.at("address").get<std::string>()});
+  return members;
+}
+
 /// A chunk names its holders by their places among the frame's `nodes`.
 Json placement_json(const FrameInfo& frame) {
   std::map<NodeId, std::size_t> places;
@@ -57,8 +70,8 @@ ClusterState ClusterState::parse(std::string_view text, const std::string& file)
     content.at("job_limit").get_to(state.job_limit);
     content.at("last_frame").get_to(state.catalog.last_id);
     content.at("losses").get_to(state.catalog.losses);
-    for (const Json& member : content.at("members"))
-      state.members.push_back({id_in(member.at("id")), member.at("address").get<std::string>()});
+    state.members = parse_members(content.at("members"));
+    state.absent = parse_members(content.value("absent", Json::array()));
     require_stored(!state.members.empty());
     for (const Json& stored : content.at("frames")) {
       Catalog::Image::Frame& frame = state.catalog.frames.emplace_back();
@@ -73,8 +86,6 @@ ClusterState ClusterState::parse(std::string_view text, const std::string& file)
 }
 
 std::string ClusterState::text() const {
-  Json listed = Json::array();
-  for (const Member& member : members) listed.push_back({{"id", hex_text(member.id)}, {"address", member.address}});
   Json frames = Json::array();
   for (const auto& [id, name, job, clients, placement] : catalog.frames) {
     Json frame{{"id", id}, {"name", name}, {"job", job}, {"clients", Json::array()}};
@@ -87,7 +98,8 @@ std::string ClusterState::text() const {
                              {"epoch", epoch},
                              {"job_limit", job_limit},
                              {"last_frame", catalog.last_id},
-                             {"members", std::move(listed)},
+                             {"members", members_json(members)},
+                             {"absent", members_json(absent)},
                              {"frames", std::move(frames)},
                              {"losses", catalog.losses}});
 }

@@ -18,6 +18,8 @@ struct ClusterState {
   /// The coordinator comes first.
   std::vector<Member> members{};
   Catalog::Image catalog{};
+  /// The nodes that were lost, but may come back.
+  std::vector<Member> absent{};
 };
 
 /// Where a cluster's state outlives its coordinator. It needs no consensus: a successor first claims a later term and

@@ -23,7 +23,7 @@ class Coordinator {
   ~Coordinator();
 
   Coordination coordination();
-  /// Tells the members of the stored state who coordinates now.
+  /// Tells the nodes that are away who coordinates now.
   void call_members_back();
   void serve(NodeId caller, Method method, const Message& request, const Reply& reply);
   /// A client's jobs go, and its handles unless it may come back. A member's jobs are aborted, and its chunks' copies
@@ -102,6 +102,8 @@ class Coordinator {
   /// The nodes that are about to rejoin. Until they have, calls are held, or their frames would seem lost.
   std::map<NodeId, Awaited> awaited_ GUARDED_BY(mutex_);
   std::vector<HeldCall> held_ GUARDED_BY(mutex_);
+  /// Those, and all other nodes that may come back. They may know only an earlier coordinator, so they are called.
+  std::map<NodeId, Awaited> absent_members_ GUARDED_BY(mutex_);
   /// The clients whose handles are kept for so many more ticks, since they may come back.
   std::map<NodeId, std::uint64_t> absent_clients_ GUARDED_BY(mutex_);
   /// For a node that was given up on another's report, that other. It rejoins only if the two can reach each other.

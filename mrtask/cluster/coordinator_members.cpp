@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::uint64_t ticks_of_patience = Messenger::patience / Messenger::heartbeat_interval;
 constexpr std::uint64_t ticks_between_checks = 2;
+constexpr std::uint64_t ticks_of_calling = std::chrono::hours(24) / Messenger::heartbeat_interval;
 
 bool answers(Messenger& messenger, const Member& member) try {
   return messenger.dial(member.address) == member.id;
@@ -66,6 +67,8 @@ void Coordinator::take_over(StateStore& store) {
   catalog_.load(stored->catalog);
   catalog_.lose(last.id, false, cat("the coordinator, ", last.address, ", has been replaced"));
   for (const Member& member : std::span(stored->members).subspan(1)) awaited_[member.id] = {member, ticks_of_timeout()};
+  for (const Member& member : stored->absent) absent_members_[member.id] = {member, ticks_of_calling};
+  for (const auto& [node, awaited] : awaited_) absent_members_[node] = {awaited.member, ticks_of_calling};
   for (const Catalog::Image::Frame& frame : stored->catalog.frames) {
     for (const NodeId client : frame.clients) absent_clients_[client] = 2 * ticks_of_timeout();
   }
@@ -75,7 +78,8 @@ void Coordinator::take_over(StateStore& store) {
 
 ClusterState Coordinator::state() const {
   ClusterState state{cluster_, epoch_, job_limit_, members_, catalog_.image()};
-  for (const auto& [node, awaited] : awaited_) state.members.push_back(awaited.member);
+  for (const auto& [node, absent] : absent_members_)
+    (awaited_.contains(node) ? state.members : state.absent).push_back(absent.member);
   if (is_stopping_) {
     state.members.resize(1);
     state.catalog = {.last_id = state.catalog.last_id};
@@ -90,11 +94,10 @@ Coordination Coordinator::coordination() {
 
 void Coordinator::call_members_back() {
   const Lock lock(mutex_);
-  Coordination named = coordination();
-  for (const auto& [node, awaited] : awaited_) named.members.push_back(awaited.member);
-  for (const Member& member : std::span(named.members).subspan(1)) {
-    messenger_.introduce(member.id, member.address);
-    call(messenger_, member.id, Method::follow, pack(named));
+  if (term_.number == 1 || is_halted_) return;
+  for (const auto& [node, absent] : absent_members_) {
+    messenger_.introduce(node, absent.member.address);
+    call(messenger_, node, Method::follow, pack(coordination()));
   }
 }
 
@@ -150,6 +153,7 @@ void Coordinator::join(NodeId caller, const Arrival& arrival, const Reply& reply
 void Coordinator::admit(const Member& member, const std::vector<SetId>& sets) {
   if (is_member(member.id)) return;
   reporters_.erase(member.id);
+  absent_members_.erase(member.id);
   members_.push_back(member);
   messenger_.introduce(member.id, member.address);
   const std::vector<SetId> unused = catalog_.regain(member.id, {sets.begin(), sets.end()});
@@ -184,6 +188,7 @@ void Coordinator::on_lost(NodeId node, Parting parting, const std::string& reaso
         catalog_.lose(node, parting < Parting::left, cat("node ", awaited->second.member.address, " ", reason)));
     return stop_awaiting(node);
   }
+  if (absent_members_.contains(node)) return;
   if (parting < Parting::dead) {
     absent_clients_[node] = 2 * ticks_of_timeout();
     return;
@@ -197,6 +202,7 @@ void Coordinator::remove_member(NodeId node, Parting parting, const std::string&
   CLEAVE_ASSERT(member != members_.begin());
   const Member lost = *member;
   members_.erase(member);
+  if (parting < Parting::dead) absent_members_[node] = {lost, ticks_of_calling};
   if (parting == Parting::reset) awaited_[node] = {lost, ticks_of_patience};
   const std::string loss = cat("node ", lost.address, " ", reason);
   const std::string event = catalog_.lose(node, parting < Parting::dead, loss);
@@ -219,7 +225,11 @@ void Coordinator::stop_awaiting(NodeId node) {
 
 void Coordinator::on_tick() {
   const Lock lock(mutex_);
-  if (keeper_ && ++ticks_ % ticks_between_checks == 0) keeper_->check();
+  ++ticks_;
+  if (keeper_ && ticks_ % ticks_between_checks == 0) keeper_->check();
+  if (ticks_ % ticks_of_timeout() == 0) call_members_back();
+  for (auto& [node, absent] : absent_members_) --absent.ticks_left;
+  std::erase_if(absent_members_, [](const auto& absent) { return absent.second.ticks_left == 0; });
   std::vector<Member> overdue;
   for (auto& [node, awaited] : awaited_) {
     if (awaited.ticks_left-- == 0) overdue.push_back(awaited.member);

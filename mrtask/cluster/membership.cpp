@@ -1,5 +1,7 @@
 #include "mrtask/cluster/membership.h"
 
+#include <ranges>
+
 #include "base/serialize.h"
 #include "base/text.h"
 
@@ -14,6 +16,14 @@ std::string about(const Coordination& coordination, std::string_view event) {
   return cat("the coordinator, ", coordination.members.front().address, ", ", event);
 }
 
+/// A list of members lacks those that are away just then, though one of them may later be the only way to a successor.
+void add_earlier_workers(std::vector<Member>& members, const std::vector<Member>& earlier) {
+  const std::size_t most = members.size() + 8;
+  for (const Member& member : earlier | std::views::drop(1)) {
+    if (members.size() < most && std::ranges::count(members, member.id, &Member::id) == 0) members.push_back(member);
+  }
+}
+
 }  // namespace
 
 void Membership::begin(const Coordination& coordination) {
@@ -24,7 +34,8 @@ void Membership::begin(const Coordination& coordination) {
 
 void Membership::adopt(const Coordination& coordination) {
   Reader::require(!coordination.members.empty() && coordination.members.front().id == coordination.term.coordinator);
-  coordination_ = coordination;
+  const std::vector<Member> earlier = std::exchange(coordination_, coordination).members;
+  add_earlier_workers(coordination_.members, earlier);
   messenger_.set_timeout(std::chrono::seconds(coordination.timeout_seconds));
   messenger_.introduce(coordination.term.coordinator, coordination.members.front().address);
   coordinator_ = coordination.term.coordinator;
@@ -37,7 +48,9 @@ void Membership::become(const Member& member) {
 
 void Membership::note_members(const std::vector<Member>& members) {
   const Lock lock(mutex_);
-  if (!members.empty() && members.front().id == coordinator_) coordination_.members = members;
+  if (members.empty() || members.front().id != coordinator_) return;
+  const std::vector<Member> earlier = std::exchange(coordination_.members, members);
+  add_earlier_workers(coordination_.members, earlier);
 }
 
 Coordination Membership::coordination() {

@@ -97,6 +97,18 @@ def test_a_client_can_write_and_read_the_files():
     assert len({chunk["node"] for chunk in layout["chunks"]}) == 2
 
 
+def test_a_snapshot_can_be_kept_in_a_bucket(s3):
+    shell(f"load t {FLOWERS}; snapshot {s3.url('kept')}")
+    shell(f"load t t.csv --chunk-size 3000; snapshot {s3.url('kept')} --force; save t before.csv", *nodes(2))
+    shell(f"restore {s3.url('kept')}; save t after.csv", *nodes(3))
+    assert Path("after.csv").read_bytes() == Path("before.csv").read_bytes()
+    stored = s3.files_in("kept")
+    assert stored.keys() == {
+        "_snapshot.json",
+        *(part["file"] for part in json.loads(stored["_snapshot.json"])["parts"]),
+    }
+
+
 def test_a_snapshot_is_replaced_only_by_force_and_other_files_stay():
     shell("load t t.csv; snapshot kept")
     write("kept/notes.txt", "mine")

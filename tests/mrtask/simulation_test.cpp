@@ -211,7 +211,7 @@ class Story {
   void check_aftermath() {
     const Host& client = world_.client;
     const auto serves = [](const Host& host) { return host.process->is_running(); };
-    REQUIRE(world_.eventually(30s, [&] { return std::ranges::count_if(world_.coordinators, serves) == 1; }));
+    CHECK(world_.eventually(30s, [&] { return std::ranges::count_if(world_.coordinators, serves) == 1; }));
     const std::size_t alive = 1 + std::ranges::count_if(world_.workers, serves);
     const auto has_healed = [&] {
       ClusterStatus status;
@@ -221,7 +221,8 @@ class Story {
     const bool is_healed = world_.eventually(40s, has_healed);
     // A client finds a successor at a new address only through a worker.
     if (!is_healed && alive == 1 && coordinator_deaths_ > 0) return;
-    REQUIRE(is_healed);
+    CHECK(is_healed);
+    if (!is_healed) return;
     check_frames();
 
     frames_.clear();
