@@ -79,6 +79,12 @@ def test_strings_that_hide_which_quotes_open():
     assert list(loaded("t.json", "--chunk-size", 11)[0]) == [":", ","]
 
 
+def test_flat_records_among_others():
+    records = [{"row": row, "x": rng.choice([*"abcdefghi", 1, "}", "[", {}, []])} for row in range(500)]
+    found = parts("split --ratios 0.5 --in-order --chunk-size 70", write("t.json", json.dumps(records, indent=1)))
+    assert found["train"] + found["test"] == records
+
+
 @pytest.mark.parametrize("indent", [None, 0, 2, "\t"])
 def test_parts_are_laid_out_as_their_input(indent):
     cleave("split", write("t.json", json.dumps(CHATS, indent=indent)), *HALVES)
@@ -125,6 +131,9 @@ def test_pipes_zips_and_other_names():
         assert parts("split --ratios 0.8", path) == expected
     assert parts("split --ratios 0.8 --encoding utf-16", write("u.json", content.decode().encode("utf-16"))) == expected
     assert parts("split --ratios 0.8 --skip 1", write("s.json", b"// exported\n" + content)) == expected
+    assert "s.json, line 2: a JSON array starts here, below other text; remove that, or add --skip 1" in error(
+        "head", "s.json"
+    )
     assert "--format json" in error("split", write("t.csv", content), *HALVES)
     assert parts("split --ratios 0.8 t.csv --format json") == expected
 

@@ -13,17 +13,22 @@
 namespace cleave::core {
 
 inline bool agrees_on_brackets(std::string_view text, std::size_t from, bool in_string) {
-  const Array<std::uint32_t> found = find_json_brackets(text, from, in_string);
+  const JsonBrackets found = find_json_brackets(text, from, in_string);
   std::vector<std::uint32_t> expected;
+  std::vector<std::uint32_t> all;
+  bool are_some_quoted = false;
   bool is_escaped = false;
   for (std::size_t at = from; at < text.size(); ++at) {
     const char letter = text[at];
     if (letter == '"' && !is_escaped) in_string = !in_string;
-    if (in_string ? letter == '\n' : std::string_view("{}[]").find(letter) != std::string_view::npos)
-      expected.push_back(static_cast<std::uint32_t>(at));
+    const bool is_bracket = std::string_view("{}[]").find(letter) != std::string_view::npos;
+    if (in_string ? letter == '\n' : is_bracket) expected.push_back(static_cast<std::uint32_t>(at));
+    if (is_bracket) all.push_back(static_cast<std::uint32_t>(at - from));
+    are_some_quoted |= in_string && is_bracket;
     is_escaped = letter == '\\' && !is_escaped;
   }
-  return std::ranges::equal(found, expected);
+  return std::ranges::equal(found.offsets, expected) && found.are_some_quoted == are_some_quoted &&
+         std::ranges::equal(find_all_brackets(text.substr(from)), all);
 }
 
 /// Discarded unless the text is valid, and starts with an element.

@@ -9,8 +9,11 @@
 namespace cleave::core {
 namespace {
 
+/// Dotted paths come last, and are no part of a record.
+std::size_t count_written(const Table& table) { return table.names().size() - table.members.size(); }
+
 bool selects_all(const Table& table) {
-  return std::ranges::equal(table.selected, std::views::iota(std::size_t{0}, table.names().size())) &&
+  return std::ranges::equal(table.selected, std::views::iota(std::size_t{0}, count_written(table))) &&
          std::ranges::count(table.origins, ColumnOrigin::folder) == 0;
 }
 
@@ -40,7 +43,7 @@ Buffer read_csv_records(const Work& work, const Table& table, const Piece& piece
   const TableFile& file = table.files[piece.file];
   const Dialect& dialect = table.head.dialect;
   const bool foreign = file.dialect.separator != dialect.separator;
-  if (selects_all(table) && std::ranges::is_sorted(file.order) && file.fields == table.names().size() && !foreign &&
+  if (selects_all(table) && std::ranges::is_sorted(file.order) && file.fields == count_written(table) && !foreign &&
       file.dialect.spaced == dialect.spaced)
     return Records::read_chunk(work, table, piece, plain_line_ends);
   const Records records = Records::read(work, table, piece, true);

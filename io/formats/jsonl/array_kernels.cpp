@@ -41,30 +41,50 @@ HWY_INLINE std::uint64_t escaped_bits(std::uint64_t backslashes, std::uint64_t& 
   return escaped | std::exchange(first_is_escaped, after_odd_starts < runs ? 1 : 0);
 }
 
-Array<std::uint32_t> find_json_brackets(std::string_view text, std::size_t from, bool in_string) {
+/// The offsets of the bits that `wanted_in` gives for each word, from `from` on.
+template <class WantedIn>
+HWY_INLINE Array<std::uint32_t> offsets_where(std::string_view text, std::size_t from, WantedIn wanted_in) {
   Array<std::uint32_t> offsets;
   offsets.reserve(text.size() / 32);
   std::size_t count = 0;
-  std::uint64_t first_is_escaped = 0;
-  std::uint64_t in_quotes = in_string ? ~std::uint64_t{0} : 0;
   for (std::size_t first = from; first < text.size(); first += stride) {
     offsets.resize(count + stride + word_bytes);
     std::uint32_t* HWY_RESTRICT out = offsets.data();
     for (std::size_t at = first, last = std::min(first + stride, text.size()); at < last; at += word_bytes) {
-      const char* word = text.data() + at;
-      const std::uint64_t quotes = bits_where(word, '"') & ~escaped_bits(bits_where(word, '\\'), first_is_escaped);
-      const std::uint64_t quoted = running_parity(quotes) ^ in_quotes;
-      in_quotes = -(quoted >> 63);
-      const std::uint64_t wanted =
-          ((bracket_bits(word) & ~quoted) | (bits_where(word, '\n') & quoted)) & bits_within(text.size() - at);
+      const std::uint64_t wanted = wanted_in(text.data() + at);
       for_each_bit<2>(wanted, [&](int index, std::uint64_t bits) {
         out[count + index] = static_cast<std::uint32_t>(at + std::countr_zero(bits));
       });
       count += std::popcount(wanted);
     }
   }
+  // The last word reaches into the padding.
+  while (count > 0 && offsets[count - 1] >= text.size()) --count;
   offsets.resize(count);
   return offsets;
+}
+
+JsonBrackets find_json_brackets(std::string_view text, std::size_t from, bool in_string) {
+  std::uint64_t first_is_escaped = 0;
+  std::uint64_t in_quotes = in_string ? ~std::uint64_t{0} : 0;
+  std::uint64_t quoted_brackets = 0;
+  std::uint64_t last_quoted_brackets = 0;
+  Array<std::uint32_t> offsets = offsets_where(text, from, [&](const char* word) HWY_ATTR {
+    std::uint64_t quotes = bits_where(word, '"');
+    if (const std::uint64_t backslashes = bits_where(word, '\\'); (backslashes | first_is_escaped) != 0)
+      quotes &= ~escaped_bits(backslashes, first_is_escaped);
+    const std::uint64_t quoted = running_parity(quotes) ^ in_quotes;
+    in_quotes = -(quoted >> 63);
+    const std::uint64_t brackets = bracket_bits(word);
+    quoted_brackets |= std::exchange(last_quoted_brackets, brackets & quoted);
+    return (brackets & ~quoted) | (bits_where(word, '\n') & quoted);
+  });
+  quoted_brackets |= last_quoted_brackets & bits_within((text.size() - from - 1) % word_bytes + 1);
+  return {std::move(offsets), quoted_brackets != 0};
+}
+
+Array<std::uint32_t> find_all_brackets(std::string_view text) {
+  return offsets_where(text, 0, [](const char* word) HWY_ATTR { return bracket_bits(word); });
 }
 
 }  // namespace cleave::core::HWY_NAMESPACE
@@ -74,8 +94,11 @@ HWY_AFTER_NAMESPACE();
 namespace cleave::core {
 
 HWY_EXPORT(find_json_brackets);
+HWY_EXPORT(find_all_brackets);
 
-Array<std::uint32_t> find_json_brackets(std::string_view text, std::size_t from, bool in_string) {
+Array<std::uint32_t> find_all_brackets(std::string_view text) { return HWY_DYNAMIC_DISPATCH(find_all_brackets)(text); }
+
+JsonBrackets find_json_brackets(std::string_view text, std::size_t from, bool in_string) {
   return HWY_DYNAMIC_DISPATCH(find_json_brackets)(text, from, in_string);
 }
 

@@ -46,17 +46,19 @@ std::size_t guess_first_element(std::string_view text, std::span<const std::uint
 
 class ElementWalker {
  public:
-  ElementWalker(const ArrayWindow& window, std::span<const std::uint32_t> brackets, std::size_t begin)
+  ElementWalker(const ArrayWindow& window, const JsonBrackets& brackets, std::size_t begin)
       : window_(window),
         text_(window.text),
-        next_(std::lower_bound(brackets.data(), brackets.data() + brackets.size(), begin)),
-        last_(brackets.data() + brackets.size()),
-        begin_(begin) {}
+        next_(std::ranges::lower_bound(brackets.offsets, begin)),
+        last_(brackets.offsets.end()),
+        begin_(begin),
+        may_be_flat_(!brackets.are_some_quoted && !window.is_lenient) {}
 
   ArrayElements walk() && {
     out_.begin = begin_;
     out_.starts.reserve((last_ - next_) / 2);
     out_.ends.reserve((last_ - next_) / 2);
+    const std::uint32_t* first = next_;
     std::size_t at = begin_;
     while (at < std::min(window_.limit, text_.size())) {
       const std::size_t end = end_of_element(at);
@@ -67,6 +69,7 @@ class ElementWalker {
       at = following;
     }
     out_.stop = at - begin_;
+    out_.are_flat = may_be_flat_ && next_ == first + 2 * out_.starts.size();
     return std::move(out_);
   }
 
@@ -149,6 +152,7 @@ class ElementWalker {
   const std::uint32_t* next_;
   const std::uint32_t* last_;
   std::size_t begin_;
+  bool may_be_flat_;
   /// The bracket that each open one waits for.
   std::array<char, deepest_json> closers_{};
   ArrayElements out_;
@@ -162,8 +166,8 @@ ArrayElements scan_json_array(const ArrayWindow& window) {
   // Whether a byte is escaped is only known after one that is no backslash.
   const std::size_t plain = text.find_first_not_of('\\');
   if (plain == none) return {};
-  const Array<std::uint32_t> brackets = find_json_brackets(text, plain + 1, guess_in_string(text, plain + 1));
-  const std::size_t begin = guess_first_element(text, brackets);
+  const JsonBrackets brackets = find_json_brackets(text, plain + 1, guess_in_string(text, plain + 1));
+  const std::size_t begin = guess_first_element(text, brackets.offsets);
   if (begin >= window.limit) return {};
   return ElementWalker(window, brackets, begin).walk();
 }

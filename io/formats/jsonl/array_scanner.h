@@ -33,12 +33,21 @@ struct ArrayElements {
   /// The element at `stop` is wanted too, but the window ends before the next one starts.
   bool needs_more = false;
   std::string problem{};
+  /// No element holds any brackets but its own two, not even in a string, so find_all_brackets() finds them again.
+  bool are_flat = false;
 };
 
 ArrayElements scan_json_array(const ArrayWindow& window);
 
-/// The vector code: the offsets, from `from` on, of the brackets outside strings and the line feeds inside them.
-Array<std::uint32_t> find_json_brackets(std::string_view text, std::size_t from, bool in_string);
+struct JsonBrackets {
+  /// Of the brackets outside strings, and of the line feeds inside them.
+  Array<std::uint32_t> offsets;
+  bool are_some_quoted = false;
+};
+
+// The vector code.
+JsonBrackets find_json_brackets(std::string_view text, std::size_t from, bool in_string);
+Array<std::uint32_t> find_all_brackets(std::string_view text);
 
 std::string cut_off_problem();
 std::string text_after_array_problem();

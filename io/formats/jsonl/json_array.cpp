@@ -16,6 +16,9 @@ constexpr std::size_t none = std::string_view::npos;
 constexpr std::string_view notes_prefix = "json:";
 constexpr std::string_view notes_mark = "{}";
 
+/// In an array, braces take the place of line feeds: each one in such a piece starts or ends a record.
+constexpr RecordEnds all_braces = RecordEnds::all_feeds;
+
 std::string layout_notes(std::string_view lead, std::string_view text, const ArrayElements& found) {
   constexpr std::size_t longest_gap = 32;
   const std::string gap = found.starts.size() > 1
@@ -73,6 +76,20 @@ class WindowReader {
   ArrayWindow window_;
 };
 
+/// The records of a piece that the first pass found to be flat.
+ArrayElements find_flat_elements(std::string_view text) {
+  const Array<std::uint32_t> braces = find_all_brackets(text);
+  ArrayElements found{.begin = 0, .stop = text.size()};
+  // The last piece also has the array's own bracket.
+  found.starts.resize(braces.size() / 2);
+  found.ends.resize(braces.size() / 2);
+  for (std::size_t row = 0; row < found.starts.size(); ++row) {
+    found.starts[row] = braces[2 * row];
+    found.ends[row] = braces[2 * row + 1] + 1;
+  }
+  return found;
+}
+
 /// Leaves out the records that are bad, and keeps their text in the report.
 void set_bad_rows_aside(const Table& table, Records& records) {
   const LineRules rules = LineFormat::of(table).line_rules(true);
@@ -106,7 +123,8 @@ Records find_rows(const Work& work, const Table& table, const Piece& piece) {
     report.block_hashes =
         hash_blocks_ending_in(input, piece.begin, reader.text().substr(piece.begin - reader.first_byte(), length));
   }
-  ArrayElements found = reader.scan(frame_chunk_size + 4 * table.head.record_size);
+  ArrayElements found = piece.record_ends == all_braces ? find_flat_elements(reader.text().substr(0, length))
+                                                        : reader.scan(frame_chunk_size + 4 * table.head.record_size);
   if (!found.begin) {
     // If a record does start here after all, the piece before this one will tell.
     report.begin = PieceReport::unsure;
@@ -115,6 +133,7 @@ Records find_rows(const Work& work, const Table& table, const Piece& piece) {
   report.begin = reader.first_byte() + *found.begin;
   report.end = report.begin + found.stop;
   report.rows = found.starts.size();
+  if (found.are_flat) report.record_ends = all_braces;
   if (!found.problem.empty()) report.fault = {report.end, std::move(found.problem)};
   records.text = reader.text().substr(*found.begin);
   char* text = reader.bytes.data() + sizeof(ChunkHeader) + *found.begin;

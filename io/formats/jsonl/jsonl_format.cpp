@@ -100,7 +100,7 @@ class RecordPrinter final : public RowPrinter {
 
   bool print(std::size_t row, Array<char>& out) override {
     std::string_view record = records_.text(row);
-    while (is_json_space(record.back())) record.remove_suffix(1);
+    record = record.substr(0, record.rfind('}') + 1);
     if (as_lines_) {
       append_on_one_line(record, out);
       out.push_back('\n');

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "frame/json_text.h"
+#include "io/formats/jsonl/json_array.h"
 #include "io/formats/jsonl/jsonl.h"
 #include "io/formats/jsonl/nested_columns.h"
 #include "io/text/column_parser.h"
@@ -66,6 +67,20 @@ class NameFinder {
   std::vector<std::string_view> keys_;
   std::unordered_set<std::string_view> known_;
 };
+
+/// A title or a comment above an array makes its file look like JSON Lines, of which every line would be bad.
+void refuse_late_array(const InputBytes& bytes, std::uint64_t offset, std::string_view text, const Marks& marks) {
+  for (std::size_t record = 0; record < marks.records(); ++record) {
+    const std::size_t start = skip_json_space(text, marks.start_of(text, record));
+    const std::string_view rest = text.substr(start, signature_bytes);
+    if (rest.starts_with('{')) return;
+    const std::size_t inside = skip_json_space(rest, 1);
+    if (!starts_json_array(rest, 0) || !rest.substr(inside).starts_with('{')) continue;
+    const std::string lines = std::to_string(line_at(bytes, offset + start) - 1);
+    fail_at(bytes, {offset + start, cat("a JSON array starts here, below other text; remove that",
+                                        offset + start < signature_bytes ? ", or add " + option("skip", lines) : "")});
+  }
+}
 
 /// Fills the cells of each read, one read after another, and adds what the strings show to their evidence. A nested
 /// read gets its values as they are spelled. Returns false if it has left a fault in the report.
@@ -147,11 +162,7 @@ FileHead read_jsonl_head(const InputBytes& bytes, const ReadOptions& options) {
   const Marks marks = scan(text, head.dialect, false);
   if (marks.records() == 0 && !top.is_whole()) fail_at(bytes, {top.offset(), long_record_problem()});
   const std::string_view first_line = trim(text.substr(0, text.find_first_of("\r\n")));
-  const bool is_alone = top.is_whole() && marks.records() == 1;
-  if (first_line.starts_with('[') && (is_alone || !first_line.ends_with(']'))) {
-    fail(printable(bytes.input().name), " is a JSON array that does not start within its first ", signature_bytes,
-         " bytes; remove what stands above it");
-  }
+  refuse_late_array(bytes, top.offset(), text, marks);
   if (first_line == "{") {
     fail(printable(bytes.input().name), " is indented JSON, but no array; put each object on a line with: jq -c . ",
          "or, if the records are under a key, take them out as with: jq .data");
