@@ -52,8 +52,8 @@ bool is_litter(std::string_view name, bool is_folder, bool is_at_top) {
   // An underscore hides nothing here: cameras name photos _DSC0001.JPG.
   if (name.empty() || name.starts_with('.')) return true;
   if (is_folder) return is_among(litter_folders);
-  return name.starts_with("~$") || name.ends_with(":Zone.Identifier") || is_among(litter_files) ||
-         (is_at_top && is_among(litter_at_top));
+  return name.starts_with("~$") || name.ends_with(":Zone.Identifier") || name.ends_with(".cache") ||
+         is_among(litter_files) || (is_at_top && is_among(litter_at_top));
 }
 
 Written share_by_content(std::string_view path, const Written& content) {

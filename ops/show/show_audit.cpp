@@ -172,7 +172,19 @@ std::string match_text(const Json& example) {
   return text;
 }
 
+/// One content under its name in each of the first parts.
+std::string twins_text(const Json& example) {
+  constexpr std::size_t most_shown = 3;
+  const Json& paths = example["paths"];
+  std::vector<std::string> places;
+  for (std::size_t i = 0; i < std::min(paths.size(), most_shown); ++i)
+    places.push_back(printable(cat("'", cell_of(paths[i]), "' in ", cell_of(example["parts"][i]))));
+  if (paths.size() > most_shown) places.push_back("one in " + count_of(paths.size() - most_shown, "more part"));
+  return join(places, " is ");
+}
+
 std::string example_line(const Json& check, const Json& example) {
+  if (example.contains("paths") && !example.contains("similarity")) return twins_text(example);
   if (example.contains("similarity") || example.contains("shared_words")) return match_text(example);
   const Json parts = example.value("parts", Json::array());
   std::string text = example_text(example);

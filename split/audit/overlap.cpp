@@ -244,7 +244,7 @@ Overlap find_overlap(Job& job, const Parts& parts, const KeyFrame& key, const Ov
       shown["values"][key.field(i).name] = values_json(key.field(i), example.values[i])[0];
     for (const auto& [part, row_name] : example.parts) {
       shown["parts"].push_back(parts.names[part]);
-      if (row_names) shown["values"][row_names->field().name].push_back(values_json(row_names->field(), row_name)[0]);
+      if (row_names) shown["paths"].push_back(values_json(row_names->field(), row_name)[0]);
     }
   }
   return overlap;

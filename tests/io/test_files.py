@@ -267,6 +267,7 @@ def test_odd_names():
     cleave("split", "d", *HALVES, "--group", "stem", "-o", "out")
     assert files_in("out/train") | files_in("out/test") == source
     cleave("verify", "out", "d")
+    assert "\\xff" in cleave("audit", "d", "d", "--files", "--where", "bytes = 15", status=3).stdout.decode()
     assert "is not UTF-8" in error("split", "d", *HALVES, "--to", "csv", "-o", "lists")
     os.remove(f"d/{names[-1]}")
     cleave("convert", "d", "--files", "-o", "list.csv")
@@ -396,7 +397,7 @@ def test_the_audit_finds_one_content_under_two_names():
     for operands in (["data/train", "data/test"], ["data"]):
         [finding] = result("audit", *operands, "--files", status=3)["findings"]
         assert (finding["kind"], finding["count"]) == ("shared_rows", 1)
-        assert finding["examples"][0]["values"] == {"path": ["cat/2.jpg", "cat/copy.png"]}
+        assert finding["examples"][0]["paths"] == ["cat/2.jpg", "cat/copy.png"]
     findings = result("audit", "data", "--files", "--group", "stem", status=3)["findings"]
     assert [finding["kind"] for finding in findings] == ["shared_rows", "shared_groups"]
 
