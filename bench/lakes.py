@@ -45,7 +45,7 @@ def delta() -> None:
     rows = []
     for name, commits, partitions in (("whole", 1, []), ("grown", 120, ["label"])):
         table, plain = delta_tables(name, commits, partitions)
-        shape = f"{len(list(plain.rglob('*.parquet')))} files, {commits} commits"
+        shape = f"{len(list(plain.rglob('*.parquet')))} files, {commits} commit{'s' * (commits > 1)}"
         for options in ([], ["--group", "user"]):
             own, files = race(split(table, *options), split(plain, *options))
             rows.append([shape, " ".join(options) or "random", own, files, ratio(own, files)])
