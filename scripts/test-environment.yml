@@ -13,7 +13,6 @@ dependencies:
   - datasets
   - datasketch
   - deltalake
-  - duckdb-extension-httpfs
   - fastavro
   - imagehash
   - matplotlib-base
