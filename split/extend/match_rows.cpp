@@ -178,7 +178,10 @@ struct PairRows {
     const auto place_if_lost = [&, next = std::size_t{0}](const SentRow& row) mutable {
       return old.is_taken(next++) ? std::nullopt : std::optional(bits.place(row));
     };
-    work.put(lost_set, receiver, answer(old_sections, bits, [](auto /*rows*/) {}, place_if_lost), Keep::while_room);
+    Block lost(old_sections.size());
+    if (std::reduce(found.kept.begin(), found.kept.end()) < bytes_of(old_sections) / sizeof(SentRow))
+      lost = answer(old_sections, bits, [](auto /*rows*/) {}, place_if_lost);
+    work.put(lost_set, receiver, std::move(lost), Keep::while_room);
     return found;
   }
   static void reduce(Found& left, const Found& right) {
