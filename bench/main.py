@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 
 import arrays
+import avro
 import files
 import growing
 import labels
@@ -25,6 +26,7 @@ SUITES: dict[str, Callable[[], None]] = {
     "shapes": shapes.shapes,
     "formats": shapes.formats,
     "arrays": arrays.arrays,
+    "avro": avro.avro,
     "methods": methods.methods,
     "scaling": methods.scaling,
     "memory": memory.memory,

@@ -508,6 +508,29 @@ def test_a_default_of_nan_as_python_writes_it():
     assert schema_of("u.avro")["fields"] == [{**field, "default": "NaN"}]
 
 
+def test_polars_reads_what_came_from_csv():
+    pl = pytest.importorskip("polars")
+    write("t.csv", "id,ok,x,name,day,at\n1,true,0.5,ash,2024-02-29,2024-01-02 03:04:05.5\n2,,,,,\n")
+    cleave("convert", "t.csv", "-o", "t.avro")
+    assert pl.read_avro("t.avro").equals(pl.read_csv("t.csv", try_parse_dates=True))
+
+
+@pytest.mark.parametrize("block_size", [3000, 500_000])
+def test_from_a_store_to_a_store(s3, block_size):
+    path = write_avro("t.avro", PLAIN, plain_rows(30_000), sync_interval=block_size)
+    options = ["--ratios", "0.7", "--stratify", "label", "--chunk-size", 100_000]
+    cleave("split", path, *options, "-o", "out")
+    cleave("split", s3.put("in/t.avro", path.read_bytes()), *options, "-o", s3.url("out"))
+    assert s3.files_in("out") == files_in("out")
+
+
+def test_a_snapshot_keeps_the_schema():
+    path = write_avro("t.avro", {**PLAIN, "doc": "kept"}, plain_rows(9), codec="xz")
+    shell(f"load t {path}; snapshot kept")
+    shell("restore kept; save t u.avro")
+    assert (read_avro("u.avro"), schema_of("u.avro")) == (plain_rows(9), schema_of(path))
+
+
 def test_python_tables():
     pa = need_arrow()
     package = pytest.importorskip("cleave")

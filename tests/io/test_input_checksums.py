@@ -6,6 +6,7 @@ import random
 import zipfile
 
 import pytest
+from avro_files import record, write_avro
 
 from harness import FLOWERS, cleave, result, write
 
@@ -45,6 +46,16 @@ def test_it_is_the_same_however_the_file_is_read(size):
     ]:
         assert recorded("t.csv", *running) == [by_definition(data)], running
     assert recorded("-", input=data) == [by_definition(data)]
+
+
+@pytest.mark.parametrize("codec", ["null", "deflate"])
+@pytest.mark.parametrize("block_size", [5000, 700_000])
+def test_avro_is_hashed_as_its_blocks_are_read(codec, block_size):
+    rng = random.Random(block_size)
+    rows = [{"a": rng.randbytes(1000)} for _ in range(2500)]
+    data = write_avro("t.avro", record(a="bytes"), rows, codec=codec, sync_interval=block_size).read_bytes()
+    for running in [[], ["--chunk-size", 70_001], ["--hash", "a"]]:
+        assert recorded("t.avro", *running) == [by_definition(data)], running
 
 
 def test_a_packed_file_counts_as_it_is_stored():

@@ -38,8 +38,8 @@ ArrowType logical_type(const AvroType& type) {
   }
 }
 
-/// pyarrow cannot read dictionaries inside lists from a Parquet file of several row groups. The symbols are noted so that
-/// the types of two enums differ.
+/// pyarrow cannot read dictionaries inside lists from a Parquet file of several row groups. The symbols are noted so
+/// that the types of two enums differ.
 ArrowType nested_enum_type(const AvroType& type) {
   ArrowType text = plain("u");
   text.metadata["avro.symbols"] = join(type.symbols, ",");

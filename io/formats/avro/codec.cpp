@@ -5,6 +5,7 @@
 #include "io/compress/compression.h"
 #include "io/formats/avro/binary.h"
 #include "io/formats/avro/limits.h"
+#include "io/input/memory_stream.h"
 #include "io/module.h"
 
 namespace cleave::core::avro {
@@ -26,20 +27,6 @@ Compression compression_of(Codec codec) {
   if (codec == Codec::bzip2) return Compression::bzip2;
   return codec == Codec::xz ? Compression::xz : Compression::none;
 }
-
-class MemoryStream final : public Stream {
- public:
-  explicit MemoryStream(std::string_view bytes) : bytes_(bytes) {}
-
-  std::size_t read(std::span<char> into) override {
-    const std::size_t count = bytes_.copy(into.data(), into.size());
-    bytes_.remove_prefix(count);
-    return count;
-  }
-
- private:
-  std::string_view bytes_;
-};
 
 /// Bounds what a block unpacks to, and turns the errors of decompress() into Damage.
 class BlockStream final : public Stream {

@@ -84,8 +84,10 @@ struct CutBlocks {
         throw Damage{cat("a record has more than ", size_text(longest_record), ", which is the limit")};
       if (count == 0) continue;
       runs.push_back({item.number, count, size});
-      if (notes.codec != Codec::null)
-        runs.back().stored = work.spill()->store({Buffer::copy_of(view_of(held).substr(0, size))});
+      if (notes.codec != Codec::null) {
+        const std::uint64_t offset = work.spill()->append({held.data(), size});
+        runs.back().stored = Spill::Stored{{offset}, {static_cast<std::uint32_t>(size)}};
+      }
       if (table.options.enough_lines > 0 && rows > table.options.enough_lines) return runs;
       std::memmove(held.data(), held.data() + size, held.size() - size);
       held.resize(held.size() - size);

@@ -203,8 +203,8 @@ std::string schema_text(const Schema& columns, const AvroSchema* source) {
   for (const Field& column : columns) {
     const auto found = known.find(column.name);
     // A recursive value has become JSON text.
-    const bool is_kept = found != known.end() && !found->second->type->has_recursion &&
-                         column_type_of(*found->second).field() == column;
+    const bool is_kept =
+        found != known.end() && !found->second->type->has_recursion && column_type_of(*found->second).field() == column;
     kept.push_back(is_kept ? found->second : nullptr);
   }
   const AvroType unnamed;

@@ -4,6 +4,7 @@
 
 #include "base/percent_decoding.h"
 #include "base/text.h"
+#include "io/input/memory_stream.h"
 #include "io/module.h"
 
 namespace cleave::core {
@@ -43,20 +44,6 @@ class DeclaredStream final : public Stream {
   std::unique_ptr<Stream> source_;
   std::uint64_t left_;
   const std::string& name_;
-};
-
-class TextStream final : public Stream {
- public:
-  explicit TextStream(std::string_view text) : rest_(text) {}
-
-  std::size_t read(std::span<char> into) override {
-    const std::size_t count = rest_.copy(into.data(), into.size());
-    rest_.remove_prefix(count);
-    return count;
-  }
-
- private:
-  std::string_view rest_;
 };
 
 struct RelationshipReader final : XmlReader {
@@ -101,7 +88,7 @@ void Package::read(const std::string& part, XmlReader& reader) {
 }
 
 void read_xml(std::string_view document, const std::string& name, XmlReader& reader) {
-  TextStream stream(document);
+  MemoryStream stream(document);
   xml_module().read(stream, name, reader);
 }
 
