@@ -5,7 +5,7 @@
 #include "frame/widen.h"
 #include "io/table/open_table.h"
 #include "ops/audit/audit.h"
-#include "ops/table/open_table.h"
+#include "ops/table/id_columns.h"
 #include "split/image/image_hashes.h"
 #include "split/keys/tally.h"
 #include "split/part_options.h"
@@ -52,8 +52,10 @@ std::vector<PartRows> load_each(Job& job, std::span<const TableRef> tables, std:
   for (const std::size_t part : order) {
     OpenTable table = OpenTable::of(job, tables, part);
     std::ranges::move(table.paths(), std::back_inserter(paths));
+    const ReadOptions& reading = tables[part].reading;
+    if (reading.columns.empty()) table = with_paths_selected(job, std::move(table), reading.named_columns);
     FrameInfo frame = load_table(job, std::move(table), Keep::while_few, false);
-    if (tables[part].frame) frame = with_hashed_images(job, frame, tables[part].reading.image_columns);
+    if (tables[part].frame) frame = with_hashed_images(job, frame, reading.image_columns);
     rows.push_back({frame, std::vector(frame.homes.size(), static_cast<std::uint32_t>(rows.size()))});
   }
   return rows;

@@ -3,9 +3,10 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "io/table/member_columns.h"
 #include "ops/audit/audit.h"
 #include "ops/divide/split.h"
-#include "ops/table/open_table.h"
+#include "ops/table/id_columns.h"
 #include "split/image/image_hashes.h"
 #include "split/methods/split_method.h"
 
@@ -101,7 +102,10 @@ class ManifestAuditor {
     if (names.empty()) return std::nullopt;
     if (!has_rows) return Parts{.names = names, .rows = std::vector<std::uint64_t>(names.size())};
 
-    Table files = *OpenTable::of(job_, table).rows.table;
+    OpenTable open = OpenTable::of(job_, table);
+    last_column_ = open.names()[open.selected().back()];
+    if (reading_.columns.empty()) open = with_paths_selected(job_, std::move(open), reading_.named_columns);
+    Table& files = *open.rows.table;
     PartRows rows{load_files(job_, files, Keep::while_few, false), {}};
     for (const Piece& piece : files.pieces) rows.part_of_chunk.push_back(part_of_file[piece.file]);
     return parts_of({rows}, names, *entries.front());
@@ -112,7 +116,8 @@ class ManifestAuditor {
     std::vector<std::string> names;
     for (const Json* part : entries) {
       const FrameInfo& given = job_.frame(part - &result_.manifest.at("parts").front());
-      const FrameInfo frame = with_hashed_images(job_, given, reading_.image_columns);
+      const FrameInfo frame =
+          with_hashed_images(job_, with_member_columns(job_, given, reading_), reading_.image_columns);
       rows.push_back({frame, std::vector(frame.homes.size(), static_cast<std::uint32_t>(names.size()))});
       names.push_back(part->at("name"));
     }
@@ -137,7 +142,7 @@ class ManifestAuditor {
     for (const Json& part : entry.value("tags", Json::array())) names.push_back(part.at("name"));
     // Without a header, the tag is known only as the last column.
     const bool is_named = match_column(names_of(frame.schema), *split_->tag).has_value();
-    return Parts::of_tagged(job_, frame, is_named ? *split_->tag : frame.schema.back().name, names);
+    return Parts::of_tagged(job_, frame, is_named ? *split_->tag : last_column_, names);
   }
 
   /// What was asked for, and what the method promises as far as the parts have its columns.
@@ -167,6 +172,8 @@ class ManifestAuditor {
   AuditSpec asked_;
   DamagedFiles& damaged_;
   bool has_frames_;
+  /// Of the files that were loaded last, without the paths that options name.
+  std::string last_column_;
   /// The files that differ from the manifest but are read, and those that are missing or damaged.
   std::vector<std::string> altered_;
   std::set<const Json*> left_out_;

@@ -13,12 +13,29 @@ namespace {
 
 constexpr int model_version = 1;
 
+std::vector<std::string> columns_of(const Classifier& model) {
+  std::vector<std::string> columns;
+  for (const FeatureMap::Source& feature : model.features.sources) columns.push_back(feature.column);
+  return columns;
+}
+
+/// A label that is a path takes the place of the column that it leads into, which would give it away as a feature.
+OpenTable with_label(Job& job, OpenTable table, const std::string& label) {
+  if (table.rows.table) find_all_columns(job, *table.rows.table);
+  const std::size_t own_columns = table.selected().size();
+  table = with_paths_selected(job, std::move(table), {&label, 1});
+  if (table.selected().size() == own_columns) return table;
+  const std::vector<std::string> names = table.names();
+  std::erase_if(table.selected(), [&](std::uint32_t column) { return label.starts_with(names[column] + "."); });
+  return table;
+}
+
 /// A few rows must not give a column of texts another type, in which its values would be spelled otherwise.
 FrameInfo load_for(Job& job, const Classifier& model, OpenTable table) {
   for (const FeatureMap::Source& feature : model.features.sources) {
     if (feature.is_text) table = with_text_column(std::move(table), feature.column);
   }
-  return load_table(job, std::move(table), Keep::while_room);
+  return load_table(job, with_paths_selected(job, std::move(table), columns_of(model)), Keep::while_room);
 }
 
 FrameInfo load_for(Job& job, const FactorModel& /*model*/, OpenTable table) {
@@ -109,11 +126,11 @@ class LearnRequest final : public Request {
     const RowSource& rows = tables.front().rows;
     const bool sparse = rows.table ? rows.table->format->is_sparse : is_sparse(rows.frame);
     if (!sparse && !label_) fail_usage("say which column is to be predicted, with ", option("label", "COL"));
-    const FrameInfo table = load_table(job, tables.front(), Keep::while_room);
+    const std::string label = label_.value_or("label");
+    const FrameInfo table = load_table(job, with_label(job, tables.front(), label), Keep::while_room);
     Quality quality;
-    const Classifier model =
-        Classifier::learn(job, table, label_.value_or("label"), sparse, loss_, training_, test_ ? nullptr : &quality);
-    if (test_) quality = model.test(job, load_for(job, model, tables.back()));
+    const Classifier model = Classifier::learn(job, table, label, sparse, loss_, training_, test_ ? nullptr : &quality);
+    if (test_) quality = model.test(job, load_for(job, model, with_label(job, tables.back(), label)));
     result.update({{"rows", table.layout.rows()},
                    {"features", model.weights.indices.size() - 1},
                    {"classes", model.classes},
@@ -136,10 +153,12 @@ class LearnRequest final : public Request {
   Json predict(const Context& context) const {
     ResultTable out(context, output_, input_.reading.upload);
     const auto model = read_model(operands_.front());
-    const TableRef rows = input_.table(context, {operands_.begin() + 1, operands_.end()});
+    TableRef rows = input_.table(context, {operands_.begin() + 1, operands_.end()});
+    if (const auto* classifier = std::get_if<Classifier>(&model))
+      std::ranges::move(columns_of(*classifier), std::back_inserter(rows.reading.named_columns));
     Json result;
     run_on_tables(context, "predict", {&rows, 1}, [&](Job& job) {
-      const OpenTable open = OpenTable::of(job, rows);
+      const OpenTable open = with_paths_selected(job, OpenTable::of(job, rows), keep_);
       std::vector<std::string> paths = open.paths();
       paths.push_back(absolute_path(operands_.front()));
       out.open(job, std::move(paths));

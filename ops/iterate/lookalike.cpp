@@ -56,8 +56,8 @@ class LookalikeRequest final : public Request {
     run_on_tables(context, "lookalike", tables, [&](Job& job) {
       const std::vector<OpenTable> open = open_tables(job, tables);
       out.open(job, paths_of(open));
-      const KeyFrame ids =
-          Keys::of_frame(load_with_ids(job, open.front(), find_columns(open.front().names(), ids_))).find(ids_);
+      const OpenTable people = with_paths_selected(job, open.front(), ids_);
+      const KeyFrame ids = Keys::of_frame(load_with_ids(job, people, find_columns(people.names(), ids_))).find(ids_);
       std::vector<Audience> audiences;
       for (std::size_t i = 0; i < names.size(); ++i)
         audiences.push_back(read_audience(job, names[i], open[i + 1], ids.schema()));

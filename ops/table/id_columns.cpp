@@ -24,6 +24,21 @@ OpenTable as_list_of(OpenTable open, std::span<const std::string> names) {
   return open;
 }
 
+OpenTable with_paths_selected(Job& job, OpenTable table, std::span<const std::string> arguments) {
+  std::optional<Table>& files = table.rows.table;
+  if (files) find_all_columns(job, *files);
+  const std::vector<std::string> names = table.names();
+  std::vector<std::uint32_t>& selected = table.selected();
+  for (const std::string& name : split_at(join(arguments, ","), ',')) {
+    const std::optional<std::uint32_t> column = match_column(names, name);
+    if (!column || std::ranges::count(selected, *column) > 0) continue;
+    if (files ? files->origins[*column] != ColumnOrigin::path : name.find('.') == std::string::npos) continue;
+    selected.push_back(*column);
+    if (files) files->options.columns.push_back(name);  // So that the selection stays.
+  }
+  return table;
+}
+
 FrameInfo load_with_ids(Job& job, OpenTable table, const std::vector<std::uint32_t>& ids) {
   if (!table.rows.table) return load_table(job, std::move(table), Keep::while_room);
   Table& files = *table.rows.table;

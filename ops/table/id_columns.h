@@ -12,6 +12,9 @@ OpenTable with_text_column(OpenTable table, const std::string& name);
 /// If the only column has none of these names, the file is a plain list without a header, of the first.
 OpenTable as_list_of(OpenTable table, std::span<const std::string> names);
 
+/// Also selects the dotted paths among these names or lists of names, so that a frame that is loaded has them.
+OpenTable with_paths_selected(Job& job, OpenTable table, std::span<const std::string> arguments);
+
 /// Like load_table(). Where files spell one of `ids` as numbers or times other than integers, it is read as text.
 FrameInfo load_with_ids(Job& job, OpenTable table, const std::vector<std::uint32_t>& ids);
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from formats import need_arrow, read_arrow, read_rows, rows_of_parts, write_arrow, write_rows
-from harness import cleave, error, fresh_name, loaded, shared, shell, write
+from harness import cleave, error, fresh_name, loaded, result, shared, shell, write
 
 pa = need_arrow()
 JSON = pa.json_()
@@ -162,7 +162,7 @@ def test_parts_can_be_audited_verified_and_extended():
     new = [{"row": 60 + row, "meta": {"late": [], "n": 0.5, "site": 9 + row}} for row in range(20)]
     options = ["--ratios", "0.8", "--group", "meta.site", "--nested", "--to", "parquet"]
     cleave("split", write_rows("old.jsonl", old), *options, "-o", "out")
-    cleave("audit", "out")
+    assert "not checked" not in cleave("audit", "out").stderr
     cleave("verify", "out", "old.jsonl")
     done = cleave("split", write_rows("new.jsonl", new + old), "--extend", "out", "--to", "parquet", "-o", "grown")
     assert "lacks" not in done.stderr
@@ -220,6 +220,33 @@ def test_a_path_gives_the_same_parts_in_every_format(command):
         parts = rows_of_parts(out)
         assert {name: [row["row"] for row in rows] for name, rows in parts.items()} == expected
         assert all(list(row) == ["row", "messages", "meta"] for rows in parts.values() for row in rows)
+
+
+@pytest.mark.parametrize("kind", ["jsonl", "parquet"])
+def test_an_audit_follows_a_path(kind):
+    parts = [write_rows(f"{name}.{kind}", rows) for name, rows in (("train", ROWS[:60]), ("test", ROWS[60:]))]
+    leak = cleave("audit", *parts, "--group", "meta.user", status=3).stdout
+    assert b"meta.user" in leak
+    script = f"load a {parts[0]}; load b {parts[1]}; audit a b --group meta.user"
+    assert b"meta.user" in cleave("shell", "-c", script, status=3).stdout
+    cleave("split", *parts, "--ratios", 0.5, "--group", "meta.user", "-o", "out")
+    assert "not checked" not in cleave("audit", "out").stderr
+    Path(f"out/test.{kind}").write_bytes(parts[1].read_bytes())
+    assert b"meta.user" in cleave("audit", "out", status=3).stdout
+    script = f"load t {parts[0]}; split t --ratios 0.5 --group meta.user --report r.md"
+    assert "not checked" not in cleave("shell", "-c", script).stderr
+
+
+@pytest.mark.parametrize("kind", ["jsonl", "parquet"])
+def test_learning_follows_a_path(kind):
+    path = write_rows(f"t.{kind}", [{"x": row % 2, "meta": {"id": row, "y": row % 2, "z": 1}} for row in range(40)])
+    assert result("learn", "linear", path, "--label", "meta.y", "--test", path)["features"] == 1
+    cleave("learn", "linear", path, "--label", "x", "--columns", "x,meta.y", "-o", "model.json")
+    cleave("learn", "predict", "model.json", path, "--keep", "meta.id", "-o", "p.jsonl")
+    assert [(row["meta.id"], int(row["prediction"])) for row in read_rows("p.jsonl")] == [(n, n % 2) for n in range(40)]
+    write("known.csv", "meta.id\n1\n3\n5\n")
+    cleave("lookalike", path, "--id", "meta.id", "--audience", "known.csv", "-o", "scores.jsonl")
+    assert [row["meta.id"] for row in read_rows("scores.jsonl")] == list(range(40))
 
 
 def test_a_member_keeps_its_type():
