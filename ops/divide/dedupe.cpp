@@ -44,8 +44,11 @@ void DedupeRequest::declare_division(OptionSet& options, std::vector<GivenOption
       fail_usage(option("against-on"), " names the other table's columns; name this one's with ", option("on"), ", ",
                  option("similar"), " or ", option("overlap"));
     }
-    if (const TableFormat* tree = tree_format_of(input.reading); tree != nullptr && arguments().empty())
-      on_.emplace_back(tree->content_column);
+    const TableFormat* tree = tree_format_of(input.reading);
+    if (tree == nullptr) return;
+    const std::string content(tree->content_column);
+    if (arguments().empty()) on_.push_back(content);
+    if (std::ranges::count(input.reading.types, std::pair(content, Type::text)) == 0) text_.refuse_overlap_of(content);
   });
 }
 

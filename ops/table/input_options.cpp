@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "base/text.h"
+#include "frame/schema.h"
 #include "io/file_system.h"
 #include "io/filter/condition.h"
 #include "io/input/stream.h"
@@ -54,6 +55,17 @@ void declare_format_option(OptionSet& options, const FormatOption& own, ReadOpti
     reading.format_options.emplace_back(own.name, value);
   });
   if (!own.needs.empty()) options.needs({own.name}, own.needs);
+}
+
+/// Another folder's content must be read in the same form, to be compared.
+ReadOptions reading_of_other_files(const ReadOptions& reading) {
+  const TableFormat* tree = tree_format_of(reading);
+  ReadOptions other{.format = FileFormat{tree}, .types = reading.types, .upload = reading.upload, .is_lenient = true};
+  const std::string content(tree->content_column);
+  for (const std::string& list : reading.columns) {
+    if (match_column(split_at(list, ','), content)) other.columns = {content};
+  }
+  return other;
 }
 
 /// The frame that the operands name. A word that can be no file must be one.
@@ -154,9 +166,8 @@ TableRef InputOptions::table(FrameHandle frame) const {
 
 TableRef InputOptions::side_table(const Context& context, std::vector<std::string> operands) const {
   if (auto frame = named_frame(context, operands)) return {std::move(frame)};
-  if (const TableFormat* tree = tree_format_of(reading);
-      tree != nullptr && stat_file(operands.front()).kind == FileInfo::folder)
-    return {std::nullopt, std::move(operands), {.format = FileFormat{tree}, .upload = reading.upload}};
+  if (tree_format_of(reading) != nullptr && stat_file(operands.front()).kind == FileInfo::folder)
+    return {std::nullopt, std::move(operands), reading_of_other_files(reading)};
   return {std::nullopt,
           std::move(operands),
           {.nulls = reading.nulls,

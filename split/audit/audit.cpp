@@ -135,6 +135,8 @@ Json audit_parts(Job& job, const Parts& parts, const AuditSpec& spec, MatchTable
       spec.time.empty() ? std::nullopt : std::optional(time_key(job, parts.find(spec.time), spec.date_format));
   const KeyFrame per = parts.find(spec.per);
   parts.find(spec.text.columns());
+  const auto content = parts.format_column(&FormatTraits::content_column);
+  if (content && content->field().type.kind == Type::binary) spec.text.refuse_overlap_of(content->field().name);
   if (!spec.strata.empty()) add_label_mix(job, parts, spec, report);
 
   if (!parts.columns.empty()) check_rows(job, parts, spec, report);

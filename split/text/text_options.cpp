@@ -1,5 +1,8 @@
 #include "split/text/text_options.h"
 
+#include "base/text.h"
+#include "frame/schema.h"
+
 namespace cleave::core {
 
 void TextOptions::declare_similar(OptionSet& options, std::string help) {
@@ -29,6 +32,14 @@ std::vector<std::string> TextOptions::columns() const {
   for (const SimilarColumn& each : similar) all.push_back(each.column);
   for (const OverlapColumn& each : overlap) all.push_back(each.column);
   return all;
+}
+
+void TextOptions::refuse_overlap_of(const std::string& content) const {
+  for (const OverlapColumn& each : overlap) {
+    if (!match_column(split_at(each.column, ','), content)) continue;
+    fail_usage(option("overlap"), " compares words, but ", quote(content), " is binary; if the files hold text, add ",
+               option("type", content + "=text"));
+  }
 }
 
 void declare_normalize(OptionSet& options, bool& field) {

@@ -19,6 +19,9 @@ struct TextOptions {
   /// The arguments of `similar`, and then those of `overlap`.
   std::vector<std::string> columns() const;
 
+  /// Throws if `overlap` names this column, which holds the bytes of files and no text.
+  void refuse_overlap_of(const std::string& content) const;
+
   std::vector<SimilarColumn> similar{};
   std::vector<OverlapColumn> overlap{};
 };

@@ -417,6 +417,27 @@ def test_dedupe():
     assert list(files_in("listed/removed")) == ["owl/copy.jpg"]
 
 
+def test_files_of_text():
+    passage = " ".join(map(str, range(20)))
+    write("d/a.txt", f"before {passage}")
+    write("d/b.txt", "spam")
+    write("other/c.txt", f"{passage} after")
+    write("other/d.txt", "spam")
+    as_text = ["--type", "content=text"]
+    assert (
+        paths("d", "--where", "content = 'spam'") == paths("d", *as_text, "--where", "content LIKE 's%'") == ["b.txt"]
+    )
+    deduping = ["dedupe", "d", "--against", "other", "--files", "--force", "-o", "out"]
+    for words in (deduping, ["audit", "d", "other", "--files"]):
+        assert "--type content=text" in error(*words, "--overlap", "content", status=2)
+    findings = result("audit", "d", "other", "--files", "--overlap", "content", *as_text, status=3)["findings"]
+    assert [finding["kind"] for finding in findings] == ["shared_rows", "overlapping_rows"]
+    cleave(*deduping, "--overlap", "content", *as_text)
+    assert list(files_in("out/removed")) == ["a.txt"]
+    cleave(*deduping, "--columns", "path,content", "--to", "csv")
+    assert [cells[0] for cells in read_csv("out/removed.csv")] == ["path", "b.txt"]
+
+
 def test_sample_and_partition():
     source = files_in(photos())
     drawing = ["sample", "photos", "--files", "-n", 6, "--stratify", "folder"]

@@ -114,10 +114,13 @@ class PieceRows {
     return encode(values);
   }
 
-  /// A key is only compared, so a digest serves. But if the bytes go into a table, they are what it is compared with.
+  /// A key is only compared with others, so a digest serves, unless the bytes also go into a table or become text.
   bool wants_bytes(const ColumnRead& read) const {
     const bool is_selected = std::ranges::count(table_.selected, read.column) > 0 && !table_.options.columns.empty();
-    return read.shown || read.as_spelled || read.hashes_images || is_selected;
+    if (read.shown || read.as_spelled || read.hashes_images || is_selected || table_.forced_types[read.column])
+      return true;
+    // The first scan of a table with a condition is that condition's.
+    return !table_.options.where.empty() && !piece_.rows;
   }
 
   Buffer contents() const {
