@@ -8,6 +8,7 @@ import avro
 import files
 import growing
 import labels
+import lakes
 import memory
 import snapshots
 
@@ -25,6 +26,8 @@ SUITES: dict[str, Callable[[], None]] = {
     "costs": reference.costs,
     "shapes": shapes.shapes,
     "formats": shapes.formats,
+    "delta": lakes.delta,
+    "workbook": lakes.workbook,
     "arrays": arrays.arrays,
     "avro": avro.avro,
     "methods": methods.methods,
