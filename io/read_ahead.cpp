@@ -32,6 +32,8 @@ struct ReadAhead::Source {
   /// By their offsets. They do not overlap.
   std::map<std::uint64_t, Extents::iterator> extents{};
   Source* next = nullptr;
+  /// Its head is being read, so a run may well end soon.
+  bool is_at_head = false;
 };
 
 /// The bytes of one request.
@@ -71,7 +73,8 @@ class ReadAhead::Reader final : public FileReader {
   Source& source_;
 };
 
-ReadAhead::ReadAhead(unsigned threads) : threads_(threads), window_(std::clamp(16U * threads, 32U, 256U) * mebibyte) {}
+ReadAhead::ReadAhead(unsigned threads)
+    : threads_(threads), window_(std::clamp(16U * threads, 32U, 256U) * mebibyte), capacity_(window_ * 3 / 2) {}
 
 std::shared_ptr<ReadAhead> ReadAhead::of(const Work& work) {
   static const std::uint64_t key = hash_bytes("io.read_ahead");
@@ -87,15 +90,22 @@ void ReadAhead::expect_head(const Listed& file) {
   Extents evicted;
   const Lock lock(mutex_);
   Source& source = source_of(file);
+  source.is_at_head = true;
   const std::uint64_t size = file.stamp.size;
   fetch(source, 0, size <= 2 * unit ? size : unit, largest_request, false);
   fetch(source, size - std::min(size, unit / 4), size, largest_request, false);
-  evicted = evict(2 * window_);
+  evicted = evict(capacity_);
 }
 
 void ReadAhead::expect_in_order(const std::vector<Listed>& files) {
   const Lock lock(mutex_);
-  for (std::size_t i = 1; i < files.size(); ++i) source_of(files[i - 1]).next = &source_of(files[i]);
+  Source* before = nullptr;
+  for (const Listed& file : files) {
+    Source& source = source_of(file);
+    source.is_at_head = false;
+    if (before != nullptr) before->next = &source;
+    before = &source;
+  }
 }
 
 void ReadAhead::clear() {
@@ -112,7 +122,7 @@ std::size_t ReadAhead::read(Source& source, std::uint64_t offset, std::span<char
   Lock lock(mutex_);
   const Extents needed = fetch(source, offset, offset + into.size(), largest_request, false);
   fetch_ahead(source, offset, into.size());
-  Extents evicted = evict(2 * window_);
+  Extents evicted = evict(capacity_);
   lock.unlock();
   evicted.clear();  // This may wait for a request to be broken off.
   for (const auto& extent : needed) {
@@ -185,13 +195,14 @@ void ReadAhead::fetch_ahead(Source& source, std::uint64_t offset, std::uint64_t 
   const std::uint64_t share = window_ / std::max<std::uint64_t>(1, std::ranges::count_if(runs_, is_active));
   const std::uint64_t end = offset + size;
   if (length >= unit) {
-    const std::uint64_t ahead = std::min(share, (length < long_run ? 2 : 8) * length);
+    const bool is_unsure = length < (source.is_at_head ? widest_gap : long_run);
+    const std::uint64_t ahead = std::min(share, is_unsure ? length : 16 * length);
     fetch(source, end, end + ahead, std::clamp(round_up(ahead / 4), unit, largest_request), true);
   }
 
   // A look at the footer of a large file does not mean that the next file is due.
   const std::uint64_t rest = source.file.stamp.size - end;
-  if (length < long_run && source.file.stamp.size > widest_gap) return;
+  if (source.is_at_head || (length < long_run && source.file.stamp.size > widest_gap)) return;
   std::uint64_t room = share - std::min(share, rest);
   Source* next = source.next;
   for (std::size_t files = 0; next != nullptr && room > 0 && files < most_files_ahead; ++files, next = next->next) {

@@ -63,6 +63,8 @@ class ReadAhead {
   const unsigned threads_;
   /// How far all runs together are fetched ahead.
   const std::uint64_t window_;
+  /// With room for what was just read, since pieces overlap.
+  const std::uint64_t capacity_;
   Mutex mutex_;
   /// By path and version.
   std::map<std::pair<std::string, std::string>, std::shared_ptr<Source>> sources_ GUARDED_BY(mutex_);

@@ -77,7 +77,7 @@ void look_up(ListingCache& cache, const fs::path& folder, std::span<const std::s
 /// A store has no locks. There, a later run takes a folder over by writing its own `_pending.json`.
 bool was_taken_over(const fs::path& folder, const fs::path& staging) {
   FileSystem& files = file_system_of(folder.native());
-  if (!files.has_latency()) return false;
+  if (!files.has_latency() || staging.empty()) return false;
   const fs::path path = folder / pending_name;
   const FileInfo info = files.stat(path);
   std::string text(info.stamp.size, 0);
@@ -221,18 +221,26 @@ void OutputFolder::check(std::span<const std::string> files) const {
 
 std::vector<std::string> OutputFolder::publish(std::span<const std::string> files, const std::string& manifest,
                                                OldResult old_result) {
-  check(files);
+  files_.for_each(2, [&](std::size_t step) {
+    if (step == 1) return check(files);
+    if (owns_pending_ && was_taken_over(folder_, staging_))
+      fail("another run of cleave has begun to write in ", printable(target_.name));
+  });
   Leftovers leftovers;
   if (!target_.manifest.empty()) leftovers = prepare_replacement(files, manifest);
   // Otherwise a kill could leave parts of two runs side by side.
-  if (manifest_draft_ && old_result == OldResult::goes_first)
+  if (!target_.manifest.empty() && old_result == OldResult::goes_first)
     remove_old_result(target_.force ? files : files.first(0), leftovers.removed);
   // An empty folder, or one of litter alone, is no earlier result and needs no `force`.
   for (const std::string& file : files) {
     if (is_tree_name(file)) trees_.set_aside(file, staging_);
   }
   commit_files(files);
-  if (manifest_draft_) file_system_of(target_.manifest).commit(*manifest_draft_);
+  if (manifest_draft_) {
+    file_system_of(target_.manifest).commit(*manifest_draft_);
+  } else if (!target_.manifest.empty()) {
+    write_file({target_.manifest, shown(target_.manifest), Path(staging_) / manifest_name}, manifest);
+  }
   if (old_result == OldResult::goes_last) {
     std::erase(old_manifests_, target_.manifest);
     remove_old_result({}, leftovers.removed);
@@ -241,6 +249,8 @@ std::vector<std::string> OutputFolder::publish(std::span<const std::string> file
   pending_.clear();
   made_folders_.clear();
   trees_.remove_those_aside();
+  // On a store, the staging folder went with its last draft.
+  if (files_.has_latency()) staging_.clear();
   clear_up();
   return {leftovers.kept.begin(), leftovers.kept.end()};
 }
@@ -248,15 +258,17 @@ std::vector<std::string> OutputFolder::publish(std::span<const std::string> file
 /// Does all that can be written or decided while the old result is still whole.
 OutputFolder::Leftovers OutputFolder::prepare_replacement(std::span<const std::string> new_files,
                                                           const std::string& manifest) {
-  if (was_taken_over(folder_, staging_)) fail("another run of cleave has begun to write in ", printable(target_.name));
   // A draft lies on the file system of its file.
   const Path path = target_.manifest;
   const Path draft_path =
       path.parent_path() == folder_ ? Path(staging_) / manifest_name : path.parent_path() / Path(staging_).filename();
-  manifest_draft_ = {path, shown(path), draft_path, target_.sync};
-  const auto draft = file_system_of(target_.manifest).create(*manifest_draft_);
-  draft->write(manifest);
-  draft->close();
+  // A store has no disk to run full, and `_pending.json` has shown that the folder may be written.
+  if (!files_.has_latency() || path.parent_path() != folder_) {
+    manifest_draft_ = {path, shown(path), draft_path, target_.sync};
+    const auto draft = file_system_of(target_.manifest).create(*manifest_draft_);
+    draft->write(manifest);
+    draft->close();
+  }
   sync({staging_});
 
   const std::set<std::string> replaced(new_files.begin(), new_files.end());

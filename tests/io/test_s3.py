@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import CLEAVE, FLOWERS, SANITIZED, cleave, error, files_in, result, shell, write
+from harness import BIN, CLEAVE, FLOWERS, ROOT, SANITIZED, cleave, error, files_in, result, shell, write
 from stores import KEY_ID, SECRET_KEY, big_table, is_range, range_size
 
 HALVES = ["--ratios", "1:1"]
@@ -202,3 +202,11 @@ print(split("parent"), os.waitstatus_to_exitcode(os.wait()[1]))
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120)
     assert done.stdout.split() == ["True", "150", "150", "150"], done.stderr
+
+
+def test_the_commands_of_the_manual(s3, monkeypatch):
+    s3.put("events/flowers.csv", FLOWERS.read_bytes())
+    commands = (ROOT / "docs/urls.md").read_text().split("```")[1].removeprefix("sh")
+    monkeypatch.setenv("PATH", str(BIN), prepend=os.pathsep)
+    subprocess.run(["bash", "-ec", commands.replace("my-bucket", s3.name)], check=True, capture_output=True)
+    assert len(s3.keys("split/")) == 3 and Path("events.jsonl").read_text().count("\n") == 150

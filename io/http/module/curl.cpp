@@ -95,6 +95,9 @@ class Transfer final : public HttpResponse {
   }
 
   ~Transfer() override {
+    // If the body was read to its last byte, this lets libcurl see the end and keep the connection.
+    unfilled_ = {};
+    if (int running = 0; !result_ && !is_paused_ && !request_.read_body) curl_multi_perform(session_.get(), &running);
     curl_multi_remove_handle(session_.get(), easy_.get());
     easy_.reset();
     Sessions::get().give_back(std::move(session_));
@@ -104,8 +107,8 @@ class Transfer final : public HttpResponse {
 
   /// libcurl hands on no body of a redirect, so the first byte shows that the head is the final one.
   void wait_for_head() {
-    run_while([this] { return surplus_.empty(); });
-    if (surplus_.empty()) throw_if_failed();
+    run_while([this] { return !is_paused_; });
+    if (!is_paused_) throw_if_failed();
   }
 
   long status() const override { return info<long>(CURLINFO_RESPONSE_CODE); }
@@ -126,6 +129,7 @@ class Transfer final : public HttpResponse {
     handed_ += ready;
     if (handed_ == surplus_.size()) surplus_.resize(handed_ = 0);
     unfilled_ = into.subspan(ready);
+    if (!unfilled_.empty() && std::exchange(is_paused_, false)) curl_easy_pause(easy_.get(), CURLPAUSE_CONT);
     run_while([this] { return !unfilled_.empty(); });
     const std::size_t count = into.size() - std::exchange(unfilled_, {}).size();
     if (count == 0 && !into.empty()) throw_if_failed();
@@ -201,6 +205,10 @@ class Transfer final : public HttpResponse {
 
   static std::size_t receive(char* data, std::size_t /*one*/, std::size_t size, void* transfer) {
     Transfer& self = *static_cast<Transfer*>(transfer);
+    if (self.unfilled_.empty() && size > 0) {
+      self.is_paused_ = true;
+      return CURL_WRITEFUNC_PAUSE;
+    }
     const std::string_view bytes(data, size);
     const std::size_t fitting = bytes.copy(self.unfilled_.data(), self.unfilled_.size());
     self.unfilled_ = self.unfilled_.subspan(fitting);
@@ -288,6 +296,8 @@ class Transfer final : public HttpResponse {
   /// What arrived beyond it, of which `handed_` bytes have been read since.
   std::string surplus_;
   std::size_t handed_ = 0;
+  /// libcurl holds back more of the body.
+  bool is_paused_ = false;
 };
 
 std::unique_ptr<HttpResponse> start_transfer(HttpRequest request) {
