@@ -531,6 +531,12 @@ def test_a_snapshot_keeps_the_schema():
     assert (read_avro("u.avro"), schema_of("u.avro")) == (plain_rows(9), schema_of(path))
 
 
+def test_json_values_of_mixed_kinds_come_back():
+    rows = [{"row": row, "args": {"x": value}} for row, value in enumerate([12, "12", {"a": [1]}])]
+    cleave("convert", write("t.jsonl", "".join(json.dumps(row) + "\n" for row in rows)), "--nested", "-o", "t.avro")
+    assert as_json("t.avro") == rows
+
+
 def test_python_tables():
     pa = need_arrow()
     package = pytest.importorskip("cleave")

@@ -21,6 +21,7 @@ ArrowType with_name(ArrowType type, std::string name) {
 ArrowType logical_type(const AvroType& type) {
   const char unit = std::string_view("smun")[type.logical == Logical::decimal ? 0 : type.scale / 3];
   switch (type.logical) {
+    case Logical::json: return never_null(json_text_type(""));
     case Logical::date: return plain("tdD");
     case Logical::time: return plain(cat("tt", unit));
     case Logical::timestamp: return plain(cat("ts", unit, ":UTC"));

@@ -84,6 +84,8 @@ void set_logical_type(object definition, AvroType& type) {
     if (time.name == name && time.kind == type.kind)
       std::tie(type.logical, type.scale) = std::tie(time.logical, time.scale);
   }
+  if (type.kind == Kind::string && member<std::string_view>(definition, "sqlType") == "JSON")
+    type.logical = Logical::json;
   const bool is_fixed = type.kind == Kind::fixed;
   if (name == "uuid" && (type.kind == Kind::string || (is_fixed && type.width == 16))) type.logical = Logical::uuid;
   if (name == "duration" && is_fixed && type.width == 12) type.logical = Logical::duration;

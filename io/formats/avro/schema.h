@@ -2,6 +2,7 @@
 
 // An Avro schema, parsed from its JSON.
 
+#include <cstdint>
 #include <deque>
 #include <optional>
 #include <string>
@@ -31,8 +32,8 @@ enum class Kind : std::uint8_t {
 inline constexpr std::string_view primitive_names[] = {"null",  "boolean", "int",   "long",
                                                        "float", "double",  "bytes", "string"};
 
-/// Unknown and invalid logical types are `none`, as the specification asks.
-enum class Logical : std::uint8_t { none, decimal, uuid, date, time, timestamp, local_timestamp, duration };
+/// Unknown and invalid logical types are `none`, as the specification asks. `json` is BigQuery's `sqlType`.
+enum class Logical : std::uint8_t { none, decimal, uuid, date, time, timestamp, local_timestamp, duration, json };
 
 struct AvroType;
 

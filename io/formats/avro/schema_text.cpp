@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "frame/arrow/members.h"
 #include "io/formats/avro/arrow_types.h"
 
 namespace cleave::core::avro {
@@ -160,7 +161,7 @@ class Printer {
       case Type::decimal:
         if (own.scale < 0) fail("Avro has no decimals of negative scale, which ", quote(name), " holds; cast it first");
         return decimal(std::max(std::stoi(type.format.substr(2)), own.scale), own.scale);
-      case Type::text: return R"("string")";
+      case Type::text: return is_json_text(type) ? R"({"type":"string","sqlType":"JSON"})" : R"("string")";
       case Type::binary:
         return type.shape.kind == ArrowShape::fixed ? derive_fixed(type.shape.width, name, outer, "") : R"("bytes")";
       case Type::uuid: return logical("string", "uuid");
