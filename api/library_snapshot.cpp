@@ -1,5 +1,7 @@
 // The public C++ calls for snapshots.
 
+#include <nlohmann/json.hpp>
+
 #include "api/access.h"
 #include "api/commands.h"
 #include "api/spelled_errors.h"

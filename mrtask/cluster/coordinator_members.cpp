@@ -200,7 +200,7 @@ void Coordinator::on_lost(NodeId node, Parting parting, const std::string& reaso
 void Coordinator::remove_member(NodeId node, Parting parting, const std::string& reason) {
   const auto member = std::ranges::find(members_, node, &Member::id);
   CLEAVE_ASSERT(member != members_.begin());
-  const Member lost = *member;
+  const Member lost = std::move(*member);
   members_.erase(member);
   if (parting < Parting::dead) absent_members_[node] = {lost, ticks_of_calling};
   if (parting == Parting::reset) awaited_[node] = {lost, ticks_of_patience};

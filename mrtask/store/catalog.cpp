@@ -134,7 +134,8 @@ void Catalog::cache(FrameId id, Message statistics) {
 
 Catalog::Pin Catalog::pin(FrameId id) const {
   const auto frame = frames_.find(id);
-  if (frame == frames_.end()) fail("the frame no longer exists");
+  if (frame == frames_.end())
+    fail("the frame no longer exists: it was lost with a node, or this client was away for too long");
   if (!frame->second.info) fail(frame->second.loss);
   return frame->second.info;
 }

@@ -81,6 +81,7 @@ class Story {
     const std::string error = error_of([this] { work(); });
     world_.say("client", error.empty() ? "done" : error);
     CAPTURE(error);
+    CHECK((error.empty() || names_its_cause(error)));
     if (must_succeed()) CHECK((error.empty() || error.ends_with("which it may have made or not")));
     CHECK(world_.eventually(120s, [this] { return struck_.empty() && timed_incidents_ == 0; }));
     is_calm_ = true;
@@ -201,6 +202,15 @@ class Story {
     return deaths == 1 && has_spares && count("worker given up") + count("coordinator given up") == 0;
   }
 
+  /// Frames without names wait only so long for their client.
+  bool may_have_expired() const { return !has_names_ && incidents_.size() > 1 && count("client paused") > 0; }
+
+  bool names_its_cause(const std::string& error) const {
+    const auto mentions = [&](std::string_view text) { return error.find(text) != std::string::npos; };
+    return mentions("127.0.0.1:") || mentions("is out of reach") ||
+           ((may_have_expired() || !keeps_all_chunks()) && mentions("no longer exists"));
+  }
+
   bool must_succeed() const {
     // Waits add up to the timeout when they follow each other.
     if (incidents_.size() > 1)
@@ -234,15 +244,13 @@ class Story {
   }
 
   void check_frames() {
-    // Frames without names wait only so long for their client.
-    const bool has_expired = !has_names_ && incidents_.size() > 1 && count("client paused") > 0;
     for (std::size_t i = 0; i < frames_.size(); ++i) {
       const std::string error = error_of([&] {
         const Frame frame = has_names_ ? world_.cluster().frame(frames_[i].name()) : frames_[i];
         const RowNumbers rows = fetch_rows(frame);
         CHECK(rows == right_rows()[i]);
       });
-      if (keeps_all_chunks() && !has_expired) CHECK(error == "");
+      if (keeps_all_chunks() && !may_have_expired()) CHECK(error == "");
     }
   }
 
