@@ -31,6 +31,7 @@ class PngDecoder {
     png_read_info(png_, info_);
     const std::size_t height = png_get_image_height(png_, info_);
     Thumbnail thumbnail(png_get_image_width(png_, info_), height);
+    if (decode_as_photo(thumbnail)) return thumbnail.levels(orientation());
     choose_pixels();
     const int passes = png_set_interlace_handling(png_);
     png_read_update_info(png_, info_);
@@ -45,6 +46,8 @@ class PngDecoder {
         if (pass == passes) add_row(&pixels[y * stride], thumbnail);
       }
     }
+    // EXIF data may follow the pixels.
+    if (rest_.find("eXIf") != std::string_view::npos) png_read_end(png_, info_);
     return thumbnail.levels(orientation());
   }
 
@@ -57,6 +60,17 @@ class PngDecoder {
     std::string_view& rest = static_cast<PngDecoder*>(png_get_io_ptr(png))->rest_;
     if (count > rest.size()) fail("is cut off");
     rest.remove_prefix(rest.copy(reinterpret_cast<char*>(into), count));
+  }
+
+  bool decode_as_photo(Thumbnail& thumbnail) const {
+    const std::size_t channels = png_get_channels(png_, info_);
+    if (channels < 3 || png_get_bit_depth(png_, info_) != 8 || png_get_valid(png_, info_, PNG_INFO_tRNS) != 0 ||
+        png_get_interlace_type(png_, info_) != PNG_INTERLACE_NONE)
+      return false;
+    // The library has stopped after the length and the name of the first IDAT chunk.
+    const std::string_view chunks(rest_.data() - 8, rest_.size() + 8);
+    return decode_png_photo(chunks, png_get_image_width(png_, info_), png_get_image_height(png_, info_), channels,
+                            thumbnail);
   }
 
   /// Plain grey of 8 bits, or else RGBA of 8 or 16.
@@ -81,9 +95,7 @@ class PngDecoder {
     }
   }
 
-  /// EXIF data may follow the pixels.
-  int orientation() {
-    if (rest_.find("eXIf") != std::string_view::npos) png_read_end(png_, info_);
+  int orientation() const {
     png_uint_32 size = 0;
     png_bytep exif = nullptr;
     if (png_get_eXIf_1(png_, info_, &size, &exif) == 0) return 1;

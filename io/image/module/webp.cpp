@@ -32,18 +32,24 @@ Thumbnail::Levels decode_webp(std::string_view bytes) {
     fail_with(state == WEBP_DEMUX_PARSE_ERROR ? VP8_STATUS_BITSTREAM_ERROR : VP8_STATUS_NOT_ENOUGH_DATA);
   Thumbnail thumbnail(frame.width, frame.height);
 
-  const std::size_t stride = std::size_t{4} * frame.width;
-  Array<std::uint8_t> pixels(stride * frame.height);
   WebPDecoderConfig config{};
   WebPInitDecoderConfig(&config);
-  config.options.no_fancy_upsampling = 1;
-  config.output.colorspace = MODE_RGBA;
-  config.output.is_external_memory = 1;
-  config.output.u.RGBA = {pixels.data(), static_cast<int>(stride), pixels.size()};
-  const VP8StatusCode status = WebPDecode(frame.fragment.bytes, frame.fragment.size, &config);
+  VP8StatusCode status = WebPGetFeatures(frame.fragment.bytes, frame.fragment.size, &config.input);
   if (status != VP8_STATUS_OK) fail_with(status);
-  if (config.output.width != frame.width || config.output.height != frame.height) fail_with(VP8_STATUS_BITSTREAM_ERROR);
-  for (std::size_t row = 0; row < pixels.size(); row += stride) thumbnail.add_rgba(&pixels[row]);
+  if (config.input.width != frame.width || config.input.height != frame.height) fail_with(VP8_STATUS_BITSTREAM_ERROR);
+  // A lossy image stores its brightness as a plane of its own, and the edges of its blocks need no smoothing.
+  constexpr int lossy = 1;
+  const bool is_plane = config.input.format == lossy && frame.has_alpha == 0 && config.input.has_alpha == 0;
+  config.output.colorspace = is_plane ? MODE_YUV : MODE_RGBA;
+  config.options.bypass_filtering = 1;
+  config.options.no_fancy_upsampling = 1;
+  const std::unique_ptr<WebPDecBuffer, void (*)(WebPDecBuffer*)> pixels(&config.output, &WebPFreeDecBuffer);
+  status = WebPDecode(frame.fragment.bytes, frame.fragment.size, &config);
+  if (status != VP8_STATUS_OK) fail_with(status);
+  for (std::ptrdiff_t y = 0; y < frame.height; ++y) {
+    is_plane ? thumbnail.add_grey(pixels->u.YUVA.y + y * pixels->u.YUVA.y_stride)
+             : thumbnail.add_rgba(pixels->u.RGBA.rgba + y * pixels->u.RGBA.stride);
+  }
   return thumbnail.levels(orientation_of(file.get()));
 }
 
