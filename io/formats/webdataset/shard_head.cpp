@@ -202,6 +202,7 @@ class ShardWalker {
   }
 
   void add_member(const TarMember& member, const MemberName& name) {
+    ++members_;
     Columns::Column& column = columns_.find(column_of_extension(name.extension));
     if (columns_.size() >= most_columns)
       fail(shard(), " has more extensions than the limit of ", count_of(most_columns, "column"));
@@ -228,10 +229,11 @@ class ShardWalker {
       fail(shard(), " has no sample: no name is KEY.EXTENSION, as ", quote(strays_.first), " is not; unpack it first");
   }
 
-  std::uint64_t count_repeated_keys() {
-    if (do_keys_ascend_) return 0;
+  /// Whole samples may share a key. But if some also lack members, files were probably packed in no order.
+  bool seems_scattered() {
+    if (do_keys_ascend_ || members_ == samples_ * columns_.size()) return false;
     radix_sort(key_hashes_, std::identity());
-    return key_hashes_.end() - std::unique(key_hashes_.begin(), key_hashes_.end());
+    return std::ranges::adjacent_find(key_hashes_) != key_hashes_.end();
   }
 
   void add_remarks(bool has_joined_archives) {
@@ -245,7 +247,7 @@ class ShardWalker {
       warn(cat("the names of ", outside_.text("sample"),
                " lead out of their folder; cleave unpacks nothing, but parts keep those names"));
     }
-    if (count_repeated_keys() > 0) {
+    if (seems_scattered()) {
       warn(cat(
           "a key comes again after other keys, and starts another row; if those members belong together, pack them ",
           "in the order of their names, or add ", option("group", key_column)));
@@ -263,6 +265,7 @@ class ShardWalker {
 
   std::string key_;
   std::uint64_t samples_ = 0;
+  std::uint64_t members_ = 0;
   std::uint64_t sample_begin_ = 0;
   std::uint64_t group_begin_ = 0;
   std::uint64_t group_rows_ = 0;

@@ -16,7 +16,10 @@ class PieceBytes {
  public:
   PieceBytes(const Work& work, const Table& table, const Piece& piece)
       : input_(work, table.files[piece.file].input), piece_(piece) {
-    input_.append(piece.begin, piece.end - piece.begin, bytes_);
+    // With room for the offsets of its records, so that it becomes a chunk without being moved.
+    const std::size_t size = piece.end - piece.begin;
+    bytes_.reserve(size + size / 64 + tar_block);
+    input_.append(piece.begin, size, bytes_);
   }
 
   std::string_view view() const { return view_of(bytes_).substr(sizeof(ChunkHeader)); }
@@ -53,7 +56,8 @@ class PieceBytes {
 class Cells {
  public:
   Cells(const PieceBytes& bytes, const Table& table, std::span<const std::uint32_t> columns) : bytes_(bytes) {
-    for (const std::uint32_t column : columns) by_name_[table.names()[column]];
+    // A column may have taken the spelling of the option that named it, as a tag does.
+    for (const std::uint32_t column : columns) by_name_[lower(table.names()[column])];
     const bool wants_members = by_name_.size() > by_name_.count(std::string(key_column));
     rows_ = bytes.for_each_member([&](const TarMember& member, const MemberName& name, bool starts_sample) {
       if (starts_sample) {
@@ -71,7 +75,7 @@ class Cells {
 
   /// The texts point into the piece's bytes, or into this object.
   Array<std::string_view> of(const std::string& column, std::span<const std::uint32_t> rows, bool must_be_utf8) const {
-    const Array<std::string_view>& members = by_name_.at(column);
+    const Array<std::string_view>& members = by_name_.at(lower(column));
     const bool is_key = column == key_column;
     Array<std::string_view> cells;
     for (const std::uint32_t row : rows) {
@@ -145,7 +149,7 @@ Buffer rewritten_records(const Work& work, const Table& table, const Piece& piec
   std::vector<ColumnRead> added;
   for (const std::uint32_t column : table.selected) {
     if (table.origins[column] == ColumnOrigin::file) {
-      kept.insert(table.names()[column]);
+      kept.insert(lower(table.names()[column]));
     } else {
       added.push_back({.column = column, .as_spelled = true});
     }

@@ -21,7 +21,8 @@ std::size_t key_place(const Schema& schema) {
   for (const std::string_view name : {std::string_view("__key__"), key_column}) {
     if (const auto place = match_column(names, name)) return *place;
   }
-  fail("a sample of a WebDataset takes its name from the column ", quote(key_column), ", which the table lacks");
+  fail("a sample of a WebDataset takes its name from the column ", quote(key_column),
+       ", which is not among those to be written");
 }
 
 /// The rows as records, with a member for each cell that is not null.
