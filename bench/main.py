@@ -9,6 +9,7 @@ import files
 import growing
 import labels
 import lakes
+import media
 import memory
 import snapshots
 
@@ -41,6 +42,8 @@ SUITES: dict[str, Callable[[], None]] = {
     "text": text.text,
     "files": files.small_files,
     "many-files": files.many_files,
+    "shards": media.tar_shards,
+    "images": media.similar_images,
     "cluster": cluster.cluster,
     "snapshots": snapshots.snapshots,
     "graphs": iterate.graphs,
