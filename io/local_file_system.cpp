@@ -12,6 +12,7 @@
 #include "base/assert.h"
 #include "base/text.h"
 #include "io/file_system.h"
+#include "io/local_links.h"
 
 namespace cleave::core {
 namespace {
@@ -177,6 +178,12 @@ class LocalFileSystem final : public FileSystem {
 };
 
 }  // namespace
+
+std::string target_of_link(const std::string& path) {
+  std::error_code error;
+  const fs::path target = fs::read_symlink(path, error);
+  return error ? "" : fs::path(path).parent_path() / target;
+}
 
 FileSystem& local_file_system() {
   static auto& local = *new LocalFileSystem;

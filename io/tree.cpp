@@ -102,6 +102,14 @@ Written measure_contents(const std::string& tree, const std::function<void()>& b
   return all;
 }
 
+std::string file_newer_than(const std::string& tree, const FileStamp& manifest) {
+  std::string newer;
+  visit_tree(tree, [&](const std::string& path, const FileInfo& info) {
+    if (info.stamp.modified > manifest.modified && (newer.empty() || path < newer)) newer = path;
+  });
+  return newer;
+}
+
 void remove_tree(const std::string& tree, const std::string& heir) {
   remove_below(file_system_of(tree), tree, heir, true);
 }

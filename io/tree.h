@@ -9,6 +9,10 @@ namespace cleave::core {
 
 inline bool is_tree_name(std::string_view name) { return name.ends_with('/'); }
 
+/// Where a row has several files, this column lists the paths of all but the first.
+inline constexpr std::string_view partners_column = "partners";
+inline constexpr std::string_view partners_separator = "|";
+
 /// Whether a file or a folder is hidden, or is what systems and programs leave behind. It is no row, and is in no tree.
 bool is_litter(std::string_view name, bool is_folder, bool is_at_top);
 
@@ -25,6 +29,10 @@ void visit_tree(const std::string& folder, const std::function<void(const std::s
 /// A tree is unchanged if either of these gives its checksum. `between_blocks` may throw to stop the reading.
 Written measure_stamps(const std::string& tree);
 Written measure_contents(const std::string& tree, const std::function<void()>& between_blocks = [] {});
+
+/// One checksum cannot tell which file differs, but one that is newer than the manifest is the likely one. Gives its
+/// relative path, or nothing.
+std::string file_newer_than(const std::string& tree, const FileStamp& manifest);
 
 /// Removes a tree but for its litter, which cleave did not write. That moves to the folder `heir`, if one is named.
 void remove_tree(const std::string& tree, const std::string& heir = {});

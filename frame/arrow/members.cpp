@@ -54,7 +54,8 @@ const char* value_in_map(const ArrowType& entry, const char* at, std::string_vie
 const char* find_member(const ArrowType& parent, std::span<const MemberPath::Step> steps, const char* at) {
   const ArrowType* type = &parent;
   for (const MemberPath::Step& step : steps) {
-    if (at == nullptr || *at++ == 0) return nullptr;
+    if (at == nullptr || *at == 0) return nullptr;
+    ++at;
     const std::vector<ArrowType>& children = type->value_type().children;
     if (step.key) at = value_in_map(children[0], at, *step.key);
     for (std::uint32_t member = 0; member < step.member; ++member) at = skip_opaque(children[member], at);

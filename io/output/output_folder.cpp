@@ -89,7 +89,8 @@ bool was_taken_over(const fs::path& folder, const fs::path& staging) {
 
 Destination OutputTarget::destination(const std::string& relative, const std::string& staging,
                                       std::size_t number) const {
-  return {fs::path(folder) / relative, fs::path(name) / relative, cat(staging, "/", number), sync};
+  return {fs::path(folder) / relative, fs::path(name) / relative,
+          cat(staging, "/", number, is_tree_name(relative) ? staged_tree_ending : ""), sync};
 }
 
 OutputFolder::OutputFolder(OutputTarget target)
@@ -351,9 +352,9 @@ void OutputFolder::clear_staging(const std::string& staging) const {
   const std::vector<FolderEntry> entries = files_.list(staging, shown(staging));
   files_.for_each(entries.size(), [&](std::size_t i) {
     const std::string& name = entries[i].name;
-    if (!parse_count(name) && name != manifest_name && name != pending_name) return;
-    const bool is_tree = files_.is_local() && entries[i].info.kind == FileInfo::folder && !entries[i].info.is_link;
-    is_tree ? remove_tree(cat(staging, "/", name)) : files_.discard(cat(staging, "/", name));
+    if (parse_count(name) || name == manifest_name || name == pending_name) files_.discard(cat(staging, "/", name));
+    const bool is_folder = files_.is_local() && entries[i].info.kind == FileInfo::folder && !entries[i].info.is_link;
+    if (is_folder && name.ends_with(staged_tree_ending)) remove_tree(cat(staging, "/", name));
   });
   files_.remove(staging);
 }

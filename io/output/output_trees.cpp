@@ -9,9 +9,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// In the staging folder, the drafts have the numbers below this.
-constexpr std::uint64_t first_number_aside = 1'000'000'000;
-
 bool lies_in(const std::string& path, const std::string& folder) {
   return cat(path, "/").starts_with((fs::path(folder) / "").native());
 }
@@ -41,8 +38,14 @@ std::string OutputTrees::shown(const std::string& file) const {
 }
 
 const std::vector<std::string>& OutputTrees::real_inputs() const {
-  for (std::size_t i = real_inputs_.size(); i < target_.inputs.size(); ++i)
-    real_inputs_.push_back(file_system_of(target_.inputs[i]).real_path(target_.inputs[i]));
+  if (!real_inputs_.empty()) return real_inputs_;
+  for (const std::string& input : target_.inputs) {
+    FileSystem& files = file_system_of(input);
+    real_inputs_.push_back(files.real_path(input));
+    // A link is needed too, and not only what it leads to.
+    if (files.is_local() && files.stat(input).is_link)
+      real_inputs_.push_back(files.real_path(fs::path(input).parent_path()) / fs::path(input).filename());
+  }
   return real_inputs_;
 }
 
@@ -60,7 +63,7 @@ void OutputTrees::refuse_inputs_in(const std::string& tree) const {
   const std::string real = local_file_system().real_path(path_of(tree));
   for (const std::string& input : real_inputs()) {
     if (!real.empty() && lies_in(input, real))
-      fail(shown(tree), " holds an input, which is never overwritten; write somewhere else");
+      fail(shown(tree), " holds an input or what an input links to, which is never overwritten; write somewhere else");
   }
 }
 
@@ -91,17 +94,13 @@ void OutputTrees::check(const std::string& tree, const std::function<bool(const 
   if (!holds_only_old_parts(target_.folder, tree, is_old_part)) fail_in_the_way(tree);
 }
 
-/// One checksum cannot tell which file differs, but one that is newer than the manifest is the likely one.
 void OutputTrees::fail_in_the_way(const std::string& tree) const {
   const FileInfo manifest = target_.manifest.empty() ? FileInfo{} : stat_file(target_.manifest);
   if (manifest.kind != FileInfo::file)
     fail(shown(tree),
          " is in the way: it holds files, and no manifest shows that cleave wrote them; remove it, or write somewhere "
          "else");
-  std::string newer;
-  visit_tree(path_of(tree), [&](const std::string& path, const FileInfo& info) {
-    if (info.stamp.modified >= manifest.stamp.modified && (newer.empty() || path < newer)) newer = path;
-  });
+  const std::string newer = file_newer_than(path_of(tree), manifest.stamp);
   fail(shown(tree), " is in the way: it is not as cleave wrote it",
        newer.empty() ? "" : cat(" (see ", shown(tree + newer), ")"), ", so ", flag("force"),
        " leaves it; remove it, or write somewhere else");
@@ -109,7 +108,7 @@ void OutputTrees::fail_in_the_way(const std::string& tree) const {
 
 bool OutputTrees::set_aside(const std::string& tree, const std::string& staging) {
   if (local_file_system().stat(path_of(tree)).kind != FileInfo::folder) return false;
-  aside_.push_back({.path = cat(staging, "/", first_number_aside + aside_.size()),
+  aside_.push_back({.path = cat(staging, "/old-", aside_.size(), staged_tree_ending),
                     .name = fs::path(target_.name) / tree,
                     .draft = path_of(tree)});
   local_file_system().commit(aside_.back());

@@ -9,6 +9,9 @@ namespace cleave::core {
 
 struct OutputTarget;
 
+/// Ends the name of each tree in a staging folder, so that no other folder there is taken for one.
+inline constexpr std::string_view staged_tree_ending = ".tree";
+
 /// What an OutputFolder does about parts that are trees. A tree is replaced whole or not at all, since a file that
 /// stayed behind in it could now belong to another part. Names are relative to the folder, and end in a slash.
 class OutputTrees {

@@ -1,5 +1,7 @@
 #include "io/table/member_columns.h"
 
+#include <numeric>
+
 #include "base/text.h"
 #include "frame/arrow/members.h"
 #include "frame/chunk.h"

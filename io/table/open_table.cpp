@@ -167,7 +167,7 @@ Table open_table(Job& job, const std::vector<std::string>& arguments, const Read
 }
 
 void find_all_columns(Job& job, Table& table) {
-  if (!table.options.columns.empty()) return;
+  if (!table.options.columns.empty() || table.has_all_names) return;
   learn_all_names(job, table);
   choose_columns(table);
 }

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "io/table/member_columns.h"
+#include "io/tree.h"
 #include "ops/audit/audit.h"
 #include "ops/divide/split.h"
 #include "ops/table/id_columns.h"
@@ -68,10 +69,19 @@ class ManifestAuditor {
         job_.observer().note(cat("the rows of ", printable(path), " were not checked: ", damaged_.problems[path]));
       is_there && !is_damaged ? altered_.push_back(path) : static_cast<void>(left_out_.insert(file));
       (is_there ? altered_files : missing_files).push_back({{"file", file->at("file")}});
+      if (is_there && is_tree_name(path)) altered_files.back()["problem"] = change_in_tree(file->at("file"), path);
     }
     out_.files = files.size();
     out_.add_file_finding("altered_files", std::move(altered_files));
     out_.add_file_finding("missing_files", std::move(missing_files));
+  }
+
+  std::string change_in_tree(const std::string& name, const std::string& path) const {
+    const FileInfo manifest = stat_file(RecordedResult::manifest_of(result_.folder));
+    const bool is_here = manifest.kind == FileInfo::file && stat_file(path).kind == FileInfo::folder;
+    const std::string newer = is_here ? file_newer_than(absolute_path(path), manifest.stamp) : "";
+    return newer.empty() ? name + " has gained, lost or changed a file"
+                         : cat(name, newer, " is newer than the manifest");
   }
 
   void audit_split(const std::string& name, const std::vector<const Json*>& entries) {

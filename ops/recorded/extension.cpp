@@ -2,8 +2,10 @@
 
 #include "base/text.h"
 #include "frame/arrow/arrow_type.h"
+#include "io/tree.h"
 #include "ops/recorded/written_parts.h"
 #include "split/audit/parts.h"
+#include "split/extend/match_files.h"
 #include "split/extend/place_rows.h"
 #include "split/methods/groups.h"
 #include "split/methods/holdout.h"
@@ -168,6 +170,13 @@ class Extender {
     std::vector<std::string> lacked;
     // A file that was edited, or has got another label, is still the same row.
     const auto naming = name_column().empty() ? std::nullopt : match_column(parts.table.names(), name_column());
+    const auto partners = match_column(table_.keys.names, partners_column);
+    const auto old_partners = match_column(parts.table.names(), partners_column);
+    if (naming && partners && old_partners && table_.rows.table->options.format_option("together") != nullptr) {
+      rows.columns = {find_column(table_.keys.names, name_column()), *partners};
+      old_rows.columns = {*naming, *old_partners};
+      return match_files(job_, rows, old_rows, old_places, places_);
+    }
     for (const std::uint32_t column : naming ? std::vector{*naming} : parts.columns) {
       const std::string& name = parts.table.names()[column];
       const auto own = match_column(table_.keys.names, name);
@@ -205,7 +214,7 @@ class Extender {
                                                  : "check " + option("id");
     if (kept == 0)
       fail("no row of ", old_.name(), " is in the table, which must hold the old rows as well as the new; ", advice);
-    if (kept == split.old_rows) return;
+    if (kept >= split.old_rows) return;
     const std::string gone = cat("the table lacks ", count_of(split.old_rows - kept, "row"), " of ", old_.name());
     if (asked_.id.empty() && kept < table_.keys.frame.layout.rows()) {
       job_.observer().warn(cat(gone, name_column().empty() ? ", and an edited" : ", and a renamed",

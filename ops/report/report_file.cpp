@@ -40,6 +40,17 @@ void add_listed_files(const fs::path& folder, const Json& entry, std::vector<std
   }
 }
 
+void warn_if_among_files(Observer& observer, const std::string& report, const TableRef& table) {
+  if (tree_format_of(table.reading) == nullptr) return;
+  const auto real = [](const std::string& path) { return file_system_of(path).real_path(path) + "/"; };
+  const std::string folder = real(fs::path(absolute_path(report)).parent_path());
+  for (const std::string& path : table.paths) {
+    if (stat_file(path).kind != FileInfo::folder || !folder.starts_with(real(absolute_path(path)))) continue;
+    return observer.warn(
+        cat(printable(report), " lies among the files of ", printable(path), ", and will be a row next time"));
+  }
+}
+
 /// Keeps what a command says, and passes it on.
 class MessageRecorder final : public Observer {
  public:
@@ -147,6 +158,7 @@ Report ReportFile::around(const Context& context, std::string_view command, std:
   if (!is_wanted()) return work(context);
   std::vector<std::string> kept = inputs(context, tables);
   check(kept);
+  for (const TableRef& table : tables) warn_if_among_files(context.observer, path_, table);
 
   MessageRecorder recorder(context.observer);
   Report report = work({context.node, recorder, context.has_frames});

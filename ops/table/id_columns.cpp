@@ -34,7 +34,6 @@ OpenTable with_paths_selected(Job& job, OpenTable table, std::span<const std::st
     if (!column || std::ranges::count(selected, *column) > 0) continue;
     if (files ? files->origins[*column] != ColumnOrigin::path : name.find('.') == std::string::npos) continue;
     selected.push_back(*column);
-    if (files) files->options.columns.push_back(name);  // So that the selection stays.
   }
   return table;
 }

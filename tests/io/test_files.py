@@ -6,6 +6,7 @@ import random
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -159,6 +160,15 @@ LAYOUTS = {
     "voc": [["JPEGImages/a.jpg", "SegmentationClass/a.png", "Annotations/a.xml"]],
     "prefixed": [["train_images/a.png", "train_masks/a.png"]],
     "unknown sisters": [["speech/a.wav", "said/a.lab"]],
+    "nnU-Net": [["imagesTr/c1.nii.gz", "labelsTr/c1.nii.gz"]],
+    "sidecars": [["1.jpg", "1.jpg.json"], ["2.v1.jpg"], ["2.v2.jpg"]],
+    "classes with gaps": [
+        ["images/cat/1.jpg", "labels/cat/1.txt"],
+        ["images/cat/2.jpg"],
+        ["images/dog/3.jpg"],
+        ["labels/dog/2.txt"],
+    ],
+    "classes with a stray": [["cat/1.jpg"], ["dog/1.pdf"], ["dog/2.jpg"]],
     "classes": [["cat/1.jpg"], ["dog/1.png"]],
     "classes with labels": [["cat/1.jpg", "cat/1.txt"], ["dog/1.jpg", "dog/1.txt"]],
     "classes in sisters": [["images/cat/1.png", "masks/cat/1.png"], ["images/dog/1.png", "masks/dog/1.png"]],
@@ -321,8 +331,9 @@ def test_force_replaces_only_what_cleave_wrote():
     original = edited.read_bytes()
     for changed, content in [(edited, original.upper()), (Path("out/train/mine.jpg"), b"")]:
         write(changed, content)
+        os.utime(changed, (time.time() + 1,) * 2)
         assert f"not as cleave wrote it (see {changed})" in error(*again, "--force")
-        assert result("audit", "out", status=3)["findings"][0]["kind"] == "altered_files"
+        assert f"{changed.relative_to('out')} is newer" in cleave("audit", "out", status=3).stdout.decode()
         write(edited, original)
     done = cleave("split", "photos", *HALVES, "--to", "csv", "-o", "out", "--force")
     assert "kept out/train/" in done.stderr and Path("out/train/mine.jpg").exists() and not Path("out/test").exists()
@@ -338,6 +349,20 @@ def test_what_is_in_the_way():
     os.makedirs("empty/train")
     cleave("split", "photos", *HALVES, "-o", "empty")
     assert "holds an input" in error("split", "empty/train/cat", *HALVES, "--names", "a,b", "-o", "empty", "--force")
+
+
+@pytest.mark.parametrize("old", [[], ["--link", "symbolic"]])
+@pytest.mark.parametrize("new", [[], ["--link", "symbolic"], ["--names", "a,b"], ["--to", "csv"]])
+def test_force_spares_what_the_input_links_to(old, new):
+    cleave("split", photos(), *HALVES, *old, "-o", "out")
+    before = files_in("out")
+    cleave("split", "out/train", *HALVES, "--link", "symbolic", "-o", "links")
+    cleave("split", "links/train", *HALVES, "--link", "symbolic", "-o", "twice")
+    os.mkdir("folders")
+    os.symlink("../out/train/cat", "folders/cat")
+    for source in ["links/train", "twice/train", "twice/train/*/*", "folders", "out/train/*/*"]:
+        assert "holds an input" in error("split", source, *HALVES, *new, "-o", "out", "--force")
+    assert files_in("out") == before
 
 
 def test_a_manifest_cannot_steer_a_removal():
@@ -476,6 +501,33 @@ def test_an_extension_moves_no_file(words):
         assert len(old) == 20 and set(old) < set(files)
     cleave("verify", "new", "photos")
     assert result("split", "photos", "--extend", "new", "-o", "new", "--force")["extended"]["kept"] == 80
+
+
+@pytest.mark.parametrize("to", [[], ["--to", "csv"]])
+def test_an_extension_moves_no_file_whose_partner_comes_or_goes(to):
+    make("d", *(f"masks/{i}.png" for i in range(20)), *(f"images/{i}.jpg" for i in range(10)))
+    cleave("split", "d", *HALVES, "--together", "stem", *to, "-o", "old")
+    make("d", *(f"images/{i}.jpg" for i in range(10, 24)))
+    os.remove("d/images/0.jpg")
+    assert result("split", "d", "--extend", "old", "-o", "new")["extended"] == {"kept": 20, "added": 4, "dropped": 0}
+    for name, files in parts_of("new").items():
+        old = [cells[0] for cells in read_csv(f"old/{name}.csv")[1:]] if to else files_in(f"old/{name}")
+        assert len(files) > 10 and {Path(path).stem for path in old} <= {Path(path).stem for path in files}
+    cleave("verify", "new", "d", "--extend", "old")
+
+
+def test_an_extension_cannot_pair_files_of_two_parts():
+    make("d", "cat/1.jpg", "cat/1.txt", "dog/1.jpg", "dog/1.txt")
+    cleave("split", "d", *HALVES, "--together", "stem", "-o", "old")
+    os.remove("d/cat/1.txt")
+    os.remove("d/dog/1.jpg")
+    assert "another old part" in error("split", "d", "--extend", "old", "-o", "new")
+
+
+def test_what_lies_among_the_files_and_is_no_sample_is_warned_of():
+    write(photos() / "metadata.csv", "file_name,label\n")
+    told = cleave("split", "photos", *HALVES, "-o", "out", "-q", "--report", "photos/cat/r.html").stderr
+    assert "warning: photos/metadata.csv is a row" in told and "warning: photos/cat/r.html lies among" in told
 
 
 def test_in_the_shell_and_on_a_cluster():

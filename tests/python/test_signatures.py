@@ -13,7 +13,18 @@ import harness
 
 cleave = pytest.importorskip("cleave")
 
-WRITING_FILES = {"output", "to", "sync", "rows_per_file", "per_file", "manifest", "upload", "download", "chunk_size"}
+WRITING_FILES = {
+    "output",
+    "to",
+    "link",
+    "sync",
+    "rows_per_file",
+    "per_file",
+    "manifest",
+    "upload",
+    "download",
+    "chunk_size",
+}
 # The reading options that a table or a frame takes too.
 SELECTING = {"columns", "where", "date_format"}
 # For each call: its command, whether it takes tables and not files, and the other options that it has no use for.

@@ -140,6 +140,7 @@ struct ListedRoots {
   std::vector<ListedRoot> roots;
   Remarks remarks;
   std::string share_path;
+  std::vector<std::string> linked_paths;
 };
 
 struct ListFiles {
@@ -166,6 +167,7 @@ struct ListFiles {
       Walk walk(work, root);
       for (const std::string& path : paths) walk.add(path);
       Array<ListedFile> files = walk.finish(listed.remarks);
+      std::ranges::move(walk.linked_paths(), std::back_inserter(listed.linked_paths));
       if (joined) listed.share_path = leave_out_table(number, files);
       if (!joined) tell_of_table(root, files, listed.remarks);
       Written listing;
@@ -206,8 +208,9 @@ struct ListFiles {
       if (file.folder().empty() && tables.count < 4 && FileFormat::of_path(file.path)) tables.add(file.path);
     }
     if (tables.count == 0 || tables.count >= std::min<std::size_t>(4, files.size())) return;
-    remarks.notes.push_back(cat(printable(root.name + tables.example), " is a row like any other file; ",
-                                option("join"), " would add its columns, and give each part its share"));
+    remarks.warnings.push_back(cat(printable(root.name + tables.example),
+                                   " is a row like any other file, and goes whole to one part; ", option("join"),
+                                   " would add its columns, and give each part its share"));
   }
 };
 
@@ -222,7 +225,7 @@ void add_columns(Table& table, const std::optional<JoinedTable>& joined) {
   add_typed_column(table, {"content", {Type::binary}}, ColumnOrigin::costly);
   if (table.options.format_option("together") != nullptr) {
     add_typed_column(table, {"files", {Type::integer}});
-    add_typed_column(table, {"partners", {Type::text}});
+    add_typed_column(table, {std::string(partners_column), {Type::text}});
   }
   CLEAVE_ASSERT(table.names().size() == count_own_columns(table.options));
 
@@ -318,6 +321,7 @@ Table open_file_tree(Job& job, const Listing& listing, const ReadOptions& option
   for (std::size_t i = 0; i < selected.size(); ++i)
     table.files.push_back(file_for(notes.roots[i], std::move(listed.roots[i]), table, reader));
   table.leading_label = table.files.front().input.label;
+  table.sources = std::move(listed.linked_paths);
   for (const Input& input : listing.inputs) table.sources.push_back(input.path);
 
   if (joined) {

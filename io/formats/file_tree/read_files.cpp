@@ -4,6 +4,7 @@
 #include "io/formats/file_tree/file_tree.h"
 #include "io/text/column_parser.h"
 #include "io/text/records_builder.h"
+#include "io/tree.h"
 
 namespace cleave::core {
 namespace {
@@ -97,7 +98,7 @@ class PieceRows {
         if (shown && !is_utf8(file.path)) fail_encoding(file.path);
       }
       for (std::size_t i = 1; i < row.files.size() && column == FileColumn::partners; ++i)
-        texts.bytes.append(cat(i > 1 ? "|" : "", row.files[i].path));
+        texts.bytes.append(cat(i > 1 ? partners_separator : "", row.files[i].path));
       texts.end_record(column == FileColumn::partners ? "" : text_of(row.files.front(), column));
     });
     const Buffer plain = std::move(texts).finish();

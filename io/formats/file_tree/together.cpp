@@ -16,7 +16,7 @@ constexpr std::string_view annotation_words =
     " segmentationobject trimap depth xml txt text caption transcript ";
 
 constexpr std::pair<std::string_view, std::string_view> media[] = {
-    {"image", " jpg jpeg jfif png webp bmp gif tif tiff heic avif ppm pgm dcm "},
+    {"image", " jpg jpeg jfif png webp bmp gif tif tiff heic avif ppm pgm dcm nii svg "},
     {"video", " mp4 avi mov mkv webm "},
     {"sound", " wav flac mp3 ogg opus m4a aiff "}};
 
@@ -24,9 +24,23 @@ bool is_among(std::string_view word, std::string_view words) {
   return words.find(cat(" ", word, " ")) != std::string_view::npos;
 }
 
+/// An index into `media`, or its size for any other extension.
+std::size_t medium_of(std::string_view extension) {
+  const std::string plain = lower(extension);
+  return std::ranges::find_if(media, [&](const auto& each) { return is_among(plain, each.second); }) - media;
+}
+
+/// The stem of 1.jpg.json and of 1.nii.gz is 1.
+std::string_view stem_of_sample(const ListedFile& file) {
+  const ListedFile inner{file.stem()};
+  const std::string_view extension = inner.extension();
+  const bool may_be_medium = !extension.empty() && extension.size() <= 4 && extension.front() > '9';
+  return may_be_medium && medium_of(extension) < std::size(media) ? inner.stem() : inner.path;
+}
+
 /// What the name of a folder tells.
 struct Place {
-  explicit Place(std::string_view folder) {
+  explicit Place(std::string_view folder) : rest(folder.empty() ? "/" : "") {
     for (const std::string& step : split_at(folder, '/')) {
       for (std::size_t begin = 0, end = 0; begin < step.size(); begin = end + 1) {
         end = std::min(step.find_first_of("_- .", begin), step.size());
@@ -36,13 +50,19 @@ struct Place {
   }
 
   void add_word(const std::string& word) {
+    if (add_known_word(word)) return;
+    // As in imagesTr and labelsTr.
+    const std::size_t capital = word.find_first_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ", 1);
+    const bool has_known_start = capital != std::string::npos && add_known_word(word.substr(0, capital));
+    rest += word.substr(has_known_start ? capital : 0) + "/";
+  }
+
+  bool add_known_word(const std::string& word) {
     std::string singular = lower(word);
     if (singular.ends_with('s') && !singular.ends_with("ss")) singular.pop_back();
-    if (is_among(singular, annotation_words)) {
-      annotation += singular;
-    } else if (!is_among(singular, sample_words)) {
-      rest += word + "/";
-    }
+    if (!is_among(singular, annotation_words)) return is_among(singular, sample_words);
+    annotation += singular;
+    return true;
   }
 
   /// Without the words that name a kind of file. It is the same for sister folders.
@@ -65,8 +85,29 @@ struct Member {
   auto rank() const { return std::tuple(!place->annotation.empty(), medium, file.path); }
 };
 
+/// The kinds of file in some sister folders.
+struct Census {
+  /// A few strays do not count.
+  bool is_usual(const std::string& kind) const {
+    const auto found = files_of_kind.find(kind);
+    return found != files_of_kind.end() && 10 * found->second >= files;
+  }
+
+  std::map<std::string, std::uint64_t> files_of_kind{};
+  std::uint64_t files = 0;
+};
+
 class Pairing {
  public:
+  explicit Pairing(std::span<const ListedFile> all) {
+    for (const ListedFile& file : all) {
+      const Member member = member_of(file);
+      Census& census = censuses_[member.place->rest];
+      ++census.files_of_kind[member.kind()];
+      ++census.files;
+    }
+  }
+
   /// Takes the files of one stem, and appends their rows.
   void add(std::span<const ListedFile> files, FileRows& rows) {
     members_.clear();
@@ -94,18 +135,23 @@ class Pairing {
 
  private:
   Member member_of(const ListedFile& file) {
-    const std::string extension = lower(file.extension());
-    const auto* medium =
-        std::ranges::find_if(media, [&](const auto& each) { return is_among(extension, each.second); });
-    return {file, &places_.try_emplace(file.folder(), file.folder()).first->second,
-            static_cast<std::size_t>(medium - media)};
+    const bool is_packed = file.extension() == "gz";
+    const std::size_t medium = medium_of(is_packed ? ListedFile{file.stem()}.extension() : file.extension());
+    return {file, &places_.try_emplace(file.folder(), file.folder()).first->second, medium};
   }
 
-  /// Whether folders that are no sisters hold files of one kind, as cat/1.jpg and dog/1.png are.
+  /// Whether a member's kind is at home in the place of another that is no sister. cat/1.jpg and dog/1.txt are then two
+  /// samples, since dog/ has images of its own.
   bool repeats_among_places() const {
     std::map<std::string, std::string_view> place_of_kind;
+    for (const Member& member : members_) {
+      if (place_of_kind.try_emplace(member.kind(), member.place->rest).first->second != member.place->rest) return true;
+    }
     return std::ranges::any_of(members_, [&](const Member& member) {
-      return place_of_kind.try_emplace(member.kind(), member.place->rest).first->second != member.place->rest;
+      const Census& census = censuses_.at(member.place->rest);
+      return std::ranges::any_of(place_of_kind, [&](const auto& other) {
+        return other.second != member.place->rest && census.is_usual(other.first);
+      });
     });
   }
 
@@ -119,6 +165,8 @@ class Pairing {
   }
 
   std::map<std::string_view, Place> places_;
+  /// By Place::rest.
+  std::map<std::string_view, Census> censuses_;
   std::vector<Member> members_;
   Cases alone_;
   Cases across_folders_;
@@ -146,12 +194,12 @@ FileRows row_for_each_file(Array<ListedFile> files) {
 }
 
 FileRows row_for_each_stem(Array<ListedFile> files, Remarks& remarks) {
-  std::ranges::sort(files, {}, &ListedFile::stem);
+  std::ranges::sort(files, {}, stem_of_sample);
   FileRows rows{{}, {1, 0}};
   rows.files.reserve(files.size());
-  Pairing pairing;
+  Pairing pairing(files);
   for (std::size_t begin = 0, end = 0; begin < files.size(); begin = end) {
-    while (end < files.size() && files[end].stem() == files[begin].stem()) ++end;
+    while (end < files.size() && stem_of_sample(files[end]) == stem_of_sample(files[begin])) ++end;
     pairing.add({&files[begin], end - begin}, rows);
   }
   pairing.tell(remarks);

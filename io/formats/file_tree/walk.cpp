@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "io/local_links.h"
 #include "io/output/output_folder.h"
 #include "io/tree.h"
 
@@ -36,6 +37,7 @@ void Walk::take(const std::string& folder, const FolderEntry& entry) {
   } else if (!earlier_parts_.empty() && earlier_parts_.contains(folder + entry.name)) {
     parts_.add(shown());
   } else if (info.kind == FileInfo::file) {
+    if (info.is_link) follow_link(cat(root_.path, folder, entry.name));
     found_.push_back({keep(folder, entry.name), info.stamp.size, info.stamp.modified, keep({}, info.stamp.version)});
   } else if (info.kind == FileInfo::folder && info.is_link) {
     linked_folders_.emplace(cat(folder, entry.name, "/"), info.identity);
@@ -48,6 +50,20 @@ void Walk::take(const std::string& folder, const FolderEntry& entry) {
   } else {
     fail("cannot read ", printable(shown()), ": ", std::make_error_code(info.why_missing).message());
   }
+}
+
+/// A link may lead to another, and breaks if that one is removed.
+void Walk::follow_link(const std::string& path) {
+  constexpr int most_steps = 40;
+  std::string target = target_of_link(path);
+  for (int step = 0; step < most_steps && !target.empty(); ++step, target = target_of_link(target))
+    linked_.try_emplace(target.substr(0, target.rfind('/')), target);
+}
+
+std::vector<std::string> Walk::linked_paths() const {
+  std::vector<std::string> paths;
+  for (const auto& [folder, path] : linked_) paths.push_back(path);
+  return paths;
 }
 
 void Walk::enter(const std::string& folder) {
@@ -93,6 +109,7 @@ Array<ListedFile> Walk::finish(Remarks& remarks) {
     const auto [folder, identity] = is_linked ? *linked_folders_.begin() : folders_.back();
     is_linked ? static_cast<void>(linked_folders_.erase(linked_folders_.begin())) : folders_.pop_back();
     if (!files_.is_local() || (!above.contains(identity) && entered_.insert(identity).second)) {
+      if (is_linked) linked_[root_.path + folder] = root_.path + folder;
       enter(folder);
     } else if (is_linked) {
       loops_.add(root_.name + folder.substr(0, folder.size() - 1));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <set>
 
 #include "io/formats/file_tree/file_row.h"
@@ -24,8 +25,11 @@ class Walk {
   void add(const std::string& path);
   /// The files in the order of their paths' bytes. Those paths last as long as the walk.
   Array<ListedFile> finish(Remarks& remarks);
+  /// What links lead to or through, and output must not replace: each such folder, and one file of any other folder.
+  std::vector<std::string> linked_paths() const;
 
  private:
+  void follow_link(const std::string& path);
   void take(const std::string& folder, const FolderEntry& entry);
   void enter(const std::string& folder);
   void find_results_in(const std::string& folder);
@@ -42,6 +46,8 @@ class Walk {
   std::set<std::string> entered_;
   /// The parts of cleave's results that lie among the files.
   std::set<std::string> earlier_parts_;
+  /// By their folders.
+  std::map<std::string, std::string> linked_;
   Cases litter_;
   Cases parts_;
   Cases loops_;

@@ -90,7 +90,8 @@ struct Grower {
 
   /// Returns false if the place has settled on text.
   bool note(JsonPlace& place, std::uint32_t seen) const {
-    if (!settles_on_text(place.seen |= seen)) return true;
+    place.seen |= seen;
+    if (!settles_on_text(place.seen)) return true;
     places -= count_places_in(place);
     place.children.clear();
     place.child_by_name.clear();
