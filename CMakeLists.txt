@@ -2,7 +2,8 @@ cmake_minimum_required(VERSION 3.25)
 project(cleave VERSION 0.1.0 DESCRIPTION "Exact, fast, reproducible dataset splits" LANGUAGES C CXX)
 
 option(CLEAVE_TESTS "Build the tests, examples and benchmarks" ON)
-option(CLEAVE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(CLEAVE_SANITIZE OFF CACHE STRING "ON for AddressSanitizer and UndefinedBehaviorSanitizer, or thread")
+option(CLEAVE_BATCHES "Compile the files of a folder together, which halves a first build" ON)
 option(CLEAVE_STRICT "Treat warnings as errors" OFF)
 
 if(SKBUILD)
@@ -21,8 +22,10 @@ list(FILTER sources EXCLUDE REGEX /module/)
 file(GLOB_RECURSE cold_sources CONFIGURE_DEPENDS
      api/*.cpp base/options.cpp ops/*.cpp
      io/table/join_files.cpp io/input/list_inputs.cpp io/table/open_table.cpp io/output/output.cpp io/output/output_folder.cpp
+     io/formats/arrow/metadata/*.cpp io/s3/client.cpp io/s3/drafts.cpp io/s3/s3_file_system.cpp io/s3/settings.cpp
      iterate/graph/checkpoint.cpp iterate/graph/supersteps.cpp iterate/parameters/run_workers.cpp
-     mrtask/store/catalog.cpp mrtask/cluster/coordinator.cpp mrtask/store/statistics.cpp mrtask/store/placement.cpp
+     mrtask/store/catalog.cpp mrtask/store/statistics.cpp mrtask/store/placement.cpp
+     mrtask/cluster/coordinator*.cpp mrtask/cluster/membership.cpp mrtask/cluster/*state*.cpp
      split/audit/audit.cpp split/audit/checksums.cpp split/audit/parts.cpp split/audit/time_ranges.cpp
      split/manifest.cpp split/part_*.cpp split/plan_split.cpp split/split_spec.cpp split/methods/registry.cpp
      split/methods/rows.cpp split/methods/time.cpp split/partition/partition.cpp split/partition/by_count.cpp)
@@ -52,6 +55,8 @@ target_include_directories(cleave PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
 target_link_libraries(cleave PUBLIC cereal::cereal PRIVATE $<BUILD_INTERFACE:cleave_internal> ${cleave_dependencies})
 target_link_options(cleave PRIVATE -Wl,-Bsymbolic-functions -Wl,--no-undefined)
 target_precompile_headers(cleave PRIVATE cmake/precompiled.h)
+compile_in_batches(cleave)
+compile_in_batches(cleave_cold)
 
 # Libraries that are slow to load stand behind modules in lib/cleave, which are loaded on first use.
 function(add_module name folder)
@@ -61,8 +66,9 @@ function(add_module name folder)
                         LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/cleave)
   set_property(TARGET ${name}_module APPEND PROPERTY INSTALL_RPATH $ORIGIN/..)
   target_compile_options(${name}_module PRIVATE -O1)
+  compile_in_batches(${name}_module)
   target_link_libraries(${name}_module PRIVATE cleave cleave_internal ${ARGN})
-  add_dependencies(programs ${name}_module)
+  add_dependencies(command ${name}_module)
   install(TARGETS ${name}_module DESTINATION ${CMAKE_INSTALL_LIBDIR}/cleave)
 endfunction()
 
@@ -84,7 +90,7 @@ if(Parquet_FOUND)
 else()
   message(STATUS "Apache Arrow was not found, so this build has no Parquet and Arrow formats")
 endif()
-if(nanobind_FOUND AND NOT CLEAVE_SANITIZE)
+if(Python_FOUND AND Parquet_FOUND AND NOT CLEAVE_SANITIZE)
   add_subdirectory(python)
 endif()
 include(cmake/install.cmake)

@@ -29,7 +29,6 @@ dependencies:
   - libpng
   - libutf8proc
   - libwebp-base
-  - nanobind
   - nlohmann_json
   - openssl
   - python 3.12.*

@@ -2,6 +2,7 @@
 
 // The state's layout may change with the library's version, so all who touch it take it from one header.
 #define XXH_INLINE_ALL
+#include <isa-l/crc.h>
 #include <xxhash.h>
 
 #include <random>
@@ -15,6 +16,10 @@ std::uint64_t hash_bytes(std::string_view bytes) { return XXH3_64bits(bytes.data
 std::array<std::uint64_t, 2> wide_hash_bytes(std::string_view bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
   return {hash.low64, hash.high64};
+}
+
+std::uint32_t crc32_of(std::string_view bytes, std::uint32_t before) {
+  return crc32_gzip_refl(before, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
 }
 
 std::string hex_text(std::uint64_t number) {

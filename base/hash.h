@@ -12,6 +12,8 @@ namespace cleave::core {
 std::uint64_t hash_bytes(std::string_view bytes);
 /// XXH3, 128 bits.
 std::array<std::uint64_t, 2> wide_hash_bytes(std::string_view bytes);
+/// The CRC-32 of gzip and Parquet. `before` is that of the bytes before these.
+std::uint32_t crc32_of(std::string_view bytes, std::uint32_t before = 0);
 /// Sixteen hex digits.
 std::string hex_text(std::uint64_t number);
 /// From the system's entropy: for names that must differ between runs, never for splits.

@@ -1,18 +1,23 @@
 #include "base/heap.h"
 
+#include <fcntl.h>
 #include <malloc.h>
 #include <sched.h>
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstring>
 #include <map>
 #include <new>
 #include <set>
 #include <span>
 #include <utility>
+
 #include "base/assert.h"
+#include "base/file.h"
 #include "base/mutex.h"
+#include "base/text.h"
 
 namespace cleave::core {
 namespace {
@@ -64,14 +69,19 @@ class Pool {
     release({start, size});
   }
 
-  void trim(std::size_t page) {
+  std::size_t used() {
+    const Lock lock(mutex_);
+    return used_;
+  }
+
+  void trim(std::size_t page, int advice) {
     const Lock lock(mutex_);
     if (peak_ - used_ < worth_trimming) return;
     peak_ = used_;
     for (auto& [core, remainder] : remainders_) release(std::exchange(remainder, {}));
     for (const auto& [start, size] : by_start_) {
       char* first = next_page(start, page);
-      if (start + size > first) madvise(first, (start + size - first) / page * page, MADV_DONTNEED);
+      if (start + size > first) madvise(first, (start + size - first) / page * page, advice);
     }
     malloc_trim(0);
   }
@@ -144,11 +154,62 @@ Pool& pool() {
   return *shared;
 }
 
+char* map_file(const std::string& folder, std::size_t size) {
+  const File file = File::temporary(folder);
+  // A full disk must be an error now, and not a signal when a page is first written.
+  errno = posix_fallocate(file.descriptor(), 0, static_cast<off_t>(size));
+  if (errno != 0)
+    fail_on_file("write", cat("a temporary file in ", printable(folder), " (see ", option("temp-dir"), ")"));
+  void* mapped = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), 0);
+  if (mapped == MAP_FAILED) throw std::bad_alloc();
+  return static_cast<char*>(mapped);
+}
+
+/// The allocations that are mappings of their own.
+class Mappings {
+ public:
+  void overflow_to(const std::string& folder, std::uint64_t limit) {
+    const Lock lock(mutex_);
+    folder_ = folder;
+    limit_ = limit;
+  }
+
+  char* take(std::size_t size) {
+    const std::size_t pooled = pool().used();
+    const Lock lock(mutex_);
+    if (pooled + anonymous_ + size > limit_) return *of_files_.insert(map_file(folder_, size)).first;
+    char* start = map_huge_pages(size);
+    anonymous_ += size;
+    return start;
+  }
+
+  void give_back(char* start, std::size_t size) {
+    Lock lock(mutex_);
+    if (of_files_.erase(start) == 0) anonymous_ -= size;
+    lock.unlock();
+    munmap(start, size);
+  }
+
+ private:
+  Mutex mutex_;
+  std::string folder_ GUARDED_BY(mutex_);
+  std::uint64_t limit_ GUARDED_BY(mutex_) = UINT64_MAX;
+  std::size_t anonymous_ GUARDED_BY(mutex_) = 0;
+  std::set<char*> of_files_ GUARDED_BY(mutex_);
+};
+
+Mappings& mappings() {
+  static auto* const shared = new Mappings;
+  return *shared;
+}
+
 }  // namespace
+
+void heap_overflow_to(const std::string& folder, std::uint64_t limit) { mappings().overflow_to(folder, limit); }
 
 void* heap_allocate(std::size_t bytes) {
   if (bytes < heap_pooled_from) return ::operator new(bytes);
-  if (bytes >= own_mapping_from) return map_huge_pages(round_up(bytes, huge_page));
+  if (bytes >= own_mapping_from) return mappings().take(round_up(bytes, huge_page));
   return pool().take(round_up(bytes, granule));
 }
 
@@ -160,14 +221,14 @@ void heap_free(void* data, std::size_t bytes) noexcept {
   if (bytes < heap_pooled_from) {
     ::operator delete(data);
   } else if (bytes >= own_mapping_from) {
-    munmap(data, round_up(bytes, huge_page));
+    mappings().give_back(static_cast<char*>(data), round_up(bytes, huge_page));
   } else {
     pool().give_back(static_cast<char*>(data), round_up(bytes, granule));
   }
 }
 
-void heap_trim() noexcept { pool().trim(huge_page); }
+void heap_trim() noexcept { pool().trim(huge_page, MADV_FREE); }
 
-void heap_trim_holes() noexcept { pool().trim(huge_page / 32); }
+void heap_trim_holes() noexcept { pool().trim(huge_page / 32, MADV_DONTNEED); }
 
 }  // namespace cleave::core

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 
 namespace cleave::core {
 
@@ -14,15 +15,21 @@ inline constexpr std::size_t heap_pooled_from = SIZE_MAX;  // The sanitizer chec
 inline constexpr std::size_t heap_pooled_from = 8192;  // For less, threads would queue for the pool's lock.
 #endif
 
-/// Aligned to 16 bytes, and to 128 if it is pooled. Throws std::bad_alloc.
+/// From now on, a very large allocation that takes the process past `limit` is mapped from a file in `folder`, so that
+/// the system can page it out. This is for the tables of searches, which cannot be cut into blocks that spill.
+void heap_overflow_to(const std::string& folder, std::uint64_t limit);
+
+/// Aligned to 16 bytes, and to 128 if it is pooled. Throws std::bad_alloc, or an Error if that folder fails.
 void* heap_allocate(std::size_t bytes);
 /// Zeroes what heap_allocate() has just returned. A large allocation is zero already, and takes no memory until it is
 /// used.
 void heap_zero(void* data, std::size_t bytes) noexcept;
 void heap_free(void* data, std::size_t bytes) noexcept;
-/// Gives free pages back to the system, if enough have gathered to be worth it.
+/// Offers free pages to the system, if enough have gathered to be worth it. It takes them once it is short of memory,
+/// and until then the next job need not fault them in again.
 void heap_trim() noexcept;
-/// Likewise, but also frees parts of huge pages. Call it when the free extents are too small for what comes next.
+/// Gives them back at once, and parts of huge pages too. Call it when the free extents are too small for what comes
+/// next.
 void heap_trim_holes() noexcept;
 
 }  // namespace cleave::core

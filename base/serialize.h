@@ -11,17 +11,8 @@
 
 namespace cleave::core {
 
-inline void save(Writer& out, const Buffer& buffer) {
-  out(static_cast<std::uint32_t>(out.message().attachments.size()));
-  out.message().attachments.push_back(buffer);
-}
-
-inline void load(Reader& in, Buffer& buffer) {
-  std::uint32_t index = 0;
-  in(index);
-  Reader::require(index < in.message().attachments.size());
-  buffer = in.message().attachments[index];
-}
+void save(Writer& out, const Buffer& buffer);
+void load(Reader& in, Buffer& buffer);
 
 /// Converts to the type of any member, in unevaluated code.
 struct AnyMember {

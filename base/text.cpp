@@ -59,6 +59,18 @@ std::string spelled_option(std::string_view marked, Spelling spelling) {
 
 }  // namespace
 
+std::string join_pieces(std::initializer_list<TextPiece> pieces) {
+  std::string out;
+  for (const auto& [kind, text, number] : pieces) {
+    out += text;
+    if (kind == TextPiece::Kind::signed_number) out += std::to_string(static_cast<std::int64_t>(number));
+    if (kind == TextPiece::Kind::unsigned_number) out += std::to_string(number);
+  }
+  return out;
+}
+
+void fail_with(Failure failure, std::initializer_list<TextPiece> pieces) { throw Error(failure, join_pieces(pieces)); }
+
 std::string option(std::string_view name, std::string_view value) {
   return cat(option_start, name, value.empty() ? "" : "=", value, option_end);
 }

@@ -2,6 +2,7 @@
 
 // Wording for messages, and the small parsers that options share.
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -12,28 +13,44 @@
 
 namespace cleave::core {
 
-template <class... Pieces>
-std::string cat(const Pieces&... pieces) {
-  std::string out;
-  const auto append = [&out]<class T>(const T& piece) {
-    if constexpr (std::is_integral_v<T> && !std::is_same_v<T, char>) {
-      out += std::to_string(piece);
+/// A text, a character, a path or an integer. It only refers to the first three. Messages are joined out of line, since
+/// there are thousands, and inlining each would dominate the build.
+struct TextPiece {
+  template <class T>
+  TextPiece(const T& piece) {
+    if constexpr (std::is_same_v<T, char>) {
+      text = {&piece, 1};
+    } else if constexpr (std::is_integral_v<T>) {
+      kind = std::is_signed_v<T> ? Kind::signed_number : Kind::unsigned_number;
+      number = static_cast<std::uint64_t>(+piece);
+    } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
+      text = piece;
     } else {
-      out += piece;
+      text = piece.native();
     }
-  };
-  (append(pieces), ...);
-  return out;
+  }
+
+  enum class Kind : std::uint8_t { text, signed_number, unsigned_number };
+  Kind kind = Kind::text;
+  std::string_view text;
+  std::uint64_t number = 0;
+};
+std::string join_pieces(std::initializer_list<TextPiece> pieces);
+[[noreturn, gnu::cold]] void fail_with(Failure failure, std::initializer_list<TextPiece> pieces);
+
+template <class... Pieces>
+[[gnu::always_inline]] inline std::string cat(const Pieces&... pieces) {
+  return join_pieces({pieces...});
 }
 
 template <class... Pieces>
-[[noreturn]] void fail(const Pieces&... pieces) {
-  throw Error(Failure::failed, cat(pieces...));
+[[noreturn, gnu::always_inline]] inline void fail(const Pieces&... pieces) {
+  fail_with(Failure::failed, {pieces...});
 }
 
 template <class... Pieces>
-[[noreturn]] void fail_usage(const Pieces&... pieces) {
-  throw Error(Failure::usage, cat(pieces...));
+[[noreturn, gnu::always_inline]] inline void fail_usage(const Pieces&... pieces) {
+  fail_with(Failure::usage, {pieces...});
 }
 
 /// An option inside a message, perhaps with a value, and an option that takes none. Only the name is marked here, by

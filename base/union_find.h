@@ -8,6 +8,8 @@ namespace cleave::core {
 class UnionFind {
  public:
   explicit UnionFind(std::size_t size) : parents_(first_numbers(size)) {}
+  /// Given the least member of each number's set.
+  explicit UnionFind(Array<std::uint32_t> firsts) : parents_(std::move(firsts)) {}
 
   std::uint32_t find(std::uint32_t member) {
     while (parents_[member] != member) member = parents_[member] = parents_[parents_[member]];

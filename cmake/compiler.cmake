@@ -16,15 +16,18 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # Fused multiply-adds would round differently from one CPU to the next.
 add_compile_options(-ffp-contract=off -fno-semantic-interposition -Wall -Wextra -Wshadow)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # GCC 12 gives the last two falsely inside std::string.
-  add_compile_options(-fvect-cost-model=dynamic -Wno-restrict -Wno-stringop-overread)
+  # The compiler collects its own garbage less often, which shortens a build.
+  add_compile_options(-fvect-cost-model=dynamic -pipe --param=ggc-min-heapsize=786432)
+  # GCC 12 gives the first two falsely inside std::string, and takes the files of a batch for headers.
+  add_compile_options(-Wno-restrict -Wno-stringop-overread $<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
 endif()
 if(CLEAVE_STRICT)
   add_compile_options(-Werror)
 endif()
 if(CLEAVE_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=address,undefined)
+  string(REGEX REPLACE "^ON$" "address,undefined" sanitizers ${CLEAVE_SANITIZE})
+  add_compile_options(-fsanitize=${sanitizers} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${sanitizers})
 endif()
 
 # For the project's own code, which sees the headers that are not installed.
@@ -39,3 +42,21 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # AVX-512, AVX2, SSE4 and the baseline. The targets between them would only cost build time.
   target_compile_definitions(cleave_internal INTERFACE "HWY_DISABLED_TARGETS=((HWY_AVX3-1)|HWY_SSSE3)")
 endif()
+
+# Compiles the files of a folder a dozen at a time. Most of the compiler's time goes to the templates that they share, so
+# this halves it. The files of one folder may therefore not give two things of their own the same name.
+function(compile_in_batches target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${CLEAVE_BATCHES} UNITY_BUILD_MODE GROUP)
+  get_target_property(files ${target} SOURCES)
+  list(FILTER files INCLUDE REGEX "\\.cpp$")
+  list(FILTER files EXCLUDE REGEX "kernels\\.cpp$|_avx2\\.cpp$")
+  foreach(file IN LISTS files)
+    cmake_path(ABSOLUTE_PATH file)
+    file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${file})
+    cmake_path(GET path PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER ${folder} folder)
+    math(EXPR files_in_${folder} "0${files_in_${folder}} + 1")
+    math(EXPR batch "(${files_in_${folder}} - 1) / 12")
+    set_source_files_properties(${file} PROPERTIES UNITY_GROUP ${folder}_${batch})
+  endforeach()
+endfunction()

@@ -18,12 +18,7 @@ endif()
 find_library(aws_core_library aws-cpp-sdk-core)
 find_library(aws_identity_library aws-cpp-sdk-identity-management)
 set(Python_FIND_STRATEGY LOCATION)
-find_package(Python 3.12 QUIET COMPONENTS Interpreter Development.Module OPTIONAL_COMPONENTS Development.SABIModule)
-if(Python_FOUND)
-  execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
-                  OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
-  find_package(nanobind QUIET CONFIG)
-endif()
+find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
 pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(edit REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(expat REQUIRED IMPORTED_TARGET expat)
@@ -47,6 +42,7 @@ set(cleave_dependencies
     nlohmann_json::nlohmann_json
     OpenSSL::Crypto
     PkgConfig::hwy
+    PkgConfig::isal
     PkgConfig::utf8proc
     PkgConfig::xxhash
     PkgConfig::zmq

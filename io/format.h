@@ -5,6 +5,7 @@
 
 #include <optional>
 
+#include "base/buffer.h"
 #include "base/json.h"
 #include "base/message.h"
 
@@ -142,6 +143,17 @@ class TableFormat : public FormatTraits {
   /// Reads some of the files' own columns. With no `reads`, it only checks and counts the rows.
   virtual ParsedPiece read_columns(const Work& work, const Table& table, const Piece& piece,
                                    std::span<const ColumnRead> reads) const = 0;
+
+  /// For each of the files' own columns, a number that tells how they store it, or 0 if read_stored() cannot read it.
+  /// A column whose form is also the one that a writer wants goes from file to file without being decoded.
+  virtual std::vector<std::uint64_t> stored_forms(const Table& /*table*/) const { return {}; }
+  /// The rows that a scanned piece keeps, in sections that only such a writer understands.
+  virtual Block read_stored(const Work& /*work*/, const Table& /*table*/, const Piece& /*piece*/,
+                            std::span<const std::uint32_t> /*columns*/) const {
+    return {};
+  }
+  /// For each column of a plan, the form in which this format's writer would take it, or 0.
+  virtual std::vector<std::uint64_t> wanted_forms(const WritePlan& /*plan*/) const { return {}; }
 
   /// Null if rows can only be written as columns.
   virtual const RecordCopier* copier() const { return nullptr; }

@@ -1,12 +1,7 @@
 // The native half of the Python package. It takes options as texts and gives results as JSON, and the modules beside
 // it give them Python's forms.
 
-#include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/pair.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/vector.h>
+#include "python/binding.h"
 
 #include <cxxabi.h>
 #include <unistd.h>
@@ -27,12 +22,19 @@ namespace cleave::core {
 
 namespace {
 
-namespace nb = nanobind;
+using python::Object;
+using python::owned;
 
 using Pairs = std::vector<std::pair<std::string, std::string>>;
 using Names = std::vector<std::string>;
 
 constexpr const char* capsule_name = "arrow_array_stream";
+
+Object from_errors(const char* name) {
+  return owned(PyObject_GetAttrString(owned(PyImport_ImportModule("cleave._errors")).get(), name));
+}
+
+Object in_python(std::string_view message) { return python::to_python(spelled(message, Spelling::python)); }
 
 /// Lets go of the GIL for as long as it lives.
 class WithoutGil {
@@ -40,15 +42,17 @@ class WithoutGil {
   WithoutGil() = default;
   WithoutGil(const WithoutGil&) = delete;
   WithoutGil& operator=(const WithoutGil&) = delete;
-  ~WithoutGil() { take(); }
-
-  /// Runs Python's signal handlers, and returns what they raise.
-  std::optional<nb::python_error> check_signals() {
+  ~WithoutGil() {
     take();
-    std::optional<nb::python_error> raised;
-    if (PyErr_CheckSignals() != 0) raised.emplace();
+    if (type_ != nullptr) PyErr_Restore(type_, value_, traceback_);
+  }
+
+  /// Runs Python's signal handlers, and says whether one raised. What it raised is kept until the GIL is taken back.
+  bool check_signals() {
+    take();
+    if (PyErr_CheckSignals() != 0) PyErr_Fetch(&type_, &value_, &traceback_);
     state_ = PyEval_SaveThread();
-    return raised;
+    return type_ != nullptr;
   }
 
  private:
@@ -58,6 +62,9 @@ class WithoutGil {
   }
 
   PyThreadState* state_ = PyEval_SaveThread();
+  PyObject* type_ = nullptr;
+  PyObject* value_ = nullptr;
+  PyObject* traceback_ = nullptr;
 };
 
 /// Hands notes and warnings to Python, and lets a signal's exception stop the job.
@@ -70,17 +77,17 @@ class PythonObserver final : public Observer {
     // Taking the GIL can mean waiting for another thread.
     if (const auto now = std::chrono::steady_clock::now(); !raised_ && now >= next_check_) {
       next_check_ = now + std::chrono::milliseconds(40);
-      if (auto raised = released_->check_signals()) raised_.emplace(std::move(*raised));
+      raised_ = released_->check_signals();
     }
-    return raised_.has_value();
+    return raised_;
   }
 
   /// Takes the GIL back.
   void finish() {
     released_.reset();
-    if (raised_) throw std::move(*raised_);  // NOLINT(misc-throw-by-value-catch-by-reference)
+    if (raised_) throw python::Raised();
     for (const auto& [function, text] : told_)
-      nb::module_::import_("cleave._errors").attr(function)(spelled(text, Spelling::python));
+      owned(PyObject_CallFunctionObjArgs(from_errors(function).get(), in_python(text).get(), nullptr));
   }
 
  private:
@@ -90,7 +97,7 @@ class PythonObserver final : public Observer {
   }
 
   std::vector<std::pair<const char*, std::string>> told_;
-  std::optional<nb::python_error> raised_;
+  bool raised_ = false;
   std::chrono::steady_clock::time_point next_check_{};
   std::optional<WithoutGil> released_{std::in_place};
 };
@@ -122,8 +129,10 @@ std::vector<Option> options_from(const Pairs& pairs) {
 }
 
 /// The manifest, and the frames.
-std::pair<std::string, std::vector<FrameHandle>> divide(const Context& context, const std::string& command,
-                                                        const FrameHandle& frame, const Pairs& options) {
+using Division = std::pair<std::string, std::vector<FrameHandle>>;
+
+Division divide_frame(const Context& context, const std::string& command, const FrameHandle& frame,
+                      const Pairs& options) {
   const auto request = divide_request(command, options_from(options));
   Divided divided = request->divide(context, request->input.table(frame));
   return {json_text(divided.manifest), std::move(divided.frames)};
@@ -171,105 +180,132 @@ std::vector<Names> declared_options(const std::string& command) {
   return declared;
 }
 
-void bind_session(nb::module_& module) {
-  nb::class_<Session>(module, "Session")
-      .def("__init__",
-           [](Session* self, const Pairs& options, bool has_frames) {
-             new (self) Session{Session{}.work([&](const Context& context) {
-                                  return start_node(options_from(options), context.observer);
-                                }),
-                                has_frames};
-           })
-      .def("run",
-           [](const Session& self, const std::string& name, const Names& operands, const Pairs& options) {
-             return self.work([&](const Context& context) {
-               return json_text(run_command(context, name, operands, options_from(options)));
-             });
-           })
-      .def("open",
-           [](const Session& self, const std::string& name) {
-             return self.work([&](const Context& /*context*/) { return FrameHandle::open(self.node, name); });
-           })
-      .def("put",
-           [](const Session& self, const nb::capsule& stream, const std::string& name, bool force,
-              const std::string& address) {
-             auto* const source = static_cast<ArrowArrayStream*>(stream.data(capsule_name));
-             return self.work(
-                 [&](const Context& context) { return frame_of_stream(context, source, name, force, address); });
-           })
-      .def("concatenate",
-           [](const Session& self, const std::vector<FrameHandle>& frames, const std::string& name) {
-             return self.work([&](const Context& context) { return concatenate(context, frames, name); });
-           })
-      .def("divide",
-           [](const Session& self, const std::string& command, const FrameHandle& frame, const Pairs& options) {
-             return self.work([&](const Context& context) { return divide(context, command, frame, options); });
-           })
-      .def(
-          "divide_row_numbers",
-          [](const Session& self, const std::string& command, const std::optional<FrameHandle>& keys,
-             std::uint64_t rows, Pairs options) {
-            options.emplace_back("columns", row_number_column);
-            return self.work([&](const Context& context) {
-              return divide(context, command, with_row_numbers(context, keys, rows), options);
-            });
-          },
-          nb::arg(), nb::arg().none(), nb::arg(), nb::arg())
-      .def("integers", [](const Session& self, const FrameHandle& frame) {
-        auto* const integers =
-            new Array<std::int64_t>(self.work([&](const Context& context) { return integers_of(context, frame); }));
-        const nb::capsule owner(integers, [](void* own) noexcept { delete static_cast<Array<std::int64_t>*>(own); });
-        return nb::ndarray<nb::numpy, std::int64_t, nb::ndim<1>>(integers->data(), {integers->size()}, owner);
-      });
+std::vector<std::uint32_t> columns_named(const Names& names, const Names& arguments) {
+  return find_columns(names, arguments);
 }
 
-void bind_frame(nb::module_& module) {
-  nb::class_<FrameHandle>(module, "Handle")
-      .def_prop_ro("id", [](const FrameHandle& self) { return self.entry().id; })
-      .def_prop_ro("name", [](const FrameHandle& self) { return self.entry().name; })
-      .def_prop_ro("rows", [](const FrameHandle& self) { return self.entry().rows; })
-      .def_prop_ro("columns",
-                   [](const FrameHandle& self) {
-                     Pairs columns;
-                     for (const Field& field : self.entry().schema)
-                       columns.emplace_back(field.name, name_of(field.type.kind));
-                     return columns;
-                   })
-      .def("stream", [](const FrameHandle& self) {
-        auto stream = std::make_unique<Released<ArrowArrayStream>>();
-        export_stream(self, *stream);
-        return nb::capsule(stream.release(), capsule_name,
-                           [](void* own) noexcept { delete static_cast<Released<ArrowArrayStream>*>(own); });
-      });
+std::string version() { return CLEAVE_VERSION; }
+
+Session start(const Pairs& options, bool has_frames) {
+  return {Session{}.work([&](const Context& context) { return start_node(options_from(options), context.observer); }),
+          has_frames};
 }
 
-void raise_in_python(const std::exception_ptr& failure, void* /*payload*/) {
-  try {
-    std::rethrow_exception(failure);
-  } catch (const Error& error) {
-    const char* kind = error.failure() == Failure::usage ? "UsageError" : "Error";
-    PyErr_SetString(nb::module_::import_("cleave._errors").attr(kind).ptr(),
-                    spelled(error.what(), Spelling::python).c_str());
-  }
+std::string run(const Session& session, const std::string& name, const Names& operands, const Pairs& options) {
+  return session.work(
+      [&](const Context& context) { return json_text(run_command(context, name, operands, options_from(options))); });
 }
+
+FrameHandle open_frame(const Session& session, const std::string& name) {
+  return session.work([&](const Context& /*context*/) { return FrameHandle::open(session.node, name); });
+}
+
+FrameHandle put(const Session& session, PyObject* stream, const std::string& name, bool force,
+                const std::string& address) {
+  auto* const source =
+      python::unless_raised(static_cast<ArrowArrayStream*>(PyCapsule_GetPointer(stream, capsule_name)));
+  return session.work([&](const Context& context) { return frame_of_stream(context, source, name, force, address); });
+}
+
+FrameHandle join_frames(const Session& session, const std::vector<FrameHandle>& frames, const std::string& name) {
+  return session.work([&](const Context& context) { return concatenate(context, frames, name); });
+}
+
+Division divide(const Session& session, const std::string& command, const FrameHandle& frame, const Pairs& options) {
+  return session.work([&](const Context& context) { return divide_frame(context, command, frame, options); });
+}
+
+Division divide_row_numbers(const Session& session, const std::string& command, const std::optional<FrameHandle>& keys,
+                            std::uint64_t rows, Pairs options) {
+  options.emplace_back("columns", row_number_column);
+  return session.work([&](const Context& context) {
+    return divide_frame(context, command, with_row_numbers(context, keys, rows), options);
+  });
+}
+
+/// The owner of some integers, and their address and count.
+using Integers = std::pair<Array<std::int64_t>, std::pair<std::uintptr_t, std::size_t>>;
+
+Integers lent(Array<std::int64_t> values) {
+  const std::pair place(reinterpret_cast<std::uintptr_t>(values.data()), values.size());
+  return {std::move(values), place};
+}
+
+Integers integers(const Session& session, const FrameHandle& frame) {
+  return lent(session.work([&](const Context& context) { return integers_of(context, frame); }));
+}
+
+Integers some_integers(const Session& session, const FrameHandle& frame, std::int64_t begin, std::int64_t end) {
+  return lent(session.work([&](const Context& context) { return integers_between(context, frame, begin, end); }));
+}
+
+std::uint64_t id_of(const FrameHandle& frame) { return frame.entry().id; }
+std::string name_of_frame(const FrameHandle& frame) { return frame.entry().name; }
+std::uint64_t rows_of(const FrameHandle& frame) { return frame.entry().rows; }
+
+Pairs columns_of(const FrameHandle& frame) {
+  Pairs columns;
+  for (const Field& field : frame.entry().schema) columns.emplace_back(field.name, name_of(field.type.kind));
+  return columns;
+}
+
+Object stream_of(const FrameHandle& frame) {
+  auto stream = std::make_unique<Released<ArrowArrayStream>>();
+  export_stream(frame, *stream);
+  return owned(PyCapsule_New(stream.release(), capsule_name, [](PyObject* capsule) {
+    delete static_cast<Released<ArrowArrayStream>*>(PyCapsule_GetPointer(capsule, capsule_name));
+  }));
+}
+
+using python::method;
+
+PyMethodDef methods[] = {
+    method<version>("version"),
+    method<daemon_path>("daemon_path"),
+    method<new_secret>("new_secret"),
+    method<ClusterOptions::names>("session_options"),
+    method<key_columns>("key_columns"),
+    method<find_paths>("find_paths"),
+    method<summary>("summary"),
+    method<declared_options>("declared_options"),
+    method<columns_named>("find_columns"),
+    method<start>("start"),
+    method<run>("run"),
+    method<open_frame>("open"),
+    method<put>("put"),
+    method<join_frames>("concatenate"),
+    method<divide>("divide"),
+    method<divide_row_numbers>("divide_row_numbers"),
+    method<integers>("integers"),
+    method<some_integers>("integers_between"),
+    method<id_of>("id"),
+    method<name_of_frame>("name"),
+    method<rows_of>("rows"),
+    method<columns_of>("columns"),
+    method<stream_of>("stream"),
+    {},
+};
+
+PyModuleDef definition{PyModuleDef_HEAD_INIT, "_calls", nullptr, -1, methods, nullptr, nullptr, nullptr, nullptr};
 
 }  // namespace
 
+void python::raise_current_exception() noexcept try {
+  try {
+    throw;
+  } catch (const Error& error) {
+    const Object kind = from_errors(error.failure() == Failure::usage ? "UsageError" : "Error");
+    PyErr_SetObject(kind.get(), in_python(error.what()).get());
+  }
+} catch (const Raised&) {
+  return;
+} catch (const std::bad_alloc&) {
+  PyErr_NoMemory();
+} catch (const std::exception& error) {
+  PyErr_SetString(PyExc_RuntimeError, error.what());
+}
+
 }  // namespace cleave::core
 
-NB_MODULE(_native, module) {
-  using namespace cleave::core;
-  nanobind::set_leak_warnings(false);
-  nanobind::register_exception_translator(raise_in_python);
-  module.attr("version") = CLEAVE_VERSION;
-  module.def("daemon_path", daemon_path);
-  module.def("new_secret", new_secret);
-  module.def("session_options", ClusterOptions::names);
-  module.def("key_columns", key_columns);
-  module.def("find_paths", find_paths);
-  module.def("summary", summary);
-  module.def("declared_options", declared_options);
-  module.def("find_columns", [](const Names& names, const Names& arguments) { return find_columns(names, arguments); });
-  bind_frame(module);
-  bind_session(module);
-}
+// NOLINTNEXTLINE(bugprone-reserved-identifier): Python chooses the name.
+PyMODINIT_FUNC PyInit__calls() { return PyModule_Create(&cleave::core::definition); }

@@ -34,6 +34,7 @@ dependencies:
   - scikit-image
   - scikit-learn
   - time
+  - typing-extensions
   - webdataset
   - xlsxwriter
   - zstandard

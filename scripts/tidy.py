@@ -3,6 +3,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -31,6 +32,11 @@ def flags_of(command: str) -> list[str]:
     ]
 
 
+def files_of(source: str) -> list[str]:
+    """The files that a batch compiles together, or the file itself."""
+    return re.findall(r'#include "(.*)"', Path(source).read_text()) if "/Unity/" in source else [source]
+
+
 def main(tidy: str, build: str, *prefixes: str) -> int:
     entries = json.loads((Path(build) / "compile_commands.json").read_text())
     system = ["-nostdinc++", *system_includes(shlex.split(entries[0]["command"])[0])]
@@ -39,7 +45,7 @@ def main(tidy: str, build: str, *prefixes: str) -> int:
     sources = {
         entry["file"]: flags_of(entry["command"])
         for entry in entries
-        if entry["file"].startswith(wanted) and not entry["file"].startswith(foreign)
+        if any(file.startswith(wanted) and not file.startswith(foreign) for file in files_of(entry["file"]))
     }
 
     def check(source: str) -> bool:

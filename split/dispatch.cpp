@@ -65,6 +65,9 @@ struct Regroup {
   }
 };
 
+/// Items are included in their order.
+void include(std::uint64_t item, Range& items) { items = {items.size() == 0 ? item : items.begin, item + 1}; }
+
 }  // namespace
 
 Dispatch Dispatch::open(Job& job, RowStream stream, const Pass& pass, const FileLayout& layout,
@@ -77,6 +80,7 @@ Dispatch Dispatch::open(Job& job, RowStream stream, const Pass& pass, const File
   dispatch.parts = static_cast<std::uint32_t>(first_files.size());
   for (const std::uint32_t part : pass.part_of_bucket)
     dispatch.file_of_bucket.push_back(first_files.contains(part) ? first_files[part] : dispatch.files);
+  dispatch.items_of_file.resize(files.size(), {0, layout.has_shards() ? 0 : dispatch.items()});
   if (!layout.has_shards()) return dispatch;
 
   const Block counts =
@@ -85,11 +89,18 @@ Dispatch Dispatch::open(Job& job, RowStream stream, const Pass& pass, const File
   for (std::size_t item = 0; item < counts.size(); ++item) {
     Array<FileRows> own(counts[item].as<FileRows>());
     if (layout.inputs.empty()) {
-      for (auto& [file, rows] : own) rows = std::exchange(so_far[file], so_far[file] + rows);
+      for (auto& [file, rows] : own) {
+        rows = std::exchange(so_far[file], so_far[file] + rows);
+        for (std::uint64_t shard = rows / layout.rows_per_file; shard * layout.rows_per_file < so_far[file]; ++shard)
+          include(item, dispatch.items_of_file[file + shard]);
+      }
       dispatch.rows_before.emplace_back(std::move(own));
     } else {
       dispatch.inputs.push_back(dispatch.stream.source.table->pieces[item].file);
-      for (const auto& [file, rows] : own) files[file + dispatch.inputs.back()]->rows += rows;
+      for (const auto& [file, rows] : own) {
+        files[file + dispatch.inputs.back()]->rows += rows;
+        include(item, dispatch.items_of_file[file + dispatch.inputs.back()]);
+      }
     }
   }
   return dispatch;
@@ -104,6 +115,7 @@ void Dispatch::regroup(Job& job) {
   const auto sizes = run(job, Regroup{*this, each, fragments.set}, stream.homes());
   stream.close(job);
   for (std::uint32_t segment = 0; segment * each < files; ++segment) {
+    const std::size_t first = morsels.size();
     std::uint64_t bytes = morsel_bytes;
     for (std::uint64_t item = 0; item < sizes.size(); ++item) {
       if (sizes[item][segment] == 0) continue;
@@ -111,6 +123,7 @@ void Dispatch::regroup(Job& job) {
       bytes = (bytes >= morsel_bytes ? 0 : bytes) + sizes[item][segment];
       morsels.back().senders.end = item + 1;
     }
+    std::fill_n(&items_of_file[segment * each], std::min(each, files - segment * each), Range{first, morsels.size()});
   }
   sorted = fragments;
   segment_files = each;

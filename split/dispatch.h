@@ -33,6 +33,9 @@ struct Dispatch {
   /// The file of all of an item's rows, where that is known without looking at them.
   std::optional<std::uint32_t> sole_file(std::size_t item) const;
 
+  /// For each file, the items outside which it has no rows. It does not travel.
+  std::vector<Range> items_of_file{};
+
   /// One segment's fragments from some items of the stream.
   struct Morsel {
     std::uint32_t segment = 0;

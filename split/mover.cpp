@@ -1,5 +1,6 @@
 #include "split/mover.h"
 
+#include "base/random.h"
 #include "base/text.h"
 #include "mrtask/runtime/task.h"
 #include "split/dispatch.h"
@@ -23,6 +24,8 @@ struct WriteFiles {
   std::vector<std::uint64_t> rows_left{};
   /// The place among the destinations of each file of the pass, and then of the rows that go nowhere.
   std::vector<std::uint32_t> own_files{};
+  /// The other items have no rows for these files.
+  Range items{};
 
   struct Packed {
     std::vector<std::uint32_t> files;
@@ -50,6 +53,7 @@ struct WriteFiles {
   }
 
   bool is_for_others(std::size_t item) const {
+    if (item < items.begin || item >= items.end) return true;
     const auto file = dispatch.sole_file(item);
     return file && own_files[*file] == Pass::nowhere;
   }
@@ -118,7 +122,7 @@ struct WriteFiles {
     sinks[file] = nullptr;
   }
 
-  void serialize(auto& archive) { archive(dispatch, plan, destinations, rows_left, own_files); }
+  void serialize(auto& archive) { archive(dispatch, plan, destinations, rows_left, own_files, items); }
 
   std::unique_ptr<FormatWriter> writer{};
   std::vector<std::unique_ptr<Sink>> sinks{};
@@ -141,26 +145,65 @@ std::vector<std::vector<PartFile*>> files_by_pass(const Plan& plan, std::vector<
   return by_pass;
 }
 
-/// Gives each writer about as many rows to write.
+/// Lets the columns that are written as they are stored go without being decoded.
+void pass_stored_columns(RowSource& source, WritePlan& write) {
+  if (!source.table || write.copies_records) return;
+  const Table& table = *source.table;
+  const std::vector<std::uint64_t> stored = table.format->stored_forms(table);
+  const std::vector<std::uint64_t> wanted = stored.empty() ? stored : write.format->wanted_forms(write);
+  if (wanted.empty()) return;
+  for (std::uint32_t place = 0; const ColumnRead& read : std::exchange(source.reads, {})) {
+    const bool is_unchanged = read.column < stored.size() && table.is_typed(read.column) && !read.hashes_images;
+    if (is_unchanged && wanted[place] != 0 && wanted[place] == stored[read.column]) {
+      source.stored_columns.push_back(read.column);
+      write.stored_columns.push_back(place);
+    } else {
+      source.reads.push_back(read);
+    }
+    ++place;
+  }
+}
+
+/// Each file's writer. A writer gets about as many rows as any other, and files whose rows are neighbours, so that it
+/// reads only its share of the table if the parts have shards.
+std::vector<std::size_t> share_files(const Dispatch& dispatch, std::span<PartFile*> files, std::size_t writers) {
+  Array<std::uint32_t> order = first_numbers(files.size());
+  std::ranges::stable_sort(order, {}, [&](std::uint32_t file) { return dispatch.items_of_file[file].middle(); });
+  Wide left = 0;
+  for (const PartFile* file : files) left += file->rows + 1;
+  std::vector<std::size_t> owners(files.size());
+  std::size_t writer = 0;
+  Wide load = 0;
+  for (const std::uint32_t file : order) {
+    const std::uint64_t rows = files[file]->rows + 1;
+    if (load > 0 && (2 * load + rows) * (writers - writer) > 2 * left) {
+      left -= std::exchange(load, 0);
+      ++writer;
+    }
+    load += rows;
+    owners[file] = writer;
+  }
+  return owners;
+}
+
 std::vector<Report> write_files(Job& job, const Dispatch& dispatch, const WritePlan& write,
                                 std::span<const NodeId> writers, Output& output, std::span<PartFile*> files) {
+  const std::vector<std::size_t> owners = share_files(dispatch, files, writers.size());
   std::vector<std::pair<NodeId, WriteFiles>> tasks;
-  for (const NodeId writer : writers.first(std::min(writers.size(), files.size()))) {
-    tasks.emplace_back(
-        writer,
-        WriteFiles{.dispatch = dispatch, .plan = write, .own_files = std::vector(files.size() + 1, Pass::nowhere)});
+  for (const NodeId writer : writers.first(std::ranges::max(owners) + 1)) {
+    tasks.emplace_back(writer, WriteFiles{.dispatch = dispatch,
+                                          .plan = write,
+                                          .own_files = std::vector(files.size() + 1, Pass::nowhere),
+                                          .items = {dispatch.items(), 0}});
   }
-  std::vector<std::uint64_t> loads(tasks.size());
-  std::vector<std::size_t> owners;
-  for (const PartFile* file : files) {
-    const std::size_t lightest = std::ranges::min_element(loads) - loads.begin();
-    WriteFiles& task = tasks[lightest].second;
-    loads[lightest] += file->rows + 1;
-    task.own_files[owners.size()] = static_cast<std::uint32_t>(task.destinations.size());
-    task.destinations.push_back(output.add(file->name));
+  for (std::size_t file = 0; file < files.size(); ++file) {
+    WriteFiles& task = tasks[owners[file]].second;
+    task.own_files[file] = static_cast<std::uint32_t>(task.destinations.size());
+    task.destinations.push_back(output.add(files[file]->name));
     task.destinations.back().closes_in_background = true;
-    task.rows_left.push_back(file->rows);
-    owners.push_back(lightest);
+    task.rows_left.push_back(files[file]->rows);
+    if (const Range own = dispatch.items_of_file[file]; own.size() > 0)
+      task.items = {std::min(task.items.begin, own.begin), std::max(task.items.end, own.end)};
   }
   job.stage("writing");
   std::vector<Report> reports = run_ordered(job, tasks, dispatch.items());
@@ -186,7 +229,10 @@ std::string move_rows(Job& job, const RowSource& source, const Plan& plan, const
     Dispatch dispatch =
         Dispatch::open(job, RowStream::open(job, source, plan, pass), plan.passes[pass], layout, by_pass[pass]);
     if (dispatch.files_at_once() > write.most_files_at_once()) dispatch.regroup(job);
-    for (const Report& report : write_files(job, dispatch, write, writers, output, by_pass[pass])) {
+    WritePlan own = write;
+    if (!dispatch.sorted && !dispatch.stream.segments && !dispatch.stream.repetition)
+      pass_stored_columns(dispatch.stream.source, own);
+    for (const Report& report : write_files(job, dispatch, own, writers, output, by_pass[pass])) {
       blank_rows += report.blank_rows;
       if (caveat.empty()) caveat = report.caveat;
     }

@@ -11,7 +11,7 @@
 namespace cleave::core {
 
 /// The file mover: writes the files of the plan's parts, and fills in what was written. It knows no method and no
-/// format. Each file belongs to one of the `writers`, which reads all rows and keeps that file's.
+/// format. Each file belongs to one of the `writers`, which reads the chunks that may have rows for it.
 /// Returns the format's caveat about the files, if it has one.
 std::string move_rows(Job& job, const RowSource& source, const Plan& plan, const WritePlan& write,
                       const FileLayout& layout, std::span<const NodeId> writers, Output& output,

@@ -18,11 +18,14 @@ RowSource RowSource::of_frame(FrameInfo frame) {
 Block RowSource::read(const Work& work, std::size_t chunk, Block inputs) const {
   if (!table) return inputs;
   const Piece& piece = table->pieces[chunk];
-  if (reads.empty())
+  if (has_records())
     return {piece.filtered(table->format->copier()->read_records(work, *table, piece, plain_line_ends))};
+  Block rows = stored_columns.empty() ? Block() : table->format->read_stored(work, *table, piece, stored_columns);
+  if (reads.empty()) return rows;
   ParsedPiece parsed = read_columns(work, *table, piece, reads);
   if (parsed.report.fault) fail_at(InputBytes(work, table->files[piece.file].input), *parsed.report.fault);
-  return std::move(parsed.chunks);
+  std::ranges::move(parsed.chunks, std::back_inserter(rows));
+  return rows;
 }
 
 RowStream RowStream::open(Job& job, const RowSource& source, const Plan& plan, std::size_t number) {
@@ -81,7 +84,7 @@ Grouping route(Array<std::uint32_t> buckets, std::span<const std::uint32_t> targ
   return grouping;
 }
 
-CLEAVE_SERIALIZE(RowSource, frame, columns, table, reads, plain_line_ends)
+CLEAVE_SERIALIZE(RowSource, frame, columns, table, reads, plain_line_ends, stored_columns)
 
 CLEAVE_SERIALIZE(RowStream, source, assignment, segments, tags, repetition)
 

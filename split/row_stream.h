@@ -21,11 +21,13 @@ struct RowSource {
   std::vector<ColumnRead> reads{};
   /// Every record is to end in LF.
   bool plain_line_ends = false;
+  /// Columns of the table that are not decoded. Their sections come first, and no rows can be taken from them.
+  std::vector<std::uint32_t> stored_columns{};
 
   static RowSource of_frame(FrameInfo frame);
   /// The nodes that can read the rows.
   std::vector<NodeId> readers(const Job& job) const { return table ? table->nodes : job.nodes(); }
-  bool has_records() const { return table && reads.empty(); }
+  bool has_records() const { return table && reads.empty() && stored_columns.empty(); }
   std::vector<Need> needs(std::size_t chunk) const { return frame.needs(chunk, columns); }
   Block read(const Work& work, std::size_t chunk, Block inputs) const;
   CLEAVE_SERIALIZABLE;

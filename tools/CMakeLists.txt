@@ -8,9 +8,12 @@ target_link_libraries(cleave_terminal PUBLIC cleave cleave_internal nlohmann_jso
 add_executable(cleave_command cleave.cpp command.cpp completion.cpp prompt.cpp shell.cpp show.cpp show_models.cpp words.cpp)
 set_target_properties(cleave_command PROPERTIES OUTPUT_NAME cleave)
 target_link_libraries(cleave_command PRIVATE cleave_terminal PkgConfig::edit)
-target_precompile_headers(cleave_command PRIVATE ../cmake/precompiled.h)
+compile_in_batches(cleave_command)
 
 add_executable(cleaved cleaved.cpp)
 target_link_libraries(cleaved PRIVATE cleave_terminal)
 
-add_custom_target(programs DEPENDS cleave_command cleaved)
+# `command` is all that the command can need, and `programs` also the Python package.
+add_custom_target(command DEPENDS cleave_command cleaved)
+add_custom_target(programs)
+add_dependencies(programs command)

@@ -27,10 +27,10 @@ struct Message;
 
 class Writer : public cereal::OutputArchive<Writer, cereal::AllowEmptyClassElision> {
  public:
-  explicit Writer(std::string& bytes, Message* message = nullptr)
-      : OutputArchive(this), bytes_(bytes), message_(message) {}
+  explicit Writer(std::string& bytes, Message* message = nullptr);
+  ~Writer() override;
 
-  void write(const void* data, std::size_t size) { bytes_.append(static_cast<const char*>(data), size); }
+  void write(const void* data, std::size_t size);
   Message& message() const { return *message_; }
 
  private:
@@ -40,20 +40,14 @@ class Writer : public cereal::OutputArchive<Writer, cereal::AllowEmptyClassElisi
 
 class Reader : public cereal::InputArchive<Reader, cereal::AllowEmptyClassElision> {
  public:
-  explicit Reader(std::string_view bytes, const Message* message = nullptr)
-      : InputArchive(this), bytes_(bytes), message_(message) {}
+  explicit Reader(std::string_view bytes, const Message* message = nullptr);
+  ~Reader() override;
 
-  void read(void* data, std::size_t size) {
-    require(size <= bytes_.size());
-    if (size > 0) std::memcpy(data, bytes_.data(), size);
-    bytes_.remove_prefix(size);
-  }
+  void read(void* data, std::size_t size);
   std::size_t bytes_left() const { return bytes_.size(); }
   const Message& message() const { return *message_; }
 
-  static void require(bool well_formed) {
-    if (!well_formed) throw Error(Failure::failed, "a message is malformed");
-  }
+  static void require(bool well_formed);
 
  private:
   std::string_view bytes_;

@@ -1,5 +1,6 @@
 #include "io/compress/compression.h"
 
+#include <isa-l/igzip_lib.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -46,30 +47,57 @@ constexpr int gzip_window = 15 + 16;
 
 class GzipDecoder final : public Decoder {
  public:
-  GzipDecoder(std::unique_ptr<Stream> source, std::string name) : Decoder(std::move(source), std::move(name)) {
-    if (inflateInit2(&state_, gzip_window) != Z_OK) throw std::bad_alloc();
-  }
-  ~GzipDecoder() override { inflateEnd(&state_); }
+  using Decoder::Decoder;
 
  private:
   std::size_t step(std::span<char>& from, std::span<char> into, bool& between_members) override {
     // Tape and block devices pad a file with zeros.
     while (between_members && !from.empty() && from.front() == 0) from = from.subspan(1);
     if (between_members && from.empty()) return 0;
-    state_.next_in = reinterpret_cast<Bytef*>(from.data());
-    state_.avail_in = from.size();
-    state_.next_out = reinterpret_cast<Bytef*>(into.data());
-    state_.avail_out = into.size();
-    const int status = inflate(&state_, Z_NO_FLUSH);
-    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
-      fail_damaged(state_.msg != nullptr ? state_.msg : zError(status));
-    from = from.last(state_.avail_in);
-    between_members = status == Z_STREAM_END;
-    if (between_members) inflateReset(&state_);
-    return into.size() - state_.avail_out;
+    between_members = false;
+    if (!has_header_ && !take_header(from)) return 0;
+    state_->next_in = reinterpret_cast<std::uint8_t*>(from.data());
+    state_->avail_in = from.size();
+    state_->next_out = reinterpret_cast<std::uint8_t*>(into.data());
+    state_->avail_out = into.size();
+    const int status = isal_inflate(state_.get());
+    if (status != ISAL_DECOMP_OK)
+      fail_damaged(status == ISAL_INCORRECT_CHECKSUM ? "incorrect data check" : "invalid deflate data");
+    from = from.last(state_->avail_in);
+    between_members = state_->block_state == ISAL_BLOCK_FINISH;
+    has_header_ = !between_members;
+    return into.size() - state_->avail_out;
   }
 
-  z_stream state_{};
+  /// ISA-L forgets a header that comes in two calls, so it gets all of it again until it is whole.
+  bool take_header(std::span<char>& from) {
+    constexpr std::size_t longest_header = std::size_t{1} << 20;
+    std::span<char> all = from;
+    if (!header_.empty()) all = header_.append(from.data(), from.size());
+    if (std::string_view(all.data(), std::min<std::size_t>(all.size(), 2)) !=
+        std::string_view("\x1F\x8B", std::min<std::size_t>(all.size(), 2)))
+      fail_damaged("incorrect header check");
+    isal_inflate_init(state_.get());
+    isal_gzip_header header;
+    isal_gzip_header_init(&header);
+    state_->next_in = reinterpret_cast<std::uint8_t*>(all.data());
+    state_->avail_in = all.size();
+    const int status = isal_read_gzip_header(state_.get(), &header);
+    if (status == ISAL_END_INPUT && all.size() < longest_header) {
+      if (header_.empty()) header_.assign(from.data(), from.size());
+      from = {};
+      return false;
+    }
+    if (status != ISAL_DECOMP_OK) fail_damaged("incorrect header check");
+    from = from.last(state_->avail_in);
+    header_.clear();
+    state_->crc_flag = ISAL_GZIP_NO_HDR_VER;
+    return true;
+  }
+
+  std::unique_ptr<inflate_state> state_ = std::make_unique<inflate_state>();
+  bool has_header_ = false;
+  std::string header_;
 };
 
 class ZstdDecoder final : public Decoder {

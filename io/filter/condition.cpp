@@ -5,6 +5,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "io/filter/exact_number.h"
 #include "io/filter/like.h"
@@ -27,8 +28,6 @@ constexpr auto comparisons = std::to_array<std::pair<std::string_view, TruthTabl
                                                                                      {"<", {yes, no, no}},
                                                                                      {">", {no, no, yes}}});
 constexpr auto reserved_words = std::to_array<std::string_view>({"and", "or", "not", "in", "is", "between", "like"});
-
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 bool is_in_word(char letter) {
   return is_digit(letter) || ((letter | 32) >= 'a' && (letter | 32) <= 'z') || letter == '_' || letter == '.' ||

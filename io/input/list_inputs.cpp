@@ -10,6 +10,7 @@
 #include "io/input/input.h"
 #include "io/listing_cache.h"
 #include "io/missing.h"
+#include "io/output/output_folder.h"
 
 namespace cleave::core {
 namespace {
@@ -152,6 +153,7 @@ class Lister {
     if (!above.insert(info.identity).second) return;
     for (const auto& [own, entry] :
          list_ahead(name, [](const std::string& inner) { return !is_hidden(inner, true); })) {
+      if (own == pending_name && entry.kind == FileInfo::file) refuse_unfinished_result(absolute(name), name);
       if (is_hidden(own, entry.kind == FileInfo::folder)) continue;
       if (entry.kind != FileInfo::folder && is_clutter(own)) {
         left_out_.insert(name / own);

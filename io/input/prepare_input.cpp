@@ -44,6 +44,12 @@ const char* last_single_quote(std::string_view bytes) {
   return nullptr;
 }
 
+bool has_odd_quotes(std::string_view bytes) {
+  std::uint8_t count = 0;
+  for (const char letter : bytes) count += letter == '"' ? 1 : 0;
+  return count % 2 == 1;
+}
+
 /// Notices an endless record while it is unpacked, long before it could fill the disk.
 class RecordWatch {
  public:
@@ -58,7 +64,7 @@ class RecordWatch {
         return std::string_view(",;\t|\r\n").find(letter) != std::string_view::npos;
       };
       // A quote with a boundary on both sides may open or close a field. The count of quotes so far tells which.
-      const bool is_odd = (quotes_seen_ + std::count(bytes.begin(), quote + 1, '"')) % 2 == 1;
+      const bool is_odd = has_odd_quotes_ != has_odd_quotes({bytes.begin(), quote + 1});
       in_quotes_ = is_boundary(bytes[bytes.find_last_not_of('"', quote - bytes.begin())]) &&
                    (is_odd || (!is_boundary(quote[1]) && quote[1] != ' '));
       since_quote_ = 0;
@@ -66,7 +72,7 @@ class RecordWatch {
       since_quote_ += bytes.size();
     }
 
-    if (quotes_) quotes_seen_ += std::ranges::count(bytes, '"');
+    if (quotes_) has_odd_quotes_ ^= has_odd_quotes(bytes);
     return since_record_end_ > longest_record || (in_quotes_ && since_quote_ > longest_record);
   }
 
@@ -77,7 +83,7 @@ class RecordWatch {
 
   std::uint64_t since_record_end_ = 0;
   std::uint64_t since_quote_ = 0;
-  std::uint64_t quotes_seen_ = 0;
+  bool has_odd_quotes_ = false;
 };
 
 class Preparer {
@@ -126,8 +132,13 @@ class Preparer {
     auto stream = std::make_unique<PeekedStream>(std::move(stored));
     const Compression compression = compression_of(input, stream->start());
     if (compression == Compression::zip) return unzip(spool(std::move(input), *stream, &stored_bytes, false));
-    if (compression != Compression::none)
-      stream = std::make_unique<PeekedStream>(decompress(std::move(stream), compression, input.name));
+    if (compression != Compression::none) {
+      std::unique_ptr<Stream> unpacked = decompress(std::move(stream), compression, input.name);
+      // A wait for a pipe could not be broken off from here, and a thread does not pay for a small file.
+      if (work_.threads() > 1 && !input.is_stream && input.size() > Input::spool_block && options_.enough_lines == 0)
+        unpacked = read_in_background(std::move(unpacked));
+      stream = std::make_unique<PeekedStream>(std::move(unpacked));
+    }
     settle_format(input, stream->start());
     if (input.format->takes_compression && compression == Compression::gzip) input.format.compression = compression;
     if (input.format->is_binary) return {spool(std::move(input), *stream, &stored_bytes, false)};

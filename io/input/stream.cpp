@@ -125,16 +125,6 @@ class Transcoder final : public Stream {
 
 }  // namespace
 
-std::size_t Stream::fill(std::span<char> into) {
-  std::size_t done = 0;
-  while (done < into.size()) {
-    const std::size_t count = read(into.subspan(done));
-    if (count == 0) break;
-    done += count;
-  }
-  return done;
-}
-
 std::unique_ptr<Stream> open_stream(const Work& work, const Input& input) {
   if (input.is_stream && !file_system_of(input.path).is_local()) return std::make_unique<DownloadStream>(input);
   if (input.is_stream) return std::make_unique<PipeStream>(work, input);

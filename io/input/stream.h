@@ -12,11 +12,17 @@ class Stream {
   virtual std::size_t read(std::span<char> into) = 0;
 
   /// Like read(), but stops short only at the end.
-  std::size_t fill(std::span<char> into);
+  std::size_t fill(std::span<char> into) {
+    std::size_t done = 0;
+    for (std::size_t count = 1; count > 0 && done < into.size(); done += count) count = read(into.subspan(done));
+    return done;
+  }
 };
 
 /// While it waits for a pipe, it notices that the job was cancelled.
 std::unique_ptr<Stream> open_stream(const Work& work, const Input& input);
+/// Reads `source` on a thread of its own, a few blocks ahead, and so must be destroyed before the job's Work.
+std::unique_ptr<Stream> read_in_background(std::unique_ptr<Stream> source);
 /// Converts to UTF-8.
 std::unique_ptr<Stream> transcode(std::unique_ptr<Stream> stream, const std::string& encoding, const std::string& name);
 /// Throws a usage error unless transcode() knows the encoding.

@@ -13,7 +13,8 @@ void refuse_managed_folder(const std::string& folder, const std::string& name) {
   while (path.has_relative_path() && file_system.real_path(path).empty()) path = path.parent_path();
   // Above a bucket, only the scheme is left.
   std::vector<std::string> folders;
-  for (path = file_system.real_path(path); path.has_parent_path() && path.has_relative_path(); path = path.parent_path())
+  for (path = file_system.real_path(path); path.has_parent_path() && path.has_relative_path();
+       path = path.parent_path())
     folders.push_back(path);
 
   file_system.for_each(folders.size(), [&](std::size_t i) {

@@ -19,7 +19,6 @@ namespace {
 namespace fs = std::filesystem;
 using Listed = OutputFolder::Listed;
 
-constexpr std::string_view pending_name = "_pending.json";
 constexpr std::string_view staging_prefix = ".cleave-";
 
 /// A manifest is only data, and must not steer a removal out of its folder.
@@ -86,6 +85,15 @@ bool was_taken_over(const fs::path& folder, const fs::path& staging) {
 }
 
 }  // namespace
+
+void refuse_unfinished_result(const std::string& folder, const std::string& name) {
+  if (stat_file(fs::path(folder) / manifest_name).is_taken()) return;
+  const Json pending = Json::parse(read_file(fs::path(folder) / pending_name), nullptr, false);
+  if (!pending.contains("staging") || !pending.contains("files") || pending["files"].empty()) return;
+  fail(printable(name),
+       " has no manifest, and may lack parts: the run that wrote it was killed, or is not done; repeat it with ",
+       flag("force"));
+}
 
 Destination OutputTarget::destination(const std::string& relative, const std::string& staging,
                                       std::size_t number) const {
@@ -298,7 +306,7 @@ void OutputFolder::remove_old_result(std::span<const std::string> replaced, cons
     file_system_of(path).remove(path);
     sync({Path(path).parent_path().string()});
   }
-  if (!files_.is_local()) {
+  if (files_.has_latency()) {
     std::vector<std::string> all(replaced.begin(), replaced.end());
     all.insert(all.end(), removed.begin(), removed.end());
     return files_.for_each(all.size(), [&](std::size_t i) { files_.remove(folder_ / all[i]); });

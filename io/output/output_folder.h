@@ -9,6 +9,11 @@
 namespace cleave::core {
 
 inline constexpr std::string_view manifest_name = "_manifest.json";
+/// It lists the files that a run is putting in place.
+inline constexpr std::string_view pending_name = "_pending.json";
+
+/// Throws if a run has begun to put its parts in the folder, and has not ended.
+void refuse_unfinished_result(const std::string& folder, const std::string& name);
 inline constexpr std::string_view rejected_name = "_rejected.txt";
 
 struct OutputTarget {

@@ -43,6 +43,7 @@ std::string part_extension(const Table* table, const std::optional<FileFormat>& 
   return fits ? own : table->format.name();
 }
 
-CLEAVE_SERIALIZE(WritePlan, format, copies_records, schema, dialect, header, format_notes, names_columns)
+CLEAVE_SERIALIZE(WritePlan, format, copies_records, schema, dialect, header, format_notes, names_columns,
+                 stored_columns)
 
 }  // namespace cleave::core

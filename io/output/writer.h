@@ -22,6 +22,8 @@ struct WritePlan {
   std::string format_notes{};
   /// False where records are copied from a file without a header.
   bool names_columns = true;
+  /// The ascending columns of `schema` that come from TableFormat::read_stored(), before the chunks of the others.
+  std::vector<std::uint32_t> stored_columns{};
 
   /// Writes typed values in the format's usual dialect.
   static WritePlan of_columns(const FileFormat& format, Schema schema, std::string format_notes);

@@ -74,7 +74,7 @@ CLEAVE_SERIALIZE(Table, format, options, head, origins, forced_types, selected, 
                  takes_checksums, members, nested_fields, sources)
 CLEAVE_SERIALIZE(TableFile, input, dialect, data_begin, data_end, fields, order, folder_values, groups, reader_notes,
                  rows)
-CLEAVE_SERIALIZE(RowGroup, number, rows, bytes, stored)
+CLEAVE_SERIALIZE(RowGroup, number, rows, bytes, first_row, stored)
 
 CLEAVE_SERIALIZE(FileHead, names, dialect, preamble, header, header_is_certain, header_begin, data_begin, data_end,
                  record_size, notes, warnings, paths, schema, format_notes, groups, reader_notes)

@@ -22,7 +22,9 @@ struct RowGroup {
   std::optional<std::uint64_t> rows{};
   /// About what it takes when it is decoded.
   std::uint64_t bytes = 0;
-  /// A group that is too large is cut into several in the job's spill, each with a chunk for each column.
+  /// A group that is too large is cut into several. They are ranges of its rows where the format can read those, and
+  /// otherwise in the job's spill, each with a chunk for each column.
+  std::optional<std::uint64_t> first_row{};
   std::optional<Spill::Stored> stored{};
   CLEAVE_SERIALIZABLE;
 };

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/ascii.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "frame/calendar.h"
@@ -15,8 +16,6 @@ namespace cleave::core {
 namespace {
 
 using enum Evidence::Kind;
-
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 bool take_sign(std::string_view& spelled) {
   const bool minus = spelled.starts_with('-');

@@ -6,14 +6,13 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/ascii.h"
 #include "base/hash.h"
 #include "base/random.h"
 #include "io/text/json_record.h"
 
 namespace cleave::core {
 namespace {
-
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 /// Returns false if it is no number.
 bool read_number(JsonToken& token) {

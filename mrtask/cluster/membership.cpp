@@ -10,7 +10,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::uint64_t ticks_of_patience = Messenger::patience / Messenger::heartbeat_interval;
+constexpr std::uint64_t most_closed_searches = Messenger::patience / Messenger::heartbeat_interval / 2;
 
 std::string about(const Coordination& coordination, std::string_view event) {
   return cat("the coordinator, ", coordination.members.front().address, ", ", event);
@@ -154,7 +154,7 @@ void Membership::search(const Coordination& known) {
   const std::uint64_t round = searches_++;
   if (greeting.trouble >= Transport::Trouble::closed) ++closed_searches_;
   const bool has_vanished =
-      closed_searches_ > ticks_of_patience / 2 || (greeting.node != 0 && greeting.node != known.term.coordinator);
+      closed_searches_ > most_closed_searches || (greeting.node != 0 && greeting.node != known.term.coordinator);
   lock.unlock();
   if (has_vanished && !known.is_lasting) return end(about(known, cat(Messenger::silent, ", so the cluster has ended")));
   if (greeting.node != 0) ask_for_coordinator(greeting.node, true);

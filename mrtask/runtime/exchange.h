@@ -45,6 +45,27 @@ Block deal(std::span<const std::uint32_t> receivers, std::size_t sections, ItemA
   return block;
 }
 
+/// A receiver's block of answers: it cuts the values into sections with as many items as those that were asked, whose
+/// items have `asked_size` bytes.
+template <class T>
+Block in_sections(Array<T> values, std::span<const Buffer> asked, std::size_t asked_size) {
+  const Buffer all(std::move(values));
+  Block sections;
+  for (std::size_t i = 0, at = 0; i < asked.size(); at += sections[i++].size())
+    sections.push_back(all.slice(at, asked[i].size() / asked_size * sizeof(T)));
+  return sections;
+}
+
+/// The reverse of deal(): a sender's answers, in the order of its items.
+template <class T>
+Array<T> in_own_order(std::span<const std::uint32_t> receivers, std::span<const Buffer> answers) {
+  std::vector<const T*> next;
+  for (const Buffer& section : answers) next.push_back(section.as<T>().data());
+  Array<T> values(receivers.size());
+  for (std::size_t item = 0; item < values.size(); ++item) values[item] = *next[receivers[item]]++;
+  return values;
+}
+
 /// A power of two that leaves each receiver about as many items as fit in the cache.
 inline std::size_t receivers_for(std::uint64_t items) {
   return std::bit_ceil(std::clamp<std::uint64_t>(items >> 17, 1, 4096));

@@ -130,9 +130,9 @@ Json AuditReport::json() && {
 }
 
 void AuditReport::add_file_finding(std::string_view kind, Json examples) {
-  constexpr std::size_t most_examples = 10;
+  constexpr std::size_t most_files_named = 10;
   const std::size_t count = examples.size();
-  while (examples.size() > most_examples) examples.erase(examples.size() - 1);
+  while (examples.size() > most_files_named) examples.erase(examples.size() - 1);
   if (count > 0) findings.push_back({{"kind", kind}, {"count", count}, {"examples", std::move(examples)}});
 }
 

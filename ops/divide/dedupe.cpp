@@ -4,10 +4,13 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "frame/value_order.h"
 #include "io/image/image_columns.h"
 #include "ops/frames/held_tables.h"
 #include "ops/table/keyed_table.h"
 #include "ops/table/listed_keys.h"
+#include "split/keys/map_chunks.h"
+#include "split/keys/ordinals.h"
 #include "split/text/against.h"
 #include "split/text/equal_rows.h"
 #include "split/text/normalizer.h"
@@ -145,12 +148,16 @@ Plan DedupeRequest::plan(Job& job, const KeyedTable& table) const {
 Assignment DedupeRequest::find_duplicates(Job& job, const KeyedTable& table) const {
   const Keys& keys = table.keys;
   const std::uint32_t rows = checked_row_count(keys.frame.layout);
-  UnionFind sets(rows);
+  std::optional<EqualRows> equal;
   if (const std::vector<std::uint32_t> columns = equal_columns(keys.names); !columns.empty()) {
     const KeyStream stream = table.stream(columns);
-    const Array<std::uint32_t> firsts = first_equal_rows(job, stream.rows, stream.schema, normalize_);
-    for (std::uint32_t row = 0; row < rows; ++row) sets.unite(row, firsts[row]);
+    equal = EqualRows::of(job, stream.rows, stream.schema, normalize_);
   }
+  if (equal && text_.similar.empty()) {
+    return Assignment::stored(classify(job, equal->distances, {ordinal_of({}, 1)}, 0),
+                              {rows - equal->repeats, equal->repeats});
+  }
+  UnionFind sets = equal ? UnionFind(equal->fetch_firsts(job)) : UnionFind(rows);
   unite_similar_rows(job, keys, text_.similar, sets);
 
   Array<std::uint32_t> marks(rows);

@@ -1,6 +1,7 @@
 #include "ops/frames/held_tables.h"
 
 #include <numeric>
+#include <ranges>
 
 #include "base/text.h"
 #include "frame/chunk.h"
@@ -87,6 +88,26 @@ Array<std::int64_t> integers_of(const Context& context, const FrameHandle& frame
     for (const Block& block : Gathered(job, {job.frame(), {0}}).blocks) decode_onto(block.front(), all);
   });
   return std::move(all.integers);
+}
+
+Array<std::int64_t> integers_between(const Context& context, const FrameHandle& frame, std::int64_t begin,
+                                     std::int64_t end) {
+  Array<std::int64_t> found;
+  run_job(context.node(), context.observer, "fetch", {&frame, 1}, [&](Job& job) {
+    const auto integers_in = [&](std::size_t chunk) {
+      return decode(fetch_chunks(job, job.frame(), {chunk, chunk + 1}).front().front()).integers;
+    };
+    const auto chunks = std::views::iota(std::size_t{0}, job.frame().layout.chunks());
+    found.clear();
+    for (auto chunk =
+             std::ranges::partition_point(chunks, [&](std::size_t each) { return integers_in(each).back() < begin; });
+         chunk != chunks.end(); ++chunk) {
+      const Array<std::int64_t> own = integers_in(*chunk);
+      found.append({std::ranges::lower_bound(own, begin), std::ranges::lower_bound(own, end)});
+      if (own.back() >= end - 1) break;
+    }
+  });
+  return found;
 }
 
 }  // namespace cleave::core

@@ -23,5 +23,8 @@ FrameHandle with_row_numbers(const Context& context, const std::optional<FrameHa
 
 /// The first column of a frame of integers.
 Array<std::int64_t> integers_of(const Context& context, const FrameHandle& frame);
+/// Of an ascending one, only those from `begin` to before `end`. It fetches few chunks that have none.
+Array<std::int64_t> integers_between(const Context& context, const FrameHandle& frame, std::int64_t begin,
+                                     std::int64_t end);
 
 }  // namespace cleave::core

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t bar_width = 24;
 constexpr std::array<const char*, Figure::colours + 1> shades{"█", "▒", "▓", "░", "▚", "▄", "▀", "▪"};
-constexpr std::array marks{"✓", "·", "✗"};
+constexpr std::array outcome_signs{"✓", "·", "✗"};
 
 bool is_alphanumeric(char byte) { return std::isalnum(static_cast<unsigned char>(byte)) != 0; }
 
@@ -30,7 +30,7 @@ bool is_markup(std::string_view before, char byte, std::string_view after) {
   }
 }
 
-std::string escaped(std::string_view text) {
+std::string as_markdown(std::string_view text) {
   constexpr std::string_view special = "&<>";
   constexpr std::array entities{"&amp;", "&lt;", "&gt;"};
   std::string out;
@@ -47,7 +47,7 @@ std::string escaped(std::string_view text) {
 }
 
 /// As code, so that all its characters are equally wide.
-std::string drawn(std::span<const Segment> bar) {
+std::string as_blocks(std::span<const Segment> bar) {
   std::vector<std::string> cells(bar_width, "·");
   const auto edge = [](double place) { return static_cast<std::size_t>(std::lround(place * bar_width)); };
   for (const auto& [from, to, colour] : bar) {
@@ -62,19 +62,19 @@ std::string drawn(std::span<const Segment> bar) {
 
 class MarkdownPage final : public Page {
  public:
-  explicit MarkdownPage(std::string_view title) : out_(cat("# ", escaped(title), "\n")) {}
+  explicit MarkdownPage(std::string_view title) : out_(cat("# ", as_markdown(title), "\n")) {}
 
-  void heading(std::string_view text) override { out_ += cat("\n## ", escaped(text), "\n"); }
-  void paragraph(std::string_view text) override { out_ += cat("\n", escaped(text), "\n"); }
+  void heading(std::string_view text) override { out_ += cat("\n## ", as_markdown(text), "\n"); }
+  void paragraph(std::string_view text) override { out_ += cat("\n", as_markdown(text), "\n"); }
   void conclusion(std::string_view text, Verdict::Outcome /*outcome*/) override {
-    out_ += cat("\n**", escaped(text), "**\n");
+    out_ += cat("\n**", as_markdown(text), "**\n");
   }
   /// Only a line of backticks ends the block, and a command is one line that starts with a word.
   void command(std::string_view text) override { out_ += cat("\n```sh\n", text, "\n```\n"); }
 
   void list(std::span<const std::string> items) override {
     out_ += "\n";
-    for (const std::string& item : items) out_ += cat("- ", escaped(item), "\n");
+    for (const std::string& item : items) out_ += cat("- ", as_markdown(item), "\n");
   }
 
   void figure(const Figure& figure) override {
@@ -85,11 +85,11 @@ class MarkdownPage final : public Page {
       std::vector<std::string> cells = figure.table.shown_cells(column);
       if (figure.has_legend && column > 0) cells[0] = cat(shades[column - 1], " ", cells[0]);
       rows.resize(cells.size(), "|");
-      for (std::size_t row = 0; row < cells.size(); ++row) rows[row] += cat(" ", escaped(cells[row]), " |");
+      for (std::size_t row = 0; row < cells.size(); ++row) rows[row] += cat(" ", as_markdown(cells[row]), " |");
       rule += figure.table.columns()[column].right ? " ---: |" : " --- |";
       if (column > 0 || figure.bars.empty()) continue;
-      rows[0] += cat(" ", figure.low.empty() ? "" : escaped(cat(figure.low, " to ", figure.high)), " |");
-      for (std::size_t row = 1; row < cells.size(); ++row) rows[row] += cat(" ", drawn(figure.bars[row - 1]), " |");
+      rows[0] += cat(" ", figure.low.empty() ? "" : as_markdown(cat(figure.low, " to ", figure.high)), " |");
+      for (std::size_t row = 1; row < cells.size(); ++row) rows[row] += cat(" ", as_blocks(figure.bars[row - 1]), " |");
       rule += " --- |";
     }
     rows.insert(rows.begin() + 1, rule);
@@ -99,11 +99,11 @@ class MarkdownPage final : public Page {
   void verdicts(std::span<const Verdict> verdicts) override {
     out_ += "\n";
     for (const auto& [outcome, sentence, examples] : verdicts) {
-      out_ += cat("- ", marks[outcome], " ", escaped(sentence), "\n");
+      out_ += cat("- ", outcome_signs[outcome], " ", as_markdown(sentence), "\n");
       for (const std::string& example : examples) {
         const char* bullet = "  - ";
         for (const std::string& line : split_at(example, '\n'))
-          out_ += cat(std::exchange(bullet, "    - "), escaped(line), "\n");
+          out_ += cat(std::exchange(bullet, "    - "), as_markdown(line), "\n");
       }
     }
   }

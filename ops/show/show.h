@@ -7,6 +7,8 @@
 
 namespace cleave::core {
 
+constexpr std::size_t most_parts_shown = 30;
+
 /// What the showing of a result depends on.
 struct Display {
   std::string output{};

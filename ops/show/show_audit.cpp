@@ -12,7 +12,6 @@ namespace cleave::core {
 namespace {
 
 constexpr std::size_t bar_width = 32;
-constexpr std::size_t most_parts_shown = 30;
 constexpr std::size_t most_splits_shown = 5;
 constexpr std::array shades{"█", "▒", "▓", "░", "▪"};
 constexpr const char* other_shade = "·";

@@ -13,7 +13,6 @@ namespace {
 
 using Shown = SummaryColumn::Shown;
 
-constexpr std::size_t most_parts_shown = 30;
 constexpr std::size_t most_labels_shown = 6;
 
 /// What any method may report of a part.

@@ -3,7 +3,9 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, Self, Unpack
+from typing import Any
+
+from typing_extensions import Self, Unpack
 
 from cleave import _keywords, _native
 from cleave._errors import Error, UsageError

@@ -3,18 +3,19 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+from typing_extensions import Unpack
 
 from cleave import _keywords, _native
 from cleave._cluster import Frame, Path, paths_of
 from cleave._columns import find_columns
 from cleave._errors import UsageError, warn
+from cleave._keywords import Kind, keywords_of
 from cleave._keywords import Ratios as Ratios
-from cleave._keywords import keywords_of
 from cleave._options import Options, options_of
 from cleave._parts import Parts
 from cleave._summary import Report, report_of
@@ -140,7 +141,7 @@ def _divide(command: str, data: Any, keywords: dict[str, Any]) -> Parts[Any]:
 
 
 @keywords_of("split")
-def split[Kind](table: Kind, ratios: Ratios = None, **options: Unpack[_keywords.Split]) -> Parts[Kind]:
+def split(table: Kind, ratios: Ratios = None, **options: Unpack[_keywords.Split]) -> Parts[Kind]:
     """Cuts a table of pandas, Polars, Arrow or Hugging Face, or a cluster's frame, into parts of the same kind.
 
     The sizes are `ratios`, or `sizes=`, `test=` or `folds=`. A float means the simplest fraction that rounds to it.
@@ -152,13 +153,13 @@ def split[Kind](table: Kind, ratios: Ratios = None, **options: Unpack[_keywords.
 
 
 @keywords_of("partition")
-def partition[Kind](table: Kind, **options: Unpack[_keywords.Partition]) -> Parts[Kind]:
+def partition(table: Kind, **options: Unpack[_keywords.Partition]) -> Parts[Kind]:
     """Cuts a table by count (`parts=`, `rows=`), by value (`by=`), or into `parts=` by `hash=` or `range=`."""
     return _divide("partition", table, {**options})
 
 
 @keywords_of("dedupe")
-def dedupe[Kind](table: Kind, **options: Unpack[_keywords.Dedupe]) -> Parts[Kind]:
+def dedupe(table: Kind, **options: Unpack[_keywords.Dedupe]) -> Parts[Kind]:
     """The rows that are kept and those that are removed: all but the first of each set of duplicates.
 
     Duplicates are equal rows, or equal in `on=`, or joined by `similar=`. With `against=`, a table or files, only the

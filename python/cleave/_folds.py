@@ -114,7 +114,8 @@ class Folds(BaseCrossValidator):  # type: ignore[misc]
             parts = split_rows(keys, rows, options, ("train", "test"))
             return zip(parts[::2], parts[1::2])
         tests = split_rows(keys, rows, options, "" if self.test is None else "test")
-        batches = (two_at_a_time(lambda test: (_others(test, rows), test), two) for two in itertools.batched(tests, 2))
+        pairs = (tests[first : first + 2] for first in range(0, len(tests), 2))
+        batches = (two_at_a_time(lambda test: (_others(test, rows), test), two) for two in pairs)
         return itertools.chain.from_iterable(batches)
 
     def _times(self, X: Any) -> Any:

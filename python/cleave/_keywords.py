@@ -8,22 +8,23 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, timedelta
 from fractions import Fraction
-from typing import Any, TypedDict, get_args
+from typing import Any, TypeAlias, TypedDict, TypeVar, get_args
 
 import numpy as np
 
 from cleave import _native
 
-type Path = str | os.PathLike[str]
-type Flag = bool | np.bool_ | None
-type Count = int | np.integer[Any] | str | None
-type Size = float | Fraction | np.number[Any] | str
-type Ratios = Size | Iterable[Size] | None
-type Columns = str | Sequence[str] | None
-type Bins = Mapping[str, int] | Columns
-type Texts = Mapping[str, float | str] | Columns
-type Time = date | np.datetime64 | float | str
-type Types = Mapping[str, type | str] | Columns
+Kind = TypeVar("Kind")
+Path: TypeAlias = str | os.PathLike[str]
+Flag: TypeAlias = bool | np.bool_ | None
+Count: TypeAlias = int | np.integer[Any] | str | None
+Size: TypeAlias = float | Fraction | np.number[Any] | str
+Ratios: TypeAlias = Size | Iterable[Size] | None
+Columns: TypeAlias = str | Sequence[str] | None
+Bins: TypeAlias = Mapping[str, int] | Columns
+Texts: TypeAlias = Mapping[str, float | str] | Columns
+Time: TypeAlias = date | np.datetime64 | float | str
+Types: TypeAlias = Mapping[str, type | str] | Columns
 
 
 class Running(TypedDict, total=False):
@@ -252,7 +253,10 @@ def options_by_keyword(command: str) -> dict[str, tuple[str, str]]:
     return {"as_" if name == "as" else name.replace("-", "_"): (heading, text) for name, heading, text in declared}
 
 
-def keywords_of[Call: Callable[..., Any]](command: str) -> Callable[[Call], Call]:
+Call = TypeVar("Call", bound=Callable[..., Any])
+
+
+def keywords_of(command: str) -> Callable[[Call], Call]:
     """Spells out `**options: Unpack[...]` for `inspect.signature`, and adds their help to the docstring."""
 
     def describe(function: Any) -> Any:

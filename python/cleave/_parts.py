@@ -1,14 +1,18 @@
 import re
 from collections.abc import Iterable
 from importlib import import_module
-from typing import Any, Self, SupportsIndex, overload
+from typing import Any, Generic, SupportsIndex, TypeVar, overload
+
+from typing_extensions import Self
 
 from cleave._errors import UsageError
 from cleave._summary import Summarized, summary_of
 from cleave._tables import dataset_of
 
+Table = TypeVar("Table", covariant=True)
 
-class Parts[Table](Summarized, tuple[Table, ...]):
+
+class Parts(Summarized, tuple[Table, ...], Generic[Table]):
     """The parts of a split, a partition or a dedupe, in order. They can also be taken by name: `parts["test"]`."""
 
     names: list[str]

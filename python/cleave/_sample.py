@@ -2,20 +2,22 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any, Unpack, cast
+from typing import Any, cast
+
+from typing_extensions import Unpack
 
 from cleave import _keywords, _native
 from cleave._cluster import Frame, Path, paths_of
 from cleave._columns import find_columns
 from cleave._divide import start_session
 from cleave._errors import UsageError
-from cleave._keywords import Size, keywords_of
+from cleave._keywords import Kind, Size, keywords_of
 from cleave._options import options_of
 from cleave._tables import table_of, take
 
 
 @keywords_of("sample")
-def sample[Kind](table: Kind, size: Size, **options: Unpack[_keywords.Sample]) -> Kind:
+def sample(table: Kind, size: Size, **options: Unpack[_keywords.Sample]) -> Kind:
     """Draws rows without replacement from a table of pandas, Polars or Arrow, or from a cluster's frame.
 
     An int `size` counts rows, and a float is a share, rounded up. The draw is random, or by `stratify=`, `group=`,

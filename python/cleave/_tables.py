@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 from cleave._errors import Error
 
 Rows = NDArray[np.int64]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class Table(ABC):
@@ -232,7 +234,7 @@ def take(data: Any, rows: Rows) -> Any:
     return data[rows] if hasattr(data, "shape") else [data[row] for row in rows.tolist()]
 
 
-def two_at_a_time[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def two_at_a_time(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """For copying, during which the libraries let go of the GIL."""
     with ThreadPoolExecutor(2) as pool:
         return list(pool.map(work, items))

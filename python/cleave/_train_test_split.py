@@ -16,7 +16,7 @@ from cleave._tables import key_table, length_of, take, two_at_a_time
 def _seed_of(random_state: Any) -> int:
     if isinstance(random_state, Integral):
         return int(random_state)
-    return int.from_bytes((np.random if random_state is None else random_state).bytes(8))
+    return int.from_bytes((np.random if random_state is None else random_state).bytes(8), "big")
 
 
 def _count(name: str, size: Any, rows: int, rounded: Any) -> int | None:

@@ -8,13 +8,12 @@ import contextlib
 import functools
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, Unpack
+from typing import Any, TypeVar
 
-import numpy as np
-import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 from pyspark.sql.pandas.types import to_arrow_schema
+from typing_extensions import Unpack
 
 from cleave import _cluster, _keywords, _native
 from cleave._cluster import Frame, Path, only_force
@@ -25,9 +24,11 @@ from cleave._options import options_of
 from cleave._parts import Parts
 from cleave._spark_gang import Gang, require_slots
 from cleave._spark_node import Node, load_partition, open_session
+from cleave._spark_parts import parts_of
 
 __all__ = ["Cluster", "cluster", "split"]
 
+Result = TypeVar("Result")
 _running: list["Cluster"] = []
 
 
@@ -99,7 +100,7 @@ class Cluster(_cluster.Cluster):
             super().close()
             self._gang.stop()
 
-    def _guarded[Result](self, call: Callable[[], Result]) -> Result:
+    def _guarded(self, call: Callable[[], Result]) -> Result:
         """Tries the call again after each loss of a node, up to the limit."""
         if self._is_guarded or self not in _running:
             return call()
@@ -166,42 +167,20 @@ class Cluster(_cluster.Cluster):
                 data = data.localCheckpoint()
             columns = [f"`{data.columns[at].replace('`', '``')}`" for at in found]
             keys, counts = self._stream_in(data.select(columns), "") if columns else (None, _count_rows(data))
-            numbers = divide_numbers(self._session, "split", keys, sum(counts.values()), options)
-        if repeats_rows(numbers):
-            raise UsageError("balance= cannot repeat the rows of a DataFrame; balance it down, or weigh the classes")
-        return Parts(
-            [_rows_at(data, counts, frame) for frame in numbers], numbers.names, numbers.manifest
-        )._summarized()
+            prefix = f"parts-{os.urandom(8).hex()}"
+            numbers = divide_numbers(self._session, "split", keys, sum(counts.values()), [*options, ("as", prefix)])
+        try:
+            if repeats_rows(numbers):
+                raise UsageError("balance= cannot repeat a DataFrame's rows; balance it down, or weigh the classes")
+            parts = parts_of(data, counts, numbers, self.nodes[0].address, self._gang.secret)
+        finally:
+            with contextlib.suppress(Error):
+                self.run("drop", *(frame.name for frame in numbers))
+        return Parts(parts, numbers.names, numbers.manifest)._summarized()
 
 
 def _count_rows(data: DataFrame) -> dict[int, int]:
     return dict(sorted(data.select(sql.spark_partition_id().alias("partition")).groupBy("partition").count().collect()))
-
-
-def _rows_at(data: DataFrame, counts: dict[int, int], numbers: Frame) -> DataFrame:
-    """Filters by a bit for each row, inside the JVM, so that the part needs no node once it is returned."""
-    block_bits, words = 13, 128
-    chosen = np.zeros(sum(counts.values()), bool)
-    for batch in pa.RecordBatchReader.from_stream(numbers):
-        chosen[batch.column(0).to_numpy()] = True
-    blocks, masks, start = [np.empty(0, np.int64)], [np.empty(0, np.uint8)], 0
-    for partition, rows in counts.items():
-        bits = np.packbits(chosen[start : start + rows], bitorder="little")
-        masks.append(np.pad(bits, (0, -len(bits) % (8 * words))))
-        # Spark's increasing id is the partition times 2^33, plus the row's place in it.
-        blocks.append((partition << 33 - block_bits) + np.arange(len(masks[-1]) // (8 * words)))
-        start += rows
-    all_words = np.concatenate(masks).view("<i8")
-    lists = pa.ListArray.from_arrays(np.arange(0, len(all_words) + 1, words, dtype=np.int32), all_words)
-    table = data.sparkSession.createDataFrame(
-        pa.table({"_cleave_block": np.concatenate(blocks), "_cleave_bits": lists})
-    )
-    return (
-        data.withColumn("_cleave_row", sql.monotonically_increasing_id())
-        .join(sql.broadcast(table), sql.expr(f"_cleave_block = shiftright(_cleave_row, {block_bits})"))
-        .where(f"getbit(_cleave_bits[int(shiftright(_cleave_row, 6) & {words - 1})], int(_cleave_row & 63)) = 1")
-        .drop("_cleave_row", "_cleave_block", "_cleave_bits")
-    )
 
 
 def cluster(

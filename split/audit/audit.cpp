@@ -1,7 +1,5 @@
 #include "split/audit/audit.h"
 
-#include <numeric>
-
 #include "io/format.h"
 #include "split/audit/drift.h"
 #include "split/audit/overlap.h"
@@ -16,40 +14,57 @@ constexpr std::size_t most_labels_listed = 24;
 constexpr std::size_t most_labels_shown = 5;
 constexpr std::size_t most_lacking_listed = 5;
 
+/// The strata that may be listed or named as lacking, from the commonest down. Of those with one profile, only the
+/// first few can be.
+std::vector<std::uint32_t> notable_strata(const CrossCount& counts) {
+  std::vector<std::uint32_t> strata;
+  Array<std::uint8_t> taken(counts.profiles.size(), 0);
+  for (std::uint32_t stratum = 0; stratum < counts.size(); ++stratum) {
+    if (taken[counts.profile_of[stratum]] == most_labels_listed) continue;
+    ++taken[counts.profile_of[stratum]];
+    strata.push_back(stratum);
+  }
+  std::ranges::stable_sort(strata, std::greater(), [&](std::uint32_t stratum) { return counts.rows_of(stratum); });
+  return strata;
+}
+
 void add_label_mix(Job& job, const Parts& parts, const AuditSpec& spec, Json& report) {
   const Keys keys = parts.keys();
   const Strata strata = Strata::find(job, keys, spec.strata);
-  const std::size_t count = strata.index.size();
-  const CrossCount counts =
-      CrossCount::of(job, {parts.numbers, {0}, keys.keep}, parts.names.size(), strata.index.numbers(job), count);
+  const std::size_t count = strata.size();
+  const CrossCount counts = CrossCount::of(job, {strata.numbers(job), {0}, keys.keep}, count, parts.numbers);
+  const auto rows_in = [&](std::uint32_t stratum, std::uint64_t part) {
+    const auto entries = counts.of(stratum);
+    const auto found = std::ranges::lower_bound(entries, part, {}, &CrossCount::Entry::label);
+    return found != entries.end() && found->label == part ? found->rows : 0;
+  };
 
-  Array<std::uint32_t> commonest(count);
-  std::iota(commonest.begin(), commonest.end(), 0);
-  std::ranges::stable_sort(commonest, std::greater(), [&](std::uint32_t label) { return strata.index.sizes[label]; });
+  const std::vector<std::uint32_t> commonest = notable_strata(counts);
   // Few labels, which a report can all show, stand in the order of their values.
   const auto listed = count <= most_labels_shown
                           ? std::span(strata.listed)
                           : std::span<const std::uint32_t>(commonest).first(std::min(count, most_labels_listed));
   report["strata"] = count;
-  report["labels"] = strata.labels_of(listed);
+  report["labels"] = strata.labels_of(job, listed);
 
-  std::vector<std::uint64_t> rows(count);
+  std::vector<std::uint64_t> present(parts.names.size());
+  for (const CrossCount::Profile& profile : counts.profiles) {
+    for (const CrossCount::Entry& entry : counts.of(profile)) present[entry.label] += profile.classes;
+  }
   Array<std::uint32_t> lacking;
   std::vector<std::size_t> ends;
   for (std::size_t part = 0; part < parts.names.size(); ++part) {
     Json& entry = report["parts"][part];
-    for (const auto& [label, held] : counts.of(part)) rows[label] = held;
-    for (const std::uint32_t label : listed) entry["label_rows"].push_back(rows[label]);
-    entry["labels_lacking"] = count - counts.of(part).size();
-    for (std::size_t i = 0, room = most_lacking_listed; i < count && room > 0; ++i) {
-      if (rows[commonest[i]] > 0) continue;
+    for (const std::uint32_t label : listed) entry["label_rows"].push_back(rows_in(label, part));
+    entry["labels_lacking"] = count - present[part];
+    for (std::size_t i = 0, room = std::min(most_lacking_listed, count - present[part]); room > 0; ++i) {
+      if (rows_in(commonest[i], part) > 0) continue;
       lacking.push_back(commonest[i]);
       --room;
     }
     ends.push_back(lacking.size());
-    for (const auto& [label, held] : counts.of(part)) rows[label] = 0;
   }
-  const std::vector<std::string> texts = strata.labels_of(lacking);
+  const std::vector<std::string> texts = strata.labels_of(job, lacking);
   for (std::size_t part = 0, begin = 0; part < ends.size(); begin = ends[part++])
     report["parts"][part]["lacks"] = std::span(texts).subspan(begin, ends[part] - begin);
 }

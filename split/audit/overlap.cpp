@@ -16,8 +16,6 @@
 namespace cleave::core {
 namespace {
 
-constexpr std::size_t most_examples = 3;
-
 /// A 96-bit hash of a row's key, and the row's part.
 struct Fingerprint {
   std::uint64_t high;

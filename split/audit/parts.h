@@ -10,6 +10,9 @@ namespace cleave::core {
 
 struct FormatTraits;
 
+/// How many examples a finding gives.
+constexpr std::size_t most_examples = 3;
+
 /// What a part is for, in the order of time.
 enum class Stage : std::uint8_t { train, valid, test };
 /// What a name such as X_train.csv, data/dev/ or t.test says, if anything.

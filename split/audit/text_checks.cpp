@@ -17,7 +17,6 @@
 namespace cleave::core {
 namespace {
 
-constexpr std::size_t most_examples = 3;
 constexpr std::size_t match_chunk_rows = 1 << 16;
 
 class TextChecker {

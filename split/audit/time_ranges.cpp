@@ -11,8 +11,6 @@
 namespace cleave::core {
 namespace {
 
-constexpr std::size_t most_examples = 3;
-
 /// For each part, its times that lie within a window.
 struct FindRanges {
   static constexpr std::string_view name = "audit.find_ranges";

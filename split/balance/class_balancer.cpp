@@ -13,7 +13,6 @@
 namespace cleave::core {
 namespace {
 
-constexpr std::size_t most_classes_listed = 24;
 constexpr std::uint64_t most_growth = 100;
 
 /// The part gets a pass of its own, so that a shuffle mixes the copies and leaves the other parts as they were.
@@ -41,10 +40,8 @@ void set_surplus_aside(Plan& plan, const std::string& unused, Assignment assignm
 }  // namespace
 
 ClassBalancer::ClassBalancer(Job& job, const Keys& keys, const SplitSpec& spec)
-    : job_(job), spec_(spec), classes_{KeyIndex::build(job, keys.find({&*spec.balance, 1})), {}, {}} {
+    : job_(job), spec_(spec), classes_(Strata::of_index(KeyIndex::build(job, keys.find({&*spec.balance, 1})))) {
   const KeyIndex& index = classes_.index;
-  classes_.bin_labels.resize(index.schema.size());
-  if (index.size() <= most_classes_listed) classes_.listed = index.sorted();
   numbers_ = {index.numbers(job), {0}, keys.keep};
   is_null_.resize(index.size());
   for (std::size_t column = 0; column < index.schema.size(); ++column) {
@@ -104,10 +101,11 @@ void ClassBalancer::balance(Plan& plan, std::size_t first_part, const std::strin
       training.draw(job_, std::move(draws), spec_.balances_up ? std::nullopt : std::optional(surplus));
 
   plan.facts["balance"] = {{"columns", names_of(classes_.index.schema)}, {"way", spec_.balances_up ? "up" : "down"}};
-  if (!classes_.listed.empty()) plan.facts["balance"]["labels"] = classes_.labels_of(classes_.listed);
+  if (!classes_.listed.empty()) plan.facts["balance"]["labels"] = classes_.labels_of(job_, classes_.listed);
   Part& part = plan.parts[train];
   describe(part, rows, target);
-  const bool shares_labels = are_strata_ && plan.facts.value("labels", Json()) == classes_.labels_of(classes_.listed);
+  const bool shares_labels =
+      are_strata_ && plan.facts.value("labels", Json()) == classes_.labels_of(job_, classes_.listed);
   if (shares_labels) part.facts["label_rows"] = part.facts["balance"]["class_rows"];
   if (part.rows == before.rows) {
     part.facts.update(before.facts);
@@ -148,15 +146,15 @@ void ClassBalancer::warn(const std::string& part, std::span<const std::uint64_t>
         cat(option("balance"), " leaves the ", count_of(nulls, "row"), " of ", quote(part), " without a class alone"));
   if (!lacking.empty()) {
     observer.warn(cat("part ", quote(part), " has no row of ", count_of(lacking.size(), "class", "classes"),
-                      ", such as ", quote(classes_.labels_of({lacking.data(), 1}).front()), ", which ",
+                      ", such as ", quote(classes_.labels_of(job_, {lacking.data(), 1}).front()), ", which ",
                       option("balance"), " cannot mend"));
   }
   // A stray label, such as a misspelt one, would cost nearly all rows, or fill a class with one row's copies.
   constexpr std::uint64_t few_rows = 10;
   if (fewest < few_rows && largest >= few_rows * fewest) {
-    observer.warn(cat("class ", quote(classes_.labels_of({&rarest, 1}).front()), " has only ", count_of(fewest, "row"),
-                      " in part ", quote(part), ", and every class gets ", with_commas(target), "; ", option("where"),
-                      " can leave a class out"));
+    observer.warn(cat("class ", quote(classes_.labels_of(job_, {&rarest, 1}).front()), " has only ",
+                      count_of(fewest, "row"), " in part ", quote(part), ", and every class gets ", with_commas(target),
+                      "; ", option("where"), " can leave a class out"));
   }
 }
 

@@ -125,13 +125,14 @@ KnownGroups KnownGroups::find(Job& job, const Keys& keys, const SplitSpec& spec,
   const Keys all = old.old_keys ? with_old_rows(job, keys, spec, old) : keys;
   const KeyFrame row_places =
       old.old_keys ? KeyFrame::whole(all.frame, all.keep).only(all.frame.schema.size() - 1) : old.places;
-  const RowClasses classes = groups_of(job, all, spec).value();
+  const Classes classes = groups_of(job, all, spec).value();
   KnownGroups groups{row_places.with(classes.numbers(job)), {classes.size(), places.none()}};
-  const CrossCount counts =
-      CrossCount::of(job, groups.numbers, classes.size(), side_by_side(job, {row_places}).frame, places.count());
+  const CrossCount counts = CrossCount::of(job, groups.numbers, classes.size(), side_by_side(job, {row_places}).frame);
   for (std::size_t group = 0; group < classes.size(); ++group) {
     for (const auto& [place, rows] : counts.of(group)) {
-      if (place < places.parts) groups.places[group] = groups.places[group] == places.none() ? place : places.unused();
+      if (place >= places.parts) continue;
+      groups.places[group] =
+          groups.places[group] == places.none() ? static_cast<std::uint32_t>(place) : places.unused();
     }
   }
 

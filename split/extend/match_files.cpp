@@ -6,7 +6,6 @@
 #include "io/tree.h"
 #include "mrtask/runtime/task.h"
 #include "split/keys/map_chunks.h"
-#include "split/text/text_keys.h"
 
 namespace cleave::core {
 namespace {

@@ -92,7 +92,7 @@ class Placer {
       : job_(job),
         spec_(spec),
         strata_(strata),
-        stratum_count_(strata ? strata->index.size() : 1),
+        stratum_count_(strata ? strata->size() : 1),
         places_(places),
         seed_(seed),
         sizes_(places.parts + 1),
@@ -146,7 +146,7 @@ class Placer {
       factors.push_back(factor);
     };
     add(row_places, 1);
-    if (strata_) add(row_places.with(strata_->index.numbers(job_)), places_.count());
+    if (strata_) add(row_places.with(strata_->numbers(job_)), places_.count());
     if (groups) add(groups->numbers, places_.count() * stratum_count_);
     const auto combine = [](ChunkInput& chunk, const std::vector<std::uint64_t>& weights) {
       Values keys = decode(chunk.columns.front());
@@ -254,7 +254,7 @@ class Placer {
   }
 
   Array<std::uint32_t> mix_new_groups(const GroupGoal& goal, std::span<const std::uint32_t> among_new) const {
-    std::vector<std::uint64_t> totals(stratum_count_);
+    Array<std::uint64_t> totals(stratum_count_, 0);
     std::vector<std::uint64_t> placed(places_.parts * stratum_count_);
     Array<Cohort> fresh;
     for (const Cohort& cohort : cohorts_) {
@@ -264,11 +264,16 @@ class Placer {
     }
     // A label that only unused rows have must not divide by zero.
     std::ranges::replace(totals, 0, 1);
-    GroupLabels labels{{Array<std::uint64_t>(goal.groups.size() + 1, 0), {}}, totals, placed};
-    radix_sort(fresh, [&](const Cohort& cohort) { return std::uint64_t{among_new[cohort.group]}; });
-    for (const Cohort& cohort : fresh) {
-      labels.entries.push_back({cohort.stratum, cohort.rows});
-      labels.starts[among_new[cohort.group] + 1] = labels.entries.size();
+    GroupLabels labels{{first_numbers(goal.groups.size())}, std::move(totals), placed};
+    radix_sort(fresh,
+               [&](const Cohort& cohort) { return std::uint64_t{among_new[cohort.group]} << 32 | cohort.stratum; });
+    Array<CrossCount::Entry> own;
+    for (std::size_t i = 0; i < fresh.size(); ++i) {
+      own.push_back({fresh[i].stratum, fresh[i].rows});
+      if (i + 1 < fresh.size() && fresh[i + 1].group == fresh[i].group) continue;
+      labels.add_profile(own);
+      labels.profiles.back().classes = 1;
+      own.clear();
     }
     const Shares ratios = spec_.sizes.shares().value_or(Shares{targets_, ends_of(targets_).back()});
     return mix_groups(goal, labels, ratios, seed_);
@@ -309,7 +314,7 @@ Assigner place_new_rows(Job& job, const Keys& keys, const SplitSpec& spec, std::
                     "none of its old rows is left, and no new one is free to go there; add rows"};
   const Json whole = repeats.front().facts_of(first_numbers(places.parts + 1));
   if (whole.contains("groups")) assigner.facts["groups"] = whole["groups"];
-  if (strata) assigner.facts.update(strata->facts());
+  if (strata) assigner.facts.update(strata->facts(job));
   return assigner;
 }
 

@@ -1,5 +1,8 @@
 #include "split/keys/batches.h"
 
+#include "frame/chunk.h"
+#include "split/keys/map_chunks.h"
+
 namespace cleave::core {
 
 std::vector<Run> batches_of(const FrameInfo& frame) {
@@ -13,6 +16,22 @@ std::vector<Run> batches_of(const FrameInfo& frame) {
     ++batches.back().chunks.end;
   }
   return batches;
+}
+
+SplitterSample sample_for_splitters(Job& job, const KeyFrame& column) {
+  constexpr std::size_t samples_per_receiver = 64;
+  if (batches_for(column.frame.layout.rows()) == 1) return {{}, samples_per_receiver};
+  const auto sample_chunk = [](ChunkInput& chunk, std::uint64_t stride) {
+    Array<std::uint32_t> rows;
+    for (std::uint64_t row = stride - 1 - chunk.first_row % stride; row < rows_of(chunk.columns.front()); row += stride)
+      rows.push_back(row);
+    return rows.empty() ? Block{} : Block{take(chunk.columns.front(), rows)};
+  };
+  // An odd stride keeps out of step with most patterns in the rows.
+  const std::uint64_t stride = batch_size_for(column.frame.layout.rows()) / samples_per_receiver | 1;
+  std::vector<Block> chunks = map_chunks<"split.sample_values">(sample_chunk, stride).collect(job, {column});
+  std::erase_if(chunks, [](const Block& block) { return block.empty(); });
+  return {std::move(chunks), samples_per_receiver};
 }
 
 }  // namespace cleave::core

@@ -3,6 +3,7 @@
 // How an exchange of all rows is cut up. It has a section for each pair of a sender and a receiver, so beyond a point
 // both get larger, and not more.
 
+#include "split/keys/keys.h"
 #include "split/keys/row_classes.h"
 
 namespace cleave::core {
@@ -13,5 +14,13 @@ inline std::size_t batches_for(std::uint64_t items) { return items / batch_size_
 
 /// Consecutive chunks on one node, with about batch_size_for() rows together.
 std::vector<Run> batches_of(const FrameInfo& frame);
+
+/// For a sample sort: some rows of a column, in blocks of one chunk. Every `step`th of their distinct values, in their
+/// order, starts the range of a receiver.
+struct SplitterSample {
+  std::vector<Block> chunks;
+  std::size_t step;
+};
+SplitterSample sample_for_splitters(Job& job, const KeyFrame& column);
 
 }  // namespace cleave::core

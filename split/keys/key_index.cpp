@@ -64,9 +64,13 @@ struct KeyBatch {
   };
   /// The table that numbered the keys. It is not serialised, so it exists only on their node.
   struct Numbering {
+    /// What passes the run's share is left to the heap, which overflows to a file.
+    void hold(std::uint64_t bytes) { held.grow_to(std::min(bytes, share)); }
+
     KeyNumbering numbers;
     Reservation held;
     const Work& work;
+    std::uint64_t share;
   };
 
   std::vector<Block> keys;
@@ -105,7 +109,7 @@ struct NumberKeys {
     const std::uint64_t limit = most_bytes ? std::min(*most_bytes, std::max(share, smallest_table)) : UINT64_MAX;
     if (span && span->is_dense && span->count * sizeof(std::uint32_t) > limit) return std::vector<KeyBatch>(1);
     const auto numbering =
-        std::make_shared<KeyBatch::Numbering>(KeyBatch::Numbering{KeyNumbering(span), {work.budget(), 0}, work});
+        std::make_shared<KeyBatch::Numbering>(KeyBatch::Numbering{KeyNumbering(span), {work.budget(), 0}, work, share});
     KeyNumbering& numbers = numbering->numbers;
     Array<std::int64_t> counts;
     for (std::size_t chunk = runs[run].chunks.begin; chunk < runs[run].chunks.end; ++chunk) {
@@ -115,7 +119,7 @@ struct NumberKeys {
       count_each(ids, counts);
       const std::uint64_t bytes = numbers.memory() + counts.capacity_bytes();
       if (bytes > limit) return std::vector<KeyBatch>(1);
-      numbering->held.grow_to(bytes);
+      numbering->hold(bytes);
       work.put(set, chunk, {encode_ids(ids, static_cast<std::uint32_t>(counts.size()))}, keys.keep);
     }
     return {{numbers.keys(), {{{}, encode(Values{.integers = std::move(counts)})}}, numbering}};
@@ -129,7 +133,7 @@ struct NumberKeys {
         continue;
       }
       left.back().merge(std::move(next), own->numbers, [&] { own->work.throw_if_cancelled(); });
-      own->held.grow_to(own->numbers.memory());
+      own->hold(own->numbers.memory());
     }
   }
 };

@@ -9,7 +9,7 @@ namespace cleave::core {
 /// Rows classed by the values of some columns. The driver holds the distinct keys.
 struct KeyIndex : RowClasses {
   static KeyIndex build(Job& job, const KeyFrame& keys);
-  /// Gives up early, with nothing, if the keys are better left on the nodes: see spread_classes.h.
+  /// Gives up early, with nothing, if the keys are better left on the nodes: see classes.h.
   static std::optional<KeyIndex> build_if_few(Job& job, const KeyFrame& keys);
 
   /// One column of all keys, in the order of their numbers. Texts point into the index.

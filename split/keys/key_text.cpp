@@ -1,5 +1,6 @@
 #include "split/keys/key_text.h"
 
+#include "base/ascii.h"
 #include "frame/chunk.h"
 #include "frame/value_order.h"
 #include "frame/value_text.h"
@@ -7,8 +8,6 @@
 
 namespace cleave::core {
 namespace {
-
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 /// Turns 1.5e-07 into 0.00000015.
 std::string without_exponent(std::string text) {
@@ -52,7 +51,11 @@ void append_inferred(std::string_view text, Array<char>& out) {
 
 void append_key_text(const DataType& type, const Values& values, std::size_t row, Array<char>& out) {
   if (is_missing(values, row)) return;
-  if (type.kind == Type::text) return out.append(without_trailing_zeros(values.texts[row]));
+  if (type.kind == Type::text) {
+    const std::string_view text = values.texts[row];
+    const std::string_view plain = text.ends_with('0') || text.ends_with('.') ? without_trailing_zeros(text) : text;
+    return copy_padded(out.extend(plain.size()), plain.data(), plain.size());
+  }
   if (values.storage == Storage::integers) return append_text(type, values, row, out);
   std::string text = text_of(type, values, row);
   if (type.kind == Type::floating && text.find('e') != std::string::npos) text = without_exponent(std::move(text));

@@ -82,4 +82,12 @@ Array<std::uint32_t> fetch_numbers(Job& job, const KeyFrame& column) {
   return numbers;
 }
 
+KeyFrame column_of_numbers(Job& job, const KeyFrame& frame, Array<std::uint32_t> numbers, std::uint32_t largest) {
+  const auto slice = [](ChunkInput& chunk, const Buffer& all, const Layout& layout, std::uint32_t most) {
+    return Block{encode_ids(all.as<std::uint32_t>().subspan(chunk.first_row, layout.rows_in(chunk.number)), most)};
+  };
+  return map_chunks<"split.store_numbers">(slice, Buffer(std::move(numbers)), frame.frame.layout, largest)
+      .store(job, {{frame.frame, {}, frame.keep}}, {{"", {Type::integer}}});
+}
+
 }  // namespace cleave::core

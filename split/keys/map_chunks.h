@@ -59,5 +59,7 @@ ChunkCall map_chunks(Function /*function*/, Arguments... arguments) {
 
 /// Brings a column of numbers, as encode_ids() makes them, to the driver.
 Array<std::uint32_t> fetch_numbers(Job& job, const KeyFrame& column);
+/// The reverse: a column beside `frame` that holds a number for each row, none of them above `largest`.
+KeyFrame column_of_numbers(Job& job, const KeyFrame& frame, Array<std::uint32_t> numbers, std::uint32_t largest);
 
 }  // namespace cleave::core

@@ -10,7 +10,6 @@
 #include "mrtask/runtime/exchange.h"
 #include "mrtask/runtime/task.h"
 #include "split/keys/batches.h"
-#include "split/keys/map_chunks.h"
 #include "split/keys/row_hashes.h"
 
 namespace cleave::core {
@@ -29,26 +28,6 @@ Array<std::uint32_t> intern(KeyTable& table, std::span<const SentKey> keys, std:
   Array<std::uint32_t> ids(keys.size());
   table.intern(views, ids.data());
   return ids;
-}
-
-/// Cuts values into sections with as many items as those that were asked, whose items have `asked_size` bytes.
-template <class T>
-Block in_sections(Array<T> values, std::span<const Buffer> asked, std::size_t asked_size) {
-  const Buffer all(std::move(values));
-  Block sections;
-  for (std::size_t i = 0, at = 0; i < asked.size(); at += sections[i++].size())
-    sections.push_back(all.slice(at, asked[i].size() / asked_size * sizeof(T)));
-  return sections;
-}
-
-/// The reverse of deal(): a batch's answers, in the order of its keys.
-template <class T>
-Array<T> in_own_order(std::span<const std::uint32_t> receivers, std::span<const Buffer> answers) {
-  std::vector<const T*> next;
-  for (const Buffer& section : answers) next.push_back(section.as<T>().data());
-  Array<T> values(receivers.size());
-  for (std::size_t key = 0; key < values.size(); ++key) values[key] = *next[receivers[key]]++;
-  return values;
 }
 
 /// What all steps know. Each step's blocks are a set of their own.
@@ -149,6 +128,7 @@ struct CountKeys {
 struct NewClasses {
   std::uint64_t count = 0;
   std::uint64_t largest = 0;
+  std::uint64_t singles = 0;
 };
 
 struct RankNewKeys {
@@ -163,6 +143,7 @@ struct RankNewKeys {
     for (std::size_t key = 0; key < sizes.size(); ++key) {
       if (sizes[key] == 0) continue;
       found.largest = std::max<std::uint64_t>(found.largest, sizes[key]);
+      found.singles += sizes[key] == 1 ? 1 : 0;
       receivers[found.count] = receivers[key];
       sizes[found.count++] = sizes[key];
     }
@@ -176,7 +157,7 @@ struct RankNewKeys {
   }
 };
 
-struct NumberKeys {
+struct NumberClassKeys {
   static constexpr std::string_view name = "classes.number_keys";
   Numbering all;
   /// For each batch, the number of its first new class.
@@ -236,37 +217,14 @@ SpreadClasses SpreadClasses::of(Job& job, const KeyFrame& keys) {
     firsts.push_back(classes.size());
     if (found.count > 0) classes.sizes.add_chunk(found.count, batch, senders[batch]);
     classes.largest = std::max(classes.largest, found.largest);
+    classes.singles += found.singles;
   }
   if (classes.size() >= UINT32_MAX) fail("there are more than ", with_commas(UINT32_MAX - 1), " distinct keys");
   job.release(all.set(Numbering::first_sizes));
-  run(job, NumberKeys{all, std::move(firsts)}, all.receivers);
+  run(job, NumberClassKeys{all, std::move(firsts)}, all.receivers);
   run(job, NumberRows{all, static_cast<std::uint32_t>(classes.size())}, senders);
   job.release(all.first_set, Numbering::class_sizes);
   return classes;
-}
-
-Classes classes_of(Job& job, const KeyFrame& keys) {
-  if (std::optional<KeyIndex> index = KeyIndex::build_if_few(job, keys)) return static_cast<RowClasses&&>(*index);
-  return SpreadClasses::of(job, keys);
-}
-
-FrameInfo numbers_of(Job& job, const Classes& classes) {
-  const auto* spread = std::get_if<SpreadClasses>(&classes);
-  return spread != nullptr ? spread->numbers.frame : std::get<RowClasses>(classes).numbers(job);
-}
-
-RowClasses gather(Job& job, Classes classes) {
-  const auto* spread = std::get_if<SpreadClasses>(&classes);
-  if (spread == nullptr) return std::get<RowClasses>(std::move(classes));
-  const FrameInfo& numbers = spread->numbers.frame;
-  RowClasses all{spread->numbers.keep, numbers, {{{0, numbers.layout.chunks()}, numbers.homes.front()}}};
-  all.run_classes.push_back({first_numbers(spread->size()), {}});
-  all.sizes.reserve(spread->size());
-  const auto as_it_is = [](ChunkInput& chunk) { return std::move(chunk.columns); };
-  for (const Block& chunk : map_chunks<"classes.fetch_sizes">(as_it_is).collect(job, {{spread->sizes, {0}}})) {
-    for (const std::int64_t size : decode(chunk.front()).integers) all.sizes.push_back(size);
-  }
-  return all;
 }
 
 }  // namespace cleave::core

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <variant>
-
-#include "split/keys/key_index.h"
+#include "split/keys/keys.h"
 
 namespace cleave::core {
 
@@ -19,16 +17,8 @@ struct SpreadClasses {
   /// A frame with a row for each class, which counts its rows.
   FrameInfo sizes{};
   std::uint64_t largest = 0;
+  /// The classes that have one row.
+  std::uint64_t singles = 0;
 };
-
-/// For a method that needs no keys, only which rows share one.
-using Classes = std::variant<RowClasses, SpreadClasses>;
-
-/// Spread only if the keys are many.
-Classes classes_of(Job& job, const KeyFrame& keys);
-/// A frame in which each row has its class's number.
-FrameInfo numbers_of(Job& job, const Classes& classes);
-/// Brings the sizes of spread classes to the driver. Their runs' counts stay unknown.
-RowClasses gather(Job& job, Classes classes);
 
 }  // namespace cleave::core

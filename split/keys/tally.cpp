@@ -17,7 +17,6 @@ namespace {
 
 using Entry = Tally::Entry;
 constexpr std::size_t page_entries = 4096;
-constexpr std::uint64_t samples_per_receiver = 64;
 
 double heaviest_weight(Job& job, const KeyFrame& weights) {
   const auto heaviest_in = [](ChunkInput& chunk) -> Block {
@@ -38,30 +37,18 @@ double heaviest_weight(Job& job, const KeyFrame& weights) {
 
 /// The value at which each receiver's range but the first starts.
 std::vector<std::uint64_t> find_splitters(Job& job, const KeyFrame& column) {
-  if (batches_for(column.frame.layout.rows()) == 1) return {};
-  const auto sample_chunk = [](ChunkInput& chunk, std::uint64_t stride) {
-    Array<std::uint32_t> rows;
-    for (std::uint64_t row = stride - 1 - chunk.first_row % stride; row < rows_of(chunk.columns.front()); row += stride)
-      rows.push_back(row);
-    if (rows.empty()) return Block{};
-    const Ordinals ordinals(chunk.schema.front().type, take(chunk.columns.front(), rows));
-    Array<std::uint64_t> present;
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      if (!ordinals.is_missing(i)) present.push_back(ordinals.values[i]);
-    }
-    return Block{Buffer(std::move(present))};
-  };
-  // An odd stride keeps out of step with most patterns in the rows.
-  const std::uint64_t stride = batch_size_for(column.frame.layout.rows()) / samples_per_receiver | 1;
+  const auto [chunks, step] = sample_for_splitters(job, column);
   Array<std::uint64_t> sample;
-  for (const Block& found : map_chunks<"split.sample_values">(sample_chunk, stride).collect(job, {column})) {
-    if (!found.empty()) sample.append(found.front().as<std::uint64_t>());
+  for (const Block& block : chunks) {
+    const Ordinals ordinals(column.field().type, block.front());
+    for (std::size_t i = 0; i < ordinals.values.size(); ++i) {
+      if (!ordinals.is_missing(i)) sample.push_back(ordinals.values[i]);
+    }
   }
   radix_sort(sample, std::identity());
   sample.resize(std::unique(sample.begin(), sample.end()) - sample.begin());
   std::vector<std::uint64_t> splitters;
-  for (std::size_t i = samples_per_receiver; i < sample.size(); i += samples_per_receiver)
-    splitters.push_back(sample[i]);
+  for (std::size_t i = step; i < sample.size(); i += step) splitters.push_back(sample[i]);
   return splitters;
 }
 

@@ -37,7 +37,7 @@ LabelReport::LabelReport(const RowLabels& labels, std::span<const std::uint32_t>
     for (std::size_t number = 0; number < parts_.size(); ++number) {
       Part& part = parts_[number];
       const std::uint64_t count = counts[label * parts_.size() + number];
-      const std::uint64_t share = labels.table.totals[label] * sizes[number];
+      const std::uint64_t share = labels.totals[label] * sizes[number];
       const std::uint64_t distance = std::max(count * rows_, share) - std::min(count * rows_, share);
       is_uneven |= distance >= rows_;
       part.uneven_labels += distance >= rows_ ? 1 : 0;
@@ -65,7 +65,7 @@ std::string LabelReport::warning(const RowLabels& labels, std::span<const std::s
              uneven_labels_ == 1 ? " is a row or more from its" : " are a row or more from their",
              " share of a part; the furthest is ", quote(labels.names[worst->furthest]), ", which is ",
              with_commas(off / 100), ".", off / 10 % 10, off % 10, " rows off with ", with_commas(worst->furthest_rows),
-             " of its ", with_commas(labels.table.totals[worst->furthest]), " in ",
+             " of its ", with_commas(labels.totals[worst->furthest]), " in ",
              printable(part_names[worst - parts_.begin()]));
 }
 

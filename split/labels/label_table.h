@@ -16,6 +16,9 @@ namespace cleave::core {
 struct LabelTable {
   std::size_t items() const { return starts.size() - 1; }
   bool has_groups() const { return !sizes.empty(); }
+  std::span<const std::uint32_t> labels_of(std::size_t item) const {
+    return {labels.data() + starts[item], labels.data() + starts[item + 1]};
+  }
   std::uint32_t rows_of_entry(std::size_t entry) const { return has_groups() ? entry_rows[entry] : 1; }
   std::uint32_t rows_of_item(std::size_t item) const { return has_groups() ? sizes[item] : 1; }
 

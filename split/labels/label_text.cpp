@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "frame/json_text.h"
 
@@ -11,7 +12,6 @@ namespace {
 
 bool is_space(char letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); }
 bool is_quote(char letter) { return letter == '"' || letter == '\''; }
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 bool is_bracket(char letter) { return letter == '[' || letter == ']' || letter == '{' || letter == '}'; }
 
 bool spells_null(std::string_view token) {

@@ -55,6 +55,7 @@ class GreedyPlacer {
   std::size_t best_open_part(std::size_t item) {
     const std::size_t tried = std::min(open_.size(), most_parts_tried);
     std::array<std::uint32_t, most_parts_tried> places;
+    places[0] = 0;
     std::array<std::uint32_t, most_parts_tried> parts;
     std::array<std::uint64_t, most_parts_tried> surpluses;
     // The drawn start also breaks ties.

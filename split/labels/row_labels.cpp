@@ -14,30 +14,37 @@
 namespace cleave::core {
 namespace {
 
-struct ReadLabels {
-  static constexpr std::string_view name = "split.read_labels";
-  KeyFrame columns;
-  LabelSyntax syntax;
-
-  std::vector<Need> needs(std::size_t chunk) const { return columns.needs(chunk); }
-  ChunkLabels map(Work& /*work*/, std::size_t chunk, const Block& inputs) const {
-    return ChunkLabels::read(syntax, inputs, columns.frame.layout.starts[chunk]);
-  }
-};
-
-/// The labels of all chunks.
+/// The labels of some chunks.
 struct Vocabulary {
-  explicit Vocabulary(std::span<const ChunkLabels> chunks) {
-    for (const ChunkLabels& chunk : chunks) {
-      const Values own = decode(chunk.names);
-      Array<std::uint32_t>& ids = ids_in_chunk.emplace_back(own.size());
-      names.intern(own.texts, ids.data());
-      tallies.resize(names.size());
-      for (std::size_t i = 0; i < ids.size(); ++i) {
-        tallies[ids[i]].rows += chunk.tallies.as<ChunkLabels::Tally>()[i].rows;
-        tallies[ids[i]].fingerprint += chunk.tallies.as<ChunkLabels::Tally>()[i].fingerprint;
-      }
+  /// Returns the id of each of the chunk's own labels.
+  Array<std::uint32_t> add(const ChunkLabels& chunk) {
+    const Values own = decode(chunk.names);
+    Array<std::uint32_t> ids(own.size());
+    names.intern(own.texts, ids.data());
+    tallies.resize(names.size());
+    for (std::size_t i = 0; i < ids.size(); ++i) {
+      tallies[ids[i]].rows += chunk.tallies.as<ChunkLabels::Tally>()[i].rows;
+      tallies[ids[i]].fingerprint += chunk.tallies.as<ChunkLabels::Tally>()[i].fingerprint;
     }
+    shortest_list = std::min(shortest_list, chunk.shortest_list);
+    longest_list = std::max(longest_list, chunk.longest_list);
+    return ids;
+  }
+
+  /// As if of one chunk, without its rows.
+  ChunkLabels summary() const {
+    Array<std::string_view> all(names.size());
+    for (std::size_t id = 0; id < all.size(); ++id) all[id] = names.key(id);
+    return {encode_plainly(all), Buffer::copy_of(tallies), {}, {}, shortest_list, longest_list};
+  }
+
+  /// Lists of one length that hold only 0 and 1 would say nothing as sets of labels.
+  bool are_bit_vectors() const {
+    for (std::size_t id = 0; id < names.size(); ++id) {
+      const std::string_view name = names.key(id);
+      if (name != "0" && name != "1" && name != "false" && name != "true") return false;
+    }
+    return shortest_list == longest_list && longest_list >= 2;
   }
 
   /// The labels that have rows, from the rarest on. Names decide only between labels that have the same rows.
@@ -53,32 +60,86 @@ struct Vocabulary {
 
   KeyTable names;
   std::vector<ChunkLabels::Tally> tallies;
-  /// For each chunk, the id of each of its own labels.
-  std::vector<Array<std::uint32_t>> ids_in_chunk;
+  std::uint32_t shortest_list = UINT32_MAX;
+  std::uint32_t longest_list = 0;
 };
 
-/// Lists of one length that hold only 0 and 1 would say nothing as sets of labels.
-bool are_bit_vectors(std::span<const ChunkLabels> chunks) {
-  std::uint32_t shortest = UINT32_MAX;
-  std::uint32_t longest = 0;
-  for (const ChunkLabels& chunk : chunks) {
-    shortest = std::min(shortest, chunk.shortest_list);
-    longest = std::max(longest, chunk.longest_list);
-    for (const Values names = decode(chunk.names); const std::string_view name : names.texts) {
-      if (name != "0" && name != "1" && name != "false" && name != "true") return false;
-    }
-  }
-  return shortest == longest && longest >= 2;
-}
+struct ReadLabels {
+  static constexpr std::string_view name = "split.read_labels";
+  KeyFrame columns;
+  std::vector<Run> runs;
+  LabelSyntax syntax;
+  SetId set = 0;
 
-std::vector<ChunkLabels> read_chunks(Job& job, const KeyFrame& columns, const std::string& separator) {
-  ReadLabels task{columns, {columns.schema(), separator}};
-  std::vector<ChunkLabels> chunks = run(job, task, columns.frame.homes);
-  if (columns.columns.size() > 1 || !are_bit_vectors(chunks)) return chunks;
-  job.observer().note(
-      cat("column ", quote(columns.field().name), " holds vectors of 0 and 1, so each position is a label"));
-  task.syntax.by_position = true;
-  return run(job, task, columns.frame.homes);
+  /// Also tells whether a row has several.
+  std::pair<ChunkLabels, bool> map(Work& work, std::size_t run, const Block& /*inputs*/) const {
+    Vocabulary vocabulary;
+    bool has_several = false;
+    for (std::size_t chunk = runs[run].chunks.begin; chunk < runs[run].chunks.end; ++chunk) {
+      work.throw_if_cancelled();
+      const ChunkLabels own =
+          ChunkLabels::read(syntax, work.read(columns.needs(chunk)), columns.frame.layout.starts[chunk]);
+      const Array<std::uint32_t> ids = vocabulary.add(own);
+      Array<std::uint32_t> labels(own.labels.as<std::uint32_t>());
+      for (std::uint32_t& label : labels) label = ids[label];
+      for (std::uint32_t begin = 0; const std::uint32_t end : own.ends.as<std::uint32_t>())
+        has_several |= end - std::exchange(begin, end) > 1;
+      work.put(set, chunk, {own.ends, Buffer(std::move(labels))}, Keep::while_room);
+    }
+    return {vocabulary.summary(), has_several};
+  }
+};
+
+/// The arrays of FreeRows, without the first start.
+struct FetchedRows {
+  Buffer ends;
+  Buffer labels;
+  Buffer rows;
+  Buffer settled;
+};
+
+struct FetchLabels {
+  static constexpr std::string_view name = "split.fetch_labels";
+  FrameInfo rows;
+  std::vector<Run> runs;
+  Block numbers;
+  /// Without it, all rows are wanted.
+  std::optional<Settling> settling;
+
+  FetchedRows map(Work& work, std::size_t run, const Block& /*inputs*/) const {
+    FreeRows free;
+    for (std::size_t chunk = runs[run].chunks.begin; chunk < runs[run].chunks.end; ++chunk) {
+      work.throw_if_cancelled();
+      const Block stored = work.read(std::array{rows.need(chunk)});
+      LabelTable own;
+      LabelTable& table = settling ? own : free.table;
+      const std::uint32_t first = table.labels.size();
+      std::ranges::transform(stored[0].as<std::uint32_t>(), table.starts.extend(rows.layout.rows_in(chunk)),
+                             [first](std::uint32_t end) { return first + end; });
+      std::ranges::transform(stored[1].as<std::uint32_t>(), table.labels.extend(stored[1].as<std::uint32_t>().size()),
+                             [all = numbers[run].as<std::uint32_t>()](std::uint32_t label) { return all[label]; });
+      if (settling) settling->add(own, rows.layout.starts[chunk], free);
+    }
+    const Buffer starts(std::move(free.table.starts));
+    return {starts.slice(sizeof(std::uint32_t), starts.size() - sizeof(std::uint32_t)),
+            Buffer(std::move(free.table.labels)), Buffer(std::move(free.rows)), Buffer(std::move(free.settled))};
+  }
+};
+
+FreeRows fetch_rows(Job& job, const RowLabels& labels, std::optional<Settling> settling) {
+  FreeRows free;
+  for (FetchedRows& each :
+       run(job, FetchLabels{labels.rows, labels.runs, labels.numbers, std::move(settling)}, nodes_of(labels.runs))) {
+    const FetchedRows own = std::move(each);
+    const auto ends = own.ends.as<std::uint32_t>();
+    std::ranges::transform(ends, free.table.starts.extend(ends.size()),
+                           [first = free.table.labels.size()](std::uint32_t end) { return first + end; });
+    free.table.labels.append(own.labels.as<std::uint32_t>());
+    free.rows.append(own.rows.as<std::uint32_t>());
+    free.settled.resize(own.settled.as<std::uint32_t>().size(), 0);
+    std::ranges::transform(free.settled, own.settled.as<std::uint32_t>(), free.settled.begin(), std::plus());
+  }
+  return free;
 }
 
 }  // namespace
@@ -89,35 +150,50 @@ RowLabels RowLabels::read(Job& job, const KeyFrame& columns, const std::string& 
     fail(option("labels"), " takes at most ", with_commas(most_labelled_rows), " rows, but the table has ",
          with_commas(layout.rows()));
   job.stage("reading labels");
-  std::vector<ChunkLabels> chunks = read_chunks(job, columns, separator);
-  std::vector<std::uint64_t> first_entries{0};
-  for (const ChunkLabels& chunk : chunks)
-    first_entries.push_back(first_entries.back() + chunk.labels.as<std::uint32_t>().size());
-  if (first_entries.back() > most_label_entries) {
-    fail("the rows have ", with_commas(first_entries.back()), " labels in all, which is more than the limit of ",
-         with_commas(most_label_entries));
+  RowLabels out{.rows = columns.frame.beside(job.new_set(), Schema(2)), .runs = runs_of(job, columns.frame)};
+  ReadLabels task{columns, out.runs, {columns.schema(), separator}, out.rows.set};
+  Vocabulary vocabulary;
+  std::vector<Array<std::uint32_t>> ids_in_run;
+  const auto read_all = [&] {
+    vocabulary = {};
+    ids_in_run.clear();
+    out.has_several_in_a_row = false;
+    for (const auto& [labels, has_several] : run(job, task, nodes_of(out.runs))) {
+      ids_in_run.push_back(vocabulary.add(labels));
+      out.has_several_in_a_row |= has_several;
+    }
+  };
+  read_all();
+  if (columns.columns.size() == 1 && vocabulary.are_bit_vectors()) {
+    job.observer().note(
+        cat("column ", quote(columns.field().name), " holds vectors of 0 and 1, so each position is a label"));
+    task.syntax.by_position = true;
+    read_all();
   }
 
-  const Vocabulary vocabulary(chunks);
-  RowLabels out{{Array<std::uint32_t>(layout.rows() + 1), Array<std::uint32_t>(first_entries.back())}, {}};
   std::vector<std::uint32_t> number_of_id(vocabulary.names.size());
   for (const std::uint32_t id : vocabulary.by_rarity()) {
     number_of_id[id] = out.names.size();
     out.names.emplace_back(vocabulary.names.key(id));
-    out.table.totals.push_back(vocabulary.tallies[id].rows);
+    out.totals.push_back(vocabulary.tallies[id].rows);
   }
-  out.table.starts[0] = 0;
-  job.in_slices(chunks.size(), 1, [&](Range slice) {
-    const ChunkLabels chunk = std::move(chunks[slice.begin]);
-    const std::uint32_t first_entry = first_entries[slice.begin];
-    std::vector<std::uint32_t> numbers;
-    for (const std::uint32_t id : vocabulary.ids_in_chunk[slice.begin]) numbers.push_back(number_of_id[id]);
-    std::ranges::transform(chunk.labels.as<std::uint32_t>(), &out.table.labels[first_entry],
-                           [&](std::uint32_t own) { return numbers[own]; });
-    std::ranges::transform(chunk.ends.as<std::uint32_t>(), &out.table.starts[layout.starts[slice.begin] + 1],
-                           [&](std::uint32_t end) { return first_entry + end; });
-  });
+  if (const std::uint64_t entries = std::reduce(out.totals.begin(), out.totals.end()); entries > most_label_entries) {
+    fail("the rows have ", with_commas(entries), " labels in all, which is more than the limit of ",
+         with_commas(most_label_entries));
+  }
+  for (Array<std::uint32_t>& ids : ids_in_run) {
+    for (std::uint32_t& id : ids) id = number_of_id[id];
+    out.numbers.emplace_back(std::move(ids));
+  }
   return out;
 }
+
+LabelTable RowLabels::fetch_all(Job& job) const {
+  LabelTable table = fetch_rows(job, *this, std::nullopt).table;
+  table.totals = totals;
+  return table;
+}
+
+FreeRows RowLabels::fetch_free(Job& job, const Settling& settling) const { return fetch_rows(job, *this, settling); }
 
 }  // namespace cleave::core

@@ -27,7 +27,7 @@ constexpr std::size_t lanes = 8;
 constexpr std::size_t matched_lanes = 4;
 constexpr std::size_t least_sample = 8;
 constexpr std::size_t most_sample = 4096;
-constexpr std::size_t most_parts_tried = 64;
+constexpr std::size_t most_parts_searched = 64;
 /// The weight that a cell starts with, and how many times that it may reach.
 constexpr std::uint32_t label_weight = 8;
 constexpr std::uint32_t most_growth = 32;
@@ -217,7 +217,7 @@ class SwapSearch {
     const Cell* cells = &cells_[label * parts_];
     const std::int64_t sign = cells[part].excess > 0 ? 1 : -1;
     // Now and then any part will do, since the best one may have no item to give in return.
-    const std::size_t tried = random_.next_below(4) == 0 ? 2 : std::min(parts_, most_parts_tried);
+    const std::size_t tried = random_.next_below(4) == 0 ? 2 : std::min(parts_, most_parts_searched);
     std::uint32_t best = nobody;
     for (std::size_t i = 0, other = random_.next_below(parts_); i < tried; ++i) {
       if (other != part && (best == nobody || sign * cells[other].excess < sign * cells[best].excess)) best = other;

@@ -27,6 +27,7 @@ class MixSearch {
       fail(count_of(parts_, "part"), " and ", count_of(width_ - 1, "stratum", "strata"),
            " are too many to balance groups by; see ", option("bins"));
     }
+    for (const CrossCount::Profile& profile : labels.profiles) entries_ += profile.range.size() * profile.classes;
     for (const std::uint64_t rows : labels.totals) row_shares_.push_back(static_cast<std::int64_t>(whole_share / rows));
     const std::uint64_t placed = std::reduce(labels.placed.begin(), labels.placed.end());
     row_shares_.push_back(
@@ -38,9 +39,9 @@ class MixSearch {
     Wide least_error = 0;
     for (std::uint64_t start = 0; start < most_starts && !is_settled_ && (start == 0 || steps_ < most_steps); ++start) {
       random_ = Random(draw(key, start));
-      const Array<std::uint32_t> order = shuffled_groups(goal_.groups.size(), random_.next());
-      part_of_ = start == 1 ? largest_first(order) : cut_circle(goal_, order, random_.next());
-      fill_empty_parts(goal_, order, part_of_);
+      const Array<std::uint32_t> order = shuffled_groups(labels_.size(), random_.next());
+      part_of_ = start == 1 ? largest_first(order) : cut(order, random_.next());
+      fill_empty_parts(order);
       clear();
       for (std::uint32_t group = 0; group < part_of_.size(); ++group) add(group, part_of_[group], 1);
       const std::uint64_t limit = steps_ + most_steps;
@@ -50,16 +51,38 @@ class MixSearch {
       least_error = error();
       best = std::move(part_of_);
     }
-    CLEAVE_ASSERT(best.size() == goal_.groups.size());
+    CLEAVE_ASSERT(best.size() == labels_.size());
     return best;
   }
 
  private:
   template <class Visit>
   void for_each_share(std::uint32_t group, Visit visit) const {
-    for (const auto& [label, rows] : labels_.of(group))
+    const CrossCount::Profile& profile = labels_.profiles[labels_.profile_of[group]];
+    for (const auto& [label, rows] : labels_.of(profile))
       visit(label, static_cast<std::int64_t>(rows) * row_shares_[label]);
-    visit(width_ - 1, static_cast<std::int64_t>(goal_.groups[group]) * row_shares_.back());
+    visit(width_ - 1, static_cast<std::int64_t>(profile.rows) * row_shares_.back());
+  }
+
+  /// Arc by arc, so that no array has the sizes of all groups.
+  Array<std::uint32_t> cut(std::span<const std::uint32_t> order, std::uint64_t key) const {
+    constexpr std::size_t arc_length = 65536;
+    Array<std::uint32_t> part_of(order.size());
+    Array<std::uint64_t> sizes;
+    std::uint64_t rows_before = 0;
+    for (std::size_t first = 0; first < order.size(); first += arc_length) {
+      const auto arc = order.subspan(first, std::min(arc_length, order.size() - first));
+      sizes.resize(arc.size());
+      for (std::size_t i = 0; i < arc.size(); ++i) sizes[i] = labels_.rows_of(arc[i]);
+      const Array<std::uint32_t> parts = cut_circle({sizes, goal_.parts}, first_numbers(arc.size()), key, rows_before);
+      for (std::size_t i = 0; i < arc.size(); ++i) part_of[arc[i]] = parts[i];
+      rows_before = std::reduce(sizes.begin(), sizes.end(), rows_before);
+    }
+    return part_of;
+  }
+
+  void fill_empty_parts(std::span<const std::uint32_t> order) {
+    core::fill_empty_parts(goal_, order, part_of_, [this](std::uint32_t group) { return labels_.rows_of(group); });
   }
 
   void clear() {
@@ -108,7 +131,7 @@ class MixSearch {
 
   Array<std::uint32_t> largest_first(std::span<const std::uint32_t> order) {
     Array<std::uint32_t> by_size(order);
-    radix_sort(by_size, [this](std::uint32_t group) { return ~goal_.groups[group]; });
+    radix_sort(by_size, [this](std::uint32_t group) { return ~labels_.rows_of(group); });
     clear();
     Array<std::uint32_t> part_of(order.size());
     for (const std::uint32_t group : by_size) {
@@ -123,8 +146,7 @@ class MixSearch {
 
   /// One pass: each group tries a move, and then swaps with all others or a drawn few.
   bool improve(std::span<const std::uint32_t> order, std::uint64_t limit) {
-    const std::size_t partners =
-        std::clamp<std::size_t>(most_steps / 16 / (labels_.entries.size() + order.size()), 1, order.size());
+    const std::size_t partners = std::clamp<std::size_t>(most_steps / 16 / (entries_ + order.size()), 1, order.size());
     bool improved = false;
     for (std::size_t i = 0; i < order.size() && steps_ < limit; ++i) {
       if (order.size() >= many_groups && i % (256 + excess_.size()) == 0 && settle()) return false;
@@ -171,6 +193,8 @@ class MixSearch {
   std::size_t parts_;
   /// The labels, and "all rows".
   std::size_t width_;
+  /// The labels of all groups together.
+  std::uint64_t entries_ = 0;
   std::vector<std::int64_t> row_shares_;
   Random random_{0};
   std::uint64_t steps_ = 0;

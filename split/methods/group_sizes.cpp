@@ -40,7 +40,8 @@ Array<std::uint32_t> cut_circle(const GroupGoal& goal, std::span<const std::uint
   return part_of;
 }
 
-void fill_empty_parts(const GroupGoal& goal, std::span<const std::uint32_t> order, Array<std::uint32_t>& part_of) {
+void fill_empty_parts(const GroupGoal& goal, std::span<const std::uint32_t> order, Array<std::uint32_t>& part_of,
+                      const std::function<std::uint64_t(std::uint32_t group)>& rows_of) {
   if (!goal.misses.empty()) return;
   std::vector<std::uint64_t> groups_in(goal.parts.size());
   CLEAVE_ASSERT(order.size() == part_of.size());
@@ -49,7 +50,7 @@ void fill_empty_parts(const GroupGoal& goal, std::span<const std::uint32_t> orde
     if (groups_in[part]++ == 0 && --empty == 0) return;
   }
   Array<std::uint32_t> by_size(order);
-  radix_sort(by_size, [&](std::uint32_t group) { return goal.groups[group]; });
+  radix_sort(by_size, rows_of);
   give_to_empty_parts(goal, std::move(groups_in), by_size, part_of);
 }
 
@@ -81,7 +82,7 @@ Array<std::uint32_t> split_groups(const Job& job, const GroupGoal& goal, std::ui
   const GroupGoal placed{sizes, goal.parts, goal.allow_empty, goal.misses};
 
   Array<std::uint32_t> part_at = cut_circle(placed, places, key);
-  fill_empty_parts(placed, places, part_at);
+  fill_empty_parts(placed, places, part_at, [&](std::uint32_t place) { return sizes[place]; });
   std::vector<Pile> piles = count_piles(sizes, part_at, goal.parts.size());
   plan_moves(placed, piles);
   make_moves(piles, sizes, part_at);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "base/array.h"
@@ -27,7 +28,8 @@ Array<std::uint32_t> shuffled_groups(std::size_t count, std::uint64_t key);
 Array<std::uint32_t> cut_circle(const GroupGoal& goal, std::span<const std::uint32_t> order, std::uint64_t key,
                                 std::uint64_t rows_before = 0);
 /// Gives each empty part the smallest group that another can spare.
-void fill_empty_parts(const GroupGoal& goal, std::span<const std::uint32_t> order, Array<std::uint32_t>& part_of);
+void fill_empty_parts(const GroupGoal& goal, std::span<const std::uint32_t> order, Array<std::uint32_t>& part_of,
+                      const std::function<std::uint64_t(std::uint32_t group)>& rows_of);
 /// The same, given the groups in each part, and the smallest of them: twice as many as there are parts are enough.
 void give_to_empty_parts(const GroupGoal& goal, std::vector<std::uint64_t> groups_in,
                          std::span<const std::uint32_t> by_size, std::span<std::uint32_t> part_of);

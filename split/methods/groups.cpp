@@ -22,30 +22,6 @@ BucketAssignment with_group_counts(Assignment assignment, std::vector<std::uint6
           }};
 }
 
-Assigner checked_assigner(Job& job, std::uint64_t groups, std::uint64_t largest, std::uint64_t rows,
-                          const SplitSpec& spec) {
-  if (spec.folds > groups)
-    fail(count_of(spec.folds, "fold"), " need as many groups, but the table has ", with_commas(groups));
-  const std::uint64_t smallest_part = std::ranges::min(spec.sizes.resolve(rows));
-  if (largest > smallest_part && smallest_part > 0) {
-    job.observer().warn(
-        cat("one group has ", count_of(largest, "row"), ", which outweighs a part of ", with_commas(smallest_part)));
-  }
-  return {{}, cat("the table has only ", count_of(groups, "group"), "; ask for fewer parts"), {{"groups", groups}}};
-}
-
-Assigner assigner_of_spread_groups(Job& job, const SpreadClasses& groups, const SplitSpec& spec) {
-  const std::uint64_t rows = groups.numbers.frame.layout.rows();
-  Assigner assigner = checked_assigner(job, groups.size(), groups.largest, rows, spec);
-  assigner.assign = [&job, groups, sizes = spec.sizes.resolve(rows),
-                     allow_empty = spec.allow_empty](std::uint64_t seed) {
-    job.stage("balancing groups");
-    SpreadSplit split = split_spread_groups(job, groups, {{}, sizes, allow_empty}, seed);
-    return with_group_counts(std::move(split.assignment), std::move(split.groups));
-  };
-  return assigner;
-}
-
 /// The rows of a chunk of keys that are null or spell it. Without `sizes`, each key is one row.
 std::uint64_t null_rows(const Field& field, const Buffer& keys, const std::uint64_t* sizes, bool counts_nulls) {
   if (field.type.storage() == Storage::integers && ChunkView(keys).header.has_nulls == 0) return 0;
@@ -70,32 +46,42 @@ void warn_of_null_rows(Job& job, const Field& field, std::uint64_t rows, bool nu
 struct GroupSplitter {
   Job& job;
   const SplitSpec& spec;
-  RowClasses groups;
+  Classes groups;
   std::vector<std::uint64_t> sizes;
   std::optional<Strata> strata{};
   GroupLabels labels{};
 
   BucketAssignment assign(std::uint64_t seed) const {
     job.stage("balancing groups");
-    const GroupGoal goal{groups.sizes, sizes, spec.allow_empty};
-    const Shares ratios = spec.sizes.shares().value_or(Shares{sizes, groups.run_ids.layout.rows()});
-    const Array<std::uint32_t> part_of =
-        strata ? mix_groups(goal, labels, ratios, seed) : split_groups(job, goal, seed);
-    BucketAssignment buckets = buckets_of_groups(job, groups, part_of, sizes.size());
-    buckets.prepend_facts(std::bind_front(label_facts, listed_label_rows(part_of)));
-    return buckets;
+    if (strata) return mix(seed);
+    if (const SpreadClasses* spread = groups.spread()) {
+      SpreadSplit split = split_spread_groups(job, *spread, {{}, sizes, spec.allow_empty}, seed);
+      return with_group_counts(std::move(split.assignment), std::move(split.groups));
+    }
+    const std::span<const std::uint64_t> group_rows = groups.few()->sizes;
+    const Array<std::uint32_t> part_of = split_groups(job, {group_rows, sizes, spec.allow_empty}, seed);
+    std::vector<std::uint64_t> rows(sizes.size());
+    for (std::size_t group = 0; group < part_of.size(); ++group) rows[part_of[group]] += group_rows[group];
+    return buckets_of_groups(job, groups, part_of, std::move(rows));
   }
 
-  /// For each part, its rows of each label that the manifest lists.
-  std::vector<std::vector<std::uint64_t>> listed_label_rows(std::span<const std::uint32_t> part_of) const {
-    const std::size_t listed = strata ? strata->listed.size() : 0;
+  BucketAssignment mix(std::uint64_t seed) const {
+    const Shares ratios = spec.sizes.shares().value_or(Shares{sizes, groups.rows()});
+    const Array<std::uint32_t> part_of = mix_groups({{}, sizes, spec.allow_empty}, labels, ratios, seed);
+    const std::size_t listed = strata->listed.size();
     std::vector<std::size_t> place_of(listed);
     for (std::size_t place = 0; place < listed; ++place) place_of[strata->listed[place]] = place;
+    std::vector<std::uint64_t> part_rows(sizes.size());
     std::vector label_rows(sizes.size(), std::vector<std::uint64_t>(listed));
-    for (std::size_t group = 0; group < part_of.size() && listed > 0; ++group) {
-      for (const auto& [label, rows] : labels.of(group)) label_rows[part_of[group]][place_of[label]] += rows;
+    for (std::size_t group = 0; group < part_of.size(); ++group) {
+      for (const auto& [label, rows] : labels.of(group)) {
+        part_rows[part_of[group]] += rows;
+        if (listed > 0) label_rows[part_of[group]][place_of[label]] += rows;
+      }
     }
-    return label_rows;
+    BucketAssignment buckets = buckets_of_groups(job, groups, part_of, std::move(part_rows));
+    buckets.prepend_facts(std::bind_front(label_facts, std::move(label_rows)));
+    return buckets;
   }
 };
 
@@ -128,26 +114,23 @@ class GroupMethod final : public GroupingMethod {
 }  // namespace
 
 Assigner GroupingMethod::assigner(Job& job, const Keys& keys, const SplitSpec& spec) const {
-  Classes classes = groups(job, keys, spec);
-  std::optional<Strata> strata;
+  const auto splitter = std::make_shared<GroupSplitter>(
+      GroupSplitter{job, spec, groups(job, keys, spec), spec.sizes.resolve(keys.frame.layout.rows())});
+  std::optional<Strata>& strata = splitter->strata;
   for (const auto& method : spec.methods) {
     if (!strata) strata = method->strata(job, keys);
   }
-  if (const auto* spread = std::get_if<SpreadClasses>(&classes); spread != nullptr && !strata)
-    return assigner_of_spread_groups(job, *spread, spec);
-
-  const auto splitter = std::make_shared<GroupSplitter>(GroupSplitter{
-      job, spec, gather(job, std::move(classes)), spec.sizes.resolve(keys.frame.layout.rows()), std::move(strata)});
-  const RowClasses& found = splitter->groups;
+  const Classes& found = splitter->groups;
   Assigner assigner = assigner_of_groups(job, found, spec);
   assigner.assign = [splitter](std::uint64_t seed) { return splitter->assign(seed); };
-  if (splitter->strata) {
-    const KeyIndex& index = splitter->strata->index;
-    splitter->labels = {
-        CrossCount::of(job, {found.numbers(job), {0}, keys.keep}, found.size(), index.numbers(job), index.size()),
-        index.sizes};
-    assigner.facts.update(splitter->strata->facts());
+  if (!strata) return assigner;
+  GroupLabels& labels = splitter->labels;
+  labels = {CrossCount::of(job, {found.numbers(job), {0}, keys.keep}, found.size(), strata->numbers(job)),
+            Array<std::uint64_t>(strata->size(), 0)};
+  for (const CrossCount::Profile& profile : labels.profiles) {
+    for (const auto& [label, rows] : labels.of(profile)) labels.totals[label] += rows * profile.classes;
   }
+  assigner.facts.update(strata->facts(job));
   return assigner;
 }
 
@@ -160,29 +143,31 @@ std::vector<std::string_view> grouping_method_names() {
   return names;
 }
 
-std::optional<RowClasses> groups_of(Job& job, const Keys& keys, const SplitSpec& spec) {
+std::optional<Classes> groups_of(Job& job, const Keys& keys, const SplitSpec& spec) {
   for (auto method = spec.methods.rbegin(); method != spec.methods.rend(); ++method) {
     if (const auto* grouping = dynamic_cast<const GroupingMethod*>(method->get()))
-      return gather(job, grouping->groups(job, keys, spec));
+      return grouping->groups(job, keys, spec);
   }
   return std::nullopt;
 }
 
-Assigner assigner_of_groups(Job& job, const RowClasses& groups, const SplitSpec& spec) {
-  return checked_assigner(job, groups.size(), std::ranges::max(groups.sizes), groups.run_ids.layout.rows(), spec);
+Assigner assigner_of_groups(Job& job, const Classes& groups, const SplitSpec& spec) {
+  const std::uint64_t count = groups.size();
+  if (spec.folds > count)
+    fail(count_of(spec.folds, "fold"), " need as many groups, but the table has ", with_commas(count));
+  const std::uint64_t smallest_part = std::ranges::min(spec.sizes.resolve(groups.rows()));
+  if (const std::uint64_t largest = groups.largest(); largest > smallest_part && smallest_part > 0) {
+    job.observer().warn(
+        cat("one group has ", count_of(largest, "row"), ", which outweighs a part of ", with_commas(smallest_part)));
+  }
+  return {{}, cat("the table has only ", count_of(count, "group"), "; ask for fewer parts"), {{"groups", count}}};
 }
 
-BucketAssignment buckets_of_groups(const Job& job, const RowClasses& groups, std::span<const std::uint32_t> part_of,
-                                   std::size_t parts) {
-  CLEAVE_ASSERT(part_of.size() == groups.size());
-  std::vector<std::uint64_t> rows(parts);
-  std::vector<std::uint64_t> counts(parts);
-  for (std::size_t group = 0; group < part_of.size(); ++group) {
-    rows[part_of[group]] += groups.sizes[group];
-    ++counts[part_of[group]];
-  }
-  return with_group_counts(Assignment::stored(groups.run_ids, std::move(rows), groups.renumbering(job, part_of)),
-                           std::move(counts));
+BucketAssignment buckets_of_groups(const Job& job, const Classes& groups, std::span<const std::uint32_t> part_of,
+                                   std::vector<std::uint64_t> part_rows) {
+  std::vector<std::uint64_t> counts(part_rows.size());
+  for (const std::uint32_t part : part_of) ++counts[part];
+  return with_group_counts(groups.assign(job, part_of, std::move(part_rows)), std::move(counts));
 }
 
 void warn_of_null_keys(Job& job, const KeyIndex& index, bool nulls_stay_together) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "split/keys/spread_classes.h"
+#include "split/keys/classes.h"
 #include "split/methods/split_method.h"
 
 namespace cleave::core {
@@ -19,12 +19,12 @@ class GroupingMethod : public SplitMethod {
 
 std::vector<std::string_view> grouping_method_names();
 /// Nothing if the split has no groups.
-std::optional<RowClasses> groups_of(Job& job, const Keys& keys, const SplitSpec& spec);
+std::optional<Classes> groups_of(Job& job, const Keys& keys, const SplitSpec& spec);
 /// An assigner but for its `assign`. Throws if the groups are too few for the folds, and warns if one outweighs a part.
-Assigner assigner_of_groups(Job& job, const RowClasses& groups, const SplitSpec& spec);
+Assigner assigner_of_groups(Job& job, const Classes& groups, const SplitSpec& spec);
 /// A bucket for each part, with its count of groups as a fact.
-BucketAssignment buckets_of_groups(const Job& job, const RowClasses& groups, std::span<const std::uint32_t> part_of,
-                                   std::size_t parts);
+BucketAssignment buckets_of_groups(const Job& job, const Classes& groups, std::span<const std::uint32_t> part_of,
+                                   std::vector<std::uint64_t> part_rows);
 
 /// Warns of keys that spell null, and of those that are null if such rows stay together.
 void warn_of_null_keys(Job& job, const KeyIndex& index, bool nulls_stay_together);

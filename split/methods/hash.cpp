@@ -1,6 +1,5 @@
 // Rows placed by the hash of their key alone, in a split and in a partition.
 
-#include <openssl/md5.h>
 #include <cmath>
 
 #include "base/random.h"
@@ -11,6 +10,7 @@
 #include "mrtask/runtime/task.h"
 #include "split/audit/audit.h"
 #include "split/keys/key_text.h"
+#include "split/keys/md5.h"
 #include "split/methods/split_method.h"
 #include "split/partition/partition.h"
 #include "split/permutation.h"
@@ -28,13 +28,6 @@ struct HashCounts {
   std::uint64_t null_rows = 0;
 };
 
-/// The first 15 hex digits.
-std::uint64_t md5_prefix(std::string_view text) {
-  std::array<unsigned char, MD5_DIGEST_LENGTH> digest{};
-  MD5(reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest.data());
-  return __builtin_bswap64(load_unaligned<std::uint64_t>(digest.data())) >> 4;
-}
-
 struct HashRows {
   static constexpr std::string_view name = "split.hash";
   KeyFrame keys;
@@ -51,19 +44,7 @@ struct HashRows {
 
     Array<std::uint64_t> hashes(columns.front().size());
     Array<std::uint8_t> nulls(hashes.size(), 0);
-    Array<char> text{std::span<const char>(salt)};
-    for (std::size_t key = 0; key < hashes.size(); ++key) {
-      text.resize(salt.size());
-      for (std::size_t i = 0; i < columns.size(); ++i) {
-        text.push_back('\x1F');
-        const std::size_t start = text.size();
-        append_key_text(keys.field(i).type, columns[i], key, text);
-        if ((text.size() == start || text[start] > '9' || text[start] < '0') &&
-            is_null_word(view_of(text).substr(start)))
-          nulls[key] = 1;
-      }
-      hashes[key] = md5_prefix(view_of(text));
-    }
+    hash_keys(columns, hashes, nulls);
     Array<std::uint32_t> parts(hashes.size());
     find_parts(ends, hashes, parts.data());
 
@@ -77,6 +58,32 @@ struct HashRows {
     }
     work.put(set, chunk, {encode_ids(buckets, static_cast<std::uint32_t>(ends.size()))}, keys.keep);
     return counts;
+  }
+  /// A few hundred at a time, so that their texts stay in the cache.
+  void hash_keys(std::span<const Values> columns, std::span<std::uint64_t> hashes,
+                 std::span<std::uint8_t> nulls) const {
+    constexpr std::size_t batch = 256;
+    const Buffer padded_salt = Buffer::copy_of(salt);
+    Array<char> bytes;
+    std::array<std::size_t, batch + 1> starts{};
+    std::array<std::string_view, batch> texts;
+    for (std::size_t first = 0; first < hashes.size(); first += batch) {
+      const std::size_t count = std::min(batch, hashes.size() - first);
+      bytes.clear();
+      for (std::size_t i = 0; i < count; ++i) {
+        copy_padded(bytes.extend(salt.size()), padded_salt.data(), salt.size());
+        for (std::size_t column = 0; column < columns.size(); ++column) {
+          bytes.push_back('\x1F');
+          const std::size_t start = bytes.size();
+          append_key_text(keys.field(column).type, columns[column], first + i, bytes);
+          const bool is_number = bytes.size() > start && bytes[start] >= '0' && bytes[start] <= '9';
+          if (!is_number && is_null_word(view_of(bytes).substr(start))) nulls[first + i] = 1;
+        }
+        starts[i + 1] = bytes.size();
+      }
+      for (std::size_t i = 0; i < count; ++i) texts[i] = {bytes.data() + starts[i], starts[i + 1] - starts[i]};
+      md5_prefixes({texts.data(), count}, &hashes[first]);
+    }
   }
   static void reduce(HashCounts& left, const HashCounts& right) {
     std::ranges::transform(left.sizes, right.sizes, left.sizes.begin(), std::plus());

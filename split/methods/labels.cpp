@@ -14,25 +14,24 @@
 namespace cleave::core {
 namespace {
 
-Array<std::uint32_t> group_of_each_row(Job& job, const RowClasses& groups) {
-  const KeyFrame numbers{groups.numbers(job), {0}};
-  Array<std::uint32_t> all = fetch_numbers(job, numbers);
-  job.release(numbers.frame.set);
-  return all;
-}
-
 /// Sends each row's part to the node that has the row.
-FrameInfo store_parts(Job& job, const KeyFrame& columns, std::span<const std::uint32_t> part_of_row,
-                      std::size_t parts) {
-  const Layout& layout = columns.frame.layout;
-  Block chunks(layout.chunks());
-  job.in_slices(chunks.size(), 1, [&](Range slice) {
-    const std::size_t chunk = slice.begin;
-    chunks[chunk] = encode_ids(part_of_row.subspan(layout.starts[chunk], layout.rows_in(chunk)), parts - 1);
-  });
-  const auto pick = [](ChunkInput& chunk, const Block& all) { return Block{all[chunk.number]}; };
-  const KeyFrame homes{columns.frame, {}, columns.keep};
-  return map_chunks<"split.store_parts">(pick, std::move(chunks)).store(job, {homes}, {{"", {Type::integer}}}).frame;
+FrameInfo store_parts(Job& job, const KeyFrame& columns, BalancedLabels& balanced,
+                      const std::vector<std::uint64_t>& sizes) {
+  if (!balanced.split_key)
+    return column_of_numbers(job, columns, std::move(balanced.part_of_item), sizes.size() - 1).frame;
+  const auto parts_of_chunk = [](ChunkInput& chunk, const Layout& layout, const std::vector<std::uint64_t>& part_rows,
+                                 std::uint64_t key, const Buffer& free_rows, const Buffer& free_parts) {
+    Array<std::uint32_t> parts = settled_parts(part_rows, key, chunk.first_row, layout.rows_in(chunk.number));
+    const auto rows = free_rows.as<std::uint32_t>();
+    for (auto row = std::ranges::lower_bound(rows, chunk.first_row);
+         row != rows.end() && *row - chunk.first_row < parts.size(); ++row)
+      parts[*row - chunk.first_row] = free_parts.as<std::uint32_t>()[row - rows.begin()];
+    return Block{encode_ids(parts, part_rows.size() - 1)};
+  };
+  const ChunkCall call =
+      map_chunks<"split.store_parts">(parts_of_chunk, columns.frame.layout, sizes, *balanced.split_key,
+                                      Buffer(std::move(balanced.free_rows)), Buffer(std::move(balanced.part_of_item)));
+  return call.store(job, {{columns.frame, {}, columns.keep}}, {{"", {Type::integer}}}).frame;
 }
 
 struct LabelSplitter {
@@ -40,22 +39,38 @@ struct LabelSplitter {
   const SplitSpec& spec;
   KeyFrame columns;
   std::vector<std::uint64_t> sizes;
-  /// The items of its table are the groups, if there are any.
   RowLabels labels;
-  std::optional<RowClasses> groups{};
+  std::optional<Classes> groups{};
+  /// Once it has been needed. Its items are the groups, if there are any.
+  std::optional<LabelTable> table{};
   bool has_warned = false;
+
+  const LabelTable& whole_table() {
+    if (table) return *table;
+    table = labels.fetch_all(job);
+    if (groups) table = table->grouped(fetch_numbers(job, {groups->numbers(job), {0}}), groups->size());
+    return *table;
+  }
+
+  BucketAssignment assign_groups(BalancedLabels& balanced) const {
+    Array<std::uint32_t>& part_of = balanced.part_of_item;
+    fill_empty_parts({{}, sizes, spec.allow_empty}, first_numbers(part_of.size()), part_of,
+                     [this](std::uint32_t group) { return table->sizes[group]; });
+    balanced.counts = table->count_in_parts(part_of, sizes.size());
+    std::vector<std::uint64_t> rows(sizes.size());
+    for (std::size_t group = 0; group < part_of.size(); ++group) rows[part_of[group]] += table->sizes[group];
+    return buckets_of_groups(job, *groups, part_of, std::move(rows));
+  }
 
   BucketAssignment assign(std::uint64_t seed) {
     job.stage("balancing labels");
-    auto [part_of, counts] = balance_labels(labels.table, sizes, seed, [this] { job.throw_if_stopped(); });
-    if (groups) {
-      fill_empty_parts({groups->sizes, sizes, spec.allow_empty}, first_numbers(groups->size()), part_of);
-      counts = labels.table.count_in_parts(part_of, sizes.size());
-    }
+    LabelSource source{labels.totals, std::bind_front(&LabelSplitter::whole_table, this)};
+    if (!groups) source.free_rows = [this](const Settling& settling) { return labels.fetch_free(job, settling); };
+    BalancedLabels balanced = balance_labels(source, sizes, seed, [this] { job.throw_if_stopped(); });
     BucketAssignment buckets =
-        groups ? buckets_of_groups(job, *groups, part_of, sizes.size())
-               : BucketAssignment{Assignment::stored(store_parts(job, columns, part_of, sizes.size()), sizes)};
-    LabelReport report(labels, counts, buckets.assignment.sizes);
+        groups ? assign_groups(balanced)
+               : BucketAssignment{Assignment::stored(store_parts(job, columns, balanced, sizes), sizes)};
+    LabelReport report(labels, balanced.counts, buckets.assignment.sizes);
     // Repeats would say much the same, and the summary has the figures of each.
     if (!report.is_even() && !std::exchange(has_warned, true))
       job.observer().warn(report.warning(labels, spec.own_names()));
@@ -99,33 +114,26 @@ class LabelsMethod final : public SplitMethod {
     for (std::uint32_t& column : columns.columns) column = keys.place_of({column});
     const auto splitter = std::make_shared<LabelSplitter>(LabelSplitter{
         job, spec, columns, spec.sizes.resolve(keys.frame.layout.rows()), RowLabels::read(job, columns, separator_)});
-    LabelTable& table = splitter->labels.table;
-    check(job, table, columns, splitter->sizes.size());
+    check(job, splitter->labels, columns, splitter->sizes.size());
 
     Assigner assigner = assign_at_random(keys.frame.layout, spec.sizes);
     splitter->groups = groups_of(job, keys, spec);
-    if (const std::optional<RowClasses>& groups = splitter->groups) {
-      assigner = assigner_of_groups(job, *groups, spec);
-      table = table.grouped(group_of_each_row(job, *groups), groups->size());
-    }
+    if (splitter->groups) assigner = assigner_of_groups(job, *splitter->groups, spec);
     assigner.assign = [splitter](std::uint64_t seed) { return splitter->assign(seed); };
     assigner.facts.update(LabelReport::facts_of_all(splitter->labels));
     return assigner;
   }
 
  private:
-  void check(Job& job, const LabelTable& table, const KeyFrame& columns, std::size_t parts) const {
-    const std::size_t labels = table.totals.size();
+  void check(Job& job, const RowLabels& found, const KeyFrame& columns, std::size_t parts) const {
+    const std::size_t labels = found.names.size();
     if (labels * parts > most_label_cells) {
       fail(count_of(labels, "label"), " in ", count_of(parts, "part"),
            " are too many to balance: their product may be at most ", with_commas(most_label_cells));
     }
-    const bool has_several = std::ranges::adjacent_find(table.starts, [](std::uint32_t begin, std::uint32_t end) {
-                               return end - begin > 1;
-                             }) != table.starts.end();
     if (labels == 0) {
       job.observer().warn(cat("no row has a label, so ", option(name()), " does nothing"));
-    } else if (!has_several && !separator_.empty()) {
+    } else if (!found.has_several_in_a_row && !separator_.empty()) {
       job.observer().warn(
           cat("no row has more than one label in ", quote(columns.field().name), "; check ", option("label-sep")));
     }

@@ -50,12 +50,12 @@ struct SharedKeys {
 /// Each row's key among the shared keys of all columns, or 0 if it is null or the row's alone.
 KeyFrame shared_keys(Job& job, const KeyFrame& column, const Classes& classes, std::uint64_t& next) {
   SharedKeys shared;
-  if (const auto* spread = std::get_if<SpreadClasses>(&classes)) {
+  if (const SpreadClasses* spread = classes.spread()) {
     stream_chunks(job, {spread->sizes, {0}}, [&](const Block& chunk) {
       for (const std::int64_t rows : decode(chunk.front()).integers) shared.add(rows, next);
     });
   } else {
-    for (const std::uint64_t rows : std::get<RowClasses>(classes).sizes) shared.add(rows, next);
+    for (const std::uint64_t rows : classes.few()->sizes) shared.add(rows, next);
   }
   const auto renumber = [](ChunkInput& chunk, const SharedKeys& keys, std::uint32_t largest) {
     const Values values = decode(chunk.columns[0]);
@@ -64,7 +64,7 @@ KeyFrame shared_keys(Job& job, const KeyFrame& column, const Classes& classes, s
       numbers[row] = is_missing(values, row) ? 0 : keys.number_of(numbers[row]);
     return Block{encode_ids(numbers, largest)};
   };
-  const KeyFrame numbers = column.with(numbers_of(job, classes));
+  const KeyFrame numbers = column.with(classes.numbers(job));
   KeyFrame renumbered =
       map_chunks<"link.find_shared_keys">(renumber, std::move(shared), static_cast<std::uint32_t>(next))
           .store(job, {column, numbers}, numbers.schema());
@@ -104,7 +104,7 @@ Classes link_many_keys(Job& job, const KeyFrame& columns, std::vector<KeyIndex> 
   for (std::size_t column = crowded; column < columns.columns.size(); ++column) {
     const KeyFrame own = columns.only(column);
     shared.push_back(
-        shared_keys(job, own, column == crowded ? SpreadClasses::of(job, own) : classes_of(job, own), next));
+        shared_keys(job, own, column == crowded ? SpreadClasses::of(job, own) : Classes::of(job, own), next));
   }
   job.stage("linking");
   const KeyFrame keys = side_by_side(job, shared);
@@ -123,7 +123,7 @@ Classes link_many_keys(Job& job, const KeyFrame& columns, std::vector<KeyIndex> 
   const KeyFrame labels =
       map_chunks<"link.label_rows">(label, find_roots(job, keys, next)).store(job, {keys}, shared.front().schema());
   job.release(keys.frame.set);
-  Classes groups = classes_of(job, labels);
+  Classes groups = Classes::of(job, labels);
   job.release(labels.frame.set);
   return groups;
 }

@@ -41,7 +41,6 @@ struct LinkRun {
 
   RunLinks map(Work& work, std::size_t run, const Block& /*inputs*/) const {
     const RunKeys& keys = run_keys[run];
-    const Reservation held(work.budget(), std::uint64_t{16} * keys.starts.back());
     UnionFind sets(keys.starts.back());
     const Range chunks = runs[run].chunks;
     for (std::size_t chunk = chunks.begin; chunk < chunks.end; ++chunk) first_keys(work, keys, chunk, &sets);
@@ -104,43 +103,7 @@ LinkRun task_for(std::span<const KeyIndex> columns, const RowClasses& linked) {
   return task;
 }
 
-class LinkedMethod final : public GroupingMethod {
- public:
-  std::string_view name() const override { return "linked"; }
-  void declare(OptionSet& options, SplitSpec& /*spec*/) override {
-    options.columns(name(), columns_, "rows that are equal in any one of these stay together");
-  }
-  void add_keys(std::span<const std::string> table, std::vector<KeyColumn>& keys) const override {
-    add_key_columns(table, columns_, false, keys);
-  }
-  Classes groups(Job& job, const Keys& keys, const SplitSpec& spec) const override {
-    const KeyFrame columns = compared_keys(job, keys.find(columns_), spec.normalize);
-    std::vector<KeyIndex> indexes;
-    while (indexes.size() < columns.columns.size()) {
-      std::optional<KeyIndex> index = KeyIndex::build_if_few(job, columns.only(indexes.size()));
-      if (!index) break;
-      indexes.push_back(std::move(*index));
-    }
-    if (indexes.size() < columns.columns.size()) {
-      warn_of_null_keys(job, columns, false);
-      return link_many_keys(job, columns, std::move(indexes));
-    }
-    for (const KeyIndex& index : indexes) warn_of_null_keys(job, index, false);
-    return link_rows(job, indexes);
-  }
-  void promise(AuditSpec& checks, const ColumnsInParts& in_parts) const override {
-    std::ranges::copy(in_parts(name(), columns_), std::back_inserter(checks.linked));
-  }
-
- private:
-  std::vector<std::string> columns_;
-};
-
-}  // namespace
-
-std::unique_ptr<SplitMethod> linked_method() { return std::make_unique<LinkedMethod>(); }
-
-RowClasses link_rows(Job& job, std::span<const KeyIndex> columns) {
+RowClasses link_few_keys(Job& job, std::span<const KeyIndex> columns) {
   job.stage("linking");
   const KeyIndex& first = columns.front();
   RowClasses linked{first.keep, first.run_ids.beside(job.new_set(), first.run_ids.schema), first.runs};
@@ -173,6 +136,45 @@ RowClasses link_rows(Job& job, std::span<const KeyIndex> columns) {
     linked.run_classes.push_back({Array<std::uint32_t>(ids), links[run].counts});
   }
   return linked;
+}
+
+class LinkedMethod final : public GroupingMethod {
+ public:
+  std::string_view name() const override { return "linked"; }
+  void declare(OptionSet& options, SplitSpec& /*spec*/) override {
+    options.columns(name(), columns_, "rows that are equal in any one of these stay together");
+  }
+  void add_keys(std::span<const std::string> table, std::vector<KeyColumn>& keys) const override {
+    add_key_columns(table, columns_, false, keys);
+  }
+  Classes groups(Job& job, const Keys& keys, const SplitSpec& spec) const override {
+    return link_rows(job, compared_keys(job, keys.find(columns_), spec.normalize), true);
+  }
+  void promise(AuditSpec& checks, const ColumnsInParts& in_parts) const override {
+    std::ranges::copy(in_parts(name(), columns_), std::back_inserter(checks.linked));
+  }
+
+ private:
+  std::vector<std::string> columns_;
+};
+
+}  // namespace
+
+std::unique_ptr<SplitMethod> linked_method() { return std::make_unique<LinkedMethod>(); }
+
+Classes link_rows(Job& job, const KeyFrame& columns, bool warns_of_nulls) {
+  std::vector<KeyIndex> indexes;
+  while (indexes.size() < columns.columns.size()) {
+    std::optional<KeyIndex> index = KeyIndex::build_if_few(job, columns.only(indexes.size()));
+    if (!index) break;
+    indexes.push_back(std::move(*index));
+  }
+  if (indexes.size() < columns.columns.size()) {
+    if (warns_of_nulls) warn_of_null_keys(job, columns, false);
+    return link_many_keys(job, columns, std::move(indexes));
+  }
+  for (std::size_t i = 0; i < indexes.size() && warns_of_nulls; ++i) warn_of_null_keys(job, indexes[i], false);
+  return link_few_keys(job, indexes);
 }
 
 }  // namespace cleave::core

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "split/keys/key_index.h"
+#include "split/keys/classes.h"
 
 namespace cleave::core {
 
-/// Classes rows that are equal in any one column, transitively, given the index of each column. Nulls link nothing.
-RowClasses link_rows(Job& job, std::span<const KeyIndex> columns);
+/// Classes rows that are equal in any one column, transitively. Nulls link nothing.
+Classes link_rows(Job& job, const KeyFrame& columns, bool warns_of_nulls);
 
 }  // namespace cleave::core

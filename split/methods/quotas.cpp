@@ -5,19 +5,47 @@
 #include "frame/chunk.h"
 #include "mrtask/runtime/task.h"
 #include "split/methods/rounding.h"
-#include "split/permutation.h"
 
 namespace cleave::core {
 namespace {
 
-struct Stratum {
-  std::uint64_t size;
-  std::uint64_t key;
-  /// The rank, among the stratum's rows, of the next one.
-  std::uint64_t rank;
-  std::uint32_t size_class;
-  std::uint32_t turn;
-};
+std::span<const std::uint64_t> ends_of_class(const Slots& slots, const Stratum& stratum) {
+  return std::span(slots.ends).subspan(std::size_t{stratum.size_class} * slots.parts, slots.parts - 1);
+}
+
+/// Both turn each row's stratum into its part.
+void draw_by_row(const Slots& slots, std::span<Stratum> strata, Array<std::uint32_t>& numbers) {
+  constexpr std::size_t lookahead = 16;
+  for (std::size_t row = 0; row < numbers.size(); ++row) {
+    if (row + lookahead < numbers.size()) __builtin_prefetch(&strata[numbers[row + lookahead]]);
+    Stratum& stratum = strata[numbers[row]];
+    const std::uint64_t place = Permutation(stratum.size, stratum.key)(stratum.rank++);
+    const auto ends = ends_of_class(slots, stratum);
+    numbers[row] =
+        std::ranges::upper_bound(ends, place * slots.members[stratum.size_class] + stratum.turn) - ends.begin();
+  }
+}
+
+void draw_by_stratum(const Slots& slots, std::span<Stratum> strata, Array<std::uint32_t>& numbers) {
+  Array<std::uint32_t> next(strata.size(), 0);
+  for (const std::uint32_t number : numbers) ++next[number];
+  Array<std::uint32_t> drawn(numbers.size());
+  Array<std::uint64_t> places;
+  std::uint32_t first = 0;
+  for (std::size_t number = 0; number < strata.size(); ++number) {
+    Stratum& stratum = strata[number];
+    places.resize(std::exchange(next[number], first));
+    if (places.empty()) continue;
+    Permutation(stratum.size, stratum.key).fill(stratum.rank, places);
+    if (const std::uint64_t hands = slots.members[stratum.size_class]; hands > 1) {
+      for (std::uint64_t& slot : places) slot = slot * hands + stratum.turn;
+    }
+    find_parts(ends_of_class(slots, stratum), places, &drawn[first]);
+    stratum.rank += places.size();
+    first += places.size();
+  }
+  for (std::uint32_t& number : numbers) number = drawn[next[number]++];
+}
 
 struct DrawStrata {
   static constexpr std::string_view name = "split.draw_strata";
@@ -25,93 +53,72 @@ struct DrawStrata {
   std::vector<Run> runs;
   /// For each run, a Stratum for each of its numbers.
   Block run_strata;
-  std::vector<std::uint32_t> members;
-  std::vector<std::uint64_t> slot_ends;
-  std::uint32_t parts = 0;
+  Slots slots;
   SetId set = 0;
   Keep keep = Keep::while_room;
 
   void map(Work& work, std::size_t run, const Block& /*inputs*/) const {
     Array<Stratum> strata(run_strata[run].as<Stratum>());
-    for (std::size_t chunk = runs[run].chunks.begin; chunk < runs[run].chunks.end; ++chunk) {
-      work.throw_if_cancelled();
-      Array<std::uint32_t> numbers = decode_ids(work.read(std::array{ids.need(chunk)}).front());
-      // Vector code pays only where a stratum has several rows in the chunk.
-      strata.size() * 8 <= numbers.size() ? draw_by_stratum(strata, numbers) : draw_by_row(strata, numbers);
-      work.put(set, chunk, {encode_ids(numbers, parts - 1)}, keep);
-    }
-  }
-
-  std::span<const std::uint64_t> ends_of_class(const Stratum& stratum) const {
-    return std::span(slot_ends).subspan(std::size_t{stratum.size_class} * parts, parts - 1);
-  }
-
-  /// Both turn each row's stratum into its part.
-  void draw_by_row(Array<Stratum>& strata, Array<std::uint32_t>& numbers) const {
-    constexpr std::size_t lookahead = 16;
-    for (std::size_t row = 0; row < numbers.size(); ++row) {
-      if (row + lookahead < numbers.size()) __builtin_prefetch(&strata[numbers[row + lookahead]]);
-      Stratum& stratum = strata[numbers[row]];
-      const std::uint64_t place = Permutation(stratum.size, stratum.key)(stratum.rank++);
-      const auto ends = ends_of_class(stratum);
-      numbers[row] = std::ranges::upper_bound(ends, place * members[stratum.size_class] + stratum.turn) - ends.begin();
-    }
-  }
-
-  void draw_by_stratum(Array<Stratum>& strata, Array<std::uint32_t>& numbers) const {
-    Array<std::uint32_t> next(strata.size(), 0);
-    for (const std::uint32_t number : numbers) ++next[number];
-    Array<std::uint32_t> drawn(numbers.size());
-    Array<std::uint64_t> slots;
-    std::uint32_t first = 0;
-    for (std::size_t number = 0; number < strata.size(); ++number) {
-      Stratum& stratum = strata[number];
-      slots.resize(std::exchange(next[number], first));
-      if (slots.empty()) continue;
-      Permutation(stratum.size, stratum.key).fill(stratum.rank, slots);
-      if (const std::uint64_t hands = members[stratum.size_class]; hands > 1) {
-        for (std::uint64_t& slot : slots) slot = slot * hands + stratum.turn;
-      }
-      find_parts(ends_of_class(stratum), slots, &drawn[first]);
-      stratum.rank += slots.size();
-      first += slots.size();
-    }
-    for (std::uint32_t& number : numbers) number = drawn[next[number]++];
+    slots.draw_rows(work, ids, runs[run].chunks, strata, set, keep);
   }
 };
 
 }  // namespace
 
+std::pair<std::uint32_t, std::uint32_t> Slots::add(std::uint64_t size, std::uint32_t strata) {
+  const auto [entry, added] = class_of_size.try_emplace(size, sizes.size());
+  if (added) {
+    sizes.push_back(size);
+    members.push_back(0);
+  }
+  return {entry->second, std::exchange(members[entry->second], members[entry->second] + strata)};
+}
+
+void Slots::round(std::span<const std::uint64_t> part_sizes, std::uint64_t new_seed) {
+  seed = new_seed;
+  parts = static_cast<std::uint32_t>(part_sizes.size());
+  std::vector<std::uint64_t> rows(sizes.size());
+  std::ranges::transform(sizes, members, rows.begin(), std::multiplies());
+  ends = round_table(rows, part_sizes, key_for(seed, Purpose::rounding));
+  for (auto own = ends.begin(); own != ends.end(); own += parts) std::partial_sum(own, own + parts, own);
+}
+
+Permutation Slots::turns_of(std::uint32_t size_class) const {
+  return {members[size_class], draw(key_for(seed, Purpose::dealing), size_class)};
+}
+
+Stratum Slots::stratum(std::uint32_t number, std::uint32_t size_class, std::uint32_t turn) const {
+  return {sizes[size_class], draw(key_for(seed, Purpose::strata), number), 0, size_class, turn};
+}
+
+void Slots::draw_rows(Work& work, const FrameInfo& ids, Range chunks, std::span<Stratum> strata, SetId parts_set,
+                      Keep keep) const {
+  for (std::size_t chunk = chunks.begin; chunk < chunks.end; ++chunk) {
+    work.throw_if_cancelled();
+    Array<std::uint32_t> numbers = decode_ids(work.read(std::array{ids.need(chunk)}).front());
+    // Vector code pays only where a stratum has several rows in the chunk.
+    strata.size() * 8 <= numbers.size() ? draw_by_stratum(*this, strata, numbers) : draw_by_row(*this, strata, numbers);
+    work.put(parts_set, chunk, {encode_ids(numbers, parts - 1)}, keep);
+  }
+}
+
+CLEAVE_SERIALIZE(Slots, seed, parts, sizes, members, ends)
+
 Quotas::Quotas(std::span<const std::uint64_t> strata, std::span<const std::uint64_t> parts, std::uint64_t seed)
-    : parts_(parts.begin(), parts.end()), seed_(seed), classes_(strata.size()), turns_(strata.size()) {
-  // Classes are numbered as their first strata come.
-  std::unordered_map<std::uint64_t, std::uint32_t> class_of_size;
-  std::vector<std::uint64_t> class_rows;
-  for (std::size_t i = 0; i < strata.size(); ++i) {
-    const auto [entry, added] = class_of_size.try_emplace(strata[i], members_.size());
-    if (added) {
-      members_.push_back(0);
-      class_rows.push_back(0);
-    }
-    classes_[i] = entry->second;
-    turns_[i] = members_[entry->second]++;
-    class_rows[entry->second] += strata[i];
-  }
-  slot_ends_ = round_table(class_rows, parts, key_for(seed, Purpose::rounding));
+    : parts_(parts.begin(), parts.end()), classes_(strata.size()), turns_(strata.size()) {
+  for (std::size_t i = 0; i < strata.size(); ++i) std::tie(classes_[i], turns_[i]) = slots_.add(strata[i], 1);
+  slots_.round(parts, seed);
   std::vector<Array<std::uint64_t>> orders;
-  for (std::size_t i = 0; i < members_.size(); ++i) {
-    const auto ends = std::span(slot_ends_).subspan(i * parts.size(), parts.size());
-    std::partial_sum(ends.begin(), ends.end(), ends.begin());
-    Permutation(members_[i], draw(key_for(seed, Purpose::dealing), i)).fill(0, orders.emplace_back(members_[i]));
-  }
+  for (std::uint32_t i = 0; i < slots_.members.size(); ++i)
+    slots_.turns_of(i).fill(0, orders.emplace_back(slots_.members[i]));
   for (std::size_t i = 0; i < strata.size(); ++i)
     turns_[i] = static_cast<std::uint32_t>(orders[classes_[i]][turns_[i]]);
 }
 
 std::vector<std::uint64_t> Quotas::of(std::uint32_t stratum) const {
-  const std::uint64_t hands = members_[classes_[stratum]];
+  const std::uint64_t hands = slots_.members[classes_[stratum]];
   std::vector<std::uint64_t> dealt;
-  for (const std::uint64_t end : std::span(slot_ends_).subspan(classes_[stratum] * parts_.size(), parts_.size())) {
+  for (const std::uint64_t end : std::span(slots_.ends).subspan(classes_[stratum] * parts_.size(), parts_.size())) {
     dealt.push_back((end + hands - 1 - turns_[stratum]) / hands);
   }
   std::adjacent_difference(dealt.begin(), dealt.end(), dealt.begin());
@@ -120,16 +127,14 @@ std::vector<std::uint64_t> Quotas::of(std::uint32_t stratum) const {
 
 Assignment Quotas::assign(Job& job, const KeyIndex& strata) const {
   job.stage("assigning");
-  DrawStrata task{strata.run_ids, strata.runs, {}, members_, slot_ends_, static_cast<std::uint32_t>(parts_.size()),
-                  job.new_set(),  strata.keep};
-  const std::uint64_t key = key_for(seed_, Purpose::strata);
+  DrawStrata task{strata.run_ids, strata.runs, {}, slots_, job.new_set(), strata.keep};
   Array<std::uint64_t> ranks(strata.size(), 0);
   for (const auto& [ids, counts] : strata.run_classes) {
     Array<Stratum> own(ids.size());
     for (std::size_t i = 0; i < ids.size(); ++i) {
       const std::uint32_t id = ids[i];
-      own[i] = {strata.sizes[id], draw(key, id), ranks[id], classes_[id], turns_[id]};
-      ranks[id] += counts.as<std::uint64_t>()[i];
+      own[i] = slots_.stratum(id, classes_[id], turns_[id]);
+      own[i].rank = std::exchange(ranks[id], ranks[id] + counts.as<std::uint64_t>()[i]);
     }
     task.run_strata.emplace_back(std::move(own));
   }

@@ -1,6 +1,7 @@
 // Rows that a chain of similar texts or images joins stay together.
 
 #include "split/audit/audit.h"
+#include "split/keys/map_chunks.h"
 #include "split/methods/groups.h"
 #include "split/methods/linked.h"
 #include "split/text/equal_rows.h"
@@ -24,14 +25,13 @@ class SimilarMethod final : public GroupingMethod {
   }
 
   Classes groups(Job& job, const Keys& keys, const SplitSpec& spec) const override {
-    std::vector<KeyIndex> indexes;
-    indexes.push_back(KeyIndex::build(job, first_rows(job, keys)));
+    std::vector<KeyFrame> columns{first_rows(job, keys)};
     for (const auto& method : spec.methods) {
       const auto* other = dynamic_cast<const GroupingMethod*>(method.get());
-      if (other == nullptr || other == this) continue;
-      indexes.push_back(KeyIndex::build(job, {numbers_of(job, other->groups(job, keys, spec)), {0}, keys.keep}));
+      if (other != nullptr && other != this)
+        columns.push_back(columns[0].with(other->groups(job, keys, spec).numbers(job)));
     }
-    return indexes.size() == 1 ? static_cast<RowClasses&&>(indexes.front()) : link_rows(job, indexes);
+    return columns.size() == 1 ? Classes::of(job, columns.front()) : link_rows(job, side_by_side(job, columns), false);
   }
 
   void promise(AuditSpec& checks, const ColumnsInParts& in_parts) const override {

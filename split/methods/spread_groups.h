@@ -1,5 +1,6 @@
 #pragma once
 
+#include "split/assignment.h"
 #include "split/keys/spread_classes.h"
 #include "split/methods/group_sizes.h"
 

@@ -5,8 +5,11 @@
 
 #include "base/random.h"
 #include "base/text.h"
+#include "frame/chunk.h"
+#include "frame/join.h"
 #include "frame/value_order.h"
 #include "frame/value_text.h"
+#include "split/keys/map_chunks.h"
 #include "split/keys/ordinals.h"
 #include "split/keys/tally.h"
 #include "split/sizes.h"
@@ -37,6 +40,29 @@ std::vector<std::string> cut_into_bins(Job& job, KeyFrame& column, std::uint64_t
   }
   column = column.with(classify(job, column, std::move(starts), 0));
   return labels;
+}
+
+/// Batches that have a row of each of the strata: its number, and then its keys.
+std::vector<Block> rows_of_strata(Job& job, const Strata& all, std::span<const std::uint32_t> strata) {
+  const auto find_rows = [](ChunkInput& chunk, std::vector<std::uint32_t> wanted) {
+    const Array<std::uint32_t> numbers = decode_ids(chunk.columns.front());
+    Array<std::uint32_t> rows;
+    for (std::uint32_t row = 0; row < numbers.size() && !wanted.empty(); ++row) {
+      const auto found = std::ranges::lower_bound(wanted, numbers[row]);
+      if (found == wanted.end() || *found != numbers[row]) continue;
+      wanted.erase(found);
+      rows.push_back(row);
+    }
+    Block found;
+    for (const Buffer& column : std::span(chunk.columns).first(rows.empty() ? 0 : chunk.columns.size()))
+      found.push_back(take(column, rows));
+    return found;
+  };
+  const std::set<std::uint32_t> distinct(strata.begin(), strata.end());
+  std::vector<Block> batches = map_chunks<"split.find_labels">(find_rows, std::vector(distinct.begin(), distinct.end()))
+                                   .collect(job, {all.spread->numbers, all.columns});
+  std::erase_if(batches, [](const Block& batch) { return batch.empty(); });
+  return batches;
 }
 
 /// Cuts a list at each comma that follows `=N`, since a column's name may have commas.
@@ -89,34 +115,57 @@ Strata Strata::find(Job& job, const Keys& keys, const StrataColumns& wanted) {
     columns = side_by_side(job, each);
   }
 
-  Strata strata{KeyIndex::build(job, columns), std::move(bin_labels), {}};
-  const KeyIndex& index = strata.index;
-  if (const std::size_t single = std::ranges::count(index.sizes, 1); 2 * single > index.size()) {
-    job.observer().warn(cat(with_commas(single), " of ", count_of(index.size(), "stratum", "strata"),
+  std::optional<KeyIndex> index = KeyIndex::build_if_few(job, columns);
+  std::optional<SpreadClasses> spread;
+  if (!index) spread = SpreadClasses::of(job, columns);
+  // A few keys can fill a table too, if they are long or far apart.
+  if (spread && spread->size() <= most_labels) index = KeyIndex::build(job, columns);
+  const std::uint64_t singles = index ? std::ranges::count(index->sizes, 1) : spread->singles;
+  Strata strata = index ? of_index(std::move(*index)) : Strata{.spread = std::move(spread), .columns = columns};
+  strata.bin_labels = std::move(bin_labels);
+  if (2 * singles > strata.size()) {
+    job.observer().warn(cat(with_commas(singles), " of ", count_of(strata.size(), "stratum", "strata"),
                             " have one row, so stratifying does little; for a column of numbers, add ",
                             option("bins", "COL=10")));
   }
-  if (index.size() <= most_labels) strata.listed = index.sorted();
-
   return strata;
 }
 
-std::vector<std::string> Strata::labels_of(std::span<const std::uint32_t> strata) const {
+Strata Strata::of_index(KeyIndex index) {
+  Strata strata{std::move(index)};
+  strata.bin_labels.resize(strata.index.schema.size());
+  if (strata.size() <= most_labels) strata.listed = strata.index.sorted();
+  return strata;
+}
+
+std::vector<std::string> Strata::labels_of(Job& job, std::span<const std::uint32_t> strata) const {
+  if (strata.empty()) return {};
+  const Schema schema = spread ? columns.schema() : index.schema;
+  const std::vector<Block> batches = spread ? rows_of_strata(job, *this, strata) : std::vector<Block>();
+  Array<std::uint32_t> rows(strata);
+  if (spread) {
+    const Values numbers = decode_column(batches, 0, Storage::integers);
+    std::map<std::int64_t, std::uint32_t> first_rows;
+    for (std::uint32_t row = 0; row < numbers.size(); ++row) first_rows.emplace(numbers.integers[row], row);
+    for (std::uint32_t& row : rows) row = first_rows.at(row);
+  }
   std::vector<std::string> texts(strata.size());
   for (std::size_t column = 0; column < bin_labels.size(); ++column) {
-    const Values values = index.values(column).gather(strata);
+    const DataType& type = schema[column].type;
+    const Values values =
+        (spread ? decode_column(batches, column + 1, type.storage()) : index.values(column)).gather(rows);
     for (std::size_t i = 0; i < texts.size(); ++i) {
       texts[i] += cat(column > 0 ? ", " : "", !bin_labels[column].empty() ? bin_labels[column][values.integers[i]]
-                                              : is_missing(values, i) ? "(null)"
-                                                                      : text_of(index.schema[column].type, values, i));
+                                              : is_missing(values, i)     ? "(null)"
+                                                                          : text_of(type, values, i));
     }
   }
   return texts;
 }
 
-Json Strata::facts() const {
-  Json all{{"strata", index.size()}};
-  if (!listed.empty()) all["labels"] = labels_of(listed);
+Json Strata::facts(Job& job) const {
+  Json all{{"strata", size()}};
+  if (!listed.empty()) all["labels"] = labels_of(job, listed);
   return all;
 }
 

@@ -4,6 +4,7 @@
 #include "split/audit/audit.h"
 #include "split/methods/quotas.h"
 #include "split/methods/split_method.h"
+#include "split/methods/spread_strata.h"
 
 namespace cleave::core {
 namespace {
@@ -28,8 +29,15 @@ class StratifyMethod final : public SplitMethod {
   Assigner assigner(Job& job, const Keys& keys, const SplitSpec& spec) const override {
     Assigner assigner = assign_at_random(keys.frame.layout, spec.sizes);
     const auto found = std::make_shared<Strata>(Strata::find(job, keys, columns_));
-    assigner.facts = found->facts();
-    assigner.assign = [&job, found, sizes = spec.sizes.resolve(keys.frame.layout.rows())](std::uint64_t seed) {
+    assigner.facts = found->facts(job);
+    const std::vector<std::uint64_t> sizes = spec.sizes.resolve(keys.frame.layout.rows());
+    if (found->spread) {
+      assigner.assign = [&job, sizes, strata = SpreadStrata(job, *found->spread)](std::uint64_t seed) {
+        return BucketAssignment{strata.assign(job, sizes, seed)};
+      };
+      return assigner;
+    }
+    assigner.assign = [&job, found, sizes](std::uint64_t seed) {
       const Quotas quotas(found->index.sizes, sizes, seed);
       std::vector<std::vector<std::uint64_t>> label_rows(sizes.size());
       for (const std::uint32_t label : found->listed) {

@@ -77,22 +77,22 @@ TimeBuckets cut_whole_table(Job& job, const KeyFrame& column, const TimeOptions&
 }
 
 BucketAssignment with_meaning(TimeBuckets cut, const DataType& type, std::uint64_t window, bool has_groups) {
-  const auto all = std::make_shared<const std::vector<TimeBucket>>(std::move(cut.buckets));
+  const auto all = std::make_shared<const TimeBuckets>(std::move(cut));
   const auto facts_of = [all, type, has_groups](std::span<const std::uint32_t> buckets) {
     Json facts = has_groups ? group_facts(*all, buckets) : Json::object();
     TimeRange times;
-    for (const std::uint32_t bucket : buckets) times.add((*all)[bucket].times);
+    for (const std::uint32_t bucket : buckets) times.add(all->buckets[bucket].times);
     if (times.rows > 0)
       facts.update({{"first_time", ordinal_json(type, times.first)}, {"last_time", ordinal_json(type, times.last)}});
     return facts;
   };
-  const auto part_of = [all](std::uint32_t bucket) { return (*all)[bucket].part(); };
+  const auto part_of = [all](std::uint32_t bucket) { return all->buckets[bucket].part(); };
   const auto side_of = [all, window](std::uint32_t bucket, std::uint32_t fold) -> std::uint32_t {
-    if ((*all)[bucket].tests(fold)) return BucketAssignment::test;
-    if ((*all)[bucket].trains(fold, window)) return BucketAssignment::train;
+    if (all->buckets[bucket].tests(fold)) return BucketAssignment::test;
+    if (all->buckets[bucket].trains(fold, window)) return BucketAssignment::train;
     return Pass::nowhere;
   };
-  return {std::move(cut.assignment), facts_of, part_of, side_of};
+  return {all->assignment, facts_of, part_of, side_of};
 }
 
 class TimeMethod final : public SplitMethod {
@@ -140,7 +140,7 @@ class TimeMethod final : public SplitMethod {
     if (const std::uint64_t rows = cut.assignment.sizes[timeless]; rows > 0)
       job.observer().note(cat("set ", count_of(rows, "row"), " without a time aside"));
     Assigner assigner{{}, cut.why_empty};
-    const std::optional<RowClasses> groups = groups_of(job, keys, spec);
+    const std::optional<Classes> groups = groups_of(job, keys, spec);
     if (groups) {
       cut = keep_groups_apart(job, times, cut, *groups, options_, spec);
       assigner.why_empty = cat("it has no row of a group that is new in it; ", cut.why_empty);

@@ -2,7 +2,7 @@
 
 // What the ways of cutting by time share: the table as a whole, with or without groups, and each key apart.
 
-#include "split/keys/row_classes.h"
+#include "split/keys/classes.h"
 #include "split/keys/time_key.h"
 #include "split/methods/split_method.h"
 #include "split/plan.h"
@@ -35,13 +35,15 @@ struct TimeBucket {
   TimeRange times{};
   /// Their group has a row in an earlier part. With pairs, that is the training part of the pair that would test them.
   bool has_returned = false;
-  std::vector<std::uint32_t> groups{};
 };
 
 struct TimeBuckets {
   Assignment assignment;
   std::vector<TimeBucket> buckets;
   std::string why_empty;
+  /// Where there are groups: for each bucket the kinds of group that have rows in it, and the groups of each kind.
+  std::vector<std::vector<std::uint32_t>> kinds_in{};
+  std::vector<std::uint64_t> groups_of_kind{};
 };
 
 TimeBuckets cut_each_key(Job& job, const KeyFrame& times, const KeyFrame& per, const TimeOptions& options,
@@ -49,9 +51,9 @@ TimeBuckets cut_each_key(Job& job, const KeyFrame& times, const KeyFrame& per, c
 
 /// Halves each bucket of a cut of the whole table: bucket 2b + 1 gets the rows of b that have returned, and 2b the
 /// rest.
-TimeBuckets keep_groups_apart(Job& job, const KeyFrame& times, const TimeBuckets& cut, const RowClasses& groups,
+TimeBuckets keep_groups_apart(Job& job, const KeyFrame& times, const TimeBuckets& cut, const Classes& groups,
                               const TimeOptions& options, const SplitSpec& spec);
 /// For a part that has these buckets of the result: its groups, and the rows that it lost.
-Json group_facts(std::span<const TimeBucket> all, std::span<const std::uint32_t> buckets);
+Json group_facts(const TimeBuckets& cut, std::span<const std::uint32_t> buckets);
 
 }  // namespace cleave::core

@@ -1,11 +1,11 @@
-// A split by time that also keeps groups apart.
+// A split by time that also keeps groups apart. Groups that have the same rows in each bucket of the cut fare alike.
 
 #include <algorithm>
 
 #include "base/radix_sort.h"
 #include "frame/chunk.h"
 #include "split/audit/time_ranges.h"
-#include "split/keys/key_index.h"
+#include "split/keys/cross_count.h"
 #include "split/keys/map_chunks.h"
 #include "split/methods/time.h"
 #include "split/plan.h"
@@ -13,94 +13,89 @@
 namespace cleave::core {
 namespace {
 
-/// A group's rows in one bucket of the cut.
-struct Visit {
-  std::uint32_t group;
-  std::uint32_t bucket;
-  /// Its number in the index of the visits.
-  std::uint32_t number;
+/// Whether a group's rows in the last of its buckets so far have returned. The buckets are in the order of time.
+bool is_return(std::span<const CrossCount::Entry> visits, std::span<const TimeBucket> buckets,
+               const TimeOptions& options, bool as_pairs) {
+  const TimeBucket& own = buckets[visits.back().label];
+  if (own.block == 0 || (as_pairs ? own.block : own.part()) == Pass::nowhere) return false;
+  return std::any_of(visits.rbegin() + 1, visits.rend(), [&](const CrossCount::Entry& earlier) {
+    const TimeBucket& other = buckets[earlier.label];
+    return as_pairs ? other.trains(own.block - 1, options.window) : other.part() < own.part();
+  });
+}
+
+/// The halves that each profile's rows are in, ascending.
+struct Halves {
+  /// A chunk with each group's profile.
+  Buffer profile_of;
+  std::vector<std::uint64_t> starts{0};
+  std::vector<std::uint32_t> all{};
+  std::uint32_t largest = 0;
 };
 
-KeyIndex index_visits(Job& job, const KeyFrame& times, const Assignment& cut, const RowClasses& groups) {
-  const auto pair_up = [](ChunkInput& chunk, std::uint64_t buckets) {
-    Values both = decode(chunk.columns[0]);
-    const Array<std::uint32_t> bucket = decode_ids(chunk.columns[1]);
-    for (std::size_t row = 0; row < bucket.size(); ++row)
-      both.integers[row] = static_cast<std::int64_t>(both.integers[row] * buckets + bucket[row]);
-    return Block{encode(both)};
+FrameInfo halve_buckets(Job& job, const KeyFrame& groups, const KeyFrame& buckets, Halves halves) {
+  const auto halve = [](ChunkInput& chunk, const Halves& known) {
+    const Array<std::uint32_t> profiles = decode_ids(take(known.profile_of, decode_ids(chunk.columns[0])));
+    Array<std::uint32_t> numbers = decode_ids(chunk.columns[1]);
+    for (std::size_t row = 0; row < numbers.size(); ++row) {
+      const std::uint64_t* start = &known.starts[profiles[row]];
+      numbers[row] = *std::lower_bound(known.all.data() + start[0], known.all.data() + start[1], 2 * numbers[row]);
+    }
+    return Block{encode_ids(numbers, known.largest)};
   };
-  const KeyFrame numbers = times.with(groups.numbers(job));
-  const KeyFrame pairs = map_chunks<"split.pair_visits">(pair_up, std::uint64_t{cut.sizes.size()})
-                             .store(job, {numbers, times.with(*cut.column)}, numbers.schema());
-  job.release(numbers.frame.set);
-  KeyIndex index = KeyIndex::build(job, pairs);
-  job.release(pairs.frame.set);
-  return index;
-}
-
-/// Group by group, and in the order of time.
-Array<Visit> sorted_visits(const KeyIndex& index, std::uint64_t buckets) {
-  const Values pairs = index.values(0);
-  Array<Visit> visits(index.size());
-  for (std::uint32_t number = 0; number < visits.size(); ++number) {
-    const auto pair = static_cast<std::uint64_t>(pairs.integers[number]);
-    visits[number] = {static_cast<std::uint32_t>(pair / buckets), static_cast<std::uint32_t>(pair % buckets), number};
-  }
-  radix_sort(visits, [buckets](const Visit& visit) { return visit.group * buckets + visit.bucket; });
-  return visits;
-}
-
-/// Whether the last of these visits is one whose rows have returned.
-bool is_return(std::span<const Visit> visits, std::span<const TimeBucket> buckets, const TimeOptions& options,
-               bool as_pairs) {
-  const TimeBucket& own = buckets[visits.back().bucket];
-  if (own.block == 0 || (as_pairs ? own.block : own.part()) == Pass::nowhere) return false;
-  for (auto earlier = visits.rbegin() + 1; earlier != visits.rend() && earlier->group == visits.back().group;
-       ++earlier) {
-    const TimeBucket& other = buckets[earlier->bucket];
-    if (as_pairs ? other.trains(own.block - 1, options.window) : other.part() < own.part()) return true;
-  }
-  return false;
+  return map_chunks<"split.halve_buckets">(halve, std::move(halves))
+      .store(job, {groups, buckets}, groups.schema())
+      .frame;
 }
 
 }  // namespace
 
-TimeBuckets keep_groups_apart(Job& job, const KeyFrame& times, const TimeBuckets& cut, const RowClasses& groups,
+TimeBuckets keep_groups_apart(Job& job, const KeyFrame& times, const TimeBuckets& cut, const Classes& groups,
                               const TimeOptions& options, const SplitSpec& spec) {
-  const KeyIndex index = index_visits(job, times, cut.assignment, groups);
+  const KeyFrame numbers = times.with(groups.numbers(job));
+  const CrossCount counts = CrossCount::of(job, numbers, groups.size(), *cut.assignment.column);
   job.stage("keeping groups apart");
-  std::vector<TimeBucket> halves;
+  TimeBuckets apart{.assignment = {}, .buckets = {}, .why_empty = cut.why_empty};
   for (const TimeBucket& bucket : cut.buckets) {
-    halves.push_back({bucket.block, bucket.gaps});
-    halves.push_back({.block = bucket.block, .gaps = bucket.gaps, .has_returned = true});
+    apart.buckets.push_back({bucket.block, bucket.gaps});
+    apart.buckets.push_back({.block = bucket.block, .gaps = bucket.gaps, .has_returned = true});
   }
-  std::vector<std::uint64_t> sizes(halves.size());
-  Array<std::uint32_t> half_of_visit(index.size());
-  const Array<Visit> visits = sorted_visits(index, cut.buckets.size());
-  for (std::size_t i = 0; i < visits.size(); ++i) {
-    const Visit& visit = visits[i];
-    const std::uint32_t half =
-        2 * visit.bucket + (is_return({visits.data(), i + 1}, cut.buckets, options, spec.pairs) ? 1 : 0);
-    half_of_visit[visit.number] = half;
-    sizes[half] += index.sizes[visit.number];
-    halves[half].groups.push_back(visit.group);
+  std::vector<std::uint64_t> sizes(apart.buckets.size());
+  apart.kinds_in.resize(sizes.size());
+  Halves halves{encode_ids(counts.profile_of, counts.profiles.size())};
+  halves.largest = static_cast<std::uint32_t>(sizes.size() - 1);
+  for (const CrossCount::Profile& profile : counts.profiles) {
+    const std::span<const CrossCount::Entry> visits = counts.of(profile);
+    for (std::size_t i = 0; i < visits.size(); ++i) {
+      const auto half = static_cast<std::uint32_t>(
+          2 * visits[i].label + (is_return(visits.first(i + 1), cut.buckets, options, spec.pairs) ? 1 : 0));
+      halves.all.push_back(half);
+      sizes[half] += visits[i].rows * profile.classes;
+      apart.kinds_in[half].push_back(apart.groups_of_kind.size());
+    }
+    halves.starts.push_back(halves.all.size());
+    apart.groups_of_kind.push_back(profile.classes);
   }
-  const FrameInfo column = index.translate(job, half_of_visit);
-  job.release(index.run_ids.set);
-  for (const auto& [half, range] : find_time_ranges(job, column, times, halves.size())) halves[half].times = range;
-  return {Assignment::stored(column, std::move(sizes)), std::move(halves), cut.why_empty};
+  const FrameInfo column = halve_buckets(job, numbers, times.with(*cut.assignment.column), std::move(halves));
+  for (const auto& [half, range] : find_time_ranges(job, column, times, sizes.size()))
+    apart.buckets[half].times = range;
+  apart.assignment = Assignment::stored(column, std::move(sizes));
+  return apart;
 }
 
-Json group_facts(std::span<const TimeBucket> all, std::span<const std::uint32_t> buckets) {
-  Array<std::uint32_t> groups;
+Json group_facts(const TimeBuckets& cut, std::span<const std::uint32_t> buckets) {
+  Array<std::uint32_t> kinds;
   std::uint64_t lost = 0;
   for (const std::uint32_t bucket : buckets) {
-    groups.append(all[bucket].groups);
-    if (!all[bucket].has_returned && !std::ranges::binary_search(buckets, bucket + 1))
-      lost += all[bucket + 1].times.rows;
+    kinds.append(cut.kinds_in[bucket]);
+    if (!cut.buckets[bucket].has_returned && !std::ranges::binary_search(buckets, bucket + 1))
+      lost += cut.buckets[bucket + 1].times.rows;
   }
-  radix_sort(groups, [](std::uint32_t group) { return std::uint64_t{group}; });
-  Json facts{{"groups", std::unique(groups.begin(), groups.end()) - groups.begin()}};
+  radix_sort(kinds, [](std::uint32_t kind) { return std::uint64_t{kind}; });
+  std::uint64_t groups = 0;
+  for (const std::uint32_t kind : std::span(kinds.begin(), std::unique(kinds.begin(), kinds.end())))
+    groups += cut.groups_of_kind[kind];
+  Json facts{{"groups", groups}};
   if (lost > 0) facts["rows_lost"] = lost;
   return facts;
 }

@@ -6,7 +6,6 @@
 #include "mrtask/runtime/exchange.h"
 #include "mrtask/runtime/task.h"
 #include "split/keys/ordinals.h"
-#include "split/keys/spread_classes.h"
 #include "split/methods/time.h"
 #include "split/plan.h"
 
@@ -66,7 +65,6 @@ struct CutKeys {
 
   std::vector<Need> needs(std::size_t receiver) const { return events.needs(receiver); }
   std::vector<TimeRange> map(Work& work, std::size_t receiver, const Block& sections) const {
-    const Reservation held(work.budget(), 2 * bytes_of(sections));
     Array<std::uint64_t> next;
     for (const Buffer& section : sections) {
       for (const Event& event : section.as<Event>()) {
@@ -90,11 +88,7 @@ struct CutKeys {
     for (std::size_t key = 0, begin = 0; key < next.size(); begin = next[key++])
       cut({&by_key[begin], next[key] - begin}, buckets, found, gaps);
 
-    const Buffer all(std::move(buckets));
-    Block answers;
-    for (std::size_t i = 0, at = 0; i < sections.size(); at += answers[i++].size())
-      answers.push_back(all.slice(at, sections[i].size() / sizeof(Event) * 4));
-    work.put(set, receiver, std::move(answers), keep);
+    work.put(set, receiver, in_sections(std::move(buckets), sections, sizeof(Event)), keep);
     return found;
   }
 
@@ -160,7 +154,7 @@ struct CollectBuckets {
 TimeBuckets cut_each_key(Job& job, const KeyFrame& times, const KeyFrame& per, const TimeOptions& options,
                          const SplitSpec& spec) {
   const auto gap = options.gap ? std::optional(gap_in(times.field(), *options.gap)) : std::nullopt;
-  const FrameInfo ids = numbers_of(job, classes_of(job, per));
+  const FrameInfo ids = Classes::of(job, per).numbers(job);
   job.stage("cutting each key");
   const auto receivers = static_cast<std::uint32_t>(receivers_for(ids.layout.rows()));
   const Exchange events{job.new_set(), ids.homes};

@@ -7,6 +7,7 @@
 #include "frame/value_order.h"
 #include "split/audit/audit.h"
 #include "split/keys/ordinals.h"
+#include "split/keys/text_ranks.h"
 #include "split/partition/balance.h"
 #include "split/partition/partition.h"
 #include "split/sizes.h"
@@ -14,25 +15,16 @@
 namespace cleave::core {
 namespace {
 
-/// Keys that have no ordinals, such as texts, stand for their ranks. Null counts as the first.
-struct Ranked {
-  Ranked(Job& job, KeyFrame& column)
-      : index(KeyIndex::build(job, column)), order(index.sorted()), values(index.values(0)) {
-    Array<std::uint32_t> ranks(order.size());
-    for (std::uint32_t rank = 0; rank < order.size(); ++rank)
-      ranks[order[rank]] = is_missing(values, order[rank]) ? 0 : rank;
-    column = column.with(index.translate(job, ranks));
-  }
+/// Keys that have no ordinals, such as texts, stand for their ranks.
+std::vector<std::string> texts_at(const TextRanks& ranked, std::vector<std::uint64_t> ordinals) {
+  for (std::uint64_t& ordinal : ordinals) ordinal ^= sign_bit;
+  return ranked.values_of(ordinals);
+}
 
-  Json shown(std::uint64_t ordinal) const {
-    return value_json(index.schema[0].type, values, order[ordinal ^ sign_bit]);
-  }
-  bool is_all_null() const { return order.size() == 1 && is_missing(values, 0); }
-
-  KeyIndex index;
-  Array<std::uint32_t> order;
-  Values values;
-};
+Json text_json(const DataType& type, const std::string& text) {
+  const Buffer padded = Buffer::copy_of(text);
+  return value_json(type, {.storage = Storage::bytes, .texts = Array<std::string_view>(1, padded.view())}, 0);
+}
 
 /// The ordinal at which each range but the first starts.
 std::vector<std::uint64_t> find_bounds(const Tally& weights, std::uint64_t parts,
@@ -121,17 +113,14 @@ class RangePartition final : public PartitionMethod {
 
 struct RangesAccess {
   static void fill(KeyRanges& ranges, const Field& field, const Plan& plan, std::span<const std::uint64_t> bounds,
-                   const std::optional<Ranked>& ranked) {
+                   std::vector<std::string> text_bounds) {
     if (field.type.kind == Type::decimal)
       fail("column ", quote(field.name), " holds decimals, which ranges cannot look up; load it with ", option("type"),
            " as float");
     ranges = {};
     std::tie(ranges.type_, ranges.is_unsigned_) = std::pair(field.type.kind, field.type.is_unsigned);
-    for (const std::uint64_t bound : bounds) {
-      ranked
-          ? static_cast<void>(ranges.text_bounds_.emplace_back(ranked->values.texts[ranked->order[bound ^ sign_bit]]))
-          : ranges.bounds_.push_back(bound);
-    }
+    if (text_bounds.empty()) ranges.bounds_.assign(bounds.begin(), bounds.end());
+    ranges.text_bounds_ = std::move(text_bounds);
     for (const Part& part : plan.parts) {
       ranges.rows_.push_back(part.rows);
       ranges.distinct_.push_back(part.facts["distinct"]);
@@ -147,8 +136,8 @@ Plan RangePartition::plan(Job& job, const Keys& keys, const PartitionSpec& spec)
     fail(option("max-width"), " needs integers, but column ", quote(field.name), " is of type ",
          name_of(field.type.kind));
   }
-  std::optional<Ranked> ranked;
-  if (field.type.storage() == Storage::bytes) ranked.emplace(job, column);
+  std::optional<TextRanks> ranked;
+  if (field.type.storage() == Storage::bytes) column = ranked.emplace(job, column).ranks();
 
   Tally rows = Tally::of_rows(job, column);
   std::optional<Tally> weights;
@@ -165,20 +154,25 @@ Plan RangePartition::plan(Job& job, const Keys& keys, const PartitionSpec& spec)
 
   Plan plan = Plan::one_pass(Assignment::stored(classify(job, column, bounds, 0), rows_of_ranges(rows, ranks)),
                              spec.names_for(bounds.size() + 1));
-  const auto shown = [&](std::uint64_t key) { return ranked ? ranked->shown(key) : ordinal_json(field.type, key); };
-  warn_of_heavy_key(job.observer(), weights ? *weights : rows, plan.parts.size(), shown);
+  warn_of_heavy_key(job.observer(), weights ? *weights : rows, plan.parts.size(), [&](std::uint64_t key) {
+    return ranked ? text_json(field.type, texts_at(*ranked, {key}).front()) : ordinal_json(field.type, key);
+  });
+  const std::vector<std::string> texts = ranked ? texts_at(*ranked, bounds) : std::vector<std::string>();
+  const auto shown = [&](std::size_t bound) {
+    return ranked ? text_json(field.type, texts[bound]) : ordinal_json(field.type, bounds[bound]);
+  };
   for (std::size_t part = 0; part < plan.parts.size(); ++part) {
     Json& facts = plan.parts[part].facts;
-    facts = {{"low", part == 0 ? Json() : shown(bounds[part - 1])},
-             {"high", part == bounds.size() ? Json() : shown(bounds[part])},
-             {"distinct", ranked && ranked->is_all_null() ? 0 : ranks[part + 1] - ranks[part]}};
+    facts = {{"low", part == 0 ? Json() : shown(part - 1)},
+             {"high", part == bounds.size() ? Json() : shown(part)},
+             {"distinct", ranked && ranked->size() == 0 ? 0 : ranks[part + 1] - ranks[part]}};
     if (weights)
       facts["weight"] =
           static_cast<double>(rows.size() == 0 ? weights->missing()
                                                : weights->before(ranks[part + 1]) - weights->before(ranks[part])) /
           weights->unit();
   }
-  if (spec.ranges != nullptr) RangesAccess::fill(*spec.ranges, field, plan, bounds, ranked);
+  if (spec.ranges != nullptr) RangesAccess::fill(*spec.ranges, field, plan, bounds, texts);
   if (plan.parts.size() < spec.parts)
     job.observer().note(
         cat("there are only ", count_of(plan.parts.size(), "range"), ", since there are no more distinct keys"));

@@ -6,18 +6,25 @@
 #include "frame/value_text.h"
 #include "io/table/hive.h"
 #include "split/audit/audit.h"
+#include "split/keys/classes.h"
 #include "split/partition/partition.h"
 #include "split/sizes.h"
 
 namespace cleave::core {
 namespace {
 
-Plan partition_by_value(Job& job, const KeyFrame& columns) {
-  const KeyIndex index = KeyIndex::build(job, columns);
-  if (index.size() > most_parts) {
-    fail(option("by"), " finds ", with_commas(index.size()), " values, which are more than the limit of ",
+KeyIndex index_values(Job& job, const KeyFrame& columns) {
+  std::optional<KeyIndex> index = KeyIndex::build_if_few(job, columns);
+  const std::size_t count = index ? index->size() : SpreadClasses::of(job, columns).size();
+  if (count > most_parts) {
+    fail(option("by"), " finds ", with_commas(count), " values, which are more than the limit of ",
          with_commas(most_parts), " parts; see ", option("hash"), " and ", option("range"));
   }
+  return index ? std::move(*index) : KeyIndex::build(job, columns);
+}
+
+Plan partition_by_value(Job& job, const KeyFrame& columns) {
+  const KeyIndex index = index_values(job, columns);
   const Array<std::uint32_t> order = index.sorted();
   Array<std::uint32_t> part_of(order.size());
   std::vector<std::uint64_t> sizes;

@@ -1,7 +1,7 @@
 #pragma once
 
 // Rows travel as 96 bits of their hash, so that among a billion rows the chance of any false match is below one in
-// 10^11. The driver holds four bytes for each row.
+// 10^11.
 
 #include <cstdint>
 
@@ -16,15 +16,21 @@ namespace cleave::core {
 /// Throws if 32 bits cannot number the rows.
 std::uint32_t checked_row_count(const Layout& layout);
 
-/// For each row, the first row that equals it in all columns of the source, whose types are in `schema`.
-Array<std::uint32_t> first_equal_rows(Job& job, const RowSource& columns, const Schema& schema, bool normalize);
+struct EqualRows {
+  /// By all columns of the source, whose types are in `schema`.
+  static EqualRows of(Job& job, const RowSource& columns, const Schema& schema, bool normalize);
+  /// By the normalised text. A row that has none equals no other.
+  static EqualRows of_texts(Job& job, const KeyFrame& column);
 
-struct EqualTexts {
-  /// For each row, the first with the same normalised text. A row that has none is its own first.
-  Array<std::uint32_t> firsts;
-  /// The mean size of a normalised text.
-  std::uint64_t mean_bytes = 0;
+  /// For each row, the first that equals it. This frees the column.
+  Array<std::uint32_t> fetch_firsts(Job& job) const;
+
+  /// How many rows before each the first equal one is, or 0 if it is that one.
+  KeyFrame distances{};
+  /// The rows that equal an earlier one.
+  std::uint64_t repeats = 0;
+  /// Of the normalised texts.
+  std::uint64_t text_bytes = 0;
 };
-EqualTexts first_equal_texts(Job& job, const KeyFrame& column);
 
 }  // namespace cleave::core

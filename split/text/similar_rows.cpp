@@ -213,12 +213,12 @@ class Search {
 
 SimilarSearch SimilarSearch::of(Job& job, const KeyFrame& column, const Similarity& similarity) {
   if (auto images = ImageHashes::of(job, column, similarity)) return std::move(*images).into_search(job, similarity);
-  EqualTexts equal = first_equal_texts(job, column);
-  auto find = [&job, column, similarity, mean_bytes = equal.mean_bytes](std::span<const std::uint32_t> parts,
-                                                                        bool across_parts) {
+  const EqualRows equal = EqualRows::of_texts(job, column);
+  const std::uint64_t mean_bytes = equal.text_bytes / std::max<std::uint64_t>(column.frame.layout.rows(), 1);
+  auto find = [&job, column, similarity, mean_bytes](std::span<const std::uint32_t> parts, bool across_parts) {
     return Search(job, column, similarity, parts, across_parts, mean_bytes).run();
   };
-  return {std::move(equal.firsts), std::move(find)};
+  return {equal.fetch_firsts(job), std::move(find)};
 }
 
 Array<std::uint32_t> first_similar_rows(SimilarSearch search) {

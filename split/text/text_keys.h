@@ -23,7 +23,4 @@ void add_similar_keys(std::span<const std::string> names, std::span<const Simila
 /// Unites the rows that are similar in any of the columns. It warns if they make a giant group.
 void unite_similar_rows(Job& job, const Keys& keys, std::span<const SimilarColumn> columns, UnionFind& rows);
 
-/// A column beside `frame` that holds a number for each row, none of them above `largest`.
-KeyFrame column_of_numbers(Job& job, const KeyFrame& frame, Array<std::uint32_t> numbers, std::uint32_t largest);
-
 }  // namespace cleave::core

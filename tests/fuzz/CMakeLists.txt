@@ -22,6 +22,9 @@ add_fuzzer(workbook io/formats/xlsx/cell_text.cpp io/text/time_parser.cpp frame/
            frame/value_order.cpp frame/value_text.cpp frame/values.cpp)
 add_fuzzer(delta io/formats/delta/bitmap.cpp io/formats/delta/schema.cpp io/text/cell.cpp io/text/time_parser.cpp
            frame/arrow/arrow_type.cpp frame/encode.cpp frame/decode.cpp frame/kernels.cpp frame/schema.cpp frame/values.cpp)
+add_fuzzer(page io/formats/arrow/pages/hybrid_kernels.cpp io/formats/arrow/pages/page_header.cpp
+           io/formats/arrow/pages/snappy_stream.cpp)
+target_link_libraries(page_fuzzer PRIVATE Snappy::snappy)
 add_fuzzer(tar io/formats/webdataset/samples.cpp io/formats/webdataset/tar.cpp)
 add_fuzzer(json io/formats/jsonl/array_kernels.cpp io/formats/jsonl/array_scanner.cpp io/formats/jsonl/json_shape.cpp
            io/text/cell.cpp io/text/json_record.cpp io/text/json_tape.cpp io/text/time_parser.cpp frame/arrow/arrow_type.cpp

@@ -4,6 +4,7 @@ import io
 import random
 import subprocess
 import zipfile
+import zlib
 from collections import Counter
 from pathlib import Path
 
@@ -46,6 +47,13 @@ def test_the_bytes_tell_the_compression(kind):
     assert loaded(write("t.csv", pack(kind, TEXT))) == loaded(FLOWERS)
     assert result("describe", "-", input=pack(kind, TEXT))["rows"] == 150
     assert f"t.csv.{kind} is damaged, or is not compressed" in error("describe", write(f"t.csv.{kind}", TEXT))
+
+
+def test_gzip_with_every_field_of_its_header_and_padding():
+    packed = PACK["gz"](TEXT)
+    header = packed[:3] + b"\x1e" + packed[4:10] + b"\3\0abc" + b"name.csv\0" + b"remark " * 30_000 + b"\0"
+    header += (zlib.crc32(header) & 0xFFFF).to_bytes(2, "little")
+    assert loaded(write("t.csv.gz", header + packed[10:] + bytes(100))) == loaded(FLOWERS)
 
 
 def test_zstd_with_a_long_window_and_a_skippable_frame():

@@ -248,3 +248,8 @@ def test_real_arrays():
     records = [record for path in sorted(folder.glob("*.json")) for record in json.loads(path.read_text())]
     found = parts("split --ratios 0.8 --labels intents --chunk-size 3KiB", folder / "*.json")
     assert sorted(map(json.dumps, found["train"] + found["test"])) == sorted(map(json.dumps, records))
+
+
+def test_records_under_a_key_earn_a_warning():
+    write("t.json", '{"version": 1, "data": [{"a": 1}, {"a": 2}]}\n')
+    assert "the file is one object" in cleave("describe", "t.json").stderr

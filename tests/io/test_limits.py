@@ -122,6 +122,9 @@ def large(tmp_path_factory):
         "--group text",
         "--linked text,row",
         "--time row",
+        "--stratify text",
+        "--group text --stratify label",
+        "--group text --time row",
     ],
 )
 def test_a_file_larger_than_memory(large, more):
@@ -145,6 +148,18 @@ def test_a_row_group_larger_than_memory(large):
     )
     peak, _ = measured("split", "t.parquet", *SPLIT, "--stratify", "label", "--memory", "48MiB", "--temp-dir", ".")
     assert peak < 200 and result("describe", "out", "--columns", "row")["rows"] == 800_000
+    shutil.rmtree("out")
+    os.remove("t.parquet")
+
+
+@measures_memory
+@pytest.mark.parametrize("codec", ["snappy", "zstd"])
+def test_pages_larger_than_memory(codec):
+    pa, rng = need_arrow(), random.Random(1)
+    images = [{"bytes": rng.randbytes(250_000)} for _ in range(1000)]
+    pa.parquet.write_table(pa.table({"image": images}), "t.parquet", compression=codec)
+    peak, _ = measured("split", "t.parquet", *SPLIT, "--temp-dir", ".")
+    assert peak < 220 and sum(pa.parquet.read_metadata(path).num_rows for path in Path("out").glob("*.parquet")) == 1000
     shutil.rmtree("out")
     os.remove("t.parquet")
 

@@ -121,6 +121,12 @@ def test_the_next_run_clears_what_a_kill_left():
     assert sorted(os.listdir("out")) == ["_manifest.json", "test.csv", "train.csv"]
 
 
+def test_parts_that_a_run_was_putting_in_place_are_no_table():
+    cleave("split", FLOWERS, "--ratios", 0.8, "-o", "out")
+    Path("out/_manifest.json").rename("out/_pending.json")
+    assert "out" in error("describe", "out")
+
+
 def test_a_file_in_shared_memory_gets_the_format_of_its_name():
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         cleave("convert", write("t.csv", "a\n1\n"), "-o", f"{folder}/t.jsonl")

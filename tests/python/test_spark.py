@@ -135,6 +135,23 @@ def test_parts_of_rows_that_change_with_each_evaluation_stay_the_same(spark):
     assert test.where("id >= 20000").collect() == [row for row in rows if row.id >= 20_000]
 
 
+def test_past_the_broadcast_limit_the_parts_go_from_the_nodes_to_the_executors(spark, monkeypatch):
+    data = spark.range(0, 300_000, 1, 3).where("id not between 100000 and 199999").selectExpr("id", "id % 7 as label")
+    table = data.toArrow()
+    monkeypatch.setattr(cleave.Frame, "__arrow_c_stream__", None)
+    spark.conf.set("spark.sql.autoBroadcastJoinThreshold", 1000)
+    with cleave.spark.cluster(spark, nodes=2) as cluster:
+        train, test = cleave.spark.split(data.cache(), test=500, stratify="label")
+        pairs = cleave.spark.split(data, folds=33, pairs=True)
+        assert cluster.frames() == []
+    spark.conf.unset("spark.sql.autoBroadcastJoinThreshold")
+    monkeypatch.undo()
+    assert "Broadcast" not in test._jdf.queryExecution().executedPlan().toString()
+    assert (train.count(), train.schema) == (199_500, data.schema)
+    assert rows_of(test, "id") == cleave.split(table, test=500, stratify="label")[1]["id"].to_pylist()
+    assert rows_of(pairs[-1], "id") == cleave.split(table, folds=33, pairs=True)[-1]["id"].to_pylist()
+
+
 def test_odd_frames_and_errors(spark):
     data = spark.range(0, 10, 1, 2).cache()
     with cleave.spark.cluster(spark) as cluster:

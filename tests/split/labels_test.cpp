@@ -80,7 +80,20 @@ bool is_within_one_row(const LabelTable& table, std::span<const std::uint32_t> p
 }
 
 Array<std::uint32_t> balanced(const LabelTable& table, const Counts& sizes, std::uint64_t seed) {
-  BalancedLabels result = balance_labels(table, sizes, seed, [] {});
+  LabelSource source{table.totals, [&]() -> const LabelTable& { return table; }};
+  if (!table.has_groups()) {
+    source.free_rows = [&](const Settling& settling) {
+      FreeRows free;
+      settling.add(table, 0, free);
+      return free;
+    };
+  }
+  BalancedLabels result = balance_labels(source, sizes, seed, [] {});
+  if (result.split_key) {
+    Array<std::uint32_t> parts = settled_parts(sizes, *result.split_key, 0, table.items());
+    for (std::size_t i = 0; i < result.free_rows.size(); ++i) parts[result.free_rows[i]] = result.part_of_item[i];
+    result.part_of_item = std::move(parts);
+  }
   CHECK(std::ranges::equal(result.counts, table.count_in_parts(result.part_of_item, sizes.size())));
   return std::move(result.part_of_item);
 }

@@ -66,6 +66,12 @@ def test_the_partition_follows_the_formula(trial):
     assert list(parts.values()) == hashed(keys, [Fraction(1, count)] * count, f"p{trial}")
 
 
+def test_keys_of_every_length():
+    keys = [["x" * length] for length in range(1, 300)]
+    parts = split(write_table("t.csv", key=[key for (key,) in keys]), "--folds", 7, "--hash", "key", "--seed", 1)
+    assert list(parts.values()) == hashed(keys, [Fraction(1, 7)] * 7, 1)
+
+
 def test_a_cell_is_hashed_as_the_file_spells_it():
     cells = ["7", "7.0", "7.00", "7.", "007", "07.0", "70", "70.0", "-0", "-0.0", "0.0", "0", "+7", "7e0", ".50"]
     cells += ["0.50", "-1.250", "NA", "25.03.2024", "1.0.0", "true", "", " 7", "7.0 "]

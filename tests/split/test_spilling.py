@@ -44,6 +44,13 @@ def outcome(verb, *words):
         "--test 0.3 --linked device,time",
         "--test 0.2 --time time --group user",
         "--time time --per user --last 1",
+        "--ratios 70,15,15 --stratify user",
+        "--folds 4 --stratify device,label --seed 5",
+        "--test 0.2 --stratify time --repeats 2",
+        "--test 0.2 --group user --stratify device",
+        "--test 0.2 --time time --group device --gap 1000000000000",
+        "--test 0.2 --linked user,device --stratify label",
+        "--test 0.2 --group user --labels label --label-sep ,",
     ],
 )
 def test_many_keys_give_the_same_files_and_warnings(options):
@@ -53,6 +60,28 @@ def test_many_keys_give_the_same_files_and_warnings(options):
     expected = outcome("split", *words)
     assert outcome("split", *words, *TIGHT) == expected
     assert outcome("split", *words, *TIGHT, "--local-nodes", 3, "--threads", 1) == expected
+
+
+@pytest.mark.parametrize(
+    "command", ["dedupe --on user", "dedupe --on device,label", "partition --range user --parts 7"]
+)
+def test_other_commands_on_many_keys(command):
+    verb, *options = command.split()
+    words = [table(random.Random(command), 40_000), *options, "--chunk-size", "64KiB"]
+    expected = outcome(verb, *words)
+    assert outcome(verb, *words, *TIGHT) == expected
+    assert outcome(verb, *words, *TIGHT, "--local-nodes", 3, "--threads", 1) == expected
+
+
+def test_an_audit_of_many_strata():
+    cleave("split", table(random.Random(3), 40_000), "--test", 0.2, "--stratify", "user", "-o", "out")
+    assert result("audit", "out", *TIGHT) == result("audit", "out")
+
+
+def test_shards_are_shared_among_the_nodes():
+    words = [table(random.Random(4), 30_000), "--test", 0.2, "--rows-per-file", 1700, "--chunk-size", "16KiB"]
+    for more in ([], ["--stratify", "label"], ["--time", "time"], ["--shuffle"]):
+        assert outcome("split", *words, *more, "--local-nodes", 3) == outcome("split", *words, *more)
 
 
 @pytest.mark.parametrize(("giants", "sizes"), [(0, "--folds 5"), (4, "--folds 40"), (9, "--ratios 98,1,1")])

@@ -34,6 +34,12 @@ class ColumnarFormat final : public TableFormat {
       return read_columnar(work, table, piece, columns, report);
     });
   }
+  std::vector<std::uint64_t> stored_forms(const Table& table) const override { return parquet_forms(table); }
+  Block read_stored(const Work& work, const Table& table, const Piece& piece,
+                    std::span<const std::uint32_t> columns) const override {
+    return read_parquet_leaves(work, table, piece, columns);
+  }
+  std::vector<std::uint64_t> wanted_forms(const WritePlan& plan) const override { return parquet_forms(plan); }
   void check_can_write(bool /*unchanged*/) const override { ArrowModule::get(); }
   std::unique_ptr<FormatWriter> make_writer(const WritePlan& plan, std::size_t files) const override {
     return make_columnar_writer(plan, files);

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "frame/arrow/arrow_type.h"
+#include "io/formats/arrow/pages/leaf.h"
 #include "io/output/output_file.h"
 #include "io/table/table.h"
 
@@ -45,6 +46,8 @@ struct ReaderNotes {
   Int96 int96 = Int96::none;
   /// The start and the step of a last field that is not stored, but counts the rows.
   std::optional<std::pair<std::int64_t, std::int64_t>> range{};
+  /// For each field of a Parquet file; see TableFormat::stored_forms().
+  std::vector<std::uint64_t> forms{};
 };
 
 /// Writes an Arrow file, batch by batch.
@@ -69,6 +72,18 @@ class ArrowModule {
   using Visit = std::function<bool(const ArrowType& type, const ArrowArray& batch)>;
   virtual void read(const InputBytes& bytes, const ReaderNotes& notes, std::size_t group,
                     const std::vector<int>& fields, std::size_t rows, const Visit& visit) const = 0;
+
+  /// All leaves of a Parquet file's row group.
+  virtual std::vector<LeafPages> leaf_pages(const InputBytes& bytes, std::size_t group) const = 0;
+  /// A file with the schema and metadata of this one, and no row groups.
+  virtual Buffer without_rows(const InputBytes& bytes) const = 0;
+  /// Like read(), for the one row group of a `file` that was made from some rows of `bytes`.
+  virtual void read_excerpt(const InputBytes& bytes, const Buffer& file, const ReaderNotes& notes,
+                            const std::vector<int>& fields, const Visit& visit) const = 0;
+  /// The leaves of a Parquet file, and the form of each field.
+  virtual std::pair<std::vector<Leaf>, std::vector<std::uint64_t>> leaves_of(const Buffer& file) const = 0;
+  /// False unless the bytes are a page of exactly that size.
+  virtual bool inflate(const std::string& codec, std::string_view bytes, std::span<char> into) const = 0;
 
   /// A whole Parquet file with the batch as its one row group. Without a batch it has only the schema and metadata.
   virtual Buffer parquet_file(const ArrowType& type, const ColumnarNotes& notes, ArrowArray* batch) const = 0;

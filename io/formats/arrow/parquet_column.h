@@ -1,7 +1,7 @@
 #pragma once
 
-// Encodes flat columns without Arrow. Their chunks already have what Arrow's writer spends most of its time on: a
-// dictionary, and whether there are nulls.
+// Turns flat columns into leaves without Arrow. Their chunks already have what Arrow's writer spends most of its time
+// on: a dictionary, and whether there are nulls.
 
 #include "io/formats/arrow/arrow_module.h"
 #include "io/formats/arrow/parquet_footer.h"

@@ -8,7 +8,7 @@
 
 #include "base/assert.h"
 #include "base/text.h"
-#include "io/formats/arrow/thrift.h"
+#include "io/formats/arrow/pages/thrift.h"
 
 namespace cleave::core {
 namespace {
@@ -136,6 +136,19 @@ void ParquetGroup::add_columns_of(std::string_view file) {
 }
 
 Buffer ParquetGroup::finish(std::uint64_t rows) && {
+  add_footer(rows);
+  return Buffer(std::move(bytes));
+}
+
+Buffer ParquetGroup::finish(std::uint64_t rows, std::string_view empty_file) && {
+  add_footer(rows);
+  ParquetJoiner joiner;
+  bytes.resize(ParquetJoiner::magic.size() + joiner.add(view_of(bytes)).size());
+  bytes.append(joiner.footer(empty_file));
+  return Buffer(std::move(bytes));
+}
+
+void ParquetGroup::add_footer(std::uint64_t rows) {
   thrift::Record group;
   group.add(group_columns, list, thrift::list_of(record, column_count, columns))
       .add_number(group_plain_bytes, i64, plain_bytes)
@@ -147,7 +160,6 @@ Buffer ParquetGroup::finish(std::uint64_t rows) && {
                                .add_number(file_rows, i64, rows)
                                .add(file_groups, list, thrift::list_of(record, 1, group.finish()))
                                .finish()));
-  return Buffer(std::move(bytes));
 }
 
 std::string_view ParquetJoiner::add(std::string_view file) {

@@ -19,6 +19,8 @@ struct ParquetGroup {
   void add_columns_of(std::string_view file);
   /// A file with just enough of a footer for the joiner.
   Buffer finish(std::uint64_t rows) &&;
+  /// A whole file. `empty_file` has its schema and metadata, and no row groups.
+  Buffer finish(std::uint64_t rows, std::string_view empty_file) &&;
 
   /// The file so far.
   Array<char> bytes;
@@ -26,6 +28,9 @@ struct ParquetGroup {
   std::string columns;
   std::uint64_t column_count = 0;
   std::uint64_t plain_bytes = 0;
+
+ private:
+  void add_footer(std::uint64_t rows);
 };
 
 class ParquetJoiner {

@@ -25,7 +25,9 @@ void align_columnar_heads(std::vector<FileHead>& heads) {
   const bool has_far_times = std::ranges::count(heads, Int96::microseconds, unit_of) > 0;
   for (FileHead& head : heads) {
     if (!has_far_times || unit_of(head) != Int96::either) continue;
-    head.reader_notes = ReaderNotes{Int96::microseconds, ReaderNotes::of(head.reader_notes).range}.packed();
+    ReaderNotes reader = ReaderNotes::of(head.reader_notes);
+    reader.int96 = Int96::microseconds;
+    head.reader_notes = reader.packed();
     for (Field& field : head.schema) {
       ArrowType type = ArrowType::of(field);
       use_microseconds(type);

@@ -2,16 +2,13 @@
 
 #include <cmath>
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "io/formats/csv/csv.h"
 #include "io/formats/csv/sample.h"
 
 namespace cleave::core {
 namespace {
-
-constexpr std::uint32_t number = Evidence::integer | Evidence::fraction;
-
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 /// Up to `count` bytes from `offset`, with a line end if they are the file's last.
 Array<char> read_lines(const InputBytes& bytes, std::uint64_t offset, std::uint64_t count) {
@@ -33,7 +30,7 @@ std::optional<std::size_t> find_units(std::string_view text, const Dialect& dial
   std::size_t units = 0;
   for (std::size_t field = 0; rows.lines() > 2 && field < rows.fields(0); ++field) {
     const Evidence own = rows.typed(0, field).evidence;
-    if (own.has(number | Evidence::date)) return std::nullopt;
+    if (own.has(Evidence::integer | Evidence::fraction | Evidence::date)) return std::nullopt;
     if (rows.kind_below(0, field) == 0) continue;
     ++typed_columns;
     units += own.has(Evidence::text) ? 1 : 0;
@@ -55,7 +52,7 @@ bool ends_with_sums(const Sample& rows) {
   bool has_sum = false;
   for (std::size_t field = 0; field < rows.fields(last); ++field) {
     const Cell total = rows.typed(last, field);
-    if (!total.evidence.has(number)) continue;
+    if (!total.evidence.has(Evidence::integer | Evidence::fraction)) continue;
     double sum = 0;
     std::size_t terms = 0;
     for (std::size_t row = 0; row < last; ++row) {

@@ -196,6 +196,14 @@ TableFile stored_file(const TableFile& file, const FileNotes& notes, const Schem
   return stored;
 }
 
+/// Likewise, as one of a table with the Delta table's columns.
+TableFile in_table_order(const TableFile& file, const FileNotes& notes) {
+  TableFile stored = file;
+  stored.order = notes.order;
+  stored.reader_notes = notes.parquet_notes;
+  return stored;
+}
+
 /// Some of the table's columns in one row group, without its deleted rows.
 Block read_group(const Work& work, const Table& table, const Piece& piece, std::span<const std::uint32_t> columns,
                  PieceReport& report) {
@@ -332,6 +340,28 @@ class DeltaFormat final : public TableFormat {
     return read_typed_columns(table, piece, reads, [&](std::span<const std::uint32_t> columns, PieceReport& report) {
       return read_group(work, table, piece, columns, report);
     });
+  }
+
+  /// A form includes the types, so a column that is written in its stored form needs no conversion.
+  std::vector<std::uint64_t> stored_forms(const Table& table) const override {
+    const auto whole = notes_in<TableNotes>(table.head.reader_notes);
+    Table stored = table_of_stored(parquet_, table.head.schema);
+    for (const TableFile& file : table.files) {
+      const auto own = notes_in<FileNotes>(file.reader_notes);
+      if (own.deleted || whole.by_id) return {};
+      stored.files.push_back(in_table_order(file, own));
+    }
+    return parquet_.stored_forms(stored);
+  }
+
+  Block read_stored(const Work& work, const Table& table, const Piece& piece,
+                    std::span<const std::uint32_t> columns) const override {
+    const TableFile& file = table.files[piece.file];
+    Table stored;
+    stored.files.push_back(in_table_order(file, notes_in<FileNotes>(file.reader_notes)));
+    Piece own = piece;
+    own.file = 0;
+    return parquet_.read_stored(work, stored, own, columns);
   }
 
   std::unique_ptr<FormatWriter> make_writer(const WritePlan& /*plan*/, std::size_t /*files*/) const override {

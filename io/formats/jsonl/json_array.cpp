@@ -10,8 +10,6 @@
 namespace cleave::core {
 namespace {
 
-constexpr std::size_t none = std::string_view::npos;
-
 // The notes are this prefix, what follows the opening bracket, the mark, and what stands between two records.
 constexpr std::string_view notes_prefix = "json:";
 constexpr std::string_view notes_mark = "{}";
@@ -158,7 +156,7 @@ bool starts_json_array(std::string_view start, std::uint64_t skipped_lines) {
   if (!start.starts_with('[')) return false;
   // Otherwise it is JSON Lines whose first record is bad.
   const std::size_t line_end = start.find_first_of("\r\n");
-  return line_end == none || !trim(start.substr(0, line_end)).ends_with(']') ||
+  return line_end == std::string_view::npos || !trim(start.substr(0, line_end)).ends_with(']') ||
          !start.substr(skip_json_space(start, line_end)).starts_with('{');
 }
 
@@ -245,8 +243,8 @@ Framing array_framing(std::string_view format_notes) {
     lead = format_notes.substr(notes_prefix.size(), mark - notes_prefix.size());
     gap = format_notes.substr(mark + notes_mark.size());
   }
-  const std::string_view line_end = lead.find('\r') != none ? "\r\n" : "\n";
-  const bool has_lines = lead.find_first_of("\r\n") != none;
+  const std::string_view line_end = lead.find('\r') != std::string_view::npos ? "\r\n" : "\n";
+  const bool has_lines = lead.find_first_of("\r\n") != std::string_view::npos;
   return {cat("[", lead), std::string(gap), cat(has_lines ? line_end : "", "]", line_end), cat("[]", line_end)};
 }
 

@@ -176,6 +176,10 @@ FileHead read_jsonl_head(const InputBytes& bytes, const ReadOptions& options) {
     if (!is_blank(line, head.dialect)) records.push_back({line, top.offset() + start});
   }
   name_columns(bytes, options, records, head);
+  const bool is_one_object = records.size() == 1 && top.is_whole() && lower(bytes.input().label).ends_with(".json");
+  if (is_one_object && head.names.size() <= 4 && records.front().record.find("[{") != std::string_view::npos)
+    head.warnings.emplace_back(
+        1, "the file is one object, and so one row; if the records are under a key, take them out as with: jq .data");
   return head;
 }
 

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "frame/calendar.h"
 #include "frame/json_text.h"
@@ -22,8 +23,6 @@ constexpr double end_of_serials = 2'958'466;
 /// Excel counts 29 February 1900, which never was.
 constexpr std::int64_t false_leap_day = 60;
 constexpr double exact_integers = 9'007'199'254'740'992;
-
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 /// The first section of a format's code in small letters, without its literal text, colours and locales.
 std::string placeholders_of(std::string_view code) {

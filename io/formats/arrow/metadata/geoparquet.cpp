@@ -10,7 +10,7 @@ namespace {
 
 StoredSchema::Entries geometries_of(const Json& stored) { return stored.at("columns"); }
 
-void rewrite(Json& stored, const std::vector<ArrowType>& columns, const StoredSchema::Entries& kept) {
+void rewrite_geometries(Json& stored, const std::vector<ArrowType>& columns, const StoredSchema::Entries& kept) {
   stored["columns"] = kept;
   for (Json& entry : stored["columns"]) {
     entry.erase("bbox");
@@ -25,7 +25,7 @@ void rewrite(Json& stored, const std::vector<ArrowType>& columns, const StoredSc
 }
 
 /// An empty list of types stands for any.
-void generalise(Json& entry, const Json& other) {
+void generalise_geometries(Json& entry, const Json& other) {
   if (entry["geometry_types"] != other.value("geometry_types", Json())) entry["geometry_types"] = Json::array();
 }
 
@@ -38,6 +38,7 @@ Json coordinate_system(const Json& entry) {
 
 }  // namespace
 
-const StoredSchema geoparquet_schema{"geo", geometries_of, rewrite, generalise, coordinate_system, "coordinate system"};
+const StoredSchema geoparquet_schema{
+    "geo", geometries_of, rewrite_geometries, generalise_geometries, coordinate_system, "coordinate system"};
 
 }  // namespace cleave::core

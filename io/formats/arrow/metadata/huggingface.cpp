@@ -9,7 +9,7 @@ namespace {
 
 StoredSchema::Entries features_of(const Json& stored) { return stored.at("info").at("features"); }
 
-void rewrite(Json& stored, const std::vector<ArrowType>& columns, const StoredSchema::Entries& kept) {
+void rewrite_features(Json& stored, const std::vector<ArrowType>& columns, const StoredSchema::Entries& kept) {
   // The fingerprint is the key of cached results, so parts that shared it would get each other's.
   stored.erase("fingerprint");
   Json& features = stored["info"]["features"] = Json::object();
@@ -32,6 +32,7 @@ Json class_names(const Json& feature) {
 
 }  // namespace
 
-const StoredSchema huggingface_schema{"huggingface", features_of, rewrite, nullptr, class_names, "numbered classes"};
+const StoredSchema huggingface_schema{"huggingface", features_of, rewrite_features,
+                                      nullptr,       class_names, "numbered classes"};
 
 }  // namespace cleave::core

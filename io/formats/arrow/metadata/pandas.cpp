@@ -30,7 +30,7 @@ StoredSchema::Entries columns_of(const Json& stored) {
   return entries;
 }
 
-void rewrite(Json& stored, const std::vector<ArrowType>& columns, const StoredSchema::Entries& kept) {
+void rewrite_pandas(Json& stored, const std::vector<ArrowType>& columns, const StoredSchema::Entries& kept) {
   const StoredSchema::Entries old = columns_of(stored);
   const std::size_t label_levels = stored.contains("column_indexes") ? stored["column_indexes"].size() : 0;
   Json& entries = stored["columns"] = Json::array();
@@ -55,7 +55,7 @@ void rewrite(Json& stored, const std::vector<ArrowType>& columns, const StoredSc
 }
 
 /// NumPy's dtypes have no nulls, so Int64 wins over int64.
-void generalise(Json& entry, const Json& other) {
+void generalise_pandas(Json& entry, const Json& other) {
   if (entry.at("numpy_type") != entry.at("pandas_type")) return;
   entry["numpy_type"] = other.at("numpy_type");
 }
@@ -79,12 +79,14 @@ void add_range_field(FileHead& head, const Json& label, std::int64_t start, std:
   head.names.push_back(type.name);
   head.schema.push_back(type.field());
   head.format_notes = notes.packed();
-  head.reader_notes = ReaderNotes{ReaderNotes::of(head.reader_notes).int96, {{start, step}}}.packed();
+  ReaderNotes reader = ReaderNotes::of(head.reader_notes);
+  reader.range = {start, step};
+  head.reader_notes = reader.packed();
 }
 
 }  // namespace
 
-const StoredSchema pandas_schema{"pandas", columns_of, rewrite, generalise};
+const StoredSchema pandas_schema{"pandas", columns_of, rewrite_pandas, generalise_pandas};
 
 void restore_pandas_index(FileHead& head, const std::function<std::uint64_t()>& count_rows) try {
   const Json stored = pandas_schema.read(ColumnarNotes::of(head.format_notes).metadata);

@@ -28,7 +28,7 @@ Json spark_type(const ArrowType& column) {
 }
 
 /// Without a stored schema Spark goes by the file's, and loses only what is its own, such as vectors and comments.
-void rewrite(Json& stored, const std::vector<ArrowType>& columns, const StoredSchema::Entries& kept) {
+void rewrite_spark(Json& stored, const std::vector<ArrowType>& columns, const StoredSchema::Entries& kept) {
   Json& fields = stored["fields"] = Json::array();
   for (const ArrowType& column : columns) {
     const Json plain{{"name", ""}, {"type", spark_type(column)}, {"nullable", true}, {"metadata", Json::object()}};
@@ -43,7 +43,7 @@ void rewrite(Json& stored, const std::vector<ArrowType>& columns, const StoredSc
 
 }  // namespace
 
-const StoredSchema spark_schema{"org.apache.spark.sql.parquet.row.metadata", fields_of, rewrite};
+const StoredSchema spark_schema{"org.apache.spark.sql.parquet.row.metadata", fields_of, rewrite_spark};
 
 void note_spark_calendars(std::vector<FileHead>& heads) {
   std::optional<bool> first;

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "frame/arrow/import.h"
+#include "io/formats/arrow/module/parquet.h"
 
 namespace cleave::core {
 namespace {
@@ -88,10 +89,38 @@ class Module final : public ArrowModule {
   void read(const InputBytes& bytes, const ReaderNotes& notes, std::size_t group, const std::vector<int>& fields,
             std::size_t rows, const Visit& visit) const override {
     guarded(unreadable(bytes), [&] {
-      is_parquet(bytes)
-          ? read_parquet(bytes, notes.int96 == ReaderNotes::Int96::microseconds, group, fields, rows, visit)
-          : read_ipc(bytes, group, fields, rows, visit);
+      is_parquet(bytes) ? read_parquet(open_parquet(bytes), notes.int96 == ReaderNotes::Int96::microseconds, group,
+                                       fields, rows, visit)
+                        : read_ipc(bytes, group, fields, rows, visit);
     });
+  }
+
+  std::vector<LeafPages> leaf_pages(const InputBytes& bytes, std::size_t group) const override {
+    return guarded(unreadable(bytes), [&] { return leaf_pages_in(*open_parquet(bytes)->metadata(), group); });
+  }
+
+  Buffer without_rows(const InputBytes& bytes) const override {
+    return guarded(unreadable(bytes), [&] { return file_without_rows(*open_parquet(bytes)->metadata()); });
+  }
+
+  void read_excerpt(const InputBytes& bytes, const Buffer& file, const ReaderNotes& notes,
+                    const std::vector<int>& fields, const Visit& visit) const override {
+    guarded(unreadable(bytes), [&] {
+      read_parquet(open_parquet(file), notes.int96 == ReaderNotes::Int96::microseconds, 0, fields, INT32_MAX, visit);
+    });
+  }
+
+  std::pair<std::vector<Leaf>, std::vector<std::uint64_t>> leaves_of(const Buffer& file) const override {
+    return guarded("cannot write this table as Parquet", [&] {
+      ParquetFile opened = open_parquet(file);
+      const auto metadata = opened->metadata();
+      const FileHead head = head_of_schema(*schema_of_parquet(std::move(opened), false), {}, [](auto&&...) {});
+      return std::pair(leaves_in(*metadata->schema()), forms_in(*metadata, head.schema));
+    });
+  }
+
+  bool inflate(const std::string& codec, std::string_view bytes, std::span<char> into) const override {
+    return guarded("cannot read this Parquet file", [&] { return inflate_page(codec, bytes, into); });
   }
 
   Buffer parquet_file(const ArrowType& type, const ColumnarNotes& notes, ArrowArray* batch) const override {

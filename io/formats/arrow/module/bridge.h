@@ -42,12 +42,6 @@ bool hand_on(const arrow::RecordBatch& batch, std::size_t rows, const ArrowModul
 using FirstBatch = std::function<void(const std::vector<int>& fields, const ArrowModule::Visit& visit)>;
 FileHead head_of_schema(const arrow::Schema& schema, ColumnarNotes notes, const FirstBatch& first_batch);
 
-FileHead read_parquet_head(const InputBytes& bytes);
-void read_parquet(const InputBytes& bytes, bool far_times, std::size_t group, const std::vector<int>& fields,
-                  std::size_t rows, const ArrowModule::Visit& visit);
-Buffer write_parquet(const ArrowType& type, const ColumnarNotes& notes, ArrowArray* batch);
-void compress_page(const std::string& codec, std::string_view bytes, Array<char>& out);
-
 FileHead read_ipc_head(const InputBytes& bytes);
 void read_ipc(const InputBytes& bytes, std::size_t group, const std::vector<int>& fields, std::size_t rows,
               const ArrowModule::Visit& visit);

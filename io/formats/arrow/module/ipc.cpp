@@ -16,7 +16,7 @@ bool is_stream(const InputBytes& bytes) {
   return view_of(start) != "ARROW1";
 }
 
-arrow::ipc::IpcReadOptions reading(const std::vector<int>& fields) {
+arrow::ipc::IpcReadOptions reading_fields(const std::vector<int>& fields) {
   auto options = arrow::ipc::IpcReadOptions::Defaults();
   options.use_threads = false;
   options.memory_pool = heap_pool();
@@ -99,10 +99,10 @@ FileHead read_ipc_head(const InputBytes& bytes) {
   std::shared_ptr<arrow::Schema> schema;
   std::vector<RowGroup> groups;
   if (is_stream(bytes)) {
-    schema = checked(arrow::ipc::RecordBatchStreamReader::Open(as_arrow_file(bytes), reading({})))->schema();
+    schema = checked(arrow::ipc::RecordBatchStreamReader::Open(as_arrow_file(bytes), reading_fields({})))->schema();
     groups.push_back({.bytes = UINT64_MAX});
   } else {
-    const auto reader = checked(arrow::ipc::RecordBatchFileReader::Open(as_arrow_file(bytes), reading({})));
+    const auto reader = checked(arrow::ipc::RecordBatchFileReader::Open(as_arrow_file(bytes), reading_fields({})));
     schema = reader->schema();
     const auto count = static_cast<std::uint32_t>(reader->num_record_batches());
     for (std::uint32_t number = 0; number < count; ++number)
@@ -122,11 +122,11 @@ void read_ipc(const InputBytes& bytes, std::size_t group, const std::vector<int>
     return hand_on(batch, rows, visit);
   };
   if (!is_stream(bytes)) {
-    const auto reader = checked(arrow::ipc::RecordBatchFileReader::Open(as_arrow_file(bytes), reading(fields)));
+    const auto reader = checked(arrow::ipc::RecordBatchFileReader::Open(as_arrow_file(bytes), reading_fields(fields)));
     pass(*checked(reader->ReadRecordBatch(static_cast<int>(group))));
     return;
   }
-  const auto reader = checked(arrow::ipc::RecordBatchStreamReader::Open(as_arrow_file(bytes), reading(fields)));
+  const auto reader = checked(arrow::ipc::RecordBatchStreamReader::Open(as_arrow_file(bytes), reading_fields(fields)));
   while (const auto batch = checked(reader->Next())) {
     if (!pass(*batch)) return;
   }

@@ -1,3 +1,5 @@
+#include "io/formats/arrow/module/parquet.h"
+
 #include <arrow/array.h>
 #include <arrow/io/memory.h>
 #include <arrow/ipc/writer.h>
@@ -13,26 +15,12 @@
 
 #include <algorithm>
 
-#include "io/formats/arrow/module/bridge.h"
 #include "io/formats/arrow/module/int96.h"
 
 namespace cleave::core {
 namespace {
 
 using arrow::util::Codec;
-
-std::unique_ptr<parquet::ParquetFileReader> open_file(const InputBytes& bytes) {
-  // A thread mostly reads one file's groups in a row, and a large footer takes longer to parse than a group.
-  thread_local std::pair<std::uint64_t, std::shared_ptr<parquet::FileMetaData>> last;
-  parquet::ReaderProperties properties(heap_pool());
-  properties.set_page_checksum_verification(true);
-  properties.enable_buffered_stream();
-  properties.set_buffer_size(64 << 10);
-  auto file = parquet::ParquetFileReader::Open(as_arrow_file(bytes), properties,
-                                               last.first == bytes.input().id ? last.second : nullptr);
-  last = {bytes.input().id, file->metadata()};
-  return file;
-}
 
 parquet::ArrowReaderProperties reading(bool far_times) {
   parquet::ArrowReaderProperties properties(false);
@@ -68,8 +56,6 @@ void add_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& leav
   for (const auto& child : field.children) add_leaves(child, leaves);
 }
 
-arrow::Compression::type codec_named(const std::string& name) { return checked(Codec::GetCompressionType(name)); }
-
 /// The annotations that Arrow drops when it reads a column.
 int annotation_of(const parquet::ColumnDescriptor& column) {
   using enum parquet::ConvertedType::type;
@@ -101,10 +87,36 @@ parquet::schema::NodePtr with_input_types(const parquet::schema::NodePtr& node, 
 
 }  // namespace
 
+ParquetFile open_parquet(const InputBytes& bytes) {
+  // A thread mostly reads one file's groups in a row, and a large footer takes longer to parse than a group.
+  thread_local std::pair<std::uint64_t, std::shared_ptr<parquet::FileMetaData>> last;
+  parquet::ReaderProperties properties(heap_pool());
+  properties.set_page_checksum_verification(true);
+  properties.enable_buffered_stream();
+  properties.set_buffer_size(64 << 10);
+  auto file = parquet::ParquetFileReader::Open(as_arrow_file(bytes), properties,
+                                               last.first == bytes.input().id ? last.second : nullptr);
+  last = {bytes.input().id, file->metadata()};
+  return file;
+}
+
+ParquetFile open_parquet(const Buffer& file) {
+  return parquet::ParquetFileReader::Open(
+      std::make_shared<arrow::io::BufferReader>(std::make_shared<arrow::Buffer>(file.view())),
+      parquet::ReaderProperties(heap_pool()));
+}
+
+std::shared_ptr<arrow::Schema> schema_of_parquet(ParquetFile file, bool far_times) {
+  std::shared_ptr<arrow::Schema> schema;
+  check(
+      checked(parquet::arrow::FileReader::Make(heap_pool(), std::move(file), reading(far_times)))->GetSchema(&schema));
+  return schema;
+}
+
 FileHead read_parquet_head(const InputBytes& bytes) {
-  auto file = open_file(bytes);
+  auto file = open_parquet(bytes);
   const auto metadata = file->metadata();
-  const ReaderNotes reader_notes{int96_unit(*file, bytes.input().name)};
+  ReaderNotes reader_notes{int96_unit(*file, bytes.input().name)};
   const bool far_times = reader_notes.int96 == ReaderNotes::Int96::microseconds;
   const auto& pairs = metadata->key_value_metadata();
   ColumnarNotes notes{.stores_arrow_schema = pairs && pairs->Contains("ARROW:schema")};
@@ -116,7 +128,7 @@ FileHead read_parquet_head(const InputBytes& bytes) {
     std::uint64_t size = 0;
     for (int leaf = 0; leaf < group->num_columns(); ++leaf) {
       const auto column = group->ColumnChunk(leaf);
-      size += std::max(column->total_uncompressed_size(), 8 * column->num_values());
+      size += decoded_bytes(*column);
       if (!groups.empty()) continue;
       notes.codec = Codec::GetCodecAsString(column->compression());
       notes.leaves[column->path_in_schema()->ToDotString()] = {notes.codec, gains_from_dictionary(*column),
@@ -124,21 +136,19 @@ FileHead read_parquet_head(const InputBytes& bytes) {
     }
     if (group->num_rows() > 0) groups.push_back({static_cast<std::uint32_t>(number), group->num_rows(), size});
   }
-  std::shared_ptr<arrow::Schema> schema;
-  check(
-      checked(parquet::arrow::FileReader::Make(heap_pool(), std::move(file), reading(far_times)))->GetSchema(&schema));
+  const auto schema = schema_of_parquet(std::move(file), far_times);
   FileHead head =
       head_of_schema(*schema, std::move(notes), [&](const std::vector<int>& fields, const ArrowModule::Visit& visit) {
-        if (!groups.empty()) read_parquet(bytes, far_times, groups.front().number, fields, 65536, visit);
+        if (!groups.empty()) read_parquet(open_parquet(bytes), far_times, groups.front().number, fields, 65536, visit);
       });
   head.groups = std::move(groups);
+  reader_notes.forms = forms_in(*metadata, head.schema);
   head.reader_notes = reader_notes.packed();
   return head;
 }
 
-void read_parquet(const InputBytes& bytes, bool far_times, std::size_t group, const std::vector<int>& fields,
-                  std::size_t rows, const ArrowModule::Visit& visit) {
-  auto file = open_file(bytes);
+void read_parquet(ParquetFile file, bool far_times, std::size_t group, const std::vector<int>& fields, std::size_t rows,
+                  const ArrowModule::Visit& visit) {
   const auto metadata = file->metadata();
   const auto own = metadata->RowGroup(static_cast<int>(group));
   parquet::ArrowReaderProperties properties = reading(far_times);
@@ -169,17 +179,6 @@ void read_parquet(const InputBytes& bytes, bool far_times, std::size_t group, co
     for (auto& [place, times] : mended) times.mend(*batch->column(place));
     if (!hand_on(*batch, rows, visit)) return;
   }
-}
-
-void compress_page(const std::string& codec, std::string_view bytes, Array<char>& out) {
-  thread_local std::map<std::string, std::unique_ptr<Codec>> made;
-  std::unique_ptr<Codec>& own = made[codec];
-  if (!own) own = checked(Codec::Create(codec_named(codec)));
-  const auto* from = reinterpret_cast<const std::uint8_t*>(bytes.data());
-  out.clear();
-  out.resize(own->MaxCompressedLen(std::ssize(bytes), from));
-  out.resize(
-      checked(own->Compress(std::ssize(bytes), from, std::ssize(out), reinterpret_cast<std::uint8_t*>(out.data()))));
 }
 
 Buffer write_parquet(const ArrowType& type, const ColumnarNotes& notes, ArrowArray* batch) {

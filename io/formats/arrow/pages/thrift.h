@@ -10,7 +10,7 @@
 namespace cleave::core::thrift {
 
 /// A bool is its own type.
-enum Wire : std::uint8_t { stop, yes, no, byte, i16, i32, i64, real, binary, list, record = 12 };
+enum Wire : std::uint8_t { stop, yes, no, byte, i16, i32, i64, real, binary, list, set, map, record };
 
 inline void append_varint(std::uint64_t number, std::string& out) {
   for (; number >= 0x80; number >>= 7) out += static_cast<char>(number | 0x80);

@@ -1,0 +1,154 @@
+#include <arrow/io/memory.h>
+#include <arrow/util/compression.h>
+#include <parquet/file_writer.h>
+#include <parquet/size_statistics.h>
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "io/formats/arrow/module/parquet.h"
+
+namespace cleave::core {
+namespace {
+
+using arrow::util::Codec;
+
+Codec& codec_of_thread(const std::string& name) {
+  thread_local std::map<std::string, std::unique_ptr<Codec>> made;
+  std::unique_ptr<Codec>& own = made[name];
+  if (!own) own = checked(Codec::Create(codec_named(name)));
+  return *own;
+}
+
+Leaf::Order order_of_leaf(const parquet::ColumnDescriptor& column) {
+  if (column.physical_type() == parquet::Type::BOOLEAN) return Leaf::Order::is_unsigned;
+  if (column.sort_order() == parquet::SortOrder::UNSIGNED) return Leaf::Order::is_unsigned;
+  const bool is_number =
+      column.physical_type() < parquet::Type::BYTE_ARRAY ||
+      (column.physical_type() == parquet::Type::FIXED_LEN_BYTE_ARRAY && column.logical_type()->is_decimal());
+  return column.sort_order() == parquet::SortOrder::SIGNED && is_number ? Leaf::Order::is_signed : Leaf::Order::none;
+}
+
+bool has_readable_pages(const parquet::ColumnDescriptor& leaf, const parquet::ColumnChunkMetaData& column) {
+  using enum parquet::Encoding::type;
+  const auto is_known = [](parquet::Encoding::type encoding) {
+    return encoding == PLAIN || encoding == PLAIN_DICTIONARY || encoding == RLE || encoding == BIT_PACKED ||
+           encoding == RLE_DICTIONARY;
+  };
+  return std::ranges::all_of(column.encodings(), is_known) && !column.encodings().empty() &&
+         column.file_path().empty() && column.crypto_metadata() == nullptr && column.type() == leaf.physical_type() &&
+         leaf.max_definition_level() <= UINT8_MAX &&
+         (leaf.physical_type() != parquet::Type::FIXED_LEN_BYTE_ARRAY || leaf.type_length() > 0) &&
+         Codec::IsAvailable(column.compression());
+}
+
+/// What decides how the values of a field's leaves are to be understood. The field's own name does not.
+void describe(const parquet::schema::Node& node, std::string& out) {
+  out += cat(static_cast<int>(node.repetition()), node.logical_type()->is_nested() ? "" : node.logical_type()->ToJSON(),
+             "(");
+  if (const auto* group = dynamic_cast<const parquet::schema::GroupNode*>(&node)) {
+    for (int i = 0; i < group->field_count(); ++i) describe(*group->field(i), out);
+  } else {
+    const auto& leaf = dynamic_cast<const parquet::schema::PrimitiveNode&>(node);
+    out += cat(static_cast<int>(leaf.physical_type()), ",",
+               leaf.physical_type() == parquet::Type::FIXED_LEN_BYTE_ARRAY ? leaf.type_length() : 0);
+  }
+  out += ")";
+}
+
+/// Returns false for a type with categories, all of which must reach each part, whether it has rows of them or not.
+bool describe(const ArrowType& type, std::string& out) {
+  out += cat(type.format.size(), ":", type.format, "(");
+  for (const ArrowType& child : type.children) {
+    if (type.shape.kind == ArrowShape::record) out += cat(child.name.size(), ":", child.name);
+    if (!describe(child, out)) return false;
+  }
+  out += ")";
+  return type.shape.kind != ArrowShape::dictionary;
+}
+
+}  // namespace
+
+std::vector<Leaf> leaves_in(const parquet::SchemaDescriptor& schema) {
+  std::vector<Leaf> leaves;
+  std::uint32_t field = 0;
+  for (int i = 0; i < schema.num_columns(); ++i) {
+    const parquet::ColumnDescriptor& column = *schema.Column(i);
+    while (schema.group_node()->field(static_cast<int>(field)).get() != schema.GetColumnRoot(i)) ++field;
+    const auto type = static_cast<Physical>(column.physical_type() & 7);
+    leaves.push_back({column.path()->ToDotVector(), type,
+                      type == Physical::fixed_bytes ? column.type_length() : width_of(type),
+                      static_cast<std::uint8_t>(column.max_repetition_level()),
+                      static_cast<std::uint8_t>(column.max_definition_level()), order_of_leaf(column), field});
+  }
+  return leaves;
+}
+
+std::vector<LeafPages> leaf_pages_in(const parquet::FileMetaData& file, std::size_t group) {
+  const auto own = file.RowGroup(static_cast<int>(group));
+  std::vector<LeafPages> all;
+  for (Leaf& leaf : leaves_in(*file.schema())) {
+    const auto number = static_cast<int>(all.size());
+    const auto column = own->ColumnChunk(number);
+    // Some writers leave one of the two offsets at 0.
+    const std::int64_t data = column->data_page_offset();
+    const std::int64_t dictionary = column->has_dictionary_page() ? column->dictionary_page_offset() : 0;
+    all.push_back({std::move(leaf),
+                   has_readable_pages(*file.schema()->Column(number), *column)
+                       ? Codec::GetCodecAsString(column->compression())
+                       : "",
+                   static_cast<std::uint64_t>(dictionary > 0 && (dictionary < data || data == 0) ? dictionary : data),
+                   static_cast<std::uint64_t>(column->num_values()), decoded_bytes(*column)});
+  }
+  return all;
+}
+
+std::vector<std::uint64_t> forms_in(const parquet::FileMetaData& file, const Schema& schema) {
+  std::vector<std::uint64_t> forms;
+  for (const Field& field : schema) {
+    std::string form;
+    describe(*file.schema()->group_node()->field(static_cast<int>(forms.size())), form);
+    forms.push_back(describe(ArrowType::of(field), form) ? hash_bytes(form) | 1 : 0);
+  }
+  const std::vector<Leaf> leaves = leaves_in(*file.schema());
+  for (int number = 0; number < file.num_row_groups(); ++number) {
+    const auto group = file.RowGroup(number);
+    for (int leaf = 0; leaf < group->num_columns() && group->num_rows() > 0; ++leaf) {
+      if (!has_readable_pages(*file.schema()->Column(leaf), *group->ColumnChunk(leaf))) forms[leaves[leaf].field] = 0;
+    }
+  }
+  return forms;
+}
+
+std::uint64_t decoded_bytes(const parquet::ColumnChunkMetaData& column) {
+  const auto sizes = column.type() == parquet::Type::BYTE_ARRAY ? column.size_statistics() : nullptr;
+  const std::int64_t texts = sizes ? sizes->unencoded_byte_array_data_bytes.value_or(0) : 0;
+  constexpr std::int64_t most_values = std::int64_t{1} << 40;
+  return std::max(
+      {column.total_uncompressed_size(), texts, 8 * std::clamp<std::int64_t>(column.num_values(), 0, most_values)});
+}
+
+Buffer file_without_rows(const parquet::FileMetaData& file) {
+  const auto sink = checked(arrow::io::BufferOutputStream::Create(4096, heap_pool()));
+  parquet::WriteMetaDataFile(*file.Subset({}), sink.get());
+  return Buffer::copy_of(std::string_view(*checked(sink->Finish())));
+}
+
+arrow::Compression::type codec_named(const std::string& name) { return checked(Codec::GetCompressionType(name)); }
+
+void compress_page(const std::string& codec, std::string_view bytes, Array<char>& out) {
+  Codec& own = codec_of_thread(codec);
+  const auto* from = reinterpret_cast<const std::uint8_t*>(bytes.data());
+  out.clear();
+  out.resize(own.MaxCompressedLen(std::ssize(bytes), from));
+  out.resize(
+      checked(own.Compress(std::ssize(bytes), from, std::ssize(out), reinterpret_cast<std::uint8_t*>(out.data()))));
+}
+
+bool inflate_page(const std::string& codec, std::string_view bytes, std::span<char> into) {
+  const auto size =
+      codec_of_thread(codec).Decompress(std::ssize(bytes), reinterpret_cast<const std::uint8_t*>(bytes.data()),
+                                        std::ssize(into), reinterpret_cast<std::uint8_t*>(into.data()));
+  return size.ok() && *size == std::ssize(into);
+}
+
+}  // namespace cleave::core

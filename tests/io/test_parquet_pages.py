@@ -1,0 +1,92 @@
+"""Parquet to Parquet carries pages' values without decoding them into columns. pyarrow writes and judges the files."""
+
+import random
+
+import pytest
+
+from formats import need_arrow, read_arrow
+from harness import cleave, files_in, fresh_name
+
+pa = need_arrow()
+pq = pa.parquet
+np = pytest.importorskip("numpy")
+
+
+def random_type(rng, depth=0):
+    if depth >= 3 or rng.random() < 0.45:
+        flat = [pa.bool_(), pa.int8(), pa.uint32(), pa.int64(), pa.float32(), pa.float64(), pa.string(), pa.binary(3)]
+        return rng.choice([*flat, pa.large_binary(), pa.date32(), pa.timestamp("us")])
+    inner = [random_type(rng, depth + 1) for _ in range(rng.randint(1, 3))]
+    members = [pa.field(f"m{number}", kind) for number, kind in enumerate(inner)]
+    return rng.choice([pa.list_(inner[0]), pa.large_list(inner[0]), pa.struct(members), pa.map_(pa.string(), inner[0])])
+
+
+def random_value(rng, kind, nulls, variety):
+    def inner(own):
+        return random_value(rng, own, nulls, variety)
+
+    if rng.random() < nulls:
+        return None
+    if pa.types.is_map(kind):
+        return [(f"k{number}", inner(kind.item_type)) for number in range(rng.randrange(3))]
+    if pa.types.is_struct(kind):
+        return {member.name: inner(member.type) for member in kind}
+    if pa.types.is_nested(kind):
+        return [inner(kind.value_type) for _ in range(rng.choice([0, 1, 2, 5]))]
+    number = rng.randrange(variety)
+    spelled = {
+        pa.bool_(): number % 2 == 0,
+        pa.int8(): number % 256 - 128,
+        pa.string(): "é" * (number % 4) + str(number),
+    }
+    spelled |= {pa.binary(3): (number % 2**24).to_bytes(3), pa.large_binary(): b"\xff" * (number % 9)}
+    return spelled.get(kind, number)
+
+
+def check_parts(table, folder):
+    parts = [read_arrow(folder / f"{name}.parquet") for name in ("train", "test")]
+    assert sorted(row for part in parts for row in part["row"].to_pylist()) == list(range(len(table)))
+    for part in parts:
+        assert part.equals(table.take(part["row"]))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_nesting_in_any_pages(seed):
+    rng = random.Random(seed)
+    rows = rng.choice([5, 300, 3000])
+    columns = {"row": pa.array(range(rows))}
+    for name in "abcd":
+        kind, nulls, variety = random_type(rng), rng.choice([0, 0, 0.1, 0.9, 1]), rng.choice([1, 7, 10**6])
+        columns[name] = pa.array([random_value(rng, kind, nulls, variety) for _ in range(rows)], kind)
+    pq.write_table(
+        pa.table(columns),
+        "t.parquet",
+        compression=rng.choice(["none", "snappy", "zstd", "gzip", "lz4", "brotli"]),
+        data_page_version=rng.choice(["1.0", "2.0"]),
+        data_page_size=rng.choice([1, 500, None]),
+        write_batch_size=rng.choice([7, 1024]),
+        use_dictionary=rng.random() < 0.7,
+        dictionary_pagesize_limit=rng.choice([50, None]),
+        row_group_size=rng.choice([None, 128]),
+    )
+    for more in ([], ["--shuffle"], ["--in-order"]):
+        cleave("split", "t.parquet", "--ratios", 0.7, *more, "-o", out := fresh_name())
+        check_parts(read_arrow("t.parquet"), out)
+
+
+@pytest.mark.parametrize("codec", ["snappy", "zstd", "none"])
+def test_a_large_row_group_with_giant_pages(codec):
+    rng = np.random.default_rng(1)
+    rows = 1500
+    images = [None if row % 50 == 7 else {"bytes": rng.bytes(9000) * 3, "path": f"{row}.jpg"} for row in range(rows)]
+    vectors = [rng.random(size, np.float32) for size in rng.integers(0, 3000, rows)]
+    table = pa.table({"row": range(rows), "image": images, "vector": vectors, "label": rng.integers(0, 3, rows)})
+    pq.write_table(table, "t.parquet", compression=codec)
+    words = ["split", "t.parquet", "--ratios", 0.8, "--stratify", "label", "-o"]
+    cleave(*words, out := fresh_name())
+    check_parts(read_arrow("t.parquet"), out)
+    for more in (["--memory", "16MiB", "--temp-dir", ".", "--threads", 3], ["--local-nodes", 2]):
+        cleave(*words, again := fresh_name(), *more)
+        assert files_in(again) == files_in(out)
+    cleave(*words, other := fresh_name(), "--to", "arrow")
+    assert read_arrow(other / "test.arrow").equals(read_arrow(out / "test.parquet"))
