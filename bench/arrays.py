@@ -77,7 +77,7 @@ def arrays() -> None:
     mask = "m = np.random.default_rng(1).permutation(len(t)) < len(t) * 0.8"
     writes = f"t.filter(m).write_parquet('{OUT}/0'); t.filter(~m).write_parquet('{OUT}/1')"
     polars, own = race(
-        partial(snippet, "", f"t = pl.read_ndjson('{chats}', infer_schema_length=None); {mask}; {writes}", 1),
+        snippet("", f"t = pl.read_ndjson('{chats}', infer_schema_length=None); {mask}; {writes}"),
         partial(split, chats, "--nested --to parquet"),
     )
     chats.unlink()

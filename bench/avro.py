@@ -16,7 +16,7 @@ t.filter(~train).rechunk().write_avro('{out}/test.avro', '{codec}')"""
 
 
 def compare(job: str, words: list[object], polars_code: str) -> list[object]:
-    own, polars = race(partial(process, BIN / "cleave", *words), partial(snippet, "", polars_code, 1))
+    own, polars = race(partial(process, BIN / "cleave", *words), snippet("", polars_code))
     return [job, own, f"{own.mib:.0f} MiB", polars, ratio(polars, own)]
 
 

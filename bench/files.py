@@ -7,7 +7,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from measure import BIN, DATA, OUT, RUNS, Run, clear_output, process, ratio, show
+from measure import BIN, DATA, OUT, Run, clear_output, process, race, ratio, show
 
 # What people write: list, shuffle, and copy each file to its part.
 LOOP = """
@@ -61,9 +61,8 @@ def small_files() -> None:
             for options in ["--stratify folder", "--group content", "--link hard"]
         },
     }
-    rounds = [[job() for job in jobs.values()] for _ in range(RUNS)]
-    best = [min(runs) for runs in zip(*rounds, strict=True)]
-    rows = ([name, run, ratio(best[0], run), ratio(best[1], run)] for name, run in zip(jobs, best, strict=True))
+    loop, copy, *own = race(*jobs.values())
+    rows = ([name, run, ratio(loop, run), ratio(copy, run)] for name, run in zip(list(jobs)[2:], own, strict=True))
     show(["100,000 files", "Time", "As fast as the loop", "As `cp -r`"], rows)
     clear_output()
 

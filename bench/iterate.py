@@ -1,11 +1,12 @@
 """Graphs beside python-igraph, and a linear model beside scikit-learn."""
 
 import json
+from functools import partial
 
 import numpy as np
 import polars as pl
 
-from measure import BIN, DATA, OUT, best, output_of, process, ratio, show, snippet
+from measure import BIN, DATA, OUT, output_of, process, race, ratio, show, snippet
 
 
 def graphs() -> None:
@@ -21,13 +22,13 @@ def graphs() -> None:
 
     rows = []
     for name, call in [("pagerank", "pagerank()"), ("components", "connected_components('weak').membership")]:
-        own = best(lambda name=name: process(BIN / "cleave", "graph", name, path, "-o", OUT / "values.csv"))  # type: ignore[misc]
+        command = partial(process, BIN / "cleave", "graph", name, path, "-o", OUT / "values.csv")
         read = f"graph = igraph.Graph(edges=pl.read_csv('{path}').to_numpy(order='c'), directed=True)"
-        peer = snippet(
+        igraph = snippet(
             "import igraph",
             f"{read}; pl.DataFrame({{'value': graph.{call}}}).with_row_index().write_csv('{OUT}/values.csv')",
-            2,
         )
+        own, peer = race(command, igraph)
         rows.append([name, own, ratio(peer, own), f"{own.mib * 2**20 / edges:.1f}"])
     show(
         ["16 million edges, file to file", "cleave", "Times as fast as python-igraph", "Peak bytes for each edge"], rows
@@ -50,13 +51,15 @@ def linear() -> None:
         (pl.Series(signs) + pairs).to_frame().write_csv(DATA / f"{name}.libsvm", include_header=False)
     train, test = DATA / "train.libsvm", DATA / "test.libsvm"
 
-    own = best(lambda: process(BIN / "cleave", "learn", "linear", train, "-o", OUT / "model.json"))
+    command = partial(process, BIN / "cleave", "learn", "linear", train, "-o", OUT / "model.json")
     auc = json.loads(output_of(BIN / "cleave", "learn", "linear", train, "--test", test, "--json"))["auc"]
     setup = (
         "import pickle; from sklearn.datasets import load_svmlight_file; from sklearn.linear_model import SGDClassifier"
     )
     fit = f"X, y = load_svmlight_file('{train}', n_features={features}); X.indices, X.indptr = X.indices.astype('i4'), X.indptr.astype('i4')\nmodel = SGDClassifier(loss='log_loss', alpha=1e-5, random_state=0).fit(X, y)"
-    peer = snippet(setup, f"{fit}\nwith open('{OUT}/model', 'wb') as file: pickle.dump(model, file)", 2)
+    own, peer = race(
+        command, snippet(setup, f"{fit}\nwith open('{OUT}/model', 'wb') as file: pickle.dump(model, file)")
+    )
 
     import pickle
 

@@ -6,19 +6,19 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from measure import Run, best, peer, ratio, reference, show, snippet
+from measure import Run, race, ratio, reference, show, snippet
 
 
 def python() -> None:
     folder = reference()
     setup = f"import cleave, pandas, sklearn.model_selection; from cleave import Folds; t = pandas.read_csv('{folder}/events.csv', engine='pyarrow')"
-    theirs = peer("sklearn", "mem-stratify", folder)
-    split = snippet(setup, "parts = cleave.split(t, [0.8], stratify='label')")
-    drop_in = snippet(setup, "parts = cleave.train_test_split(t, train_size=0.8, stratify=t['label'])")
-    folds, their_folds = (
-        snippet(setup, f"for pair in {cv}.split(t, t['label']): pass")
-        for cv in ("Folds(5, stratify=True)", "sklearn.model_selection.StratifiedKFold(5, shuffle=True)")
+    theirs, split, drop_in = race(
+        snippet(setup, "parts = sklearn.model_selection.train_test_split(t, train_size=0.8, stratify=t['label'])"),
+        snippet(setup, "parts = cleave.split(t, [0.8], stratify='label')"),
+        snippet(setup, "parts = cleave.train_test_split(t, train_size=0.8, stratify=t['label'])"),
     )
+    validators = ("Folds(5, stratify=True)", "sklearn.model_selection.StratifiedKFold(5, shuffle=True)")
+    folds, their_folds = race(*(snippet(setup, f"for pair in {cv}.split(t, t['label']): pass") for cv in validators))
     show(
         ["Stratified, in pandas", "cleave", "Times as fast as scikit-learn"],
         [
@@ -56,9 +56,11 @@ def spark() -> None:
         return Run(time.perf_counter() - start)
 
     with on_spark.cluster(session, nodes=2):
-        theirs = best(lambda: counted(lambda: table.randomSplit([0.8, 0.2], 1)))
-        random = best(lambda: counted(lambda: on_spark.split(table, [0.8])))
-        stratified = best(lambda: counted(lambda: on_spark.split(table, [0.8], stratify="label")))
+        theirs, random, stratified = race(
+            lambda: counted(lambda: table.randomSplit([0.8, 0.2], 1)),
+            lambda: counted(lambda: on_spark.split(table, [0.8])),
+            lambda: counted(lambda: on_spark.split(table, [0.8], stratify="label")),
+        )
     session.stop()
     show(
         ["Split and count on Spark", "cleave", "Of the time of `randomSplit`"],

@@ -11,6 +11,8 @@ import labels
 import lakes
 import media
 import memory
+import parquet
+import s3
 import snapshots
 
 import cluster
@@ -20,13 +22,16 @@ import methods
 import reference
 import shapes
 import text
-from measure import DATA, PEERS
+from measure import DATA
 
 SUITES: dict[str, Callable[[], None]] = {
-    "reference": reference.against_peers,
+    "reference": reference.against_polars,
+    "others": reference.against_others,
     "costs": reference.costs,
     "shapes": shapes.shapes,
     "formats": shapes.formats,
+    "parquet": parquet.parquet,
+    "s3": s3.s3,
     "delta": lakes.delta,
     "workbook": lakes.workbook,
     "arrays": arrays.arrays,
@@ -56,8 +61,6 @@ if __name__ == "__main__":
     names = list(SUITES) if sys.argv[1:] == ["all"] else sys.argv[1:] or ["reference"]
     if set(names) - SUITES.keys():
         sys.exit(f"the suites are: all, {', '.join(SUITES)}")
-    if not (PEERS / "peers.py").exists():
-        sys.exit(f"peers.py and make_table.py are not in {PEERS}; set CLEAVE_BENCH_PEERS")
     DATA.mkdir(parents=True, exist_ok=True)
     for name in names:
         print(f"## {name}\n", flush=True)

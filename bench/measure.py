@@ -1,18 +1,19 @@
-"""Times processes, and prints tables."""
+"""Times processes by turns, and prints tables."""
 
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
 BIN = Path(os.environ.get("CLEAVE_BIN", ROOT / "build/bin"))
-PEERS = Path(os.environ.get("CLEAVE_BENCH_PEERS", ROOT / "../shared/bench"))
 DATA = Path(os.environ.get("CLEAVE_BENCH_DATA", "/dev/shm/cleave-bench"))
 OUT = DATA / "out"
 RUNS = int(os.environ.get("CLEAVE_BENCH_RUNS", "3"))
@@ -21,16 +22,38 @@ RUNS = int(os.environ.get("CLEAVE_BENCH_RUNS", "3"))
 class Run(NamedTuple):
     seconds: float
     mib: float = 0
+    # Of a race: the seconds of each turn.
+    turns: tuple[float, ...] = ()
 
 
-def best(run: Callable[[], Run], runs: int = RUNS) -> Run:
-    return min(run() for _ in range(runs))
+Side = Callable[[], Run]
 
 
-def race(first: Callable[[], Run], second: Callable[[], Run]) -> tuple[Run, Run]:
-    """The best of each, for ratios near 1. They take turns, so that a slow spell of the machine hits both."""
-    firsts, seconds = zip(*((first(), second()) for _ in range(RUNS)), strict=True)
-    return min(firsts), min(seconds)
+def race(*sides: Side, runs: int = RUNS) -> list[Run]:
+    """Each side's median time and highest peak. They take turns, so that a slow spell of the machine hits all."""
+    rounds = [[side() for side in sides] for _ in range(runs)]
+    times = [tuple(run.seconds for run in own) for own in zip(*rounds)]
+    peaks = [max(run.mib for run in own) for own in zip(*rounds)]
+    return [Run(statistics.median(turns), peak, turns) for turns, peak in zip(times, peaks)]
+
+
+def ratios(above: Run, below: Run) -> list[float]:
+    if above.turns and len(above.turns) == len(below.turns):
+        return [a / b for a, b in zip(above.turns, below.turns)]
+    return [above.seconds / below.seconds]
+
+
+def ratio(above: Run | float, below: Run | float) -> str:
+    """The median over the turns, with the range."""
+    each = ratios(*(run if isinstance(run, Run) else Run(run) for run in (above, below)))
+    middle = statistics.median(each)
+    digits = 2 if middle < 3 else 1
+    spread = f" ({min(each):.{digits}f}–{max(each):.{digits}f})" if len(each) > 1 else ""
+    return f"{middle:.{digits}f}×{spread}"
+
+
+def versus(above: Side, below: Side) -> str:
+    return ratio(*race(above, below))
 
 
 def output_of(*words: object) -> str:
@@ -56,12 +79,16 @@ def process(*words: object, keep: bool = False) -> Run:
     return Run(seconds, int(done.stderr.split()[-1]) / 1024)
 
 
-def cleave(verb: str, source: Path, options: str) -> Run:
-    return best(lambda: process(BIN / "cleave", verb, source, *options.split(), "-o", OUT))
+def cleave(verb: str, source: Path, options: str) -> Side:
+    return partial(process, BIN / "cleave", verb, source, *options.split(), "-o", OUT)
 
 
-def cat(source: Path) -> Run:
-    return best(lambda: process("sh", "-c", f"cat {source} > {OUT}/copy"))
+def cat(source: Path) -> Side:
+    return partial(process, "sh", "-c", f"cat {source} > {OUT}/copy")
+
+
+def load(source: Path) -> Side:
+    return partial(process, BIN / "cleave", "shell", "-c", f"load t {source}")
 
 
 def shell(script: str, *options: object) -> list[dict[str, Any]]:
@@ -71,31 +98,33 @@ def shell(script: str, *options: object) -> list[dict[str, Any]]:
     ]
 
 
-def in_memory(source: Path, command: str) -> Run:
-    """The shell's own seconds for a command on the loaded frame `t`, the first time that it runs."""
-    return best(lambda: Run(shell(f"load t {source}; {command}")[-1]["seconds"]))
+def cold_and_warm(source: Path, command: str, *options: object) -> tuple[Run, Run]:
+    """The shell's own seconds for a split of the loaded frame `t`: the first, and the best of three repeats."""
+    answers = shell(f"load t {source};" + f"{command}; drop t.train t.test;" * 4, *options)
+    first, *repeats = (Run(split["seconds"]) for split in answers[1::2])
+    return first, min(repeats)
 
 
-def repeated(source: Path, command: str, *options: object) -> Callable[[], Run]:
-    """The best of several runs in one shell, of a split or else of the load. The later ones get pages that were just
-    freed, which a virtual machine need not fetch from its host first."""
-    if not command:
-        return lambda: min(Run(load["seconds"]) for load in shell(f"load t {source}; drop t;" * 3, *options)[::2])
-    script = f"load t {source};" + f"{command}; drop t.train t.test;" * 12
-    return lambda: min(Run(split["seconds"]) for split in shell(script, *options)[1::2])
+def warm(source: Path, command: str, *options: object) -> Side:
+    """Of a split, or else of the load."""
+    if command:
+        return lambda: cold_and_warm(source, command, *options)[1]
+    return lambda: min(Run(load["seconds"]) for load in shell(f"load t {source}; drop t;" * 4, *options)[2::2])
 
 
-def load(source: Path) -> Run:
-    return best(lambda: process(BIN / "cleave", "shell", "-c", f"load t {source}"))
+def peer_runs(name: str, job: str, source: Path) -> list[Run]:
+    """The cold time and, for a job on a frame, the warm one."""
+    clear_output()
+    return [
+        Run(float(word)) for word in output_of(sys.executable, ROOT / "bench/peers.py", name, job, source, OUT).split()
+    ]
 
 
-def peer(name: str, job: str, folder: Path, runs: int = RUNS) -> Run:
-    return best(
-        lambda: Run(*map(float, output_of(sys.executable, PEERS / "peers.py", name, job, folder).split())), runs
-    )
+def peer(name: str, job: str, source: Path) -> Side:
+    return lambda: peer_runs(name, job, source)[0]
 
 
-def snippet(setup: str, timed: str, runs: int = RUNS) -> Run:
+def snippet(setup: str, timed: str) -> Side:
     """Python in a process of its own, without its imports and its setup."""
     code = f"import time\nimport numpy as np, polars as pl\n{setup}\nstart = time.perf_counter()\n{timed}\nprint(time.perf_counter() - start)"
 
@@ -103,7 +132,7 @@ def snippet(setup: str, timed: str, runs: int = RUNS) -> Run:
         clear_output()
         return Run(float(output_of(sys.executable, "-c", code).split()[-1]))
 
-    return best(once, runs)
+    return once
 
 
 def native(what: str, source: Path) -> dict[str, Any]:
@@ -115,13 +144,8 @@ def reference(rows: int = 10_000_000) -> Path:
     """The folder that holds events.csv and events.parquet."""
     folder = DATA / f"events-{rows}"
     if not (folder / "events.parquet").exists():
-        output_of(sys.executable, PEERS / "make_table.py", folder, rows)
+        output_of(sys.executable, ROOT / "bench/events.py", folder, rows)
     return folder
-
-
-def ratio(slower: Run | float, faster: Run | float) -> str:
-    above, below = (run.seconds if isinstance(run, Run) else run for run in (slower, faster))
-    return f"{above / below:.{2 if above < 3 * below else 1}f}×"
 
 
 def show(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

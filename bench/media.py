@@ -56,11 +56,11 @@ def tar_shards() -> None:
             lambda: process(BIN / "cleave", "split", folder, "--test", "0.2", *options.split(), "-o", OUT),
             lambda: process("sh", "-c", f"cat {folder}/*.tar > {OUT}/copy"),
         )
-        return f"{own.seconds:.2f} s, {ratio(own, copy)}"
+        return ratio(own, copy)
 
     folders = [shards(size) for size in (110_000, 20_000, 2_000)]
     show(
-        ["Split, and its time over cat's", "Images of 110 kB", "20 kB", "2 kB"],
+        ["Of the time of `cat`", "Images of 110 kB", "20 kB", "2 kB"],
         (
             [f"`{options}`" if options else "random", *(against_cat(folder, options) for folder in folders)]
             for options in ["", "--per-file", "--stratify cls", "--group json.owner", "--shuffle"]

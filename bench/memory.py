@@ -13,6 +13,7 @@ from measure import BIN, DATA, OUT, process, race, ratio, reference, show
 from methods import PARTITIONS, SPLITS
 
 NODES = 4
+MORE_SPLITS = ["--stratify ts", "--group ts --stratify label", "--time ts --group id", "--labels note --label-sep ,"]
 HEADS = ["Command", "`--memory`", "Peak", "Without it", "Time, against that"]
 
 
@@ -36,9 +37,11 @@ def memory() -> None:
     table = reference() / "events.csv"
 
     def rows() -> Iterator[list[object]]:
-        for verb, options in [("split", f"--ratios 0.8 {split}") for split in SPLITS] + [
-            ("partition", partition) for partition in PARTITIONS
-        ]:
+        for verb, options in (
+            [("split", f"--ratios 0.8 {split}") for split in SPLITS + MORE_SPLITS]
+            + [("partition", partition) for partition in PARTITIONS]
+            + [("dedupe", "--on user,ts")]
+        ):
             name = f"{verb} {options.removeprefix('--ratios 0.8 ')}"
             yield compared(name, "128MiB", verb, table, *options.split(), "-o", OUT)
         process(BIN / "cleave", "split", table, "--ratios", 0.8, "--group", "user", "-o", OUT)
@@ -56,7 +59,16 @@ def peaks_of_daemons() -> list[float]:
 
 def keys(rows: int = 10_000_000) -> None:
     words = ["split", long_keys(rows), "--ratios", 0.8, "--group", "key", "-o", OUT]
-    show(HEADS, [compared("split --group", "256MiB", *words)])
+    others = [
+        ["split", "--ratios", "0.8", "--stratify", "key"],
+        ["partition", "--parts", "8", "--range", "key"],
+        ["dedupe"],
+    ]
+    rows_shown = [compared("split --group key", "256MiB", *words)]
+    for verb, *options in others if rows <= 10_000_000 else []:
+        name = " ".join([verb, *options[2:]])
+        rows_shown.append(compared(name, "256MiB", verb, long_keys(rows), *options, "-o", OUT))
+    show(HEADS, rows_shown)
     with ExitStack() as stack:
         address = start_node(stack)
         for _ in range(NODES - 1):

@@ -1,7 +1,9 @@
 """Every method beside the random split, how they scale, and how well groups and strata are balanced."""
 
+import shutil
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedGroupKFold
 
-from measure import BIN, DATA, OUT, Run, best, cleave, process, ratio, reference, show
+from measure import BIN, DATA, OUT, Run, Side, cleave, process, race, ratio, reference, show
 
 SPLITS = [
     "--in-order",
@@ -40,8 +42,9 @@ def methods() -> None:
     held = DATA / "held.csv"
     pl.DataFrame({"user": np.arange(0, 500_000, 10)}).write_csv(held)
 
-    def row(name: str, run: Run, copies: int = 1) -> list[object]:
-        return [f"`{name}`", ratio(run.seconds / copies, plain), f"{run.mib:.0f} MiB"]
+    def row(name: str, side: Side, copies: int = 1) -> list[object]:
+        random, run = race(lambda: Run(copies * plain().seconds), side)
+        return [f"`{name}`", ratio(run, random), f"{run.mib:.0f} MiB"]
 
     def rows() -> Iterator[list[object]]:
         for options in SPLITS:
@@ -51,8 +54,10 @@ def methods() -> None:
         yield row("split --folds 3 --pairs", cleave("split", table, "--folds 3 --pairs"), 3)
         for options in PARTITIONS:
             yield row(f"partition {options}", cleave("partition", table, options))
-        cleave("split", table, "--ratios 0.8 --group user")
-        yield row("audit", best(lambda: process(BIN / "cleave", "audit", OUT, keep=True)))
+        cleave("split", table, "--ratios 0.8 --group user")()
+        parts = OUT.rename(DATA / "audited")
+        yield row("audit", partial(process, BIN / "cleave", "audit", parts))
+        shutil.rmtree(parts)
 
     show(["Command", "Time, against the random split", "Peak"], rows())
 
@@ -81,8 +86,8 @@ def scaling() -> None:
 
     def rows() -> Iterator[list[object]]:
         for name, fewer, more in cases:
-            run = cleave("split", *more)
-            yield [name, ratio(run, cleave("split", *fewer)), f"{run.mib:.0f} MiB"]
+            run, tenth = race(cleave("split", *more), cleave("split", *fewer))
+            yield [name, ratio(run, tenth), f"{run.mib:.0f} MiB"]
 
     show(["Ten times the", "Time", "Peak"], rows())
     keys.unlink()

@@ -1,6 +1,7 @@
-// What cannot be timed from outside. It prints one JSON object: native_bench task|targets|network EVENTS_CSV
+// What cannot be timed from outside. It prints one JSON object: native_bench task|targets|network|faults EVENTS_CSV
 
 #include <hwy/targets.h>
+#include <sys/mman.h>
 
 #include <filesystem>
 #include <iostream>
@@ -98,6 +99,24 @@ Json time_targets(const std::string& path) {
   return all;
 }
 
+/// What any split of the loaded table must pay if it is cold: as many fresh bytes, in huge pages and on all cores.
+Json time_faults(const std::string& path) {
+  const Cluster cluster = Cluster::embedded();
+  const Frame frame = load(cluster, path);
+  Observer nobody;
+  const Json status = run_command({[&] { return Access::node(cluster); }, nobody, true}, "nodes", {}, {});
+  const std::size_t share = status["nodes"][0]["memory_used"].get<std::size_t>() / available_cores();
+  const auto touch = [share] {
+    void* start = mmap(nullptr, share, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    madvise(start, share, MADV_HUGEPAGE);
+    for (std::size_t at = 0; at < share; at += 4096) static_cast<volatile char*>(start)[at] = 1;
+  };
+  return {{"seconds", median_seconds(1, [&] {
+             std::vector<std::jthread> threads;
+             while (threads.size() < available_cores()) threads.emplace_back(touch);
+           })}};
+}
+
 /// Two encrypted sockets on loopback, each with a context of its own, as two processes would have.
 struct BareLine {
   BareLine() {
@@ -148,9 +167,10 @@ Json time_network(const std::string& path) {
 
 int main(int count, char** words) try {
   using namespace cleave::core;
-  if (count != 3) fail_usage("usage: native_bench task|targets|network CSV");
-  const std::string what = words[1];
-  std::cout << json_text((what == "task" ? time_task : what == "targets" ? time_targets : time_network)(words[2]));
+  if (count != 3) fail_usage("usage: native_bench task|targets|network|faults CSV");
+  const std::map<std::string, Json (*)(const std::string&)> timings{
+      {"task", time_task}, {"targets", time_targets}, {"network", time_network}, {"faults", time_faults}};
+  std::cout << json_text(timings.at(words[1])(words[2]));
 } catch (const std::exception& error) {
   std::cerr << error.what() << "\n";
   return 1;

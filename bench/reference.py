@@ -2,81 +2,97 @@
 
 import statistics
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from measure import (
     BIN,
     OUT,
-    PEERS,
     ROOT,
     Run,
-    best,
+    Side,
     cat,
     cleave,
-    in_memory,
+    cold_and_warm,
     load,
     native,
-    output_of,
     peer,
+    peer_runs,
     process,
     race,
     ratio,
+    ratios,
     reference,
-    repeated,
     shell,
     show,
     snippet,
+    versus,
+    warm,
 )
 
 METHODS = {"random": "", "stratify": "--stratify label", "group": "--group user", "shuffle": "--shuffle"}
-JOBS = [*(f"csv-{method}" for method in METHODS), "parquet-random", "load", *(f"mem-{method}" for method in METHODS)]
+FILE_JOBS = [*(f"csv-{method}" for method in METHODS), "parquet-random", "load"]
 COMMANDS = {"load": "", **{f"mem-{name}": f"split t --ratios 0.8 {method}" for name, method in METHODS.items()}}
 POLARS_LOAD = "t = pl.read_csv('{}').with_columns(pl.col('ts').str.to_datetime('%Y-%m-%d %H:%M:%S'))"
 
 
-def ours(job: str, folder: Path) -> Run:
-    source, _, method = job.partition("-")
-    if source == "load":
-        return load(folder / "events.csv")
-    if source == "mem":
-        return in_memory(folder / "events.csv", COMMANDS[job])
-    return cleave("split", folder / f"events.{source}", f"--ratios 0.8 {METHODS[method]}")
+def sides_of(job: str, library: str) -> tuple[Side, Side]:
+    kind, _, method = job.partition("-")
+    source = reference() / ("events.parquet" if kind == "parquet" else "events.csv")
+    own = cleave("split", source, f"--ratios 0.8 {METHODS[method]}") if method else load(source)
+    return own, peer(library, method or "load", source)
 
 
-def against_peers() -> None:
-    folder = reference()
-    offered = output_of(sys.executable, PEERS / "peers.py").splitlines()
-    copy = cat(folder / "events.csv")
-    pairs = {}
+def cold_then_warm(run: Callable[[], list[Run] | tuple[Run, Run]]) -> list[Side]:
+    """Two sides of a race, which one process serves."""
+    runs: list[Run] = []
 
-    def rows() -> Iterator[list[object]]:
-        for job in JOBS:
-            own, polars = pairs[job] = ours(job, folder), peer("polars", job, folder)
-            others = [
-                ratio(peer(name, job, folder, 1), own) if f"{name} {job}" in offered else ""
-                for name in ("duckdb", "sklearn")
-            ]
-            yield [
-                job,
-                own,
-                f"{own.mib:.0f} MiB" if own.mib else "",
-                ratio(polars, own),
-                *others,
-                ratio(copy, own) if job.startswith("csv") else "",
-            ]
+    def cold() -> Run:
+        runs[:] = run()
+        return runs[0]
 
-    show(["Job", "cleave", "Peak", "Polars", "DuckDB", "pandas, scikit-learn", "`cat`"], rows())
-    draw(pairs, ROOT / "docs/speed.svg")
+    return [cold, lambda: runs[1]]
 
 
-def draw(pairs: dict[str, tuple[Run, Run]], path: Path) -> None:
+def against_polars() -> None:
+    table = reference() / "events.csv"
+    speeds = {}
+
+    def files() -> Iterator[list[object]]:
+        for job in FILE_JOBS:
+            own, polars, copy = race(*sides_of(job, "polars"), cat(table))
+            speeds[job] = statistics.median(ratios(polars, own))
+            yield [job, own, f"{own.mib:.0f} MiB", ratio(polars, own), ratio(own, copy) if "csv" in job else ""]
+
+    def frames() -> Iterator[list[object]]:
+        for job in (f"mem-{method}" for method in METHODS):
+            cold, hot, polars_cold, polars_hot = race(
+                *cold_then_warm(partial(cold_and_warm, table, COMMANDS[job])),
+                *cold_then_warm(partial(peer_runs, "polars", job, table)),
+            )
+            speeds[f"{job}, warm"] = statistics.median(ratios(polars_hot, hot))
+            yield [job, cold, hot, ratio(polars_cold, cold), ratio(polars_hot, hot)]
+
+    show(["Job", "cleave", "Peak", "Times as fast as Polars", "Of the time of `cat`"], files())
+    show(["Job", "Cold", "Warm", "Times as fast as Polars, cold", "Warm"], frames())
+    print(f"A bare program faults in as many bytes as the parts have in {native('faults', table)['seconds']:.3g} s.\n")
+    draw(speeds, ROOT / "docs/speed.svg")
+
+
+def against_others() -> None:
+    cases = [("duckdb", job) for job in ("csv-random", "csv-stratify", "parquet-random", "load")]
+    cases += [("sklearn", job) for job in ("csv-stratify", "load")]
+    rows = ([job, library, ratio(*race(*reversed(sides_of(job, library)), runs=1))] for library, job in cases)
+    show(["Job", "Peer", "Times as fast, in one turn"], rows)
+
+
+def draw(speeds: dict[str, float], path: Path) -> None:
     from matplotlib import pyplot
 
     pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "cleave", "font.family": "sans-serif"})
     figure, axes = pyplot.subplots(figsize=(7, 3.4), layout="constrained")
-    speeds = [polars.seconds / own.seconds for own, polars in pairs.values()]
-    axes.bar_label(axes.barh(list(pairs), speeds, color="#2a7f62"), fmt="%.1f×", padding=3)
+    axes.bar_label(axes.barh(list(speeds), list(speeds.values()), color="#2a7f62"), fmt="%.1f×", padding=3)
     axes.axvline(1, color="#444444", linewidth=1)
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)
@@ -85,34 +101,32 @@ def draw(pairs: dict[str, tuple[Run, Run]], path: Path) -> None:
 
 
 def costs() -> None:
-    folder = reference()
-    table = folder / "events.csv"
+    table = reference() / "events.csv"
     before, _, after = shell(f"load t {table}; nodes; split t --ratios 0.8 --in-order; nodes")[1:]
     used = [status["nodes"][0]["memory_used"] for status in (before, after)]
-    summed = {name: statistics.median(turns) for name, turns in native("task", table).items()}
-    described = snippet(POLARS_LOAD.format(table), "t.describe()")
-    tiny = best(
-        lambda: process(BIN / "cleave", "split", ROOT / "examples/flowers.csv", "--ratios", "0.8", "-o", OUT), 20
-    )
-    importing = best(lambda: process(sys.executable, "-c", "import polars"), 10)
+    task, loop = (Run(0, turns=tuple(turns)) for turns in native("task", table).values())
+    in_order = warm(table, "split t --ratios 0.8 --in-order")
+    describing = snippet(POLARS_LOAD.format(table), "t.describe()")
+    tiny = partial(process, BIN / "cleave", "split", ROOT / "examples/flowers.csv", "--ratios", "0.8", "-o", OUT)
+    importing = partial(process, sys.executable, "-c", "import polars")
     rows: list[list[object]] = [
         ["Size of the loaded frame", f"{used[0] / 2**20:.0f} MiB"],
         ["Memory that a split of it in order adds", f"{used[1] / used[0] - 1:.2%}"],
+        ["That split is faster than a random one", versus(warm(table, COMMANDS["mem-random"]), in_order)],
+        ["A task that sums a column takes, of a plain threaded loop's time", ratio(task, loop)],
         [
-            "That split is faster than a random one",
-            ratio(ours("mem-random", folder), in_memory(table, "split t --ratios 0.8 --in-order")),
+            "`describe` is faster than Polars', both cold",
+            versus(describing, lambda: Run(shell(f"load t {table}; describe t")[-1]["seconds"])),
         ],
-        ["A task that sums a column takes, of a plain threaded loop's time", ratio(summed["task"], summed["loop"])],
-        ["`describe` is faster than Polars'", ratio(described, in_memory(table, "describe t"))],
-        ["A split of 150 rows is faster than importing Polars", ratio(importing, tiny)],
+        ["A split of 150 rows is faster than importing Polars", ratio(*race(importing, tiny, runs=9))],
     ]
     for job, command in COMMANDS.items():
-        one, two = race(*(repeated(table, command, "--threads", threads) for threads in (1, 2)))
-        rows.append([f"Two threads against one: {job}", ratio(one, two)])
+        rows.append(
+            [f"Two threads against one: {job}", versus(*(warm(table, command, "--threads", n) for n in (1, 2)))]
+        )
     (best_name, fastest), *others = native("targets", table).items()
     for name, seconds in others:
-        rows += [
-            [f"Speed of {name} against {best_name}: {job}", f"{min(fastest[job]) / min(seconds[job]):.0%}"]
-            for job in fastest
-        ]
+        for job in fastest:
+            speed = ratio(*(Run(0, turns=tuple(each[job])) for each in (fastest, seconds)))
+            rows.append([f"Speed of {name} against {best_name}: {job}", speed])
     show(["Cost", "Measured"], rows)

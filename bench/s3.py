@@ -9,10 +9,11 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from measure import BIN, DATA, OUT, ROOT, RUNS, Run, peer, process, ratio, reference, show, snippet
+from measure import BIN, DATA, OUT, ROOT, Run, Side, peer, process, race, ratio, reference, show, snippet
 
 DELAY = 0.030
 PIPE_SIZE = 1 << 20
@@ -84,23 +85,22 @@ def start_delay(port: int) -> str:
     return f"http://127.0.0.1:{listener.getsockname()[1]}"
 
 
-def race(bucket: Any, format: str) -> tuple[Run, Run]:
-    """cleave's best time with its highest peak, and the best of Polars, streaming or in memory. They take turns."""
+def against_polars(bucket: Any, format: str) -> tuple[Run, Run]:
+    """cleave, and the faster of Polars' two ways."""
     source, to = bucket.url(f"events.{format}"), bucket.url("out")
     words = {"source": source, "to": to, "format": format, "out": OUT}
 
-    def cleared(run: Run) -> Run:
-        written = bucket.keys("out/")
+    def cleared(side: Side) -> Run:
+        run, written = side(), bucket.keys("out/")
         assert sum(key.endswith(format) for key in written) == 2, written
         for key in written:
             bucket.client.delete_object(Bucket=bucket.name, Key=key)
         return run
 
-    ours, theirs = [], []
-    for _ in range(RUNS):
-        ours.append(cleared(process(BIN / "cleave", "split", source, "--ratios", "0.8", "-o", to)))
-        theirs += [cleared(snippet(POLARS.format(**words), way.format(**words), 1)) for way in POLARS_WAYS]
-    return Run(min(ours).seconds, max(run.mib for run in ours)), min(theirs)
+    sides: list[Side] = [partial(process, BIN / "cleave", "split", source, "--ratios", "0.8", "-o", to)]
+    sides += [snippet(POLARS.format(**words), way.format(**words)) for way in POLARS_WAYS]
+    own, *theirs = race(*(partial(cleared, side) for side in sides))
+    return own, min(theirs)
 
 
 def s3(formats: Sequence[str] = ("csv", "parquet")) -> None:
@@ -115,11 +115,11 @@ def s3(formats: Sequence[str] = ("csv", "parquet")) -> None:
         def rows() -> Iterator[list[object]]:
             for format in formats:
                 job = f"{format}-random"
-                duckdb = peer("duckdb", job, reference(), 1)
+                duckdb = peer("duckdb", "random", reference() / f"events.{format}")()
                 bucket.client.upload_file(str(reference() / f"events.{format}"), bucket.name, f"events.{format}")
                 for delay, endpoint in endpoints.items():
                     os.environ.update(minio.environment(), AWS_ENDPOINT_URL=endpoint, no_proxy="127.0.0.1")
-                    own, polars = race(bucket, format)
+                    own, polars = against_polars(bucket, format)
                     yield [job + delay, own, f"{own.mib:.0f} MiB", ratio(polars, own), ratio(duckdb, own)]
 
         show(["S3 to S3", "cleave", "Peak", "Polars", "DuckDB, local files"], rows())

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import polars as pl
 
-from measure import DATA, OUT, best, cat, cleave, load, output_of, peer, process, ratio, reference, show, snippet
+from measure import DATA, OUT, cat, cleave, load, output_of, peer, race, ratio, reference, show, snippet, versus
 
 RANDOM = np.random.default_rng(1)
 WORDS = pl.Series([f"word{number}" for number in range(5000)])
@@ -45,65 +45,66 @@ SHAPES: dict[str, Callable[[], pl.DataFrame]] = {
 
 def shapes() -> None:
     def rows() -> Iterator[list[object]]:
-        folder = DATA / "shape"
-        table = folder / "events.csv"
-        folder.mkdir(exist_ok=True)
+        table = DATA / "shape.csv"
         for name, make in SHAPES.items():
             make().write_csv(table, quote_style="always" if name.startswith("Quoted") else "necessary")
-            copy = cat(table)
-            splits = [cleave("split", table, f"--ratios 0.8 {options}") for options in ("", "--stratify label")]
+            polars, own, copy = race(
+                peer("polars", "random", table), cleave("split", table, "--ratios 0.8"), cat(table)
+            )
+            stratified = versus(
+                peer("polars", "stratify", table), cleave("split", table, "--ratios 0.8 --stratify label")
+            )
             yield [
                 name,
-                *(ratio(peer("polars", f"csv-{job}", folder), own) for job, own in zip(("random", "stratify"), splits)),
-                ratio(snippet("", f"pl.read_csv('{table}')"), load(table)),
-                ratio(copy, splits[0]),
+                ratio(polars, own),
+                stratified,
+                versus(peer("polars", "load", table), load(table)),
+                ratio(own, copy),
             ]
-        shutil.rmtree(folder)
+        table.unlink()
         table = reference() / "events.csv"
         gains = []
         for over, options in [("", ""), (".over('label')", "--stratify label")]:
             parts = f"pl.read_csv('{table}').with_columns(part=(pl.int_range(pl.len()).shuffle(1) % 1000){over}).partition_by('part', include_key=False)"
-            polars = snippet("", f"for i, part in enumerate({parts}): part.write_csv(f'{OUT}/{{i}}.csv')")
-            gains.append(ratio(polars, cleave("split", table, f"--folds 1000 {options}")))
+            writing = snippet("", f"for i, part in enumerate({parts}): part.write_csv(f'{OUT}/{{i}}.csv')")
+            gains.append(versus(writing, cleave("split", table, f"--folds 1000 {options}")))
         yield ["1,000 parts", *gains, "", ""]
 
-    show(["Times as fast as Polars", "Random", "Stratified", "Load", "Random, against `cat`"], rows())
+    show(["Times as fast as Polars", "Random", "Stratified", "Load", "Random, of the time of `cat`"], rows())
 
 
 def formats() -> None:
     folder = reference()
-    cleave("split", folder / "events.parquet", "--ratios 0.8")
+    table = folder / "events.csv"
+    cleave("split", folder / "events.parquet", "--ratios 0.8")()
     growth = sum(part.stat().st_size for part in OUT.glob("*.parquet")) / (folder / "events.parquet").stat().st_size - 1
 
     lines = DATA / "events.jsonl"
-    pl.scan_csv(folder / "events.csv").sink_ndjson(lines)
+    pl.scan_csv(table).sink_ndjson(lines)
     mask = "m = np.ones(len(t), bool); m[np.random.default_rng(1).choice(len(t), len(t) // 5, replace=False, shuffle=False)] = False"
     polars = snippet(
         "",
         f"t = pl.read_ndjson('{lines}'); {mask}; t.filter(m).write_ndjson('{OUT}/0'); t.filter(~m).write_ndjson('{OUT}/1')",
     )
-    json_lines = ratio(polars, cleave("split", lines, "--ratios 0.8"))
+    json_lines = versus(polars, cleave("split", lines, "--ratios 0.8"))
     lines.unlink()
 
     packed = DATA / "events.csv.gz"
-    output_of("sh", "-c", f"gzip -c {folder}/events.csv > {packed}")
-    gzip = ratio(
-        cleave("split", packed, f"--ratios 0.8 --to csv --temp-dir {DATA}"),
-        best(lambda: process("gzip", "-dc", packed)),
-    )
-    packed.unlink()
+    if not packed.exists():
+        output_of("sh", "-c", f"gzip -c {table} > {packed}.new && mv {packed}.new {packed}")
+    gzip = versus(peer("polars", "random", packed), cleave("split", packed, f"--ratios 0.8 --to csv --temp-dir {DATA}"))
 
     many = DATA / "many"
-    cleave("partition", folder / "events.csv", "--parts 10000")
+    cleave("partition", table, "--parts 10000")()
     OUT.rename(many)
-    small_files = ratio(cleave("split", many, "--ratios 0.8"), cleave("split", folder / "events.csv", "--ratios 0.8"))
+    small_files = versus(cleave("split", many, "--ratios 0.8"), cleave("split", table, "--ratios 0.8"))
     shutil.rmtree(many)
     show(
         ["Random split of the reference table", "Measured"],
         [
             ["Parquet parts are larger than their input by", f"{growth:.1%}"],
             ["JSON Lines: times as fast as Polars", json_lines],
-            ["From gzip to CSV takes, of the time of `gzip -dc` alone", gzip],
+            ["From gzip to CSV: times as fast as Polars", gzip],
             ["From 10,000 files takes, of the time from one", small_files],
         ],
     )

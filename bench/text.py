@@ -108,9 +108,11 @@ def near_duplicates() -> None:
             ("A banner of three quarters", corpus(banner_words=WORDS * 3 // 4)),
             ("All are near copies of one", write(DATA / "clique.csv", clique())),
         ]:
-            run = cleave("split", table, "--ratios 0.8 --similar text --allow-empty")
+            run, first = race(
+                cleave("split", table, "--ratios 0.8 --similar text --allow-empty"), lambda: similar(corpus())
+            )
             table.unlink()
-            yield [name, ratio(run, whole), f"{run.mib:.0f} MiB"]
+            yield [name, ratio(run, first), f"{run.mib:.0f} MiB"]
 
     show(["Documents", "Time, against the first table", "Peak"], rows())
 
