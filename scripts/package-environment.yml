@@ -4,12 +4,15 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python 3.12.*
+  - python 3.10.*
   - auditwheel
-  - nanobind
   - numpy
   - patchelf
   - pip
+  - polars
   - pyarrow
+  - pytorch-cpu
   - scikit-build-core
+  - sysroot_linux-64 2.28
+  - typing-extensions
   - wheel

@@ -8,6 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
+
 from avro_files import (
     SYNC,
     array,
@@ -21,7 +22,6 @@ from avro_files import (
     sized,
     write_avro,
 )
-
 from formats import need_arrow, read_arrow, read_rows, write_arrow
 from harness import cleave, error, files_in, fresh_name, loaded, result, shell, write
 

@@ -8,8 +8,8 @@ import subprocess
 import zlib
 
 import pytest
-from avro_files import SYNC, array, block, deflate, header, number, record, sized, write_avro
 
+from avro_files import SYNC, array, block, deflate, header, number, record, sized, write_avro
 from formats import zstd
 from harness import CLEAVE, error, write
 

@@ -6,8 +6,8 @@ import random
 import zipfile
 
 import pytest
-from avro_files import record, write_avro
 
+from avro_files import record, write_avro
 from harness import FLOWERS, cleave, result, write
 
 xxhash = pytest.importorskip("xxhash")

@@ -123,8 +123,10 @@ def test_the_next_run_clears_what_a_kill_left():
 
 def test_parts_that_a_run_was_putting_in_place_are_no_table():
     cleave("split", FLOWERS, "--ratios", 0.8, "-o", "out")
-    Path("out/_manifest.json").rename("out/_pending.json")
-    assert "out" in error("describe", "out")
+    for name in ("_manifest.json", "test.csv"):
+        Path("out", name).unlink()
+    write("out/_pending.json", json.dumps({"staging": ".cleave-1", "files": ["train.csv", "test.csv"]}))
+    assert "out has no manifest, and may lack parts" in error("describe", "out")
 
 
 def test_a_file_in_shared_memory_gets_the_format_of_its_name():

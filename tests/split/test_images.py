@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import re
 import struct
 import subprocess
 import zlib
@@ -10,7 +11,7 @@ from pathlib import Path
 import pytest
 from shards import members_of, read_samples, write_shard
 
-from harness import CLEAVE, cleave, error, files_in, fresh_name, read_csv, result, shell, write
+from harness import CLEAVE, ROOT, cleave, error, files_in, fresh_name, read_csv, result, shell, write
 
 np = pytest.importorskip("numpy")
 from images import Image, encoded, perceptual_bits, sample_photos, scene  # noqa: E402
@@ -338,3 +339,11 @@ def test_tables_of_python():
     assert cleave_module.audit([train, test], similar="image")["findings"] == []
     kept_rows, _ = cleave_module.dedupe(table, similar="image", against=table.select([0, 1]))
     assert seeds_in(kept_rows["key"]) == set("234567")
+
+
+def test_the_command_of_the_readme():
+    for key, image in pairs(10).items():
+        write(f"photos/{'cat' if key < '5' else 'dog'}/{key}.jpg", image)
+    cleave(*re.search("^cleave (split photos .*)", (ROOT / "README.md").read_text(), re.MULTILINE)[1].split())
+    train, test = (seeds_in(path.name for path in Path("photo-parts", part).glob("*/*")) for part in ("train", "test"))
+    assert (len(train), len(test), train & test) == (8, 2, set())

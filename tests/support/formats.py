@@ -11,8 +11,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from avro_files import read_avro, schema_for, write_avro
 
+from avro_files import read_avro, schema_for, write_avro
 from harness import BIN, write
 
 HAS_ARROW = (BIN.parent / "lib/cleave/arrow.so").exists()
