@@ -20,6 +20,11 @@ class UnionFind {
     b = find(b);
     parents_[std::max(a, b)] = std::min(a, b);
   }
+  /// The least member of each number's set.
+  Array<std::uint32_t> firsts() && {
+    for (std::uint32_t& parent : parents_) parent = parents_[parent];
+    return std::move(parents_);
+  }
 
  private:
   Array<std::uint32_t> parents_;

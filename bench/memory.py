@@ -1,6 +1,7 @@
 """What the methods take with little memory, and where many keys lie on a cluster."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
@@ -13,7 +14,16 @@ from measure import BIN, DATA, OUT, process, race, ratio, reference, show
 from methods import PARTITIONS, SPLITS
 
 NODES = 4
-MORE_SPLITS = ["--stratify ts", "--group ts --stratify label", "--time ts --group id", "--labels note --label-sep ,"]
+MORE_SPLITS = [
+    "--stratify ts",
+    "--group ts --stratify label",
+    "--time ts --group id",
+    "--time ts --per label",
+    "--labels note --label-sep ,",
+    "--labels note --label-sep , --group user",
+    "--similar note",
+    "--balance user",
+]
 HEADS = ["Command", "`--memory`", "Peak", "Without it", "Time, against that"]
 
 
@@ -46,6 +56,12 @@ def memory() -> None:
             yield compared(name, "128MiB", verb, table, *options.split(), "-o", OUT)
         process(BIN / "cleave", "split", table, "--ratios", 0.8, "--group", "user", "-o", OUT)
         yield compared("audit", "128MiB", "audit", OUT, keep=True)
+        old = DATA / "old-split"
+        process(BIN / "cleave", "split", table, "--ratios", 0.8, "--group", "ts", "-o", old, "--force")
+        yield compared("split --extend", "128MiB", "split", table, "--extend", old, "-o", OUT)
+        held = ["--ratios", 0.8, "--holdout", old / "test.csv", "--on", "id"]
+        yield compared("split --holdout FILE --on id", "128MiB", "split", table, *held, "-o", OUT)
+        shutil.rmtree(old)
 
     show(HEADS, rows())
 

@@ -1,6 +1,7 @@
 #include "io/s3/client.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 #include "io/module.h"

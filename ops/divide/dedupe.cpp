@@ -157,11 +157,10 @@ Assignment DedupeRequest::find_duplicates(Job& job, const KeyedTable& table) con
     return Assignment::stored(classify(job, equal->distances, {ordinal_of({}, 1)}, 0),
                               {rows - equal->repeats, equal->repeats});
   }
-  UnionFind sets = equal ? UnionFind(equal->fetch_firsts(job)) : UnionFind(rows);
-  unite_similar_rows(job, keys, text_.similar, sets);
-
-  Array<std::uint32_t> marks(rows);
-  for (std::uint32_t row = 0; row < rows; ++row) marks[row] = sets.find(row) == row ? 0 : 1;
+  Array<std::uint32_t> marks =
+      unite_similar_rows(job, keys, text_.similar, equal ? equal->fetch_firsts(job) : Array<std::uint32_t>());
+  CLEAVE_ASSERT(marks.size() == rows);
+  for (std::uint32_t row = 0; row < rows; ++row) marks[row] = marks[row] == row ? 0 : 1;
   const std::uint64_t removed = std::ranges::count(marks, 1);
   return Assignment::stored(column_of_numbers(job, {keys.frame, {}, keys.keep}, std::move(marks), 1).frame,
                             {rows - removed, removed});

@@ -8,6 +8,7 @@
 #include "ops/table/keyed_table.h"
 #include "split/image/image_hashes.h"
 #include "split/keys/key_index.h"
+#include "split/keys/map_chunks.h"
 #include "split/text/text_keys.h"
 
 namespace cleave::core {
@@ -42,8 +43,8 @@ KeyFile read_keys(Job& job, const TableRef& file, const std::vector<std::string>
   const Keys keys = KeyedTable::scan(job, std::move(table), columns).keys;
   const KeyFrame both = keys_with_hashed_images(job, keys, wanted);
   for (const Field& field : both.schema()) check_is_key(field);
-  KeyIndex index = KeyIndex::build(job, both);
-  return {{std::move(index.schema), std::move(index.keys)}, std::move(paths)};
+  std::optional<KeyIndex> index = KeyIndex::build_if_few(job, both);
+  return {{both.schema(), index ? std::move(index->keys) : fetch_chunks(job, both)}, std::move(paths)};
 }
 
 }  // namespace

@@ -2,11 +2,14 @@
 
 #include "base/text.h"
 #include "base/union_find.h"
+#include "frame/chunk.h"
 #include "frame/value_order.h"
 #include "split/audit/audit.h"
 #include "split/extend/untangle.h"
 #include "split/image/image_hashes.h"
 #include "split/keys/cross_count.h"
+#include "split/keys/map_chunks.h"
+#include "split/keys/row_subset.h"
 #include "split/methods/groups.h"
 #include "split/text/text_keys.h"
 
@@ -106,6 +109,27 @@ class Relinker {
   std::vector<Values> values_;
 };
 
+KeyFrame follow_groups(Job& job, const KnownGroups& groups, const KeyFrame& row_places, Places places) {
+  const auto follow = [](ChunkInput& chunk, const Buffer& place_of_group, Places all) {
+    Array<std::uint32_t> own = decode_ids(chunk.columns[0]);
+    const Array<std::uint32_t> of_group = decode_ids(take(place_of_group, decode_ids(chunk.columns[1])));
+    for (std::size_t row = 0; row < own.size(); ++row) own[row] = own[row] == all.none() ? of_group[row] : own[row];
+    return Block{encode_ids(own, all.none())};
+  };
+  return map_chunks<"extend.follow_groups">(follow, encode_ids(groups.places, places.none()), places)
+      .store(job, {row_places, groups.numbers}, row_places.schema());
+}
+
+std::vector<std::uint64_t> count_groups_in(const CrossCount& counts, Places places) {
+  std::vector<std::uint64_t> groups(places.unused() + 1);
+  for (const CrossCount::Profile& profile : counts.profiles) {
+    for (const auto& [place, rows] : counts.of(profile)) {
+      if (place <= places.unused()) groups[place] += profile.classes;
+    }
+  }
+  return groups;
+}
+
 }  // namespace
 
 std::vector<KeyColumn> group_columns(const SplitSpec& spec, std::span<const std::string> table) {
@@ -119,24 +143,27 @@ std::vector<KeyColumn> group_columns(const SplitSpec& spec, std::span<const std:
   return columns;
 }
 
-KnownGroups KnownGroups::find(Job& job, const Keys& keys, const SplitSpec& spec, const OldRowsInTable& old,
-                              Places places) {
+FollowedGroups FollowedGroups::find(Job& job, const Keys& keys, const SplitSpec& spec, const OldRowsInTable& old,
+                                    Places places) {
   const std::vector<const GroupingMethod*> methods = grouping_methods(spec);
   const Keys all = old.old_keys ? with_old_rows(job, keys, spec, old) : keys;
   const KeyFrame row_places =
       old.old_keys ? KeyFrame::whole(all.frame, all.keep).only(all.frame.schema.size() - 1) : old.places;
   const Classes classes = groups_of(job, all, spec).value();
-  KnownGroups groups{row_places.with(classes.numbers(job)), {classes.size(), places.none()}};
-  const CrossCount counts = CrossCount::of(job, groups.numbers, classes.size(), side_by_side(job, {row_places}).frame);
-  for (std::size_t group = 0; group < classes.size(); ++group) {
-    for (const auto& [place, rows] : counts.of(group)) {
-      if (place >= places.parts) continue;
-      groups.places[group] =
-          groups.places[group] == places.none() ? static_cast<std::uint32_t>(place) : places.unused();
+  KnownGroups groups{row_places.with(classes.numbers(job))};
+  CrossCount counts = CrossCount::of(job, groups.numbers, classes.size(), side_by_side(job, {row_places}).frame);
+  Array<std::uint32_t> place_of_profile(counts.profiles.size(), places.none());
+  for (std::size_t profile = 0; profile < counts.profiles.size(); ++profile) {
+    std::uint32_t& own = place_of_profile[profile];
+    for (const auto& [place, rows] : counts.of(counts.profiles[profile])) {
+      if (place < places.parts) own = own == places.none() ? static_cast<std::uint32_t>(place) : places.unused();
     }
   }
+  groups.places = std::move(counts.profile_of);
+  for (std::uint32_t& place : groups.places) place = place_of_profile[place];
 
-  if (std::ranges::count(groups.places, places.unused()) > 0) {
+  const bool are_torn = std::ranges::count(place_of_profile, places.unused()) > 0;
+  if (are_torn) {
     // What a method promises tells whether its groups hang together by keys, which is quicker to undo.
     AuditSpec promised;
     if (methods.size() == 1)
@@ -151,7 +178,19 @@ KnownGroups KnownGroups::find(Job& job, const Keys& keys, const SplitSpec& spec,
   }
   // The table's chunks come first.
   groups.numbers.frame = old.places.numbers(groups.numbers.frame.set);
-  return groups;
+  FollowedGroups followed{groups.numbers, follow_groups(job, groups, old.places, places)};
+  groups.places = {};
+  if (are_torn) {
+    followed.joining = RowSubset::with(job, followed.row_places, places.unused()).rows() -
+                       RowSubset::with(job, old.places, places.unused()).rows();
+  }
+  if (are_torn || old.old_keys) {
+    // These groups were counted with rows that are gone, or before they were taken apart.
+    const Classes own = Classes::of(job, followed.numbers);
+    counts = CrossCount::of(job, followed.numbers.with(own.numbers(job)), own.size(), followed.row_places.frame);
+  }
+  followed.groups_in = count_groups_in(counts, places);
+  return followed;
 }
 
 }  // namespace cleave::core

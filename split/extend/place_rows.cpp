@@ -1,12 +1,14 @@
 #include "split/extend/place_rows.h"
 
-#include "base/radix_sort.h"
 #include "base/text.h"
 #include "frame/chunk.h"
 #include "mrtask/runtime/task.h"
 #include "split/extend/fill_parts.h"
+#include "split/keys/classes.h"
 #include "split/keys/map_chunks.h"
+#include "split/keys/row_subset.h"
 #include "split/methods/group_mix.h"
+#include "split/methods/spread_groups.h"
 #include "split/permutation.h"
 
 namespace cleave::core {
@@ -14,9 +16,8 @@ namespace {
 
 constexpr std::uint64_t most_quotas = std::uint64_t{1} << 26;
 
-/// Rows that have the same group, stratum and old place.
+/// Rows that have the same stratum and place.
 struct Cohort {
-  std::uint32_t group;
   std::uint32_t stratum;
   std::uint32_t place;
   std::uint64_t rows;
@@ -99,29 +100,24 @@ class Placer {
         groups_in_(sizes_.size()),
         label_rows_(sizes_.size(), std::vector<std::uint64_t>(strata ? strata->listed.size() : 0)) {}
 
-  BucketAssignment place(const KeyFrame& row_places, const std::optional<KnownGroups>& groups) && {
+  BucketAssignment place(const KeyFrame& row_places, const std::optional<FollowedGroups>& groups) && {
     if (stratum_count_ * places_.parts > most_quotas) {
       fail(count_of(places_.parts, "part"), " and ", count_of(stratum_count_, "stratum", "strata"),
            " are too many to extend; ", option("like"), " splits the table afresh");
     }
-    find_cohorts(row_places, groups);
+    find_cohorts(groups ? groups->row_places : row_places);
     job_.stage("placing new rows");
-    std::uint64_t joining = 0;
-    for (Cohort& cohort : cohorts_) {
-      if (groups && cohort.place == places_.none()) {
-        cohort.place = groups->places[cohort.group];
-        joining += cohort.place == places_.unused() ? cohort.rows : 0;
-      }
+    for (const Cohort& cohort : cohorts_) {
       if (cohort.place != places_.none()) count(cohort.stratum, cohort.place, cohort.rows);
     }
-    if (joining > 0) set_aside(joining);
+    if (groups && groups->joining > 0) set_aside(groups->joining);
     const auto kept = std::span(sizes_).first(places_.parts);
     targets_ = spec_.sizes.resolve(row_places.frame.layout.rows() - sizes_.back());
     room_ = fill_parts(kept, targets_);
     // Each extension draws afresh.
     seed_ = draw(seed_, std::reduce(kept.begin(), kept.end()));
 
-    BucketAssignment buckets{groups ? place_groups(groups->places.size()) : place_rows()};
+    BucketAssignment buckets{groups ? place_groups(*groups) : place_rows()};
     buckets.facts_of = [label_rows = label_rows_, groups_in = groups_in_,
                         has_groups = groups.has_value()](std::span<const std::uint32_t> members) {
       Json facts = label_facts(label_rows, members);
@@ -138,33 +134,20 @@ class Placer {
   }
 
  private:
-  void find_cohorts(const KeyFrame& row_places, const std::optional<KnownGroups>& groups) {
-    std::vector<KeyFrame> columns;
-    std::vector<std::uint64_t> factors;
-    const auto add = [&](KeyFrame column, std::uint64_t factor) {
-      columns.push_back(std::move(column));
-      factors.push_back(factor);
-    };
-    add(row_places, 1);
-    if (strata_) add(row_places.with(strata_->numbers(job_)), places_.count());
-    if (groups) add(groups->numbers, places_.count() * stratum_count_);
-    const auto combine = [](ChunkInput& chunk, const std::vector<std::uint64_t>& weights) {
+  void find_cohorts(const KeyFrame& row_places) {
+    const auto combine = [](ChunkInput& chunk, std::uint64_t places) {
       Values keys = decode(chunk.columns.front());
-      for (std::size_t column = 1; column < weights.size(); ++column) {
-        const Array<std::uint32_t> numbers = decode_ids(chunk.columns[column]);
-        for (std::size_t row = 0; row < numbers.size(); ++row)
-          keys.integers[row] += static_cast<std::int64_t>(numbers[row] * weights[column]);
-      }
+      const Array<std::uint32_t> strata = decode_ids(chunk.columns.back());
+      for (std::size_t row = 0; row < strata.size(); ++row)
+        keys.integers[row] += static_cast<std::int64_t>(strata[row] * places);
       return Block{encode(keys)};
     };
+    const ChunkCall call = map_chunks<"extend.combine">(combine, std::uint64_t{places_.count()});
     index_ = KeyIndex::build(
-        job_, columns.size() == 1
-                  ? row_places
-                  : map_chunks<"extend.combine">(combine, factors).store(job_, columns, row_places.schema()));
+        job_, strata_ ? call.store(job_, {row_places, row_places.with(strata_->numbers(job_))}, row_places.schema())
+                      : row_places);
     for (const std::uint64_t key : index_.values(0).integers) {
-      const std::uint64_t both = key / places_.count();
-      cohorts_.push_back({static_cast<std::uint32_t>(both / stratum_count_),
-                          static_cast<std::uint32_t>(both % stratum_count_),
+      cohorts_.push_back({static_cast<std::uint32_t>(key / places_.count()),
                           static_cast<std::uint32_t>(key % places_.count()), index_.sizes[cohorts_.size()]});
     }
   }
@@ -192,7 +175,7 @@ class Placer {
       growing.push_back({std::vector<std::uint64_t>(places_.parts), cohort.rows});
       strata.push_back(cohort.stratum);
     }
-    for (const auto& [group, stratum, place, rows] : cohorts_) {
+    for (const auto& [stratum, place, rows] : cohorts_) {
       if (place < places_.parts && among_growing[stratum] != UINT32_MAX)
         growing[among_growing[stratum]].kept[place] = rows;
     }
@@ -222,61 +205,66 @@ class Placer {
     return Assignment::stored(std::move(buckets), sizes_);
   }
 
-  Assignment place_groups(std::size_t group_count) {
-    Array<std::uint32_t> among_new(group_count, UINT32_MAX);
-    Array<std::uint64_t> new_sizes;
-    for (const Cohort& cohort : cohorts_) {
-      if (cohort.place != places_.none()) continue;
-      if (among_new[cohort.group] == UINT32_MAX) {
-        among_new[cohort.group] = new_sizes.size();
-        new_sizes.push_back(0);
-      }
-      new_sizes[among_new[cohort.group]] += cohort.rows;
-    }
+  Assignment place_groups(const FollowedGroups& known) {
+    groups_in_ = known.groups_in;
+    const RowSubset fresh = RowSubset::with(job_, known.row_places, places_.none());
+    if (fresh.rows() == 0) return Assignment::stored(known.row_places.frame, sizes_);
+    const Classes groups = Classes::of(job_, fresh.narrow(job_, known.numbers));
     std::vector<std::int64_t> misses;
     for (std::size_t part = 0; part < places_.parts; ++part)
       misses.push_back(static_cast<std::int64_t>(sizes_[part] + room_[part] - targets_[part]));
-    const GroupGoal goal{.groups = new_sizes, .parts = room_, .misses = misses};
-    Array<std::uint32_t> part_of;
-    if (!new_sizes.empty()) part_of = strata_ ? mix_new_groups(goal, among_new) : split_groups(job_, goal, seed_);
+    const GroupGoal goal{.groups = {}, .parts = room_, .misses = misses};
+    const Assignment own = strata_ ? mix_new_groups(goal, fresh, groups) : split_new_groups(goal, groups);
 
-    Array<std::uint32_t> buckets(cohorts_.size());
-    Array<std::uint64_t> held;
-    for (std::size_t i = 0; i < cohorts_.size(); ++i) {
-      const auto& [group, stratum, place, rows] = cohorts_[i];
-      buckets[i] = place == places_.none() ? part_of[among_new[group]] : place;
-      if (place == places_.none()) count(stratum, buckets[i], rows);
-      held.push_back(std::uint64_t{buckets[i]} << 32 | group);
-    }
-    radix_sort(held, std::identity());
-    for (std::size_t i = 0; i < held.size(); ++i) groups_in_[held[i] >> 32] += i == 0 || held[i] != held[i - 1] ? 1 : 0;
-    return Assignment::stored(index_.run_ids, sizes_, index_.renumbering(job_, buckets));
+    const auto renumber = [](ChunkInput& chunk, const Renumbering& tables) {
+      return Block{tables.of(chunk.number, chunk.columns.front())};
+    };
+    const KeyFrame parts = map_chunks<"extend.renumber">(renumber, own.renumbering)
+                               .store(job_, {known.numbers.with(own.column.value())}, known.numbers.schema());
+    return Assignment::stored(fresh.replace(job_, parts, places_.unused()).frame, sizes_);
   }
 
-  Array<std::uint32_t> mix_new_groups(const GroupGoal& goal, std::span<const std::uint32_t> among_new) const {
+  Assignment split_new_groups(GroupGoal goal, const Classes& groups) {
+    if (groups.spread() != nullptr) {
+      SpreadSplit split = split_spread_groups(job_, *groups.spread(), goal, seed_);
+      for (std::uint32_t part = 0; part < places_.parts; ++part) {
+        sizes_[part] += split.assignment.sizes[part];
+        groups_in_[part] += split.groups[part];
+      }
+      return std::move(split.assignment);
+    }
+    goal.groups = groups.few()->sizes;
+    const Array<std::uint32_t> part_of = split_groups(job_, goal, seed_);
+    std::vector<std::uint64_t> rows(places_.parts);
+    for (std::size_t group = 0; group < part_of.size(); ++group) {
+      rows[part_of[group]] += goal.groups[group];
+      sizes_[part_of[group]] += goal.groups[group];
+      ++groups_in_[part_of[group]];
+    }
+    return groups.assign(job_, part_of, std::move(rows));
+  }
+
+  Assignment mix_new_groups(const GroupGoal& goal, const RowSubset& fresh, const Classes& groups) {
     Array<std::uint64_t> totals(stratum_count_, 0);
     std::vector<std::uint64_t> placed(places_.parts * stratum_count_);
-    Array<Cohort> fresh;
     for (const Cohort& cohort : cohorts_) {
       if (cohort.place != places_.unused()) totals[cohort.stratum] += cohort.rows;
       if (cohort.place < places_.parts) placed[cohort.place * stratum_count_ + cohort.stratum] += cohort.rows;
-      if (cohort.place == places_.none()) fresh.push_back(cohort);
     }
     // A label that only unused rows have must not divide by zero.
     std::ranges::replace(totals, 0, 1);
-    GroupLabels labels{{first_numbers(goal.groups.size())}, std::move(totals), placed};
-    radix_sort(fresh,
-               [&](const Cohort& cohort) { return std::uint64_t{among_new[cohort.group]} << 32 | cohort.stratum; });
-    Array<CrossCount::Entry> own;
-    for (std::size_t i = 0; i < fresh.size(); ++i) {
-      own.push_back({fresh[i].stratum, fresh[i].rows});
-      if (i + 1 < fresh.size() && fresh[i + 1].group == fresh[i].group) continue;
-      labels.add_profile(own);
-      labels.profiles.back().classes = 1;
-      own.clear();
-    }
+    const KeyFrame strata = fresh.narrow(job_, fresh.column().with(strata_->numbers(job_)));
+    const GroupLabels labels{CrossCount::of(job_, strata.with(groups.numbers(job_)), groups.size(), strata.frame),
+                             std::move(totals), placed};
     const Shares ratios = spec_.sizes.shares().value_or(Shares{targets_, ends_of(targets_).back()});
-    return mix_groups(goal, labels, ratios, seed_);
+    const Array<std::uint32_t> part_of = mix_groups(goal, labels, ratios, seed_);
+    std::vector<std::uint64_t> rows(places_.parts);
+    for (std::size_t group = 0; group < part_of.size(); ++group) {
+      for (const auto& [stratum, own] : labels.of(group)) count(stratum, part_of[group], own);
+      rows[part_of[group]] += labels.rows_of(group);
+      ++groups_in_[part_of[group]];
+    }
+    return groups.assign(job_, part_of, std::move(rows));
   }
 
   Job& job_;
@@ -306,8 +294,8 @@ Assigner place_new_rows(Job& job, const Keys& keys, const SplitSpec& spec, std::
   }
   std::vector<BucketAssignment> repeats;
   for (const OldRowsInTable& old : splits) {
-    std::optional<KnownGroups> groups;
-    if (!group_columns(spec, keys.names).empty()) groups = KnownGroups::find(job, keys, spec, old, places);
+    std::optional<FollowedGroups> groups;
+    if (!group_columns(spec, keys.names).empty()) groups = FollowedGroups::find(job, keys, spec, old, places);
     repeats.push_back(Placer(job, spec, strata, places, spec.seed + repeats.size()).place(old.places, groups));
   }
   Assigner assigner{[repeats, first = spec.seed](std::uint64_t seed) { return repeats[seed - first]; },

@@ -47,7 +47,8 @@ struct Banding {
       survives *= std::max(left - most_distance, 0.0) / left;
       strangers *= usual_agreement;
       std::uint32_t bands = 0;
-      for (double missed = 1; missed > chance_of_miss && bands <= most_bands; missed *= 1 - survives) ++bands;
+      double missed = 1;
+      for (; missed > chance_of_miss && bands <= most_bands; ++bands) missed *= 1 - survives;
       const double cost = bands * (comparisons_per_sorted_hash + strangers);
       if (bands > most_bands || cost >= least_cost) continue;
       least_cost = cost;

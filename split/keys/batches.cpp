@@ -1,9 +1,24 @@
 #include "split/keys/batches.h"
 
 #include "frame/chunk.h"
+#include "mrtask/runtime/task.h"
 #include "split/keys/map_chunks.h"
 
 namespace cleave::core {
+namespace {
+
+struct TellMemory {
+  static constexpr std::string_view name = "split.tell_memory";
+
+  std::uint64_t map(Work& work, std::size_t /*item*/, const Block& /*inputs*/) const {
+    return work.budget()->limit() / work.threads();
+  }
+  void serialize(auto& /*archive*/) {}
+};
+
+}  // namespace
+
+std::uint64_t memory_of_a_thread(Job& job) { return std::ranges::min(run(job, TellMemory{}, job.nodes())); }
 
 std::vector<Run> batches_of(const FrameInfo& frame) {
   const std::vector<std::uint64_t>& starts = frame.layout.starts;

@@ -12,6 +12,9 @@ namespace cleave::core {
 inline std::uint64_t batch_size_for(std::uint64_t items) { return std::max<std::uint64_t>(50'000, items >> 9); }
 inline std::size_t batches_for(std::uint64_t items) { return items / batch_size_for(items) + 1; }
 
+/// The share of `--memory` that each thread has, on the node where that is least.
+std::uint64_t memory_of_a_thread(Job& job);
+
 /// Consecutive chunks on one node, with about batch_size_for() rows together.
 std::vector<Run> batches_of(const FrameInfo& frame);
 

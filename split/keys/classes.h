@@ -22,6 +22,8 @@ class Classes {
   std::uint64_t rows() const { return stored().layout.rows(); }
   /// The rows of the largest. There must be one.
   std::uint64_t largest() const { return few() != nullptr ? std::ranges::max(few()->sizes) : spread()->largest; }
+  /// The classes that have more rows than this.
+  std::vector<std::uint32_t> larger_than(Job& job, std::uint64_t rows) const;
   /// A frame in which each row has its class's number. It may be the classes' own.
   FrameInfo numbers(Job& job) const { return few() != nullptr ? few()->numbers(job) : stored(); }
   /// Puts each class in a bucket. `sizes` are the rows that this gives the buckets.

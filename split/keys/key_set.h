@@ -9,7 +9,7 @@
 
 namespace cleave::core {
 
-/// The distinct keys of a file beside the table, such as those to hold out.
+/// The keys of a file beside the table, such as those to hold out. Where they are many, some may come twice.
 struct ListedKeys {
   std::size_t width() const { return schema.size() / 2; }
   /// Its columns from `first` on, to be matched with the table's `fields`. A column of text is matched by the spelling,

@@ -73,12 +73,15 @@ std::vector<Block> ChunkCall::collect(Job& job, const std::vector<KeyFrame>& sou
   return results ? std::move(ChunkTask::blocks(results)) : std::vector<Block>();
 }
 
+std::vector<Block> fetch_chunks(Job& job, const KeyFrame& columns) {
+  return map_chunks<"split.fetch_chunks">([](ChunkInput& chunk) { return std::move(chunk.columns); })
+      .collect(job, {columns});
+}
+
 Array<std::uint32_t> fetch_numbers(Job& job, const KeyFrame& column) {
   Array<std::uint32_t> numbers;
   numbers.reserve(column.frame.layout.rows());
-  const auto as_it_is = [](ChunkInput& chunk) { return std::move(chunk.columns); };
-  for (const Block& chunk : map_chunks<"split.fetch_numbers">(as_it_is).collect(job, {column}))
-    numbers.append(decode_ids(chunk.front()));
+  for (const Block& chunk : fetch_chunks(job, column)) numbers.append(decode_ids(chunk.front()));
   return numbers;
 }
 

@@ -57,6 +57,7 @@ ChunkCall map_chunks(Function /*function*/, Arguments... arguments) {
   return {Name.text, pack(std::tuple<Arguments...>(std::move(arguments)...))};
 }
 
+std::vector<Block> fetch_chunks(Job& job, const KeyFrame& columns);
 /// Brings a column of numbers, as encode_ids() makes them, to the driver.
 Array<std::uint32_t> fetch_numbers(Job& job, const KeyFrame& column);
 /// The reverse: a column beside `frame` that holds a number for each row, none of them above `largest`.

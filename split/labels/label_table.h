@@ -22,8 +22,6 @@ struct LabelTable {
   std::uint32_t rows_of_entry(std::size_t entry) const { return has_groups() ? entry_rows[entry] : 1; }
   std::uint32_t rows_of_item(std::size_t item) const { return has_groups() ? sizes[item] : 1; }
 
-  /// The table of the groups of this one's rows, given each row's group.
-  LabelTable grouped(std::span<const std::uint32_t> group_of_row, std::size_t groups) const;
   /// The rows of each label in each part, at label × parts + part.
   Array<std::uint32_t> count_in_parts(std::span<const std::uint32_t> part_of_item, std::size_t parts) const;
 

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "frame/chunk.h"
 #include "mrtask/runtime/task.h"
+#include "split/keys/cross_count.h"
 #include "split/labels/balance_labels.h"
 #include "split/labels/chunk_labels.h"
 
@@ -126,6 +127,35 @@ struct FetchLabels {
   }
 };
 
+/// Makes two columns with a row for each label of each row: its group, and the label. Every row also has one more.
+struct PairWithGroups {
+  static constexpr std::string_view name = "split.pair_labels_with_groups";
+  FrameInfo rows;
+  std::vector<Run> runs;
+  Block numbers;
+  FrameInfo groups;
+  std::uint32_t group_count = 0;
+  std::uint32_t added_label = 0;
+  SetId first_set = 0;
+
+  std::vector<Need> needs(std::size_t chunk) const { return {rows.need(chunk), groups.need(chunk)}; }
+  std::uint64_t map(Work& work, std::size_t chunk, const Block& inputs) const {
+    const auto run = std::ranges::upper_bound(runs, chunk, {}, [](const Run& own) { return own.chunks.end; });
+    const auto ends = inputs[0].as<std::uint32_t>();
+    Array<std::uint32_t> owners = decode_ids(inputs[2]);
+    Array<std::uint32_t> labels(owners.size(), added_label);
+    for (const std::uint32_t label : inputs[1].as<std::uint32_t>())
+      labels.push_back(numbers[run - runs.begin()].as<std::uint32_t>()[label]);
+    owners.resize(labels.size());
+    for (std::size_t row = 0, entry = 0; row < ends.size(); ++row) {
+      for (; entry < ends[row]; ++entry) owners[ends.size() + entry] = owners[row];
+    }
+    work.put(first_set, chunk, {encode_ids(owners, group_count)}, Keep::while_room);
+    work.put(first_set + 1, chunk, {encode_ids(labels, added_label)}, Keep::while_room);
+    return labels.size();
+  }
+};
+
 FreeRows fetch_rows(Job& job, const RowLabels& labels, std::optional<Settling> settling) {
   FreeRows free;
   for (FetchedRows& each :
@@ -191,6 +221,29 @@ RowLabels RowLabels::read(Job& job, const KeyFrame& columns, const std::string& 
 LabelTable RowLabels::fetch_all(Job& job) const {
   LabelTable table = fetch_rows(job, *this, std::nullopt).table;
   table.totals = totals;
+  return table;
+}
+
+LabelTable RowLabels::fetch_groups(Job& job, const FrameInfo& group_of_row, std::size_t groups) const {
+  const auto added_label = static_cast<std::uint32_t>(names.size());
+  FrameInfo owners{job.new_sets(2), {{"", {Type::integer}}}};
+  const PairWithGroups task{rows,        runs,      numbers, group_of_row, static_cast<std::uint32_t>(groups),
+                            added_label, owners.set};
+  for (std::size_t chunk = 0; const std::uint64_t pairs : run(job, task, rows.homes)) {
+    owners.add_chunk(pairs, chunk, rows.homes[chunk]);
+    ++chunk;
+  }
+  const CrossCount counts = CrossCount::of(job, {owners, {0}}, groups, owners.beside(owners.set + 1, owners.schema));
+  job.release(owners.set, 2);
+
+  LabelTable table{.totals = totals};
+  for (std::size_t group = 0; group < groups; ++group) {
+    for (const auto& [label, count] : counts.of(group)) {
+      (label == added_label ? table.sizes : table.entry_rows).push_back(count);
+      if (label != added_label) table.labels.push_back(label);
+    }
+    table.starts.push_back(table.labels.size());
+  }
   return table;
 }
 

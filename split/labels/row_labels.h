@@ -18,6 +18,8 @@ struct RowLabels {
   /// Both bring rows to the driver.
   LabelTable fetch_all(Job& job) const;
   FreeRows fetch_free(Job& job, const Settling& settling) const;
+  /// The nodes count the labels of each group, given each row's.
+  LabelTable fetch_groups(Job& job, const FrameInfo& group_of_row, std::size_t groups) const;
 
   /// From the rarest to the commonest.
   std::vector<std::string> names{};

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "frame/chunk.h"
 #include "mrtask/runtime/task.h"
+#include "split/keys/batches.h"
 
 namespace cleave::core {
 namespace {
@@ -13,15 +14,45 @@ struct MarkHeldRows {
   ListedKeys listed;
   bool normalize = false;
   SetId set = 0;
+  /// The marks of the keys that were listed before these.
+  std::optional<FrameInfo> earlier{};
   KeySet held{};
 
   void setup(Work& /*work*/) { held = {on.schema(), listed, normalize}; }
   std::vector<Need> needs(std::size_t chunk) const { return on.needs(chunk); }
   void map(Work& work, std::size_t chunk, const Block& inputs) const {
-    work.put(set, chunk, {encode_ids(held.mark(inputs), 1)}, on.keep);
+    Array<std::uint32_t> marks = held.mark(inputs);
+    if (earlier)
+      std::ranges::transform(marks, decode_ids(work.read(std::array{earlier->need(chunk)}).front()), marks.begin(),
+                             std::bit_or());
+    work.put(set, chunk, {encode_ids(marks, 1)}, on.keep);
   }
-  void serialize(auto& archive) { archive(on, listed, normalize, set); }
+  void serialize(auto& archive) { archive(on, listed, normalize, set, earlier); }
 };
+
+/// A pass over the rows for each share of the listed keys that fits the memory.
+KeyFrame mark_held_rows(Job& job, const KeyFrame& on, const ListedKeys& listed, bool normalize) {
+  constexpr std::uint64_t room_for_a_key = 128;
+  constexpr std::uint64_t most_shares = 32;
+  const auto room_for = [](const Block& batch) {
+    return room_for_a_key * rows_of(batch.front()) + 2 * bytes_of(batch);
+  };
+  std::uint64_t all = 0;
+  for (const Block& batch : listed.batches) all += room_for(batch);
+  const std::uint64_t share = std::max(all / most_shares, memory_of_a_thread(job) / 2);
+  std::optional<FrameInfo> marks;
+  auto next = listed.batches.begin();
+  do {
+    ListedKeys some{listed.schema};
+    for (std::uint64_t room = 0; next != listed.batches.end() && room <= share; ++next)
+      room += room_for(some.batches.emplace_back(*next));
+    const SetId set = job.new_set();
+    run(job, MarkHeldRows{on, std::move(some), normalize, set, marks}, on.frame.homes);
+    if (marks) job.release(marks->set);
+    marks = on.numbers(set);
+  } while (next != listed.batches.end());
+  return on.with(*marks);
+}
 
 struct Widen {
   static constexpr std::string_view name = "split.widen";
@@ -58,10 +89,7 @@ Holdout::Holdout(Job& job, const Keys& keys, const SplitSpec& spec)
     fail(option("on"), " names other columns in the table than in the file of ", option("holdout"));
   KeyFrame wanted{keys.frame, {}, keys.keep};
   for (const KeyColumn& column : others_.held) wanted.columns.push_back(keys.place_of(column));
-  const KeyFrame marks = on.with(on.numbers(job.new_set()));
-  const ListedKeys held = spec.holdout.keys.fitted_to(on.schema(), 0);
-  run(job, MarkHeldRows{on, held, spec.normalize, marks.frame.set}, keys.frame.homes);
-  rest_ = RowSubset::with(job, marks, 0);
+  rest_ = RowSubset::with(job, mark_held_rows(job, on, spec.holdout.keys.fitted_to(on.schema(), 0), spec.normalize), 0);
   others_.frame = rest_.narrow(job, wanted).frame;
 }
 

@@ -46,9 +46,7 @@ struct LabelSplitter {
   bool has_warned = false;
 
   const LabelTable& whole_table() {
-    if (table) return *table;
-    table = labels.fetch_all(job);
-    if (groups) table = table->grouped(fetch_numbers(job, {groups->numbers(job), {0}}), groups->size());
+    if (!table) table = groups ? labels.fetch_groups(job, groups->numbers(job), groups->size()) : labels.fetch_all(job);
     return *table;
   }
 

@@ -45,11 +45,7 @@ class SimilarMethod final : public GroupingMethod {
   /// For each row, the first of those that its text joins it with.
   KeyFrame first_rows(Job& job, const Keys& keys) const {
     const std::uint32_t rows = checked_row_count(keys.frame.layout);
-    UnionFind groups(rows);
-    unite_similar_rows(job, keys, text_.similar, groups);
-    Array<std::uint32_t> firsts(rows);
-    for (std::uint32_t row = 0; row < rows; ++row) firsts[row] = groups.find(row);
-    return column_of_numbers(job, {keys.frame, {}, keys.keep}, std::move(firsts), rows);
+    return column_of_numbers(job, {keys.frame, {}, keys.keep}, unite_similar_rows(job, keys, text_.similar), rows);
   }
 
   TextOptions text_;

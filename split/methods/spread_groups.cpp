@@ -232,7 +232,7 @@ SpreadSplit split_spread_groups(Job& job, const SpreadClasses& groups, const Gro
   const std::size_t parts = goal.parts.size();
   Circle circle = lay_out(job, groups, goal, key_for(seed, Purpose::groups));
   PilesOfArcs arcs = count_piles_of_arcs(job, circle);
-  if (std::ranges::count(groups_in_parts(arcs, parts), 0) > 0) {
+  if (goal.misses.empty() && std::ranges::count(groups_in_parts(arcs, parts), 0) > 0) {
     circle.given = groups_for_empty_parts(job, circle, goal, groups_in_parts(arcs, parts));
     arcs = count_piles_of_arcs(job, circle);
   }

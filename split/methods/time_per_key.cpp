@@ -5,8 +5,11 @@
 #include "frame/chunk.h"
 #include "mrtask/runtime/exchange.h"
 #include "mrtask/runtime/task.h"
+#include "split/keys/batches.h"
+#include "split/keys/map_chunks.h"
 #include "split/keys/ordinals.h"
-#include "split/methods/time.h"
+#include "split/keys/row_subset.h"
+#include "split/methods/giant_keys.h"
 #include "split/plan.h"
 
 namespace cleave::core {
@@ -42,15 +45,10 @@ struct SendTimes {
   }
 };
 
-/// A bucket is block × `reaches` + the gaps that its rows lie in. The last bucket has the rows without a time.
 struct CutKeys {
   static constexpr std::string_view name = "split.cut_keys";
   Exchange events;
-  Shares ratios;
-  std::vector<std::uint64_t> last;
-  std::optional<Gap> gap;
-  std::uint32_t blocks = 0;
-  std::uint32_t reaches = 1;
+  KeyCutting cutting;
   SetId set = 0;
   Keep keep = Keep::while_room;
 
@@ -81,9 +79,9 @@ struct CutKeys {
         ++arrival;
       }
     }
-    std::vector<TimeRange> found(blocks * reaches + 1);
+    std::vector<TimeRange> found(cutting.timeless() + 1);
     found.back().rows = arrival - (next.empty() ? 0 : next.back());
-    Array<std::uint32_t> buckets(arrival, blocks * reaches);
+    Array<std::uint32_t> buckets(arrival, cutting.timeless());
     std::vector<Range> gaps;
     for (std::size_t key = 0, begin = 0; key < next.size(); begin = next[key++])
       cut({&by_key[begin], next[key] - begin}, buckets, found, gaps);
@@ -96,28 +94,19 @@ struct CutKeys {
   void cut(std::span<Timed> rows, Array<std::uint32_t>& buckets, std::vector<TimeRange>& found,
            std::vector<Range>& gaps) const {
     const std::size_t all = rows.size();
-    const bool can_give_last = Wide{all} > std::accumulate(last.begin(), last.end(), Wide{0});
+    const std::uint32_t blocks = cutting.blocks;
     if (blocks > 4) std::sort(rows.begin(), rows.end());
     std::optional<std::uint64_t> next_time;
     gaps.clear();
     for (std::uint32_t block = blocks; block-- > 0 && !rows.empty();) {
-      const std::size_t count = block == 0      ? rows.size()
-                                : last.empty()  ? ratios.floor_of(block, all)
-                                : can_give_last ? last[block - 1]
-                                                : 0;
+      const std::size_t count = block == 0 ? rows.size() : cutting.rows_of(block, all);
       const std::span<Timed> own = rows.last(count);
       if (blocks <= 4 && block > 0) std::nth_element(rows.begin(), own.begin(), rows.end());
-      for (const Timed& row : own) {
-        // It may tie with the next cut, and still lie in the gap before a later one.
-        std::uint32_t reach = 0;
-        for (auto next = gaps.rbegin(); next != gaps.rend() && row.time >= next->begin && reach + 1 < reaches; ++next) {
-          if (row.time < next->end) reach = std::min<std::uint32_t>(next - gaps.rbegin() + 1, reaches - 1);
-        }
-        found[buckets[row.arrival] = block * reaches + reach].add({row.time, row.time, 1});
-      }
+      for (const Timed& row : own)
+        found[buckets[row.arrival] = cutting.bucket_of(block, row.time, gaps)].add({row.time, row.time, 1});
 
       if (count > 0) next_time = own.front().time;
-      if (gap && next_time) gaps.push_back({gap->start_before(*next_time), *next_time});
+      if (cutting.gap && next_time) gaps.push_back({cutting.gap->start_before(*next_time), *next_time});
       rows = rows.first(rows.size() - count);
     }
   }
@@ -149,27 +138,61 @@ struct CollectBuckets {
   }
 };
 
+KeyBuckets cut_on_receivers(Job& job, const KeyFrame& times, const FrameInfo& ids, const KeyCutting& cutting) {
+  const auto receivers = static_cast<std::uint32_t>(receivers_for(ids.layout.rows()));
+  const Exchange events{job.new_set(), ids.homes};
+  run(job, SendTimes{ids, times, receivers, events.set}, ids.homes);
+  const Exchange answers{job.new_set(), spread(receivers, job.nodes())};
+  KeyBuckets cut{times.with(times.numbers(job.new_set())),
+                 run(job, CutKeys{events, cutting, answers.set, times.keep}, answers.senders)};
+  job.release(events.set);
+  run(job, CollectBuckets{ids, answers, cutting.timeless(), cut.buckets.frame.set, times.keep}, ids.homes);
+  job.release(answers.set);
+  return cut;
+}
+
+/// Each giant key costs some passes over the rows, so only a few count as such.
+KeyBuckets cut_all_keys(Job& job, const KeyFrame& times, const Classes& keys, const KeyCutting& cutting) {
+  constexpr std::uint64_t most_giants = 64;
+  constexpr std::uint64_t room_for_a_row = 128;
+  const KeyFrame ids = times.with(keys.numbers(job));
+  const std::vector<std::uint32_t> giants =
+      keys.larger_than(job, std::max(keys.rows() / most_giants, memory_of_a_thread(job) / room_for_a_row));
+  if (giants.empty()) return cut_on_receivers(job, times, ids.frame, cutting);
+
+  // Until they get their buckets, the rows of each giant have a number past those, and the other rows the next.
+  const std::uint32_t first_mark = cutting.timeless() + 1;
+  const auto other_mark = static_cast<std::uint32_t>(first_mark + giants.size());
+  const auto mark = [](ChunkInput& chunk, const std::vector<std::uint32_t>& all, std::uint32_t first) {
+    Array<std::uint32_t> numbers = decode_ids(chunk.columns.front());
+    for (std::uint32_t& number : numbers) number = first + (std::ranges::find(all, number) - all.begin());
+    return Block{encode_ids(numbers, first + all.size())};
+  };
+  KeyBuckets all{map_chunks<"split.mark_giants">(mark, giants, first_mark).store(job, {ids}, ids.schema()),
+                 std::vector<TimeRange>(first_mark)};
+  for (std::uint32_t number = first_mark; number <= other_mark; ++number) {
+    const RowSubset rows = RowSubset::with(job, all.buckets, number);
+    if (rows.rows() == 0) continue;
+    const KeyFrame own = rows.narrow(job, times);
+    const KeyBuckets cut = number == other_mark ? cut_on_receivers(job, own, rows.narrow(job, ids).frame, cutting)
+                                                : cut_giant_key(job, own, cutting);
+    all.buckets = rows.replace(job, cut.buckets, other_mark);
+    CutKeys::reduce(all.found, cut.found);
+    for (const KeyFrame& used : {rows.column(), own, cut.buckets}) job.release(used.frame.set);
+  }
+  return all;
+}
+
 }  // namespace
 
 TimeBuckets cut_each_key(Job& job, const KeyFrame& times, const KeyFrame& per, const TimeOptions& options,
                          const SplitSpec& spec) {
   const auto gap = options.gap ? std::optional(gap_in(times.field(), *options.gap)) : std::nullopt;
-  const FrameInfo ids = Classes::of(job, per).numbers(job);
+  const Classes keys = Classes::of(job, per);
   job.stage("cutting each key");
-  const auto receivers = static_cast<std::uint32_t>(receivers_for(ids.layout.rows()));
-  const Exchange events{job.new_set(), ids.homes};
-  run(job, SendTimes{ids, times, receivers, events.set}, ids.homes);
-
   const auto blocks = static_cast<std::uint32_t>(spec.sizes.parts());
   const std::uint32_t reaches = !gap ? 1 : spec.pairs ? blocks : 2;
-  const Exchange answers{job.new_set(), spread(receivers, job.nodes())};
-  const std::vector<TimeRange> found =
-      run(job, CutKeys{events, *spec.sizes.shares(), options.last, gap, blocks, reaches, answers.set, times.keep},
-          answers.senders);
-  job.release(events.set);
-  FrameInfo buckets = times.numbers(job.new_set());
-  run(job, CollectBuckets{ids, answers, blocks * reaches, buckets.set, times.keep}, ids.homes);
-  job.release(answers.set);
+  auto [buckets, found] = cut_all_keys(job, times, keys, {*spec.sizes.shares(), options.last, gap, blocks, reaches});
 
   std::vector<std::uint64_t> sizes;
   std::vector<TimeBucket> meanings;
@@ -178,7 +201,7 @@ TimeBuckets cut_each_key(Job& job, const KeyFrame& times, const KeyFrame& per, c
     meanings.push_back({bucket / reaches, bucket % reaches, found[bucket]});
   }
   meanings.back() = {Pass::nowhere};
-  return {Assignment::stored(std::move(buckets), std::move(sizes)), std::move(meanings),
+  return {Assignment::stored(std::move(buckets.frame), std::move(sizes)), std::move(meanings),
           cat("no key has enough rows to give it one; change the sizes", gap ? " or the gap" : "")};
 }
 

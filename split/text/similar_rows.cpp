@@ -225,12 +225,9 @@ Array<std::uint32_t> first_similar_rows(SimilarSearch search) {
   Array<std::uint32_t>& firsts = search.firsts;
   Array<std::uint32_t> parts(firsts.size());
   for (std::uint32_t row = 0; row < firsts.size(); ++row) parts[row] = firsts[row] == row ? 0 : no_part;
-  const Array<Match> matches = search.find(parts, false);
-
-  UnionFind groups(firsts.size());
-  for (const Match& match : matches) groups.unite(match.row, match.other);
-  for (std::uint32_t& first : firsts) first = groups.find(first);
-  return std::move(firsts);
+  UnionFind groups(std::move(firsts));
+  for (const Match& match : search.find(parts, false)) groups.unite(match.row, match.other);
+  return std::move(groups).firsts();
 }
 
 Array<Match> find_similar_rows(SimilarSearch search, std::span<const std::uint32_t> parts) {

@@ -55,7 +55,8 @@ void add_similar_keys(std::span<const std::string> names, std::span<const Simila
   }
 }
 
-void unite_similar_rows(Job& job, const Keys& keys, std::span<const SimilarColumn> columns, UnionFind& rows) {
+Array<std::uint32_t> unite_similar_rows(Job& job, const Keys& keys, std::span<const SimilarColumn> columns,
+                                        Array<std::uint32_t> known) {
   for (const SimilarColumn& argument : columns) {
     for (const std::uint32_t column : find_columns(keys.names, {&argument.column, 1})) {
       const KeyColumn key{.column = column, .hashes_images = true};
@@ -63,11 +64,14 @@ void unite_similar_rows(Job& job, const Keys& keys, std::span<const SimilarColum
       if (!may_hold_images(compared.field())) check_is_key(compared.field());
       SimilarSearch search = SimilarSearch::of(job, compared, argument.similarity);
       const bool has_images = search.has_images;
-      const Array<std::uint32_t> firsts = first_similar_rows(std::move(search));
+      Array<std::uint32_t> firsts = first_similar_rows(std::move(search));
       warn_of_giant_group(job, compared.field().name, has_images, firsts);
-      for (std::uint32_t row = 0; row < firsts.size(); ++row) rows.unite(row, firsts[row]);
+      UnionFind rows(std::move(firsts));
+      for (std::uint32_t row = 0; row < known.size(); ++row) rows.unite(row, known[row]);
+      known = std::move(rows).firsts();
     }
   }
+  return known;
 }
 
 }  // namespace cleave::core

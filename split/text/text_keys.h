@@ -20,7 +20,9 @@ KeyFrame compared_keys(Job& job, const KeyFrame& columns, bool normalize);
 void add_similar_keys(std::span<const std::string> names, std::span<const SimilarColumn> columns,
                       std::vector<KeyColumn>& keys);
 
-/// Unites the rows that are similar in any of the columns. It warns if they make a giant group.
-void unite_similar_rows(Job& job, const Keys& keys, std::span<const SimilarColumn> columns, UnionFind& rows);
+/// For each row, the first of those that similarity in any of the columns joins it with, or `known` if that is given.
+/// It warns if they make a giant group.
+Array<std::uint32_t> unite_similar_rows(Job& job, const Keys& keys, std::span<const SimilarColumn> columns,
+                                        Array<std::uint32_t> known = {});
 
 }  // namespace cleave::core

@@ -1,5 +1,7 @@
 #include <doctest/doctest.h>
 
+#include <map>
+
 #include <algorithm>
 #include <numeric>
 #include <set>
@@ -152,6 +154,23 @@ TEST_CASE("over many seeds each row visits each fold about equally") {
   CHECK(std::ranges::max(visits) < 340);
 }
 
+LabelTable grouped(const LabelTable& rows, std::span<const std::uint32_t> group_of, std::size_t groups) {
+  LabelTable table{.sizes = Array<std::uint32_t>(groups, 0), .totals = rows.totals};
+  std::vector<std::map<std::uint32_t, std::uint32_t>> counts(groups);
+  for (std::size_t row = 0; row < rows.items(); ++row) {
+    ++table.sizes[group_of[row]];
+    for (const std::uint32_t label : rows.labels_of(row)) ++counts[group_of[row]][label];
+  }
+  for (const auto& own : counts) {
+    for (const auto& [label, count] : own) {
+      table.labels.push_back(label);
+      table.entry_rows.push_back(count);
+    }
+    table.starts.push_back(table.labels.size());
+  }
+  return table;
+}
+
 TEST_CASE("small groups give exact sizes, and labels within one row") {
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     CAPTURE(seed);
@@ -160,7 +179,7 @@ TEST_CASE("small groups give exact sizes, and labels within one row") {
     std::vector<std::uint32_t> group_of(rows.items());
     for (std::uint32_t row = 0; row < group_of.size(); ++row)
       group_of[row] = row < 1000 ? row : random.next_below(1000);
-    const LabelTable groups = rows.grouped(group_of, 1000);
+    const LabelTable groups = grouped(rows, group_of, 1000);
     const Counts sizes = random_sizes(random, rows.items(), 2 + seed % 4);
     const Array<std::uint32_t> part_of_group = balanced(groups, sizes, seed);
     for (std::uint32_t& number : group_of) number = part_of_group[number];

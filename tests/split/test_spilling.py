@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import cleave, files_in, fresh_name, result, shell, write_table
+from harness import cleave, files_in, fresh_name, result, shell, write, write_table
 
 TIGHT = ["--memory", "2MiB", "--temp-dir", "."]
 
@@ -50,6 +50,8 @@ def outcome(verb, *words):
         "--test 0.2 --group user --stratify device",
         "--test 0.2 --time time --group device --gap 1000000000000",
         "--test 0.2 --linked user,device --stratify label",
+        "--ratios 70,15,15 --time time --per label --gap 50000000000000",
+        "--folds 6 --pairs --time row --per user --gap 900",
         "--test 0.2 --group user --labels label --label-sep ,",
     ],
 )
@@ -71,6 +73,35 @@ def test_other_commands_on_many_keys(command):
     expected = outcome(verb, *words)
     assert outcome(verb, *words, *TIGHT) == expected
     assert outcome(verb, *words, *TIGHT, "--local-nodes", 3, "--threads", 1) == expected
+
+
+@pytest.mark.parametrize("sizes", ["--ratios 60,20,20 --gap 1", "--last 9,4000", "--folds 9 --pairs --gap 2"])
+def test_giant_keys_with_ties_and_missing_times(sizes):
+    rng = random.Random(sizes)
+    keys = [rng.choice(["a", "a", "b", f"k{rng.randrange(50)}"]) for _ in range(90_000)]
+    path = write_table("t.csv", key=keys, time=[rng.choice(["", *range(6)]) for _ in keys])
+    words = [path, "--time", "time", "--per", "key", *sizes.split(), "--allow-empty", "--chunk-size", "32KiB"]
+    expected = outcome("split", *words)
+    assert outcome("split", *words, *TIGHT) == expected
+    assert outcome("split", *words, *TIGHT, "--local-nodes", 2) == expected
+
+
+@pytest.mark.parametrize("method", ["--group user", "--group device --stratify label", "--linked user,device"])
+@pytest.mark.parametrize("first_kept", [1, 500])
+def test_an_extension_by_many_groups(method, first_kept):
+    lines = table(random.Random(method), 70_000).read_text().splitlines(keepends=True)
+    cleave("split", write("old.csv", "".join(lines[:20_000])), "--ratios", "70,15,15", *method.split(), "-o", "old")
+    words = [write("new.csv", "".join(lines[:1] + lines[first_kept:])), "--extend", "old", "--chunk-size", "64KiB"]
+    expected = outcome("split", *words)
+    assert outcome("split", *words, *TIGHT) == expected
+    assert outcome("split", *words, *TIGHT, "--local-nodes", 2) == expected
+
+
+def test_many_keys_to_hold_out():
+    rng = random.Random(5)
+    held = write_table("held.csv", user=[f"user{rng.randrange(90_000)}" for _ in range(60_000)])
+    words = [table(rng, 40_000), "--test", 0.2, "--holdout", held, "--on", "user", "--chunk-size", "64KiB"]
+    assert outcome("split", *words, *TIGHT) == outcome("split", *words)
 
 
 def test_an_audit_of_many_strata():

@@ -135,6 +135,19 @@ LeafRows take_rows(const Leaf& leaf, const LeafRows& all, const RowStarts& start
   return out;
 }
 
+/// Not if some values are spelled out, or if most are in their own dictionary only for one row's sake.
+bool gains_from_one_dictionary(const Leaf& leaf, std::span<const LeafRows> all) {
+  constexpr std::size_t enough_to_tell = 10'000;
+  std::size_t entries = 0;
+  std::size_t codes = 0;
+  for (const LeafRows& rows : all) {
+    if (rows.codes.empty() && !rows.values.bytes.empty()) return false;
+    entries += rows.values.count(leaf);
+    codes += rows.value_count(leaf);
+  }
+  return entries < enough_to_tell || codes < 100 * all.size() || 4 * entries < 3 * codes;
+}
+
 void join_dictionaries(const Leaf& leaf, std::span<const LeafRows> all, LeafRows& out) {
   KeyTable table;
   Array<std::uint32_t> codes;
@@ -216,8 +229,7 @@ LeafRows join_rows(const Leaf& leaf, std::span<const LeafRows> all) {
       definitions.resize(definitions.size() + rows.entries(leaf), static_cast<char>(leaf.max_definition));
   }
   LeafRows out{Buffer(std::move(repetitions)), Buffer(std::move(definitions))};
-  if (std::ranges::none_of(all,
-                           [](const LeafRows& rows) { return rows.codes.empty() && !rows.values.bytes.empty(); })) {
+  if (gains_from_one_dictionary(leaf, all)) {
     join_dictionaries(leaf, all, out);
     return out;
   }

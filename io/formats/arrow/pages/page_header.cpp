@@ -51,7 +51,8 @@ class HeaderParser {
 
   /// `parent` is the field of the header that the record is, or 0 for the header itself.
   void read_record(std::int64_t parent, int depth) {
-    for (std::int64_t field = 0; const std::uint8_t head = take_byte();) {
+    std::int64_t field = 0;
+    for (std::uint8_t head = take_byte(); head != 0; head = take_byte()) {
       field = head >> 4 != 0 ? field + (head >> 4) : take_integer();
       const auto wire = static_cast<thrift::Wire>(head & 15);
       if (wire == thrift::i32) {
