@@ -56,3 +56,6 @@ def growing() -> None:
             yield [f"`{condition}`", ratio(some, whole)]
 
     show(["`--where`", "Against the split of all rows"], filtered())
+    for name in tables:
+        for path in DATA.glob(f"{name}.*"):
+            path.unlink()

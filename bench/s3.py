@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+import shutil
 import socket
 import sys
 import tempfile
@@ -85,7 +86,7 @@ def start_delay(port: int) -> str:
     return f"http://127.0.0.1:{listener.getsockname()[1]}"
 
 
-def against_polars(bucket: Any, format: str) -> tuple[Run, Run]:
+def against_polars(bucket: Any, trash: Path, format: str) -> tuple[Run, Run]:
     """cleave, and the faster of Polars' two ways."""
     source, to = bucket.url(f"events.{format}"), bucket.url("out")
     words = {"source": source, "to": to, "format": format, "out": OUT}
@@ -95,6 +96,9 @@ def against_polars(bucket: Any, format: str) -> tuple[Run, Run]:
         assert sum(key.endswith(format) for key in written) == 2, written
         for key in written:
             bucket.client.delete_object(Bucket=bucket.name, Key=key)
+        # minio would keep them for minutes, and fill the RAM disk.
+        for deleted in trash.iterdir():
+            shutil.rmtree(deleted, ignore_errors=True)
         return run
 
     sides: list[Side] = [partial(process, BIN / "cleave", "split", source, "--ratios", "0.8", "-o", to)]
@@ -119,7 +123,7 @@ def s3(formats: Sequence[str] = ("csv", "parquet")) -> None:
                 bucket.client.upload_file(str(reference() / f"events.{format}"), bucket.name, f"events.{format}")
                 for delay, endpoint in endpoints.items():
                     os.environ.update(minio.environment(), AWS_ENDPOINT_URL=endpoint, no_proxy="127.0.0.1")
-                    own, polars = against_polars(bucket, format)
+                    own, polars = against_polars(bucket, Path(folder, "data/.minio.sys/tmp/.trash"), format)
                     yield [job + delay, own, f"{own.mib:.0f} MiB", ratio(polars, own), ratio(duckdb, own)]
 
         show(["S3 to S3", "cleave", "Peak", "Polars", "DuckDB, local files"], rows())

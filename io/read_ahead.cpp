@@ -73,12 +73,14 @@ class ReadAhead::Reader final : public FileReader {
   Source& source_;
 };
 
-ReadAhead::ReadAhead(unsigned threads)
-    : threads_(threads), window_(std::clamp(16U * threads, 32U, 256U) * mebibyte), capacity_(window_ * 3 / 2) {}
+ReadAhead::ReadAhead(unsigned threads, std::uint64_t memory)
+    : threads_(threads),
+      window_(std::clamp(memory / 6, 16 * mebibyte, std::clamp(32U * threads, 64U, 256U) * mebibyte)),
+      capacity_(window_ + std::min(window_ / 2, 8 * mebibyte * std::max(threads, 2U))) {}
 
 std::shared_ptr<ReadAhead> ReadAhead::of(const Work& work) {
   static const std::uint64_t key = hash_bytes("io.read_ahead");
-  return work.state<ReadAhead>(key, work.threads());
+  return work.state<ReadAhead>(key, work.threads(), work.budget()->limit());
 }
 
 std::unique_ptr<FileReader> ReadAhead::open(const Listed& file) {

@@ -20,8 +20,8 @@ class ReadAhead {
     FileStamp stamp;
   };
 
-  /// `threads` is how many read at once.
-  explicit ReadAhead(unsigned threads);
+  /// `threads` is how many read at once. Of the node's `memory` it takes about a quarter at most.
+  ReadAhead(unsigned threads, std::uint64_t memory);
   ~ReadAhead() { clear(); }
   ReadAhead(const ReadAhead&) = delete;
   ReadAhead& operator=(const ReadAhead&) = delete;

@@ -105,7 +105,7 @@ TEST_CASE("a message shows no secret of a URL") {
 
 TEST_CASE("reading ahead gives the file's bytes in any order of reads") {
   REQUIRE(is_registered);
-  ReadAhead cache(2);
+  ReadAhead cache(2, 192 << 20);
   const std::vector files{counting.file(0), counting.file(100), counting.file(mebibyte),
                           counting.file(9 * mebibyte + 1), counting.file(90 * mebibyte - 7)};
   cache.expect_in_order(files);
@@ -130,7 +130,7 @@ TEST_CASE("a pass fetches each byte once in few requests, and a look at the ends
   const auto file = counting.file(100 * mebibyte + 5);
   counting.requests = counting.bytes = 0;
   {
-    ReadAhead cache(2);
+    ReadAhead cache(2, 192 << 20);
     CHECK(reads_right(*cache.open(file), 0, 512));
     CHECK(reads_right(*cache.open(file), file.stamp.size - 512, 512));
   }
@@ -138,7 +138,7 @@ TEST_CASE("a pass fetches each byte once in few requests, and a look at the ends
 
   counting.requests = counting.bytes = 0;
   {
-    ReadAhead cache(2);
+    ReadAhead cache(2, 192 << 20);
     // Each two neighbours are swapped, and pieces overlap.
     for (std::uint64_t piece = 0; piece < 102; ++piece)
       REQUIRE(reads_right(*cache.open(file), (piece ^ 1) * mebibyte, mebibyte + 600));
