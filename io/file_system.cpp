@@ -111,7 +111,7 @@ std::string checksum_text(std::uint64_t checksum) { return "xxh3:" + hex_text(ch
 
 Written measure_file(const std::string& path, const std::function<void()>& between_blocks) {
   FileSystem& file_system = file_system_of(path);
-  ReadAhead read_ahead(1);
+  ReadAhead read_ahead(1, UINT64_MAX);
   auto file = file_system.open(path, path);
   if (file_system.has_latency() && file->stamp().size > 0)
     file = read_ahead.open({path, without_secrets(path), file->stamp()});

@@ -13,6 +13,7 @@
 #include "base/assert.h"
 #include "base/scheduler.h"
 #include "base/text.h"
+#include "mrtask/runtime/plain_arena.h"
 
 namespace cleave::core {
 namespace {
@@ -79,7 +80,11 @@ class Threads {
 
 struct Executor::State {
   Scheduler* scheduler = nullptr;
+#ifdef __SANITIZE_THREAD__
+  PlainArena arena;
+#else
   tbb::task_arena arena;
+#endif
   std::atomic<std::uint32_t> unfinished = 0;
 };
 
@@ -88,7 +93,9 @@ Executor::Executor(unsigned threads, Scheduler* scheduler) : threads_(threads), 
   state_->scheduler = scheduler;
   if (scheduler != nullptr) return;
   Threads::get().enter();
-#ifdef __TBB_PREVIEW_PARALLEL_PHASE
+#ifdef __SANITIZE_THREAD__
+  state_->arena.initialize(threads);
+#elif defined(__TBB_PREVIEW_PARALLEL_PHASE)
   // By default an idle worker spins for a millisecond, on a core that the network's threads need.
   state_->arena.initialize(static_cast<int>(threads), 0, tbb::task_arena::priority::normal,
                            tbb::task_arena::leave_policy::fast);
@@ -123,8 +130,12 @@ void Executor::parallel_for(std::size_t count, const std::function<void(std::siz
     for (std::size_t index = 0; index < count; ++index) body(index);
     return;
   }
+#ifdef __SANITIZE_THREAD__
+  PlainArena::parallel_for(count, body);
+#else
   state_->arena.execute(
       [&] { tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, count, body); }); });
+#endif
 }
 
 void Executor::drain() {
