@@ -4,6 +4,7 @@ set(CLEAVE_TEST_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH "Public dat
 set(CLEAVE_TEST_ENVIRONMENT /usr CACHE PATH "Where the Python of the tests is installed")
 set(test_environment CLEAVE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} CLEAVE_TEST_DATA=${CLEAVE_TEST_DATA}
                      CLEAVE_SANITIZED=$<BOOL:${CLEAVE_SANITIZE}> PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=${PROJECT_BINARY_DIR}/python
+                     TSAN_OPTIONS=halt_on_error=1:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/thread-suppressions.txt
                      CXX=${CMAKE_CXX_COMPILER} CPATH=$<TARGET_PROPERTY:cereal::cereal,INTERFACE_INCLUDE_DIRECTORIES>)
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
