@@ -40,6 +40,10 @@ file(GLOB_RECURSE kernels CONFIGURE_DEPENDS frame/*kernels.cpp io/*kernels.cpp s
 set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   set_source_files_properties(base/checksum_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2 SKIP_PRECOMPILE_HEADERS ON)
+elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  # NEON alone: the kernels keep vectors in arrays, which SVE's types forbid.
+  set_source_files_properties(${kernels} PROPERTIES COMPILE_DEFINITIONS
+                              "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 endif()
 
 add_library(cleave SHARED ${sources} $<TARGET_OBJECTS:cleave_cold>)

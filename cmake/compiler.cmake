@@ -21,6 +21,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 gives the first two falsely inside std::string, and takes the files of a batch for headers.
   add_compile_options(-Wno-restrict -Wno-stringop-overread $<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
 endif()
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_compile_options(-fsigned-char) # As on x86, where most tests run.
+endif()
 if(CLEAVE_STRICT)
   add_compile_options(-Werror)
 endif()

@@ -19,7 +19,8 @@ DataType common_integer(const DataType& a, const DataType& b) {
 
 /// Sign-extends, and multiplies by ten for each added place. False on overflow.
 bool widen_decimal(std::string_view from, int places, std::span<char> to) {
-  std::fill(std::ranges::copy(from, to.begin()).out, to.end(), from.back() < 0 ? -1 : 0);
+  const auto is_negative = [](char top) { return static_cast<signed char>(top) < 0; };
+  std::fill(std::ranges::copy(from, to.begin()).out, to.end(), is_negative(from.back()) ? -1 : 0);
   for (; places > 0; --places) {
     int carry = 0;
     for (char& byte : to) {
@@ -27,7 +28,7 @@ bool widen_decimal(std::string_view from, int places, std::span<char> to) {
       byte = static_cast<char>(carry);
       carry >>= 8;
     }
-    if (carry != (from.back() < 0 ? 9 : 0) || (to.back() < 0) != (from.back() < 0)) return false;
+    if (carry != (is_negative(from.back()) ? 9 : 0) || is_negative(to.back()) != is_negative(from.back())) return false;
   }
   return true;
 }

@@ -75,12 +75,21 @@ def digest(parts):
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 
-@pytest.mark.parametrize("command", GOLDEN)
-def test_the_same_rows_forever_and_everywhere(command):
-    verb, options = command.split(" ", 1)
-    table = write_table("t.csv", **COLUMNS)
+@pytest.fixture
+def table():
     write("held.csv", "user\nu3\nu77\n")
-    assert digest(divide(verb, table, *options.split())) == GOLDEN[command]
+    return write_table("t.csv", **COLUMNS)
+
+
+@pytest.mark.parametrize("command", GOLDEN)
+def test_the_same_rows_forever(command, table):
+    verb, *options = command.split()
+    assert digest(divide(verb, table, *options)) == GOLDEN[command]
+
+
+@pytest.mark.parametrize("command", GOLDEN)
+def test_the_same_rows_everywhere(command, table):
+    verb, options = command.split(" ", 1)
     small = ["--chunk-size", 5000, "--threads", 1]
     assert digest(divide(verb, table, *options.split(), *small, "--local-nodes", 3)) == GOLDEN[command]
     assert digest(divide_frame(verb, table, options, *small, "--local-nodes", 2)) == GOLDEN[command]
