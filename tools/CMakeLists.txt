@@ -11,7 +11,7 @@ target_link_libraries(cleave_command PRIVATE cleave_terminal PkgConfig::edit)
 compile_in_batches(cleave_command)
 
 add_executable(cleaved cleaved.cpp)
-target_link_libraries(cleaved PRIVATE cleave_terminal)
+target_link_libraries(cleaved PRIVATE cleave_terminal ${CMAKE_DL_LIBS})
 
 # `command` is all that the command can need, and `programs` also the Python package.
 add_custom_target(command DEPENDS cleave_command cleaved)

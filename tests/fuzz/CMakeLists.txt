@@ -1,6 +1,7 @@
 # scripts/fuzz builds these. They share a library of just the sources that they test, which libFuzzer can follow.
 set(patterns
-    base/*.cpp frame/*.cpp frame/arrow/*.cpp net/link.cpp net/wire.cpp mrtask/store/frame_info.cpp mrtask/cluster/protocol.cpp
+    base/*.cpp frame/*.cpp frame/arrow/*.cpp net/*.cpp
+    mrtask/cluster/protocol.cpp mrtask/runtime/completer.cpp mrtask/store/frame_info.cpp
     io/text/scanner*.cpp io/text/cell.cpp io/text/number_kernels.cpp io/text/time_parser.cpp io/text/json_record.cpp
     io/text/json_tape.cpp io/filter/comparison.cpp io/filter/condition.cpp io/filter/exact_number.cpp io/filter/like.cpp
     io/filter/row_filter.cpp)
