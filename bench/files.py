@@ -69,7 +69,8 @@ def small_files() -> None:
 
 def many_files() -> None:
     source = made_folder(2_000_000, 1000, range(8, 9))
-    cases = ["--stratify folder", "--group content --to csv", "--together stem --to csv"]
+    # A RAM disk may lack the inodes for a second copy of all.
+    cases = ["--stratify folder --only test", "--group content --to csv", "--together stem --to csv"]
     rows = ([f"`{options}`", f"{process(*split(source, options)).mib:.0f} MiB"] for options in cases)
     show(["2,000,000 files", "Peak"], rows)
     clear_output()

@@ -61,7 +61,13 @@ class StateFolder final : public StateStore {
   }
 
   void save(const ClusterState& state) override {
-    write(state_ending, state.text());
+    try {
+      write(state_ending, state.text());
+    } catch (const Error&) {
+      // A successor removes the draft of a coordinator that was paused while it wrote.
+      throw_if_replaced();
+      throw;
+    }
     for (const auto& [term, file] : list_unless_replaced()) {
       if (term < term_) files_.remove(fs::path(folder_) / file);
     }
