@@ -74,7 +74,9 @@ def _as_udf(fetch: Any) -> Any:
     def over_batches(batches: Iterator[pd.Series]) -> Iterator[pd.Series]:
         return map(pd.Series, fetch(batch.to_numpy() for batch in batches))
 
-    return pandas_udf(over_batches, "long")
+    # Its stubs know only the older form, without type hints.
+    declare: Any = pandas_udf
+    return declare(over_batches, "long")
 
 
 def _fetch_bits(
