@@ -36,7 +36,9 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) try {
     const std::string_view packet = bytes.substr(1, static_cast<std::uint8_t>(bytes[0]));
     bytes.remove_prefix(1 + packet.size());
     const auto header = PacketHeader::of(packet);
-    if (const auto envelope = header ? link.accept(*header, packet.substr(sizeof *header)) : std::nullopt)
+    // The header of another version may be shorter, and the messenger refuses it before it reaches a link.
+    if (!header || header->version != protocol_version) continue;
+    if (const auto envelope = link.accept(*header, packet.substr(sizeof *header)))
       read_envelope(Envelope::decode(*envelope));
   }
   return 0;
