@@ -3,9 +3,6 @@
 #include "base/checksum_avx2.h"
 
 #define XXH_INLINE_ALL
-#ifdef __SANITIZE_THREAD__
-#define XXH_NO_INLINE_HINTS 1  // That build has -Og, which cannot follow them.
-#endif
 #include <xxhash.h>
 
 namespace cleave::core {

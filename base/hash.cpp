@@ -2,9 +2,6 @@
 
 // The state's layout may change with the library's version, so all who touch it take it from one header.
 #define XXH_INLINE_ALL
-#ifdef __SANITIZE_THREAD__
-#define XXH_NO_INLINE_HINTS 1  // That build has -Og, which cannot follow them.
-#endif
 #include <isa-l/crc.h>
 #include <xxhash.h>
 

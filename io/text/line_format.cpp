@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "io/table/open_table.h"
 #include "io/text/records_builder.h"
 
 namespace cleave::core {
@@ -60,9 +61,7 @@ void LineFormat::cut_into_pieces(Job& /*job*/, Table& table, std::uint64_t usual
   // The driver and every node keep track of each piece, so a very large table gets larger ones.
   constexpr std::uint64_t enough_pieces = 32768;
   constexpr std::uint64_t largest_usual_size = std::uint64_t{32} << 20;
-  std::uint64_t bytes = 0;
-  for (const TableFile& file : table.files) bytes += file.input.size();
-  usual_size = std::max(usual_size, std::min(bytes / enough_pieces, largest_usual_size));
+  usual_size = std::max(usual_size, std::min(bytes_of(table) / enough_pieces, largest_usual_size));
   // A piece reads on to the end of its last record, so long records call for long pieces.
   const std::uint64_t fitting =
       std::clamp(16 * table.head.record_size, usual_size, std::max(usual_size, frame_chunk_size));

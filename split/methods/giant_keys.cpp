@@ -83,9 +83,7 @@ struct PlaceRowsOfKey {
     work.put(set, chunk, {encode_ids(buckets, cutting.timeless())}, times.keep);
     return found;
   }
-  static void reduce(std::vector<TimeRange>& left, const std::vector<TimeRange>& right) {
-    for (std::size_t bucket = 0; bucket < left.size(); ++bucket) left[bucket].add(right[bucket]);
-  }
+  static void reduce(std::vector<TimeRange>& left, const std::vector<TimeRange>& right) { add_each(left, right); }
 };
 
 }  // namespace

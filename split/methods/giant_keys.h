@@ -30,6 +30,10 @@ struct KeyCutting {
   std::uint32_t reaches = 1;
 };
 
+inline void add_each(std::span<TimeRange> buckets, std::span<const TimeRange> more) {
+  for (std::size_t bucket = 0; bucket < buckets.size(); ++bucket) buckets[bucket].add(more[bucket]);
+}
+
 struct KeyBuckets {
   /// A column beside the rows, and the times of each bucket.
   KeyFrame buckets;

@@ -111,9 +111,7 @@ struct CutKeys {
     }
   }
 
-  static void reduce(std::vector<TimeRange>& left, const std::vector<TimeRange>& right) {
-    for (std::size_t bucket = 0; bucket < left.size(); ++bucket) left[bucket].add(right[bucket]);
-  }
+  static void reduce(std::vector<TimeRange>& left, const std::vector<TimeRange>& right) { add_each(left, right); }
 };
 
 struct CollectBuckets {
@@ -177,7 +175,7 @@ KeyBuckets cut_all_keys(Job& job, const KeyFrame& times, const Classes& keys, co
     const KeyBuckets cut = number == other_mark ? cut_on_receivers(job, own, rows.narrow(job, ids).frame, cutting)
                                                 : cut_giant_key(job, own, cutting);
     all.buckets = rows.replace(job, cut.buckets, other_mark);
-    CutKeys::reduce(all.found, cut.found);
+    add_each(all.found, cut.found);
     for (const KeyFrame& used : {rows.column(), own, cut.buckets}) job.release(used.frame.set);
   }
   return all;
