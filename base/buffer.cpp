@@ -9,6 +9,7 @@ struct Buffer::Owner {
 };
 
 void Buffer::adopt(Allocation memory) {
+  if (memory.data() == nullptr) return;
   owner_ = std::make_shared<Owner>();
   owner_->memory = std::move(memory);
   data_ = owner_->memory.data();

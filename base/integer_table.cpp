@@ -8,6 +8,7 @@ namespace cleave::core {
 namespace {
 
 constexpr std::size_t lookahead = 16;
+constexpr std::size_t most_cached_slots = 65536;
 
 }  // namespace
 
@@ -49,7 +50,7 @@ void IntegerTable::intern(std::span<const std::int64_t> keys, std::uint32_t* ids
     return intern_directly<true>(keys, ids);
   for (std::size_t i = 0; i < keys.size(); ++i) {
     if (3 * size() >= slots_.size()) reserve(size() + 16);
-    if (i + 2 * lookahead < keys.size()) {
+    if (slots_.size() > most_cached_slots && i + 2 * lookahead < keys.size()) {
       __builtin_prefetch(&slots_[home_of(keys[i + 2 * lookahead])]);
       __builtin_prefetch(keys_.data() + slots_[home_of(keys[i + lookahead])]);
     }

@@ -21,6 +21,10 @@ InputBytes::InputBytes(const Work& work, const Input& input) : input_(input), sp
 }
 
 void InputBytes::read(std::uint64_t offset, std::span<char> into) const {
+  if (!held_.empty() && offset <= held_.size() && into.size() <= held_.size() - offset) {
+    view_of(held_).copy(into.data(), into.size(), offset);
+    return;
+  }
   if (!input_.is_spooled) {
     if (file_->read_at(offset, into) != into.size() || file_->stamp() != input_.stamp) fail_changed(input_);
     return;
@@ -38,6 +42,14 @@ void InputBytes::append(std::uint64_t offset, std::uint64_t count, Array<char>& 
   CLEAVE_ASSERT(offset <= size());
   count = std::min(count, size() - offset);
   read(offset, {out.extend(count), count});
+}
+
+void InputBytes::hold_if_small() {
+  constexpr std::uint64_t largest_held = std::uint64_t{256} << 10;
+  if (size() > largest_held) return;
+  Array<char> all;
+  append(0, size(), all);
+  held_ = std::move(all);
 }
 
 CLEAVE_SERIALIZE(Input, path, name, label, is_stream, stamp, node, id, format, is_prepared, origin, notes, is_spooled,

@@ -75,11 +75,14 @@ class InputBytes {
   void read(std::uint64_t offset, std::span<char> into) const;
   /// Appends up to `count` bytes from `offset`.
   void append(std::uint64_t offset, std::uint64_t count, Array<char>& out) const;
+  /// For many small reads: if the whole input is small, it is read at once and kept. Not while others are reading.
+  void hold_if_small();
 
  private:
   const Input& input_;
   std::shared_ptr<Spill> spill_;
   std::unique_ptr<FileReader> file_;
+  Array<char> held_;
 };
 
 [[noreturn]] void fail_changed(const Input& input);

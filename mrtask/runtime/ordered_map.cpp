@@ -6,6 +6,9 @@ namespace cleave::core {
 namespace {
 
 constexpr std::uint64_t window_bytes = std::uint64_t{32} << 20;
+/// Small results may wait in greater numbers, so that the other threads go on while a lane is held up.
+constexpr std::uint64_t small_results_bytes = std::uint64_t{8} << 20;
+constexpr std::size_t most_small_results = 256;
 
 /// No thread is set aside for a lane: whichever finds its next result ready delivers it.
 class OrderedMap : public std::enable_shared_from_this<OrderedMap> {
@@ -14,8 +17,9 @@ class OrderedMap : public std::enable_shared_from_this<OrderedMap> {
       : run_(std::move(run)),
         items_(items),
         lane_count_(run_->task->lanes()),
+        usual_items_(2 * run_->executor.threads() + 2),
         lanes_(lane_count_),
-        window_(2 * run_->executor.threads() + 2) {}
+        window_(usual_items_ + most_small_results) {}
 
   void start(RunDone done) {
     const auto self = shared_from_this();
@@ -43,9 +47,18 @@ class OrderedMap : public std::enable_shared_from_this<OrderedMap> {
 
   Slot& slot_of(std::size_t item) REQUIRES(mutex_) { return window_[item % window_.size()]; }
 
+  bool has_room() const REQUIRES(mutex_) {
+    const std::size_t open = started_ - retired_;
+    if (open < usual_items_) return waiting_bytes_ < window_bytes;
+    const std::size_t waiting = open - running_;
+    return open < window_.size() && running_ < usual_items_ &&
+           waiting_bytes_ * (open + 1) < small_results_bytes * waiting;
+  }
+
   void fill_window() REQUIRES(mutex_) {
-    while (started_ < items_ && started_ - retired_ < window_.size() && waiting_bytes_ < window_bytes) {
+    while (started_ < items_ && has_room()) {
       const std::size_t item = started_++;
+      ++running_;
       map_item(run_, completer_, item,
                [self = shared_from_this(), item](Partial result) { self->accept(item, std::move(result)); });
     }
@@ -57,6 +70,8 @@ class OrderedMap : public std::enable_shared_from_this<OrderedMap> {
     CLEAVE_ASSERT(retired_ <= item && item < started_ && !slot_of(item).ready);
     slot_of(item) = {true, std::move(result), bytes, lane_count_};
     waiting_bytes_ += bytes;
+    --running_;
+    fill_window();
     for (std::size_t lane = 0; lane < lane_count_; ++lane) drain(lane);
   }
 
@@ -97,6 +112,7 @@ class OrderedMap : public std::enable_shared_from_this<OrderedMap> {
   const std::shared_ptr<TaskRun> run_;
   const std::size_t items_;
   const std::size_t lane_count_;
+  const std::size_t usual_items_;
   /// Set before the first item starts, and after the last lane has closed.
   Completer::Ptr completer_;
   Message report_;
@@ -105,6 +121,7 @@ class OrderedMap : public std::enable_shared_from_this<OrderedMap> {
   /// A ring of the items in [retired_, started_).
   std::vector<Slot> window_ GUARDED_BY(mutex_);
   std::size_t started_ GUARDED_BY(mutex_) = 0;
+  std::size_t running_ GUARDED_BY(mutex_) = 0;
   std::size_t retired_ GUARDED_BY(mutex_) = 0;
   std::uint64_t waiting_bytes_ GUARDED_BY(mutex_) = 0;
 };

@@ -5,7 +5,8 @@ set(patterns
     io/text/scanner*.cpp io/text/cell.cpp io/text/number_kernels.cpp io/text/time_parser.cpp io/text/json_record.cpp
     io/text/json_tape.cpp io/filter/comparison.cpp io/filter/condition.cpp io/filter/exact_number.cpp io/filter/like.cpp
     io/filter/row_filter.cpp)
-foreach(source arrow/pages/hybrid_kernels arrow/pages/page_header arrow/pages/snappy_stream avro/arrow_types avro/binary
+foreach(source arrow/pages/footer_index arrow/pages/hybrid_kernels arrow/pages/page_header arrow/pages/snappy_stream
+        arrow/pages/thrift_reader avro/arrow_types avro/binary
         avro/container avro/opaque_decoder avro/record_encoder avro/record_reader avro/schema avro/schema_text avro/skip
         delta/bitmap delta/schema jsonl/array_kernels jsonl/array_scanner jsonl/json_shape webdataset/samples webdataset/tar
         xlsx/cell_text)

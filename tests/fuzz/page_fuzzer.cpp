@@ -1,9 +1,10 @@
-// The parts of a Parquet page: its header, its levels and codes, and Snappy against its own library.
+// The parts of a Parquet file: its footer, a page's header, levels and codes, and Snappy against its own library.
 
 #include <snappy.h>
 
 #include <cstdlib>
 
+#include "io/formats/arrow/pages/footer_index.h"
 #include "io/formats/arrow/pages/hybrid.h"
 #include "io/formats/arrow/pages/page_header.h"
 #include "io/formats/arrow/pages/snappy_stream.h"
@@ -53,6 +54,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   const Buffer padded = Buffer::copy_of(std::string_view(data + 2, size - 2));
   const std::string_view bytes = padded.view();
   if (const auto header = PageHeader::parse(bytes); header && header->size > bytes.size()) std::abort();
+  if (const auto footer = FooterIndex::parse(bytes); footer && footer->description.size() > bytes.size()) std::abort();
 
   const int bits = static_cast<std::uint8_t>(data[0]) % 40;
   const std::size_t count = 5 * static_cast<std::size_t>(static_cast<std::uint8_t>(data[1]));

@@ -1,6 +1,7 @@
 """Parquet to Parquet carries pages' values without decoding them into columns. pyarrow writes and judges the files."""
 
 import random
+from pathlib import Path
 
 import pytest
 
@@ -90,3 +91,53 @@ def test_a_large_row_group_with_giant_pages(codec):
         assert files_in(again) == files_in(out)
     cleave(*words, other := fresh_name(), "--to", "arrow")
     assert read_arrow(other / "test.arrow").equals(read_arrow(out / "test.parquet"))
+
+
+def test_every_reader_takes_the_zstd_pages_of_numbers():
+    pl, duckdb = pytest.importorskip("polars"), pytest.importorskip("duckdb")
+    rng, rows = np.random.default_rng(1), 200_000
+    table = pa.table(
+        {
+            "row": np.arange(rows),
+            "small_id": np.arange(rows, dtype=np.int32),
+            "time": pa.array(1_700_000_000_000 + rng.integers(0, 10**10, rows), mask=rng.random(rows) < 0.001),
+            "signed": rng.integers(-(10**6), 10**6, rows),
+            "price": rng.lognormal(3, 1, rows).round(2),
+            "few": rng.choice(np.array([0.0, -0.0, np.inf, 1.5], np.float32), rows),
+            "noise": rng.random(rows),
+            "calm_then_wild": np.where(
+                np.arange(rows) % 50_000 < 30_000, np.arange(rows), rng.integers(0, 2**62, rows)
+            ),
+            "zeros_then_noise": np.where(np.arange(rows) < 150_000, 0, rng.random(rows)),
+        }
+    )
+    pq.write_table(table, "t.parquet", compression="zstd", use_dictionary=False)
+    cleave("split", "t.parquet", "--ratios", 0.8, "-o", out := fresh_name())
+    check_parts(table, out)
+    train = read_arrow(out / "train.parquet")
+    assert np.array_equal(np.signbit(train["few"]), np.signbit(table["few"].take(train["row"])))
+    assert pl.read_parquet(out / "train.parquet").to_arrow().equals(train)
+    assert pa.table(duckdb.read_parquet(str(out / "train.parquet")).arrow()).equals(train)
+    pq.write_table(train, "theirs.parquet", compression="zstd", use_dictionary=False)
+    assert (out / "train.parquet").stat().st_size < 1.05 * Path("theirs.parquet").stat().st_size
+
+
+def test_files_with_one_schema_keep_their_own_groups_codecs_and_categories():
+    tables = []
+    for number in range(12):
+        rows = range(100 * number, 100 * number + 10 + number)
+        kinds = pa.array([f"k{number}-{row % 2}" for row in rows])
+        tables.append(pa.table({"row": rows, "kind": kinds.dictionary_encode(), "x": [row / 2 for row in rows]}))
+    for names in (["row", "x"], ["row", "kind", "x"]):
+        Path(folder := fresh_name()).mkdir()
+        for number, table in enumerate(tables):
+            encodings = {"row": "DELTA_BINARY_PACKED"} if number == 7 else None
+            options = {"compression": ["zstd", "none", "snappy"][number % 3], "row_group_size": 4 + number}
+            path = folder / f"{number:02}.parquet"
+            pq.write_table(
+                table.select(names), path, use_dictionary=not encodings, column_encoding=encodings, **options
+            )
+        cleave("split", folder, "--ratios", 0.5, "--threads", 1, "-o", out := fresh_name())
+        found = [row for name in ("train", "test") for row in read_arrow(out / f"{name}.parquet").to_pylist()]
+        expected = [row for table in tables for row in table.select(names).to_pylist()]
+        assert sorted(found, key=lambda row: row["row"]) == expected

@@ -45,7 +45,8 @@ Buffer excerpt_of(const Work& work, const InputBytes& bytes, const TableFile& fi
   ParquetGroup excerpt(file.groups[index].bytes);
   for (const LeafPages& pages : leaves) {
     const bool is_wanted = fields.contains(static_cast<int>(pages.leaf.field));
-    add_leaf(pages.leaf, "", is_wanted ? read_leaf(work, bytes, file.groups, index, pages) : LeafRows{}, excerpt);
+    add_leaf(pages.leaf, {"", false}, is_wanted ? read_leaf(work, bytes, file.groups, index, pages) : LeafRows{},
+             excerpt);
   }
   return std::move(excerpt).finish(file.groups[index].rows.value(), ArrowModule::get().without_rows(bytes).view());
 }
@@ -223,10 +224,12 @@ std::vector<std::uint64_t> parquet_forms(const Table& table) {
 Block read_parquet_leaves(const Work& work, const Table& table, const Piece& piece,
                           std::span<const std::uint32_t> columns) {
   const TableFile& file = table.files[piece.file];
-  const InputBytes bytes(work, file.input);
+  InputBytes bytes(work, file.input);
+  if (file.groups.size() == 1) bytes.hold_if_small();
   const std::vector<LeafPages> leaves = ArrowModule::get().leaf_pages(bytes, file.groups[piece.begin].number);
   const Array<std::uint32_t> kept = piece.kept.empty() ? Array<std::uint32_t>() : piece.kept_rows();
   Block sections;
+  sections.reserve(leaves.size() * LeafRows::sections);
   for (const std::uint32_t column : columns) {
     for (const LeafPages& pages : std::ranges::equal_range(leaves, file.field_of(column), {},
                                                            [](const LeafPages& each) { return each.leaf.field; })) {

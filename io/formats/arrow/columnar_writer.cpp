@@ -73,7 +73,7 @@ Buffer parquet_group(const Target& target, const Block& batch) {
     }
     if (!is_stored(column)) add_flat_column(types[column], target.notes, batch[chunk++], group);
     for (; is_stored(column); ++leaf)
-      add_leaf(target.leaves[leaf].leaf, target.leaves[leaf].style.codec, Target::leaf_in(batch, leaf), group);
+      add_leaf(target.leaves[leaf].leaf, target.leaves[leaf].style, Target::leaf_in(batch, leaf), group);
     ++column;
   }
   return std::move(group).finish(rows);
@@ -175,6 +175,7 @@ class ColumnarWriter final : public FormatWriter {
 
   std::vector<RowBatch> pack(const Block& rows, std::span<const Selection> selections) const override {
     std::vector<RowBatch> batches(selections.size());
+    for (RowBatch& batch : batches) batch.content.reserve(rows.size());
     for (std::size_t leaf = 0; leaf < target_.leaves.size(); ++leaf) {
       const auto& [own, style] = target_.leaves[leaf];
       const std::vector<LeafRows> taken = take_each(own, Target::leaf_in(rows, leaf), selections, style.has_dictionary);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "base/integer_table.h"
 #include "frame/chunk_format.h"
 #include "io/formats/arrow/pages/leaf_writer.h"
 
@@ -45,7 +44,6 @@ struct FlatColumn {
       std::ranges::transform(nulls, levels.extend(nulls.size()), std::logical_not());
       values = values.gather(rows_without(nulls));
     }
-    if (wants_dictionary && values.storage != Storage::bytes) number_repeats();
   }
 
   /// Takes the chunk's own dictionary, but for entries that no row uses: they may be values of another part.
@@ -72,25 +70,6 @@ struct FlatColumn {
     }
     indices.resize(kept);
     return true;
-  }
-
-  /// Makes a dictionary of the numbers, unless they look too varied to be worth one.
-  void number_repeats() {
-    std::array<std::int64_t, 2048> bits;
-    IntegerTable table;
-    Array<std::uint32_t> ids(values.size());
-    void* numbers =
-        values.storage == Storage::floats ? static_cast<void*>(values.floats.data()) : values.integers.data();
-    for (std::size_t first = 0; first < ids.size(); first += bits.size()) {
-      const std::size_t count = std::min(bits.size(), ids.size() - first);
-      std::memcpy(bits.data(), static_cast<const char*>(numbers) + 8 * first, 8 * count);
-      table.intern({bits.data(), count}, &ids[first]);
-      if (table.size() > std::min(most_entries, ids.size() / 4) || table.size() * 100 > (first + count) * 97) return;
-    }
-    if (ids.empty()) return;
-    values.resize(table.size());
-    std::memcpy(numbers, table.keys().data(), 8 * table.size());
-    indices = std::move(ids);
   }
 
   /// 1 for each row with a value. Empty where all have one.
@@ -150,7 +129,7 @@ void add_flat_column(const ArrowType& type, const ColumnarNotes& notes, const Bu
                   .order = is_unsigned ? Leaf::Order::is_unsigned : Leaf::Order::is_signed};
   const ColumnarNotes::Leaf style = notes.leaf(type.name);
   FlatColumn column(chunk, style.has_dictionary && physical != Physical::boolean);
-  add_leaf(leaf, style.codec,
+  add_leaf(leaf, style,
            {{},
             Buffer(std::move(column.levels)),
             plain_values(leaf, std::move(column.values)),

@@ -89,7 +89,11 @@ void add_range_field(FileHead& head, const Json& label, std::int64_t start, std:
 const StoredSchema pandas_schema{"pandas", columns_of, rewrite_pandas, generalise_pandas};
 
 void restore_pandas_index(FileHead& head, const std::function<std::uint64_t()>& count_rows) try {
-  const Json stored = pandas_schema.read(ColumnarNotes::of(head.format_notes).metadata);
+  // The files of a table mostly have the same notes.
+  thread_local std::pair<std::string, Json> last;
+  if (last.first != head.format_notes)
+    last = {head.format_notes, pandas_schema.read(ColumnarNotes::of(head.format_notes).metadata)};
+  const Json& stored = last.second;
   if (stored.is_null() || head.schema.empty()) return;
   const Json& levels = stored.at("index_columns");
   for (Field& field : head.schema) {

@@ -31,12 +31,19 @@ bool is_used(const Table& table, const std::string& column) {
          });
 }
 
+/// Most files of a table have nothing new to say.
+bool repeats_file_before(const Table& table, const std::vector<FileHead>& heads, std::size_t i) {
+  return i > 0 && heads[i].format_notes == heads[i - 1].format_notes && heads[i].schema == heads[i - 1].schema &&
+         table.files[i].order == table.files[i - 1].order;
+}
+
 /// For each column, the entry of a file in which the column has the table's type.
 Entries join_entries(const StoredSchema& writer, const Table& table, const std::vector<ArrowType>& columns,
                      const std::vector<FileHead>& heads) {
   Entries joined;
   std::map<std::string, std::pair<Json, std::string>> meanings;  // With the name of the first file that has one.
   for (std::size_t i = 0; i < heads.size(); ++i) {
+    if (repeats_file_before(table, heads, i)) continue;
     const Json stored = writer.read(ColumnarNotes::of(heads[i].format_notes).metadata);
     const Entries entries = stored.is_null() ? Entries() : writer.entries_of(stored);
     const TableFile& file = table.files[i];
@@ -101,8 +108,9 @@ Metadata metadata_for(const Schema& columns, Metadata input) {
 }
 
 void join_metadata(const Table& table, const std::vector<FileHead>& heads, Metadata& metadata) {
-  for (const FileHead& head : heads) {
-    for (const auto& [key, value] : ColumnarNotes::of(head.format_notes).metadata) {
+  for (std::size_t i = 0; i < heads.size(); ++i) {
+    if (repeats_file_before(table, heads, i)) continue;
+    for (const auto& [key, value] : ColumnarNotes::of(heads[i].format_notes).metadata) {
       if (std::ranges::count(stored_schemas, key, &StoredSchema::key) > 0) {
         metadata.try_emplace(key, value);
       } else if (metadata.contains(key) && metadata[key] != value && !key.starts_with("org.apache.spark.")) {

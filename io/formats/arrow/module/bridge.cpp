@@ -96,7 +96,7 @@ class Module final : public ArrowModule {
   }
 
   std::vector<LeafPages> leaf_pages(const InputBytes& bytes, std::size_t group) const override {
-    return guarded(unreadable(bytes), [&] { return leaf_pages_in(*open_parquet(bytes)->metadata(), group); });
+    return guarded(unreadable(bytes), [&] { return leaf_pages_in(bytes, group); });
   }
 
   Buffer without_rows(const InputBytes& bytes) const override {
@@ -115,7 +115,7 @@ class Module final : public ArrowModule {
       ParquetFile opened = open_parquet(file);
       const auto metadata = opened->metadata();
       const FileHead head = head_of_schema(*schema_of_parquet(std::move(opened), false), {}, [](auto&&...) {});
-      return std::pair(leaves_in(*metadata->schema()), forms_in(*metadata, head.schema));
+      return std::pair(leaves_in(*metadata->schema()), forms_in(*metadata->schema(), head.schema));
     });
   }
 

@@ -6,7 +6,6 @@
 #include <arrow/type.h>
 #include <arrow/util/base64.h>
 #include <arrow/util/byte_size.h>
-#include <arrow/util/compression.h>
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
@@ -19,8 +18,6 @@
 
 namespace cleave::core {
 namespace {
-
-using arrow::util::Codec;
 
 parquet::ArrowReaderProperties reading(bool far_times) {
   parquet::ArrowReaderProperties properties(false);
@@ -40,27 +37,9 @@ bool is_all_dictionary(const parquet::ColumnChunkMetaData& column) {
          });
 }
 
-/// Where a dictionary saves less than a quarter, compressed numbers are smaller without one, and much faster to write.
-bool gains_from_dictionary(const parquet::ColumnChunkMetaData& column) {
-  constexpr std::int64_t enough_to_tell = 10'000;
-  const int width = parquet::GetTypeByteSize(column.type());
-  const bool is_number =
-      column.type() != parquet::Type::BYTE_ARRAY && column.type() != parquet::Type::FIXED_LEN_BYTE_ARRAY;
-  return is_all_dictionary(column) && !(is_number && column.compression() != arrow::Compression::UNCOMPRESSED &&
-                                        column.num_values() >= enough_to_tell &&
-                                        4 * column.total_uncompressed_size() > 3 * width * column.num_values());
-}
-
 void add_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& leaves) {
   if (field.is_leaf()) leaves.push_back(field.column_index);
   for (const auto& child : field.children) add_leaves(child, leaves);
-}
-
-/// The annotations that Arrow drops when it reads a column.
-int annotation_of(const parquet::ColumnDescriptor& column) {
-  using enum parquet::ConvertedType::type;
-  const auto type = column.converted_type();
-  return type == INTERVAL || type == ENUM || type == BSON || type == TIME_MILLIS || type == TIME_MICROS ? type : NONE;
 }
 
 /// Gives the leaves of the schema that Arrow proposes the annotations and the INT96 that they had in the input.
@@ -87,19 +66,6 @@ parquet::schema::NodePtr with_input_types(const parquet::schema::NodePtr& node, 
 
 }  // namespace
 
-ParquetFile open_parquet(const InputBytes& bytes) {
-  // A thread mostly reads one file's groups in a row, and a large footer takes longer to parse than a group.
-  thread_local std::pair<std::uint64_t, std::shared_ptr<parquet::FileMetaData>> last;
-  parquet::ReaderProperties properties(heap_pool());
-  properties.set_page_checksum_verification(true);
-  properties.enable_buffered_stream();
-  properties.set_buffer_size(64 << 10);
-  auto file = parquet::ParquetFileReader::Open(as_arrow_file(bytes), properties,
-                                               last.first == bytes.input().id ? last.second : nullptr);
-  last = {bytes.input().id, file->metadata()};
-  return file;
-}
-
 ParquetFile open_parquet(const Buffer& file) {
   return parquet::ParquetFileReader::Open(
       std::make_shared<arrow::io::BufferReader>(std::make_shared<arrow::Buffer>(file.view())),
@@ -111,40 +77,6 @@ std::shared_ptr<arrow::Schema> schema_of_parquet(ParquetFile file, bool far_time
   check(
       checked(parquet::arrow::FileReader::Make(heap_pool(), std::move(file), reading(far_times)))->GetSchema(&schema));
   return schema;
-}
-
-FileHead read_parquet_head(const InputBytes& bytes) {
-  auto file = open_parquet(bytes);
-  const auto metadata = file->metadata();
-  ReaderNotes reader_notes{int96_unit(*file, bytes.input().name)};
-  const bool far_times = reader_notes.int96 == ReaderNotes::Int96::microseconds;
-  const auto& pairs = metadata->key_value_metadata();
-  ColumnarNotes notes{.stores_arrow_schema = pairs && pairs->Contains("ARROW:schema")};
-  std::vector<RowGroup> groups;
-  for (int number = 0; number < metadata->num_row_groups(); ++number) {
-    const auto group = metadata->RowGroup(number);
-    if (group->num_rows() < 0 || group->num_columns() != metadata->num_columns())
-      throw ArrowFailure("a row group does not fit the schema");
-    std::uint64_t size = 0;
-    for (int leaf = 0; leaf < group->num_columns(); ++leaf) {
-      const auto column = group->ColumnChunk(leaf);
-      size += decoded_bytes(*column);
-      if (!groups.empty()) continue;
-      notes.codec = Codec::GetCodecAsString(column->compression());
-      notes.leaves[column->path_in_schema()->ToDotString()] = {notes.codec, gains_from_dictionary(*column),
-                                                               annotation_of(*metadata->schema()->Column(leaf))};
-    }
-    if (group->num_rows() > 0) groups.push_back({static_cast<std::uint32_t>(number), group->num_rows(), size});
-  }
-  const auto schema = schema_of_parquet(std::move(file), far_times);
-  FileHead head =
-      head_of_schema(*schema, std::move(notes), [&](const std::vector<int>& fields, const ArrowModule::Visit& visit) {
-        if (!groups.empty()) read_parquet(open_parquet(bytes), far_times, groups.front().number, fields, 65536, visit);
-      });
-  head.groups = std::move(groups);
-  reader_notes.forms = forms_in(*metadata, head.schema);
-  head.reader_notes = reader_notes.packed();
-  return head;
 }
 
 void read_parquet(ParquetFile file, bool far_times, std::size_t group, const std::vector<int>& fields, std::size_t rows,

@@ -22,11 +22,9 @@ Buffer write_parquet(const ArrowType& type, const ColumnarNotes& notes, ArrowArr
 // For cleave's own reader and writer of pages.
 
 std::vector<Leaf> leaves_in(const parquet::SchemaDescriptor& schema);
-std::vector<LeafPages> leaf_pages_in(const parquet::FileMetaData& file, std::size_t group);
+std::vector<LeafPages> leaf_pages_in(const InputBytes& bytes, std::size_t group);
 /// `schema` has the file's fields.
-std::vector<std::uint64_t> forms_in(const parquet::FileMetaData& file, const Schema& schema);
-/// About what the values of a column's chunk take.
-std::uint64_t decoded_bytes(const parquet::ColumnChunkMetaData& column);
+std::vector<std::uint64_t> forms_in(const parquet::SchemaDescriptor& stored, const Schema& schema);
 Buffer file_without_rows(const parquet::FileMetaData& file);
 arrow::Compression::type codec_named(const std::string& name);
 void compress_page(const std::string& codec, std::string_view bytes, Array<char>& out);

@@ -1,7 +1,6 @@
 #include <arrow/io/memory.h>
 #include <arrow/util/compression.h>
 #include <parquet/file_writer.h>
-#include <parquet/size_statistics.h>
 
 #include "base/hash.h"
 #include "base/text.h"
@@ -26,19 +25,6 @@ Leaf::Order order_of_leaf(const parquet::ColumnDescriptor& column) {
       column.physical_type() < parquet::Type::BYTE_ARRAY ||
       (column.physical_type() == parquet::Type::FIXED_LEN_BYTE_ARRAY && column.logical_type()->is_decimal());
   return column.sort_order() == parquet::SortOrder::SIGNED && is_number ? Leaf::Order::is_signed : Leaf::Order::none;
-}
-
-bool has_readable_pages(const parquet::ColumnDescriptor& leaf, const parquet::ColumnChunkMetaData& column) {
-  using enum parquet::Encoding::type;
-  const auto is_known = [](parquet::Encoding::type encoding) {
-    return encoding == PLAIN || encoding == PLAIN_DICTIONARY || encoding == RLE || encoding == BIT_PACKED ||
-           encoding == RLE_DICTIONARY;
-  };
-  return std::ranges::all_of(column.encodings(), is_known) && !column.encodings().empty() &&
-         column.file_path().empty() && column.crypto_metadata() == nullptr && column.type() == leaf.physical_type() &&
-         leaf.max_definition_level() <= UINT8_MAX &&
-         (leaf.physical_type() != parquet::Type::FIXED_LEN_BYTE_ARRAY || leaf.type_length() > 0) &&
-         Codec::IsAvailable(column.compression());
 }
 
 /// What decides how the values of a field's leaves are to be understood. The field's own name does not.
@@ -83,48 +69,14 @@ std::vector<Leaf> leaves_in(const parquet::SchemaDescriptor& schema) {
   return leaves;
 }
 
-std::vector<LeafPages> leaf_pages_in(const parquet::FileMetaData& file, std::size_t group) {
-  const auto own = file.RowGroup(static_cast<int>(group));
-  std::vector<LeafPages> all;
-  for (Leaf& leaf : leaves_in(*file.schema())) {
-    const auto number = static_cast<int>(all.size());
-    const auto column = own->ColumnChunk(number);
-    // Some writers leave one of the two offsets at 0.
-    const std::int64_t data = column->data_page_offset();
-    const std::int64_t dictionary = column->has_dictionary_page() ? column->dictionary_page_offset() : 0;
-    all.push_back({std::move(leaf),
-                   has_readable_pages(*file.schema()->Column(number), *column)
-                       ? Codec::GetCodecAsString(column->compression())
-                       : "",
-                   static_cast<std::uint64_t>(dictionary > 0 && (dictionary < data || data == 0) ? dictionary : data),
-                   static_cast<std::uint64_t>(column->num_values()), decoded_bytes(*column)});
-  }
-  return all;
-}
-
-std::vector<std::uint64_t> forms_in(const parquet::FileMetaData& file, const Schema& schema) {
+std::vector<std::uint64_t> forms_in(const parquet::SchemaDescriptor& stored, const Schema& schema) {
   std::vector<std::uint64_t> forms;
   for (const Field& field : schema) {
     std::string form;
-    describe(*file.schema()->group_node()->field(static_cast<int>(forms.size())), form);
+    describe(*stored.group_node()->field(static_cast<int>(forms.size())), form);
     forms.push_back(describe(ArrowType::of(field), form) ? hash_bytes(form) | 1 : 0);
   }
-  const std::vector<Leaf> leaves = leaves_in(*file.schema());
-  for (int number = 0; number < file.num_row_groups(); ++number) {
-    const auto group = file.RowGroup(number);
-    for (int leaf = 0; leaf < group->num_columns() && group->num_rows() > 0; ++leaf) {
-      if (!has_readable_pages(*file.schema()->Column(leaf), *group->ColumnChunk(leaf))) forms[leaves[leaf].field] = 0;
-    }
-  }
   return forms;
-}
-
-std::uint64_t decoded_bytes(const parquet::ColumnChunkMetaData& column) {
-  const auto sizes = column.type() == parquet::Type::BYTE_ARRAY ? column.size_statistics() : nullptr;
-  const std::int64_t texts = sizes ? sizes->unencoded_byte_array_data_bytes.value_or(0) : 0;
-  constexpr std::int64_t most_values = std::int64_t{1} << 40;
-  return std::max(
-      {column.total_uncompressed_size(), texts, 8 * std::clamp<std::int64_t>(column.num_values(), 0, most_values)});
 }
 
 Buffer file_without_rows(const parquet::FileMetaData& file) {

@@ -56,7 +56,7 @@ LeafRows LeafReader::read(const InputBytes& bytes, std::uint64_t rows, bool are_
   pages_.use(*(bytes_ = &bytes));
   Gathered out{.plain = PlainBuilder(leaf_)};
   // Growing an array copies it, so there is room for a little more than the last rows took.
-  out.plain.bytes.reserve(last_bytes_ + last_bytes_ / 8);
+  if (last_bytes_ > 0) out.plain.bytes.reserve(last_bytes_ + last_bytes_ / 8);
   // A row may go on in the next page.
   while (rows > 0 || (leaf_.max_repetition > 0 && next_entry_ == entries_ && entries_left_ > 0)) {
     while (next_entry_ == entries_) open(next_data_page());

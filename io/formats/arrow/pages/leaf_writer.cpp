@@ -1,12 +1,14 @@
 #include "io/formats/arrow/pages/leaf_writer.h"
 
 #include <bit>
+#include <cmath>
 #include <map>
 
 #include "base/hash.h"
-#include "io/formats/arrow/arrow_module.h"
+#include "base/integer_table.h"
 #include "io/formats/arrow/pages/hybrid.h"
 #include "io/formats/arrow/pages/leaf_bounds.h"
+#include "io/formats/arrow/pages/number_frame.h"
 #include "io/formats/arrow/pages/thrift.h"
 
 namespace cleave::core {
@@ -29,6 +31,47 @@ std::string record_of_i32(std::initializer_list<std::uint64_t> numbers) {
   Record record;
   for (int field = 1; const std::uint64_t number : numbers) add_i32(record, field++, number);
   return record.finish();
+}
+
+bool has_numbers(const Leaf& leaf) { return leaf.width == 4 || leaf.width == 8; }
+
+/// Gives plain numbers a dictionary, unless they look too varied to be worth one.
+void number_repeats(const Leaf& leaf, LeafRows& rows) {
+  constexpr std::size_t batch_size = 2048;
+  const std::size_t count = rows.values.count(leaf);
+  const auto most_entries = static_cast<double>(std::min(most_dictionary_entries, count / 4));
+  IntegerTable table;
+  Array<std::uint32_t> codes(count);
+  std::array<std::int64_t, batch_size> batch;
+  for (std::size_t first = 0; first < count; first += batch_size) {
+    const std::size_t size = std::min(batch_size, count - first);
+    if (leaf.width == 4) std::copy_n(&rows.values.bytes.as<std::uint32_t>()[first], size, batch.begin());
+    table.intern(
+        leaf.width == 4 ? std::span(batch).first(size) : rows.values.bytes.as<std::int64_t>().subspan(first, size),
+        &codes[first]);
+    // The distinct values of a skewed column grow about as the square root of its rows.
+    const double share_seen = static_cast<double>(first + size) / static_cast<double>(count);
+    const bool is_on_course = static_cast<double>(table.size()) <= most_entries * std::sqrt(share_seen);
+    if (table.size() * 100 > (first + size) * 97 || (!is_on_course && (first >= 3 * batch_size || share_seen == 1)))
+      return;
+  }
+  Array<char> entries(table.size() * leaf.width);
+  for (std::size_t i = 0; i < table.size(); ++i) std::memcpy(&entries[i * leaf.width], &table.keys()[i], 8);
+  rows.values = {Buffer(std::move(entries))};
+  rows.codes = Buffer(std::move(codes));
+}
+
+/// Makes the page's frame without a search for matches, unless zstd does clearly better on a sample.
+bool pack_without_search(std::string_view levels, PlainNumbers numbers, Array<char>& frame) {
+  constexpr std::size_t sample_bytes = 4096;
+  if (numbers.bytes.size() < 4 * sample_bytes || levels.size() > numbers.bytes.size() / 32) return false;
+  const PlainNumbers sample{numbers.bytes.substr(numbers.size() / 2 * numbers.width, sample_bytes), numbers.width};
+  ArrowModule::get().compress("zstd", sample.bytes, frame);
+  const std::size_t tolerated = frame.size() + std::min(sample_bytes / 20, frame.size() / 4);
+  const std::size_t low_bytes = best_low_bytes(sample);
+  if (sample.size() * low_bytes > tolerated) return false;
+  write_number_frame(levels, numbers, low_bytes, frame);
+  return (frame.size() - levels.size()) * sample_bytes <= tolerated * numbers.bytes.size();
 }
 
 class LeafWriter {
@@ -91,18 +134,19 @@ class LeafWriter {
     std::memcpy(&page_[start - sizeof length], &length, sizeof length);
   }
 
-  void append_values(std::size_t count) {
+  /// Appends the next values to the page if they must be encoded, and otherwise returns them.
+  std::string_view take_values(std::size_t count) {
+    const std::size_t first = std::exchange(values_done_, values_done_ + count);
     if (is_coded()) {
       const auto bits = static_cast<int>(std::bit_width((rows_.values.count(leaf_) - 1) | 1));
       page_.push_back(static_cast<char>(bits));
-      append_hybrid(rows_.codes.as<std::uint32_t>().subspan(values_done_, count), bits, page_);
+      append_hybrid(rows_.codes.as<std::uint32_t>().subspan(first, count), bits, page_);
     } else if (leaf_.type == Physical::boolean) {
-      append_bits(rows_.values.bytes.as<std::uint8_t>().subspan(values_done_, count), page_);
+      append_bits(rows_.values.bytes.as<std::uint8_t>().subspan(first, count), page_);
     } else if (count > 0) {
-      const std::string_view last = rows_.values.at(leaf_, values_done_ + count - 1);
-      page_.append({rows_.values.at(leaf_, values_done_).data(), last.data() + last.size()});
+      return {rows_.values.at(leaf_, first).begin(), rows_.values.at(leaf_, first + count - 1).end()};
     }
-    values_done_ += count;
+    return {};
   }
 
   void add_data_page() {
@@ -110,26 +154,37 @@ class LeafWriter {
     page_.clear();
     append_levels(rows_.repetitions, leaf_.max_repetition, count);
     append_levels(rows_.definitions, leaf_.max_definition, count);
-    append_values(
+    const std::string_view plain_values = take_values(
         rows_.definitions.empty()
             ? count
             : count_level(rows_.definitions.as<std::uint8_t>().subspan(entries_done_, count), leaf_.max_definition));
-    add_page(PageType::data, view_of(page_), record_of_i32({count, encoding(), runs, runs}));
+    add_page(PageType::data, plain_values, record_of_i32({count, encoding(), runs, runs}));
     entries_done_ += count;
     ++data_pages_;
   }
 
-  void add_page(PageType type, std::string_view plain, const std::string& details) {
-    const bool is_compressed = codec_numbers.at(codec_) != 0;
-    if (is_compressed) ArrowModule::get().compress(codec_, plain, compressed_);
-    const std::string_view stored = is_compressed ? view_of(compressed_) : plain;
+  /// The page's bytes, as the file is to have them.
+  std::string_view pack_page(std::string_view plain_values) {
+    if (codec_ == "zstd" && has_numbers(leaf_) &&
+        pack_without_search(view_of(page_), {plain_values, leaf_.width}, compressed_))
+      return view_of(compressed_);
+    page_.append(plain_values);
+    if (codec_numbers.at(codec_) == 0) return view_of(page_);
+    ArrowModule::get().compress(codec_, view_of(page_), compressed_);
+    return view_of(compressed_);
+  }
+
+  /// The page is what `page_` holds, and then the plain values.
+  void add_page(PageType type, std::string_view plain_values, const std::string& details) {
+    const std::size_t size = page_.size() + plain_values.size();
+    const std::string_view stored = pack_page(plain_values);
     Record header;
-    add_i32(add_i32(add_i32(header, 1, type), 2, plain.size()), 3, stored.size());
+    add_i32(add_i32(add_i32(header, 1, type), 2, size), 3, stored.size());
     if (!codec_.empty()) header.add(4, thrift::i32, thrift::integer(static_cast<std::int32_t>(crc32_of(stored))));
     const std::string head = header.add(type == PageType::data ? 5 : 7, thrift::record, details).finish();
     group_.bytes.append(head);
     group_.bytes.append(stored);
-    plain_bytes_ += head.size() + plain.size();
+    plain_bytes_ += head.size() + size;
   }
 
   std::string statistics() const {
@@ -184,13 +239,17 @@ class LeafWriter {
 
 bool is_page_codec(const std::string& codec) { return codec_numbers.contains(codec); }
 
-void add_leaf(const Leaf& leaf, const std::string& codec, LeafRows rows, ParquetGroup& group) {
-  if (!rows.codes.empty() && rows.values.count(leaf) > most_dictionary_entries) {
+void add_leaf(const Leaf& leaf, const ColumnarNotes::Leaf& style, LeafRows rows, ParquetGroup& group) {
+  // A dictionary is made faster than the repeats would be compressed.
+  const bool wants_dictionary = style.has_dictionary || codec_numbers.at(style.codec) != 0;
+  if (wants_dictionary && has_numbers(leaf) && rows.codes.empty()) {
+    number_repeats(leaf, rows);
+  } else if (!rows.codes.empty() && rows.values.count(leaf) > most_dictionary_entries) {
     PlainBuilder values(leaf);
     values.add(rows.values, std::exchange(rows.codes, {}).as<std::uint32_t>());
     rows.values = std::move(values).finish();
   }
-  LeafWriter(leaf, codec, rows, group).write();
+  LeafWriter(leaf, style.codec, rows, group).write();
 }
 
 }  // namespace cleave::core

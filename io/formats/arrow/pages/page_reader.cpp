@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t largest_whole_page = std::size_t{8} << 20;
 constexpr std::size_t largest_header = std::size_t{16} << 20;
-constexpr std::size_t read_ahead = 8192;
+constexpr std::size_t read_ahead = 4000;
 
 }  // namespace
 
@@ -118,7 +118,7 @@ std::string_view PageReader::refill(std::size_t count) {
   const std::size_t kept = window_.size();
   if (kept > 0) std::memmove(body_.data(), window_.data(), kept);
   body_.resize(kept);
-  const std::size_t more = std::min(unread_, std::max(count - kept, 4 * read_ahead));
+  const std::size_t more = std::min(unread_, std::max(count - kept, 8 * read_ahead));
   fill({body_.extend(more), more});
   return window_ = view_of(body_);
 }

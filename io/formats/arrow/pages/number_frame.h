@@ -1,0 +1,28 @@
+#pragma once
+
+// Ids, counts and times mostly have the same high bytes as the number before them, and in the low bytes zstd finds
+// little. It still searches for a match at every number. A frame that says just this takes no search, and its sequences
+// are all alike, so they take no bits. It is a standard frame (RFC 8878), which any decoder reads.
+
+#include <string_view>
+
+#include "base/array.h"
+
+namespace cleave::core {
+
+/// Little-endian numbers of 4 or 8 bytes, in padded memory. There is at least one.
+struct PlainNumbers {
+  std::string_view bytes;
+  std::size_t width = 8;
+
+  std::size_t size() const { return bytes.size() / width; }
+};
+
+/// How many bytes of each number a frame should spell out, to be smallest. All of them, if they share too little.
+std::size_t best_low_bytes(PlainNumbers numbers);
+
+/// Replaces `out` by a zstd frame that holds `prefix` and then the numbers. `low_bytes` is their width, or at least 1
+/// and at least 3 less than the width.
+void write_number_frame(std::string_view prefix, PlainNumbers numbers, std::size_t low_bytes, Array<char>& out);
+
+}  // namespace cleave::core
