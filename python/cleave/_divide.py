@@ -19,7 +19,7 @@ from cleave._keywords import Ratios as Ratios
 from cleave._options import Options, options_of
 from cleave._parts import Parts
 from cleave._summary import Report, report_of
-from cleave._tables import Rows, Table, arrow_table, is_table, table_of, take, two_at_a_time
+from cleave._tables import Rows, Table, arrow_table, is_table, table_of, take, take_each
 
 _SESSION_KEYWORDS = [name.replace("-", "_") for name in _native.session_options()]
 
@@ -136,7 +136,7 @@ def _divide(command: str, data: Any, keywords: dict[str, Any]) -> Parts[Any]:
         if "where" in numbers.manifest and numbers:
             kept = table_of(take(kept.data, _rows_in(numbers[0])))
         return Parts([kept.with_column(tag, values) for values in tags], numbers.names, numbers.manifest)._summarized()
-    parts = two_at_a_time(lambda rows: take(kept.data, rows), list(map(_rows_in, numbers)))
+    parts = take_each(kept.data, list(map(_rows_in, numbers)))
     return Parts(parts, numbers.names, numbers.manifest)._summarized()
 
 

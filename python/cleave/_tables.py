@@ -1,6 +1,7 @@
 """One face for the tables of pandas, Polars, pyarrow and Hugging Face. Only key columns leave them."""
 
 import contextlib
+import os
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
@@ -232,6 +233,48 @@ def take(data: Any, rows: Rows) -> Any:
     if hasattr(data, "tocsr"):
         return data.tocsr()[rows]
     return data[rows] if hasattr(data, "shape") else [data[row] for row in rows.tolist()]
+
+
+def _take_scattered_texts(texts: Any, selections: Sequence[Rows]) -> list[Any] | None:
+    """Texts that repeat are looked up in a dictionary, which stays in the cache while the rows jump about."""
+    sample = texts[:4096]
+    if not pa.types.is_large_string(texts.type) or len(sample.unique()) > len(sample) // 4:
+        return None
+    coded = pa.chunked_array(texts).dictionary_encode().combine_chunks()
+    return [coded.dictionary.take(coded.indices.take(rows)) for rows in selections]
+
+
+def _take_from_column(column: Any, selections: Sequence[Rows]) -> list[Any]:
+    pandas, values = sys.modules["pandas"], column.array
+    are_scattered = any((np.diff(rows[:64]) < 0).any() for rows in selections)
+    is_text = isinstance(values, pandas.arrays.ArrowStringArray)
+    texts = _take_scattered_texts(values.__arrow_array__(), selections) if are_scattered and is_text else None
+    taken = map(column.dtype.__from_arrow__, texts) if texts else map(values.take, selections)
+    return [pandas.Series(each, dtype=column.dtype, copy=False) for each in taken]
+
+
+def _take_by_columns(frame: Any, selections: Sequence[Rows]) -> list[Any]:
+    """pandas itself takes one column after another."""
+    columns = [frame.iloc[:, at] for at in range(frame.shape[1])]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        # Texts take longest, so they start first.
+        order = sorted(range(len(columns)), key=lambda at: columns[at].dtype.kind != "O")
+        futures = {at: pool.submit(_take_from_column, columns[at], selections) for at in order}
+    parts = []
+    for number, rows in enumerate(selections):
+        part = type(frame)({at: futures[at].result()[number] for at in range(len(columns))}, copy=False)
+        part.index, part.columns = frame.index.take(rows), frame.columns
+        parts.append(part.__finalize__(frame, method="take"))
+    return parts
+
+
+def take_each(data: Any, selections: Sequence[Rows]) -> list[Any]:
+    """One `take` for each selection, on several threads."""
+    is_plain_frame = type(data) is getattr(sys.modules.get("pandas"), "DataFrame", None)
+    # Hundreds of separate columns would slow down what the caller does next.
+    if is_plain_frame and 1 < data.shape[1] <= 64 and sum(map(len, selections)) >= 50_000 * len(selections):
+        return _take_by_columns(data, selections)
+    return two_at_a_time(lambda rows: take(data, rows), selections)
 
 
 def two_at_a_time(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

@@ -1,6 +1,5 @@
 """scikit-learn's function of that name."""
 
-import itertools
 import math
 from numbers import Integral
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 from cleave._divide import split_rows
 from cleave._errors import UsageError, warn
 from cleave._options import simplest_fraction
-from cleave._tables import key_table, length_of, take, two_at_a_time
+from cleave._tables import key_table, length_of, take_each, two_at_a_time
 
 
 def _seed_of(random_state: Any) -> int:
@@ -62,4 +61,5 @@ def train_test_split(
         "stratify": None if keys is None else keys.column_names,
     }
     parts = split_rows(keys, rows, options)
-    return two_at_a_time(lambda pair: None if pair[0] is None else take(*pair), itertools.product(arrays, parts[:2]))
+    pairs = two_at_a_time(lambda array: [None, None] if array is None else take_each(array, parts[:2]), arrays)
+    return [part for pair in pairs for part in pair]

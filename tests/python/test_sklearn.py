@@ -232,3 +232,28 @@ def test_folds_balance_several_labels_in_any_form():
     for y in (matrix, lists, list(map(set, lists)), pd.Series(lists), pl.Series(lists)):
         for test in pairs_of(folds, matrix, y)[1::2]:
             assert len(test) == 50 and (abs(matrix[test].sum(0) - matrix.sum(0) / 4) < 1).all()
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_a_large_frame_is_taken_as_pandas_takes_it(shuffle):
+    rng, rows = np.random.default_rng(1), 120_000
+    words = rng.choice(np.array(["a", "bb", None], object), rows)
+    frame = pd.DataFrame(
+        {
+            "row": np.arange(rows),
+            "text": pd.array(words, pd.StringDtype("pyarrow", na_value=np.nan)),
+            "nullable": pd.array(words, "string[pyarrow]"),
+            "distinct": pd.array(np.arange(rows).astype(str), "string[pyarrow]"),
+            "objects": pd.Series(words, dtype=object),
+            "kind": pd.Categorical(words),
+            "count": pd.array(rng.integers(0, 9, rows), "Int8"),
+            "time": pd.date_range("2024", periods=rows, freq="s", tz="Europe/Paris"),
+        }
+    ).set_axis(rng.integers(0, 99, rows))
+    frame = frame.rename(columns={"count": "kind"}).rename_axis(index="key", columns="field")
+    frame.attrs["source"] = "made up"
+    for part in cleave.train_test_split(frame, test_size=0.5, shuffle=shuffle):
+        pd.testing.assert_frame_equal(part, frame.take(part["row"]))
+        assert part.attrs == frame.attrs
+        part.iloc[0, 0] = -1
+    assert frame["row"].min() == 0
