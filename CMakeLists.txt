@@ -3,7 +3,7 @@ project(cleave VERSION 0.1.0 DESCRIPTION "Exact, fast, reproducible dataset spli
 
 option(CLEAVE_TESTS "Build the tests, examples and benchmarks" ON)
 set(CLEAVE_SANITIZE OFF CACHE STRING "ON for AddressSanitizer and UndefinedBehaviorSanitizer, or thread")
-option(CLEAVE_BATCHES "Compile the files of a folder together, which halves a first build" ON)
+option(CLEAVE_BATCHES "Compile many files together, which shortens a first build to a third" ON)
 option(CLEAVE_STRICT "Treat warnings as errors" OFF)
 
 if(SKBUILD)
@@ -18,17 +18,7 @@ list(TRANSFORM layers APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
 list(FILTER sources EXCLUDE REGEX /module/)
 
-# Code that runs once for each command is built for a short build, and not for speed.
-file(GLOB_RECURSE cold_sources CONFIGURE_DEPENDS
-     api/*.cpp base/options.cpp ops/*.cpp
-     io/table/join_files.cpp io/input/list_inputs.cpp io/table/open_table.cpp io/output/output.cpp io/output/output_folder.cpp
-     io/formats/arrow/metadata/*.cpp io/s3/client.cpp io/s3/drafts.cpp io/s3/s3_file_system.cpp io/s3/settings.cpp
-     iterate/graph/checkpoint.cpp iterate/graph/supersteps.cpp iterate/parameters/run_workers.cpp
-     mrtask/store/catalog.cpp mrtask/store/statistics.cpp mrtask/store/placement.cpp
-     mrtask/cluster/coordinator*.cpp mrtask/cluster/membership.cpp mrtask/cluster/*state*.cpp
-     split/audit/audit.cpp split/audit/checksums.cpp split/audit/parts.cpp split/audit/time_ranges.cpp
-     split/manifest.cpp split/part_*.cpp split/plan_split.cpp split/split_spec.cpp split/methods/registry.cpp
-     split/methods/rows.cpp split/methods/time.cpp split/partition/partition.cpp split/partition/by_count.cpp)
+include(cmake/cold_sources.cmake)
 list(REMOVE_ITEM sources ${cold_sources})
 add_library(cleave_cold OBJECT ${cold_sources})
 target_compile_options(cleave_cold PRIVATE -Og)
@@ -37,7 +27,11 @@ target_precompile_headers(cleave_cold PRIVATE cmake/precompiled.h)
 
 # Highway compiles these once for each vector target, and the loops in them rely on the vectoriser.
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS frame/*kernels.cpp io/*kernels.cpp split/*kernels.cpp)
-set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
+list(REMOVE_ITEM sources ${kernels})
+if(CLEAVE_BATCHES)
+  batch_kernels(kernels)
+endif()
+set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   set_source_files_properties(base/checksum_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2 SKIP_PRECOMPILE_HEADERS ON)
 elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
@@ -46,7 +40,7 @@ elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
                               "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 endif()
 
-add_library(cleave SHARED ${sources} $<TARGET_OBJECTS:cleave_cold>)
+add_library(cleave SHARED ${sources} ${kernels} $<TARGET_OBJECTS:cleave_cold>)
 add_library(cleave::cleave ALIAS cleave)
 # The headers inline layouts, so a plugin of another release must not load. A wheel cannot hold the link.
 if(NOT SKBUILD)
@@ -59,8 +53,9 @@ target_include_directories(cleave PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
 target_link_libraries(cleave PUBLIC cereal::cereal PRIVATE $<BUILD_INTERFACE:cleave_internal> ${cleave_dependencies})
 target_link_options(cleave PRIVATE -Wl,-Bsymbolic-functions -Wl,--no-undefined)
 target_precompile_headers(cleave PRIVATE cmake/precompiled.h)
-compile_in_batches(cleave)
-compile_in_batches(cleave_cold)
+compile_in_batches(cleave "base|frame|net|mrtask|iterate" io/formats io
+                   "split/(keys|methods|partition)")
+compile_in_batches(cleave_cold "api|ops|mrtask|net" io)
 
 # Libraries that are slow to load stand behind modules in lib/cleave, which are loaded on first use.
 function(add_module name folder)

@@ -165,19 +165,16 @@ char* map_file(const std::string& folder, std::size_t size) {
   return static_cast<char*>(mapped);
 }
 
+thread_local const HeapLimit* limit_of_thread = nullptr;
+
 /// The allocations that are mappings of their own.
 class Mappings {
  public:
-  void overflow_to(const std::string& folder, std::uint64_t limit) {
-    const Lock lock(mutex_);
-    folder_ = folder;
-    limit_ = limit;
-  }
-
   char* take(std::size_t size) {
     const std::size_t pooled = pool().used();
     const Lock lock(mutex_);
-    if (pooled + anonymous_ + size > limit_) return *of_files_.insert(map_file(folder_, size)).first;
+    if (limit_of_thread != nullptr && pooled + anonymous_ + size > limit_of_thread->bytes)
+      return *of_files_.insert(map_file(limit_of_thread->folder, size)).first;
     char* start = map_huge_pages(size);
     anonymous_ += size;
     return start;
@@ -192,8 +189,6 @@ class Mappings {
 
  private:
   Mutex mutex_;
-  std::string folder_ GUARDED_BY(mutex_);
-  std::uint64_t limit_ GUARDED_BY(mutex_) = UINT64_MAX;
   std::size_t anonymous_ GUARDED_BY(mutex_) = 0;
   std::set<char*> of_files_ GUARDED_BY(mutex_);
 };
@@ -205,7 +200,9 @@ Mappings& mappings() {
 
 }  // namespace
 
-void heap_overflow_to(const std::string& folder, std::uint64_t limit) { mappings().overflow_to(folder, limit); }
+HeapScope::HeapScope(const HeapLimit& limit) : outer_(std::exchange(limit_of_thread, &limit)) {}
+
+HeapScope::~HeapScope() { limit_of_thread = outer_; }
 
 void* heap_allocate(std::size_t bytes) {
   if (bytes < heap_pooled_from) return ::operator new(bytes);

@@ -15,9 +15,24 @@ inline constexpr std::size_t heap_pooled_from = SIZE_MAX;  // The sanitizer chec
 inline constexpr std::size_t heap_pooled_from = 8192;  // For less, threads would queue for the pool's lock.
 #endif
 
-/// From now on, a very large allocation that takes the process past `limit` is mapped from a file in `folder`, so that
-/// the system can page it out. This is for the tables of searches, which cannot be cut into blocks that spill.
-void heap_overflow_to(const std::string& folder, std::uint64_t limit);
+/// A very large allocation that takes the process past `bytes` is mapped from a file in `folder`, so that the system
+/// can page it out. This is for the tables of searches, which cannot be cut into blocks that spill.
+struct HeapLimit {
+  std::string folder{};
+  std::uint64_t bytes = UINT64_MAX;
+};
+
+/// While it lasts, this thread allocates under the limit, which must outlive it. A process may hold several nodes.
+class HeapScope {
+ public:
+  explicit HeapScope(const HeapLimit& limit);
+  ~HeapScope();
+  HeapScope(const HeapScope&) = delete;
+  HeapScope& operator=(const HeapScope&) = delete;
+
+ private:
+  const HeapLimit* outer_;
+};
 
 /// Aligned to 16 bytes, and to 128 if it is pooled. Throws std::bad_alloc, or an Error if that folder fails.
 void* heap_allocate(std::size_t bytes);

@@ -18,6 +18,9 @@ add_compile_options(-ffp-contract=off -fno-semantic-interposition -Wall -Wextra 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # The compiler collects its own garbage less often, which shortens a build.
   add_compile_options(-fvect-cost-model=dynamic -pipe --param=ggc-min-heapsize=786432)
+  # Passes that cost a twentieth of a build, and gain nothing on these loops.
+  add_compile_options(-fno-schedule-insns2 -fno-gcse -fno-rerun-cse-after-loop -fno-ipa-icf -fno-partial-inlining
+                      -fno-devirtualize-speculatively)
   # GCC 12 gives the first two falsely inside std::string, and takes the files of a batch for headers.
   add_compile_options(-Wno-restrict -Wno-stringop-overread $<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
 endif()
@@ -33,6 +36,12 @@ if(CLEAVE_SANITIZE)
   add_link_options(-fsanitize=${sanitizers})
 endif()
 
+# A batch takes the compiler up to 2 GB, so many cores must not all have one unless there is room.
+cmake_host_system_information(RESULT memory QUERY TOTAL_PHYSICAL_MEMORY)
+math(EXPR compilers "${memory} / 3000 + 1")
+set(CMAKE_JOB_POOLS compilers=${compilers})
+set(CMAKE_JOB_POOL_COMPILE compilers)
+
 # For the project's own code, which sees the headers that are not installed.
 add_library(cleave_internal INTERFACE)
 target_include_directories(cleave_internal INTERFACE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
@@ -46,20 +55,43 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_definitions(cleave_internal INTERFACE "HWY_DISABLED_TARGETS=((HWY_AVX3-1)|HWY_SSSE3)")
 endif()
 
-# Compiles the files of a folder a dozen at a time. Most of the compiler's time goes to the templates that they share, so
-# this halves it. The files of one folder may therefore not give two things of their own the same name.
+# Most of the compiler's time goes to the headers and templates that files share, so it gets many at a time. Each pattern
+# makes a batch of the files whose paths start with it, and the files that are left make one more. Two files of one batch
+# may therefore not give things of their own the same name.
 function(compile_in_batches target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${CLEAVE_BATCHES} UNITY_BUILD_MODE GROUP)
   get_target_property(files ${target} SOURCES)
   list(FILTER files INCLUDE REGEX "\\.cpp$")
-  list(FILTER files EXCLUDE REGEX "kernels\\.cpp$|_avx2\\.cpp$")
+  list(FILTER files EXCLUDE REGEX "_avx2\\.cpp$")
   foreach(file IN LISTS files)
     cmake_path(ABSOLUTE_PATH file)
     file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${file})
-    cmake_path(GET path PARENT_PATH folder)
-    string(MAKE_C_IDENTIFIER ${folder} folder)
-    math(EXPR files_in_${folder} "0${files_in_${folder}} + 1")
-    math(EXPR batch "(${files_in_${folder}} - 1) / 12")
-    set_source_files_properties(${file} PROPERTIES UNITY_GROUP ${folder}_${batch})
+    set(batch rest)
+    foreach(pattern IN LISTS ARGN)
+      if(path MATCHES "^(${pattern})")
+        string(MAKE_C_IDENTIFIER ${pattern} batch)
+        break()
+      endif()
+    endforeach()
+    set_source_files_properties(${file} PROPERTIES UNITY_GROUP ${batch})
   endforeach()
+endfunction()
+
+# Highway includes a file again for each vector target, and can do that for only one file at a time. In a list of kernels,
+# this replaces such files by one that includes them all.
+function(batch_kernels variable)
+  set(batch ${PROJECT_BINARY_DIR}/Unity/kernels.cpp)
+  set(name_batch "#undef HWY_TARGET_INCLUDE\n#define HWY_TARGET_INCLUDE \"${batch}\"\n")
+  set(content "${name_batch}#include <hwy/foreach_target.h>\n")
+  set(files ${batch})
+  foreach(file IN LISTS ${variable})
+    file(STRINGS ${file} has_targets REGEX foreach_target)
+    if(has_targets)
+      string(APPEND content "#include \"${file}\"  // NOLINT(bugprone-suspicious-include)\n")
+    else()
+      list(APPEND files ${file})
+    endif()
+  endforeach()
+  file(CONFIGURE OUTPUT ${batch} CONTENT "${content}${name_batch}")
+  set(${variable} ${files} PARENT_SCOPE)
 endfunction()

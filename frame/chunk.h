@@ -9,6 +9,8 @@
 namespace cleave::core {
 
 Buffer encode(const Values& values);
+/// Texts that are read only once get a dictionary only if they repeat often, since making it takes longer than that.
+Buffer encode_for_one_pass(const Values& values);
 /// A chunk of integers from numbers that are at most `largest`.
 Buffer encode_ids(std::span<const std::uint32_t> ids, std::uint32_t largest);
 /// Texts end to end, even where a dictionary would be smaller.
@@ -29,6 +31,13 @@ std::vector<Buffer> take_each(const Buffer& chunk, std::span<const std::span<con
 /// One buffer for each selection, which holds its rows as one chunk of each column, end to end and aligned to 8 bytes.
 /// The buffers are slices of one allocation.
 Block take_end_to_end(const Block& columns, std::span<const std::span<const std::uint32_t>> selections);
+
+struct IntegerBounds {
+  std::int64_t least = 0;
+  std::int64_t greatest = 0;
+};
+/// No integer of the chunk lies outside these, though `least` may be that of the chunk that it was taken from.
+IntegerBounds integer_bounds(const Buffer& chunk);
 
 std::size_t rows_of(const Buffer& chunk);
 /// Such as "packed 16", for people.

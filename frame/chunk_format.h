@@ -8,6 +8,7 @@
 // Checkpoints and snapshots hold chunks, so a change here must still read tests/iterate/stored and tests/frame/stored.
 
 #include <array>
+#include <bit>
 
 #include "base/buffer.h"
 #include "frame/chunk.h"
@@ -41,12 +42,21 @@ struct ChunkHeader {
 
   static constexpr std::size_t aligned(std::size_t bytes) { return (bytes + 7) / 8 * 8; }
   bool has_texts() const { return meaning >= Meaning::dictionary; }
+  /// Each row has a code of whole bytes.
+  bool is_dense() const { return !sparse && width >= 8; }
+  /// Whether so many of its rows should keep the whole dictionary.
+  bool is_worth_its_texts(std::size_t taken_rows) const { return texts <= taken_rows / 2 + 1; }
   std::size_t stored_codes() const { return sparse ? exceptions : rows; }
   std::size_t offsets_at() const { return sizeof(ChunkHeader) + aligned(text_bytes); }
   std::size_t exceptions_at() const { return offsets_at() + (has_texts() ? aligned((texts + std::size_t{1}) * 4) : 0); }
   std::size_t codes_at() const { return exceptions_at() + aligned(exceptions * std::size_t{4}); }
   std::size_t size() const { return codes_at() + (stored_codes() * width + 7) / 8; }
 };
+
+inline std::uint8_t width_for(std::uint64_t largest_code) {
+  const auto bits = static_cast<unsigned>(std::bit_width(largest_code));
+  return bits <= 1 ? 1 : static_cast<std::uint8_t>(std::max(8U, std::bit_ceil(bits)));
+}
 
 inline constexpr std::array<std::uint64_t, 19> powers_of_ten = [] {
   std::array<std::uint64_t, 19> powers{1};
@@ -67,6 +77,8 @@ struct ChunkView {
   std::string_view text(std::size_t index) const {
     return {text_bytes + offsets[index], offsets[index + 1] - offsets[index]};
   }
+  /// Of a dense chunk's values, or 0 if all are null.
+  std::uint64_t largest_code() const;
 
   ChunkHeader header;
   const char* text_bytes;

@@ -95,9 +95,10 @@ Array<std::uint32_t> widen(const char* codes, int width, std::size_t count) {
   Array<std::uint32_t> out(count);
   if (width == 1) {
     for (std::size_t row = 0; row < count; ++row) out[row] = codes[row / 8] >> (row % 8) & 1;
+  } else if (width == 64) {
+    std::copy_n(reinterpret_cast<const std::uint64_t*>(codes), count, out.data());
   } else {
-    with_code_type(width,
-                   [&]<class Code>(Code) { std::copy_n(reinterpret_cast<const Code*>(codes), count, out.data()); });
+    recode(codes, count, {.old_width = width, .new_width = 32}, reinterpret_cast<char*>(out.data()));
   }
   return out;
 }
@@ -156,11 +157,30 @@ Factors factor(const ChunkView& view) {
   }
   const DenseCodes codes(view);
   Factors factors{{}, widen(codes.data(), codes.width(), header.rows)};
-  std::uint32_t largest = 0;
-  for (const std::uint32_t choice : factors.choices) largest = std::max(largest, choice);
+  const std::uint64_t largest = codes.width() == 1 ? 1 : largest_code(codes.data(), codes.width(), header.rows, 0);
   const Array<std::uint32_t> candidates = first_numbers(largest + std::size_t{1});
   decode_codes(view, reinterpret_cast<const char*>(candidates.data()), 32, candidates.size(), factors.values);
   return factors;
+}
+
+std::uint64_t ChunkView::largest_code() const {
+  CLEAVE_ASSERT(header.is_dense());
+  return core::largest_code(codes, header.width, header.rows, header.has_nulls ? header.null_code : 0);
+}
+
+IntegerBounds integer_bounds(const Buffer& chunk) {
+  const ChunkView view(chunk);
+  const ChunkHeader& header = view.header;
+  CLEAVE_ASSERT(header.meaning == Meaning::offset);
+  if (header.is_dense()) {
+    const std::uint64_t scale = powers_of_ten[header.exponent];
+    return {static_cast<std::int64_t>(header.base * scale),
+            static_cast<std::int64_t>((header.base + view.largest_code()) * scale)};
+  }
+  const Values values = decode(chunk);
+  const IntegerSurvey found =
+      survey(values.integers.data(), values.nulls.empty() ? nullptr : values.nulls.data(), values.size());
+  return {found.least, found.greatest};
 }
 
 std::size_t rows_of(const Buffer& chunk) { return load_unaligned<ChunkHeader>(chunk.data()).rows; }

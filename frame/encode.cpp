@@ -28,11 +28,6 @@ struct Numbers {
   IntegerSurvey found;
 };
 
-std::uint8_t width_for(std::uint64_t largest_code) {
-  const auto bits = static_cast<unsigned>(std::bit_width(largest_code));
-  return bits <= 1 ? 1 : static_cast<std::uint8_t>(std::max(8U, std::bit_ceil(bits)));
-}
-
 /// A code that no value has. Values that span all 64 bits still leave one free among the first few.
 std::uint64_t free_code(const Numbers& numbers) {
   if (numbers.range() != UINT64_MAX) return numbers.range() + 1;
@@ -117,7 +112,8 @@ std::optional<std::uint8_t> find_decimal_places(const Values& values, Array<std:
   constexpr std::uint8_t most_places = 15;
   std::uint8_t places = 0;
   for (std::size_t first = 0; first < scaled.size();) {
-    const std::size_t count = std::min(stride, scaled.size() - first);
+    // Too few places mostly show in the first values.
+    const std::size_t count = std::min(first == 0 ? 8 : stride, scaled.size() - first);
     if (scale_decimals(&values.floats[first], values.nulls.empty() ? nullptr : &values.nulls[first], count,
                        static_cast<double>(powers_of_ten[places]), &scaled[first])) {
       first += count;
@@ -189,11 +185,12 @@ ChunkDraft draft_plain(std::span<const std::string_view> texts, const ChunkHeade
   return draft;
 }
 
-Buffer encode_texts(const Values& values) {
+Buffer encode_texts(const Values& values, bool tries_dictionary) {
   const ChunkHeader plain = plain_header_for(values.texts);
   KeyTable table;
   Array<std::int64_t> codes(values.size());
-  if (!are_long_and_distinct(values.texts, plain.text_bytes) && build_dictionary(values, table, codes)) {
+  if (tries_dictionary && !are_long_and_distinct(values.texts, plain.text_bytes) &&
+      build_dictionary(values, table, codes)) {
     const Numbers numbers(codes, values.nulls);
     const ChunkHeader header = choose_packing({.meaning = Meaning::dictionary,
                                                .texts = static_cast<std::uint32_t>(table.size()),
@@ -231,7 +228,17 @@ ChunkHeader plain_header(std::size_t rows, std::uint64_t text_bytes) {
 Buffer encode(const Values& values) {
   CLEAVE_ASSERT(values.nulls.empty() || values.nulls.size() >= values.size());
   if (values.storage == Storage::integers) return encode_integers(values);
-  return values.storage == Storage::floats ? encode_floats(values) : encode_texts(values);
+  return values.storage == Storage::floats ? encode_floats(values) : encode_texts(values, true);
+}
+
+Buffer encode_for_one_pass(const Values& values) {
+  constexpr std::size_t sample_size = 256;
+  if (values.storage != Storage::bytes || values.size() < 4 * sample_size) return encode(values);
+  KeyTable sample;
+  sample.reserve(sample_size);
+  std::array<std::uint32_t, sample_size> ids;
+  sample.intern(std::span(values.texts).first(sample_size), ids.data());
+  return encode_texts(values, sample.size() <= sample_size * 3 / 4);
 }
 
 Buffer encode_like(const ChunkHeader& like, const Values& sums) {

@@ -3,6 +3,7 @@
 #include "base/key_table.h"
 #include "frame/chunk.h"
 #include "frame/chunk_format.h"
+#include "frame/kernels.h"
 
 namespace cleave::core {
 namespace {
@@ -29,19 +30,48 @@ bool have_small_dictionaries(std::span<const ChunkView> chunks) {
   return texts < rows_in(chunks) / 2;
 }
 
-Buffer join_dictionaries(std::span<const ChunkView> chunks) {
+/// Numbers the texts of many small chunks.
+class TextNumbers {
+ public:
+  /// Writes each row's number, or KeyTable::absent for null.
+  void add(const ChunkView& chunk, std::uint32_t* numbers) {
+    const ChunkHeader& header = chunk.header;
+    if (header.meaning != Meaning::dictionary || !header.is_dense()) return add_decoded(chunk, numbers);
+    texts_.resize(header.texts - header.base);
+    for (std::size_t code = 0; code < texts_.size(); ++code) texts_[code] = chunk.text(header.base + code);
+    by_code_.resize(std::max<std::size_t>(texts_.size(), header.null_code + 1));
+    table.intern(texts_, by_code_.data());
+    if (header.has_nulls) by_code_[header.null_code] = KeyTable::absent;
+    with_code_type(header.width, [&, by_code = by_code_.data()]<class Code>(Code) {
+      const auto* codes = reinterpret_cast<const Code*>(chunk.codes);
+#pragma GCC unroll 4
+      for (std::size_t row = 0, rows = header.rows; row < rows; ++row) numbers[row] = by_code[codes[row]];
+    });
+  }
+
   KeyTable table;
+
+ private:
+  void add_decoded(const ChunkView& chunk, std::uint32_t* numbers) {
+    Values values;
+    decode_onto(chunk, values);
+    table.intern(values.texts, numbers);
+    for (std::size_t row = 0; row < values.nulls.size(); ++row) {
+      if (values.is_null(row)) numbers[row] = KeyTable::absent;
+    }
+  }
+
+  Array<std::string_view> texts_;
+  Array<std::uint32_t> by_code_;
+};
+
+Buffer join_dictionaries(std::span<const ChunkView> chunks) {
+  TextNumbers texts;
+  const KeyTable& table = texts.table;
   Factors joined{{Storage::bytes}, {}};
   Array<std::uint32_t>& numbers = joined.choices;
   numbers.reserve(rows_in(chunks));
-  for (const ChunkView& chunk : chunks) {
-    const auto [values, choices] = factor(chunk);
-    Array<std::uint32_t> own(values.size());
-    table.intern(values.texts, own.data());
-    for (std::size_t i = 0; i < values.nulls.size(); ++i) own[i] = values.is_null(i) ? KeyTable::absent : own[i];
-    if (choices.empty()) numbers.append(own);
-    std::ranges::transform(choices, numbers.extend(choices.size()), [&](std::uint32_t choice) { return own[choice]; });
-  }
+  for (const ChunkView& chunk : chunks) texts.add(chunk, numbers.extend(chunk.header.rows));
   const auto null = static_cast<std::uint32_t>(table.size());
   for (std::uint32_t& number : numbers) number = std::min(number, null);
   joined.values.resize(null + 1);
@@ -56,7 +86,49 @@ bool have_one_scale(std::span<const ChunkView> chunks) {
   });
 }
 
+/// The header of dense chunks of one scale, if their codes need only be moved to a common base.
+std::optional<ChunkHeader> common_header(std::span<const ChunkView> chunks) {
+  ChunkHeader common{.meaning = chunks.front().header.meaning, .exponent = chunks.front().header.exponent};
+  std::int64_t least = INT64_MAX;
+  std::int64_t greatest = INT64_MIN;
+  for (const ChunkView& chunk : chunks) {
+    const ChunkHeader& header = chunk.header;
+    if (!header.is_dense()) return std::nullopt;
+    const std::uint64_t largest = chunk.largest_code();
+    least = std::min(least, static_cast<std::int64_t>(header.base));
+    greatest = std::max(greatest, static_cast<std::int64_t>(header.base + largest));
+    common.rows += header.rows;
+    common.width = std::max(common.width, header.width);
+    common.has_nulls |= header.has_nulls;
+  }
+  common.base = static_cast<std::uint64_t>(least);
+  const std::uint64_t range = static_cast<std::uint64_t>(greatest) - common.base;
+  if (common.has_nulls && range == UINT64_MAX) return std::nullopt;
+  common.null_code = common.has_nulls ? range + 1 : 0;
+  common.width = std::max(common.width, width_for(std::max(range, common.null_code)));
+  return common;
+}
+
+Buffer rebase_codes(std::span<const ChunkView> chunks, const ChunkHeader& common) {
+  ChunkDraft draft(common);
+  char* out = draft.codes();
+  for (const ChunkView& chunk : chunks) {
+    const ChunkHeader& header = chunk.header;
+    const std::uint64_t shift = header.base - common.base;
+    recode(chunk.codes, header.rows,
+           {.old_width = header.width,
+            .new_width = common.width,
+            .shift = shift,
+            .replaced = header.has_nulls ? header.null_code : 0,
+            .replacement = header.has_nulls ? common.null_code : shift},
+           out);
+    out += std::size_t{header.rows} * common.width / 8;
+  }
+  return std::move(draft).finish();
+}
+
 Buffer join_codes(std::span<const ChunkView> chunks) {
+  if (const std::optional<ChunkHeader> common = common_header(chunks)) return rebase_codes(chunks, *common);
   std::vector<ChunkView> as_integers(chunks.begin(), chunks.end());
   for (ChunkView& chunk : as_integers) {
     chunk.header.meaning = Meaning::offset;

@@ -1,6 +1,7 @@
 #include "frame/kernels.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #undef HWY_TARGET_INCLUDE
@@ -127,6 +128,52 @@ void find_nulls(const char* codes, int width, std::size_t count, std::uint64_t n
   });
 }
 
+template <class Code>
+Code largest_as(const char* bytes, std::size_t count, Code ignored) {
+  const auto* codes = reinterpret_cast<const Code*>(bytes);
+  Code largest = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const Code code = codes[i] & -static_cast<Code>(codes[i] != ignored);
+    largest = code > largest ? code : largest;
+  }
+  return largest;
+}
+
+std::uint64_t largest_code(const char* codes, int width, std::size_t count, std::uint64_t ignored) {
+  switch (width) {
+    case 8: return largest_as<std::uint8_t>(codes, count, ignored);
+    case 16: return largest_as<std::uint16_t>(codes, count, ignored);
+    case 32: return largest_as<std::uint32_t>(codes, count, ignored);
+    default: return largest_as<std::uint64_t>(codes, count, ignored);
+  }
+}
+
+template <class Old, class New = Old>
+void recode_as(const char* from, std::size_t count, const Recoding recoding, char* to) {
+  if constexpr (sizeof(New) < 8) {
+    if (recoding.new_width > 8 * static_cast<int>(sizeof(New)))
+      return recode_as<Old, hwy::UnsignedFromSize<2 * sizeof(New)>>(from, count, recoding, to);
+  }
+  const Old* HWY_RESTRICT codes = reinterpret_cast<const Old*>(from);
+  New* HWY_RESTRICT out = reinterpret_cast<New*>(to);
+  const auto shift = static_cast<New>(recoding.shift);
+  const auto replaced = static_cast<New>(recoding.replaced);
+  const auto replacement = static_cast<New>(recoding.replacement);
+  for (std::size_t i = 0; i < count; ++i) {
+    const New code = codes[i];
+    out[i] = code == replaced ? replacement : static_cast<New>(code + shift);
+  }
+}
+
+void recode(const char* codes, std::size_t count, const Recoding& recoding, char* out) {
+  switch (recoding.old_width) {
+    case 8: return recode_as<std::uint8_t>(codes, count, recoding, out);
+    case 16: return recode_as<std::uint16_t>(codes, count, recoding, out);
+    case 32: return recode_as<std::uint32_t>(codes, count, recoding, out);
+    default: return recode_as<std::uint64_t>(codes, count, recoding, out);
+  }
+}
+
 template <class Nulls>
 bool scale_with(const double* HWY_RESTRICT values, Nulls nulls, std::size_t count, double scale,
                 std::int64_t* HWY_RESTRICT scaled) {
@@ -209,6 +256,57 @@ void gather_codes(const char* codes, int width, std::size_t total, const std::ui
   }
 }
 
+void mark_equal(const std::uint32_t* numbers, std::size_t count, std::uint32_t wanted, std::uint64_t* marks) {
+  const hn::CappedTag<std::uint32_t, 16> tag;
+  std::size_t row = 0;
+  for (; row + 64 <= count; row += 64) {
+    for (std::size_t at = 0; at < 64; at += hn::Lanes(tag)) {
+      std::uint64_t some = 0;
+      hn::StoreMaskBits(tag, hn::Eq(hn::LoadU(tag, numbers + row + at), hn::Set(tag, wanted)),
+                        reinterpret_cast<std::uint8_t*>(&some));
+      marks[row / 64] |= some << at;
+    }
+  }
+  for (; row < count; ++row) marks[row / 64] |= std::uint64_t{numbers[row] == wanted ? 1U : 0U} << row % 64;
+}
+
+/// For each pattern of marks on `Codes` codes of `Size` bytes: the bytes of those that are marked.
+template <std::size_t Size, std::size_t Codes>
+constexpr auto marked_bytes = [] {
+  std::array<std::array<std::uint8_t, Size * Codes>, std::size_t{1} << Codes> table{};
+  for (std::size_t marks = 0; marks < table.size(); ++marks) {
+    for (std::size_t byte = 0, kept = 0; byte < Size * Codes; ++byte) {
+      if ((marks >> byte / Size & 1) != 0) table[marks][kept++] = static_cast<std::uint8_t>(byte);
+    }
+  }
+  return table;
+}();
+
+template <std::size_t Size>
+void keep_marked_as(const std::uint8_t* codes, std::size_t count, const std::uint8_t* marks, std::uint8_t* out) {
+  constexpr std::size_t at_once = std::min<std::size_t>(8, 16 / Size);
+  constexpr std::size_t lookahead = 1024;
+  const hn::FixedTag<std::uint8_t, Size * at_once> tag;
+#pragma GCC unroll 2
+  for (std::size_t row = 0; row < count; row += 8) {
+    if (Size >= 4) __builtin_prefetch(codes + row * Size + lookahead);
+    for (std::size_t at = 0, eight = marks[row / 8]; at < 8; at += at_once, eight >>= at_once) {
+      const std::size_t own = eight & ((1U << at_once) - 1);
+      const auto places = hn::LoadU(tag, marked_bytes<Size, at_once>[own].data());
+      hn::StoreU(hn::TableLookupBytes(hn::LoadU(tag, codes + (row + at) * Size), places), tag, out);
+      out += Size * std::popcount(own);
+    }
+  }
+}
+
+void keep_marked_codes(const char* codes, int width, std::size_t count, const std::uint8_t* marks, char* out) {
+  const auto keep = width == 8    ? keep_marked_as<1>
+                    : width == 16 ? keep_marked_as<2>
+                    : width == 32 ? keep_marked_as<4>
+                                  : keep_marked_as<8>;
+  keep(reinterpret_cast<const std::uint8_t*>(codes), count, marks, reinterpret_cast<std::uint8_t*>(out));
+}
+
 }  // namespace cleave::core::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -219,9 +317,21 @@ HWY_EXPORT(survey);
 HWY_EXPORT(pack_codes);
 HWY_EXPORT(unpack_codes);
 HWY_EXPORT(unpack_decimals);
+HWY_EXPORT(largest_code);
+HWY_EXPORT(recode);
 HWY_EXPORT(find_nulls);
 HWY_EXPORT(scale_decimals);
 HWY_EXPORT(gather_codes);
+HWY_EXPORT(mark_equal);
+HWY_EXPORT(keep_marked_codes);
+
+void mark_equal(const std::uint32_t* numbers, std::size_t count, std::uint32_t wanted, std::uint64_t* marks) {
+  HWY_DYNAMIC_DISPATCH(mark_equal)(numbers, count, wanted, marks);
+}
+
+void keep_marked_codes(const char* codes, int width, std::size_t count, const std::uint8_t* marks, char* out) {
+  HWY_DYNAMIC_DISPATCH(keep_marked_codes)(codes, width, count, marks, out);
+}
 
 IntegerSurvey survey(const std::int64_t* values, const std::uint8_t* nulls, std::size_t count) {
   return HWY_DYNAMIC_DISPATCH(survey)(values, nulls, count);
@@ -239,6 +349,14 @@ void unpack_codes(const char* codes, int width, std::size_t count, std::uint64_t
 void unpack_decimals(const char* codes, int width, std::size_t count, std::uint64_t base, double scale,
                      double* values) {
   HWY_DYNAMIC_DISPATCH(unpack_decimals)(codes, width, count, base, scale, values);
+}
+
+std::uint64_t largest_code(const char* codes, int width, std::size_t count, std::uint64_t ignored) {
+  return HWY_DYNAMIC_DISPATCH(largest_code)(codes, width, count, ignored);
+}
+
+void recode(const char* codes, std::size_t count, const Recoding& recoding, char* out) {
+  HWY_DYNAMIC_DISPATCH(recode)(codes, count, recoding, out);
 }
 
 void find_nulls(const char* codes, int width, std::size_t count, std::uint64_t null_code, std::uint8_t* nulls) {

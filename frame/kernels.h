@@ -32,6 +32,25 @@ void unpack_decimals(const char* codes, int width, std::size_t count, std::uint6
 void gather_codes(const char* codes, int width, std::size_t total, const std::uint32_t* rows, std::size_t count,
                   char* out);
 
+/// Sets the bit of each number that is the wanted one.
+void mark_equal(const std::uint32_t* numbers, std::size_t count, std::uint32_t wanted, std::uint64_t* marks);
+/// Writes the codes, of 8 bits or more, whose bits are set. Both they and `out` lie in padded memory.
+void keep_marked_codes(const char* codes, int width, std::size_t count, const std::uint8_t* marks, char* out);
+
+/// The largest of some codes of 8 bits or more, but for `ignored`.
+std::uint64_t largest_code(const char* codes, int width, std::size_t count, std::uint64_t ignored);
+
+/// New codes are the old ones plus `shift`, but for one that is replaced.
+struct Recoding {
+  int old_width = 8;
+  /// At least the old width.
+  int new_width = 8;
+  std::uint64_t shift = 0;
+  std::uint64_t replaced = 0;
+  std::uint64_t replacement = 0;
+};
+void recode(const char* codes, std::size_t count, const Recoding& recoding, char* out);
+
 /// Marks the rows whose code is `null_code`.
 void find_nulls(const char* codes, int width, std::size_t count, std::uint64_t null_code, std::uint8_t* nulls);
 

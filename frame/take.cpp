@@ -38,7 +38,7 @@ std::optional<ChunkHeader> header_of_copy(const ChunkView& chunk, Selection rows
   if (chunk.header.exceptions > 0) return std::nullopt;
   ChunkHeader header = header_for(chunk.header, rows.size());
   if (header.meaning != Meaning::plain)
-    return header.texts <= rows.size() / 2 + 1 ? std::optional(header) : std::nullopt;
+    return header.is_worth_its_texts(rows.size()) ? std::optional(header) : std::nullopt;
   std::uint64_t text_bytes = 0;
   for (const std::uint32_t row : rows) text_bytes += chunk.text(row).size();
   header.texts = header.rows;

@@ -17,7 +17,7 @@ constexpr std::uint64_t largest_request = 4 * mebibyte;
 constexpr std::uint64_t widest_gap = 4 * mebibyte;
 /// A shorter run may be a look at the file's head.
 constexpr std::uint64_t long_run = mebibyte;
-constexpr std::size_t most_runs = 512;
+constexpr std::size_t most_tracked_runs = 512;
 constexpr std::size_t most_files_ahead = 32;
 /// Each extent keeps its thread's stack, so tiny ones must count for more than their bytes.
 constexpr std::uint64_t least_weight = unit / 2;
@@ -179,7 +179,7 @@ const ReadAhead::Run& ReadAhead::extend_run(const Source& source, std::uint64_t 
   } else {
     runs_.splice(runs_.end(), runs_, std::prev(found.base()));
   }
-  if (runs_.size() > most_runs) runs_.pop_front();
+  if (runs_.size() > most_tracked_runs) runs_.pop_front();
   Run& run = runs_.back();
   // A look at a file's tail after its head is no sign of a run, so that gap does not count.
   const bool is_tail = offset + size == source.file.stamp.size;

@@ -74,7 +74,7 @@ std::optional<std::uint32_t> Assignment::sole_bucket(std::size_t chunk) const {
 Grouping::Grouping(std::span<const std::uint32_t> numbers, std::size_t count) : order_(numbers.size()) {
   const auto size = static_cast<std::uint32_t>(numbers.size());
   std::uint32_t* __restrict order = order_.data();
-  if (count <= 8) {
+  if (count <= most_passes) {
     // A few passes in vector code beat one whose counters wait on each other.
     std::size_t end = 0;
     for (std::uint32_t number = 0; number < count && end < size; ++number) {

@@ -46,6 +46,9 @@ std::size_t find_rows_with(std::span<const std::uint32_t> numbers, std::uint32_t
 
 /// A chunk's rows, sorted by a number such as their part, and otherwise in their order.
 struct Grouping {
+  /// Up to so many numbers, it finds the rows of each in a pass of vector code.
+  static constexpr std::size_t most_passes = 8;
+
   Grouping(std::span<const std::uint32_t> numbers, std::size_t count);
 
   /// Leaves out the rows of the last number, if it is this one.

@@ -3,6 +3,7 @@
 #include "frame/chunk.h"
 #include "frame/chunk_format.h"
 #include "frame/join.h"
+#include "frame/row_marks.h"
 #include "mrtask/runtime/task.h"
 
 namespace cleave::core {
@@ -25,6 +26,7 @@ struct Cut {
     }
     RowStream::Batch batch = stream.read(work, item, std::move(inputs));
     const std::size_t rows = batch.buckets.size();
+    const std::vector<RowMarks> marks = mark_parts(batch);
     Grouping grouping = route(std::move(batch.buckets), part_of_bucket, parts);
     grouping.look_up(batch.order);
     std::vector<Slice> slices;
@@ -33,12 +35,35 @@ struct Cut {
     const std::size_t columns = batch.rows.size();
     Block block(slices.size() * columns);
     for (std::size_t column = 0; column < columns && !slices.empty(); ++column) {
-      Block taken = slices.front().rows == rows && batch.order.empty() ? Block{batch.rows[column]}
-                                                                       : take_each(batch.rows[column], grouping.rows);
+      Block taken = slices.front().rows == rows && batch.order.empty()
+                        ? Block{batch.rows[column]}
+                        : take_slices(batch.rows[column], grouping, marks);
       for (std::size_t i = 0; i < taken.size(); ++i) block[i * columns + column] = std::move(taken[i]);
     }
     work.put(set, item, std::move(block), Keep::in_memory);
     return slices;
+  }
+  /// Each part's rows, if the parts are few and the rows in order.
+  std::vector<RowMarks> mark_parts(const RowStream::Batch& batch) const {
+    constexpr std::size_t most_buckets = 4;
+    std::vector<RowMarks> marks;
+    if (!batch.order.empty() || std::max<std::size_t>(parts, part_of_bucket.size()) > most_buckets) return marks;
+    while (marks.size() < parts) marks.emplace_back(batch.buckets.size());
+    for (std::uint32_t bucket = 0; bucket < part_of_bucket.size(); ++bucket) {
+      if (part_of_bucket[bucket] < parts) marks[part_of_bucket[bucket]].mark(batch.buckets, bucket);
+    }
+    return marks;
+  }
+  static Block take_slices(const Buffer& chunk, const Grouping& grouping, std::span<const RowMarks> marks) {
+    Block taken;
+    for (std::size_t i = 0; i < grouping.rows.size() && !marks.empty(); ++i) {
+      std::optional<Buffer> slice = marks[grouping.present[i]].take_from(chunk, grouping.rows[i].size());
+      if (!slice) break;
+      taken.push_back(std::move(*slice));
+    }
+    if (taken.size() < grouping.rows.size())
+      std::ranges::move(take_each(chunk, std::span(grouping.rows).subspan(taken.size())), std::back_inserter(taken));
+    return taken;
   }
   static void reduce(std::vector<Slice>& left, const std::vector<Slice>& right) {
     left.insert(left.end(), right.begin(), right.end());

@@ -53,10 +53,12 @@ class Permutation {
   Network network_;
 };
 
+inline constexpr std::array<std::uint32_t, 2> feistel_factors{0x9E3779B1, 0x85EBCA6B};
+
 /// One round: adds a function of the other half to this one, which has `bits` bits.
 constexpr std::uint32_t feistel_round(std::uint32_t half, std::uint32_t other, std::uint32_t key, int bits) {
-  std::uint32_t hash = (other ^ key) * 0x9E3779B1U;
-  hash = (hash ^ hash >> 15) * 0x85EBCA6BU;
+  std::uint32_t hash = (other ^ key) * feistel_factors[0];
+  hash = (hash ^ hash >> 15) * feistel_factors[1];
   return (half + (hash >> (32 - bits))) & UINT32_MAX >> (32 - bits);
 }
 

@@ -9,18 +9,23 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-// Mostly plain loops without branches, which the compiler turns into each target's vector code.
+// Many are plain loops without branches, which the compiler turns into each target's vector code.
 HWY_BEFORE_NAMESPACE();
 namespace cleave::core::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr std::size_t batch = 2048;
+using Tag = hn::CappedTag<std::uint32_t, 16>;
+using Vector = hn::Vec<Tag>;
+
+constexpr std::size_t batch = 1024;
 constexpr std::size_t most_lanes = 16;
+/// Each step of a round waits for the one before, so several vectors go side by side.
+constexpr std::size_t abreast = 4;
 
 /// Numbers on their way through the network, in halves, and whose places they will be.
 struct Walkers {
-  using Lanes = std::array<std::uint32_t, batch + most_lanes>;
+  using Lanes = std::array<std::uint32_t, batch + abreast * most_lanes>;
   alignas(64) Lanes low;
   alignas(64) Lanes high;
   alignas(64) Lanes owners;
@@ -28,15 +33,38 @@ struct Walkers {
   std::uint64_t number(std::size_t i, int low_bits) const { return std::uint64_t{high[i]} << low_bits | low[i]; }
 };
 
+/// feistel_round(), for a half of which `unused_bits` are unused.
+HWY_INLINE Vector add_round(Vector half, Vector other, Vector key, Vector unused_bits, Vector mask) {
+  Vector hash = hn::Mul(hn::Xor(other, key), hn::Set(Tag(), feistel_factors[0]));
+  hash = hn::Mul(hn::Xor(hash, hn::ShiftRight<15>(hash)), hn::Set(Tag(), feistel_factors[1]));
+  return hn::And(hn::Add(half, hn::Shr(hash, unused_bits)), mask);
+}
+
 /// It does whole vectors, so that the few numbers of a late pass need no scalar code.
-void encipher(const Permutation::Network network, Walkers& walkers, std::size_t count) {
-  const std::size_t rounded = (count + most_lanes - 1) / most_lanes * most_lanes;
-  std::fill(&walkers.low[count], &walkers.low[rounded], 0);
-  std::fill(&walkers.high[count], &walkers.high[rounded], 0);
-  for (int round = 0; round < Permutation::rounds; round += 2) {
-    for (std::size_t i = 0; i < rounded; ++i) {
-      walkers.high[i] = feistel_round(walkers.high[i], walkers.low[i], network.keys[round], network.high_bits);
-      walkers.low[i] = feistel_round(walkers.low[i], walkers.high[i], network.keys[round + 1], network.low_bits);
+HWY_NOINLINE void encipher(const Permutation::Network& network, Walkers& walkers, std::size_t count) {
+  const Tag tag;
+  const std::size_t lanes = hn::Lanes(tag);
+  const Vector unused_low = hn::Set(tag, 32 - network.low_bits);
+  const Vector unused_high = hn::Set(tag, 32 - network.high_bits);
+  const Vector low_mask = hn::Shr(hn::Set(tag, UINT32_MAX), unused_low);
+  const Vector high_mask = hn::Shr(hn::Set(tag, UINT32_MAX), unused_high);
+  for (std::size_t first = 0; first < count; first += abreast * lanes) {
+    Vector low[abreast];
+    Vector high[abreast];
+    for (std::size_t i = 0; i < abreast; ++i) {
+      low[i] = hn::Load(tag, &walkers.low[first + i * lanes]);
+      high[i] = hn::Load(tag, &walkers.high[first + i * lanes]);
+    }
+#pragma GCC unroll 1
+    for (int round = 0; round < Permutation::rounds; round += 2) {
+      for (std::size_t i = 0; i < abreast; ++i)
+        high[i] = add_round(high[i], low[i], hn::Set(tag, network.keys[round]), unused_high, high_mask);
+      for (std::size_t i = 0; i < abreast; ++i)
+        low[i] = add_round(low[i], high[i], hn::Set(tag, network.keys[round + 1]), unused_low, low_mask);
+    }
+    for (std::size_t i = 0; i < abreast; ++i) {
+      hn::Store(low[i], tag, &walkers.low[first + i * lanes]);
+      hn::Store(high[i], tag, &walkers.high[first + i * lanes]);
     }
   }
 }
@@ -55,7 +83,7 @@ void decipher(const Permutation::Network network, Walkers& walkers, std::size_t 
 
 /// Moves the numbers above `last` to the front, and returns their count.
 std::size_t keep_too_large(std::uint64_t last, int low_bits, Walkers& walkers, std::size_t count) {
-  const hn::CappedTag<std::uint32_t, most_lanes> tag;
+  const Tag tag;
   const auto last_low = hn::Set(tag, static_cast<std::uint32_t>(last) & UINT32_MAX >> (32 - low_bits));
   const auto last_high = hn::Set(tag, static_cast<std::uint32_t>(last >> low_bits));
   std::size_t kept = 0;
@@ -75,13 +103,17 @@ std::size_t keep_too_large(std::uint64_t last, int low_bits, Walkers& walkers, s
 void permute(const Permutation::Network& network, std::uint64_t size, std::uint64_t first,
              std::uint64_t* HWY_RESTRICT places, std::size_t count) {
   const int low_bits = network.low_bits;
+  const std::uint32_t low_mask = UINT32_MAX >> (32 - low_bits);
   Walkers walkers;
   for (std::size_t begin = 0; begin < count; begin += batch) {
     std::size_t walking = std::min(batch, count - begin);
-    for (std::size_t i = 0; i < walking; ++i) {
-      walkers.low[i] = static_cast<std::uint32_t>(first + begin + i) & UINT32_MAX >> (32 - low_bits);
-      walkers.high[i] = static_cast<std::uint32_t>((first + begin + i) >> low_bits);
-      walkers.owners[i] = static_cast<std::uint32_t>(i);
+    const auto first_low = static_cast<std::uint32_t>(first + begin) & low_mask;
+    const auto first_high = static_cast<std::uint32_t>((first + begin) >> low_bits);
+    for (std::uint32_t i = 0, end = walking + abreast * most_lanes; i < end; ++i) {
+      walkers.low[i] = (first_low + i) & low_mask;
+      const std::uint32_t half_sum = (first_low & i) + ((first_low ^ i) >> 1);  // The whole may need 33 bits.
+      walkers.high[i] = first_high + (half_sum >> (low_bits - 1));
+      walkers.owners[i] = i;
     }
     encipher(network, walkers, walking);
     for (std::size_t i = 0; i < walking; ++i) places[begin + i] = walkers.number(i, low_bits);
@@ -111,6 +143,10 @@ void invert_places(const Permutation::Network& network, std::uint64_t size, std:
 
 void count_ends(const std::uint64_t* ends, std::size_t end_count, const std::uint64_t* HWY_RESTRICT places,
                 std::size_t count, std::uint32_t* HWY_RESTRICT parts) {
+  if (end_count == 1) {
+    for (std::size_t i = 0; i < count; ++i) parts[i] = places[i] >= ends[0] ? 1 : 0;
+    return;
+  }
   std::fill_n(parts, count, 0);
   if (end_count <= 8) {
     for (std::size_t part = 0; part < end_count; ++part) {

@@ -1,7 +1,8 @@
 #include "split/shuffle.h"
 
+#include <bit>
+
 #include "frame/chunk.h"
-#include "frame/values.h"
 #include "mrtask/runtime/task.h"
 #include "split/fragments.h"
 #include "split/permutation.h"
@@ -16,7 +17,8 @@ struct Scatter {
   RowStream stream;
   std::optional<Aside> aside;
   std::uint64_t key = 0;
-  std::uint64_t segment_rows = 0;
+  /// A segment has 2 to the power of this many rows.
+  std::uint8_t segment_bits = 0;
   std::uint32_t segments = 0;
   SetId set = 0;
 
@@ -27,12 +29,14 @@ struct Scatter {
     const Array<std::uint64_t> places = places_of(chunk, batch.buckets);
     Array<std::uint32_t> segment_of(places.size());
     Array<std::uint32_t> place_in_segment(places.size());
+    const int bits = segment_bits;
+    const std::uint32_t last_place = (std::uint64_t{1} << bits) - 1;
     for (std::size_t row = 0; row < places.size(); ++row) {
-      segment_of[row] = static_cast<std::uint32_t>(places[row] / segment_rows);
-      place_in_segment[row] = static_cast<std::uint32_t>(places[row] % segment_rows);
+      segment_of[row] = static_cast<std::uint32_t>(places[row] >> bits);
+      place_in_segment[row] = static_cast<std::uint32_t>(places[row]) & last_place;
     }
     batch.rows.insert(batch.rows.begin(),
-                      {encode_ids(place_in_segment, static_cast<std::uint32_t>(segment_rows)),
+                      {encode_ids(place_in_segment, last_place),
                        encode_ids(batch.buckets, static_cast<std::uint32_t>(stream.assignment.sizes.size()))});
     work.put(set, chunk, make_fragments(batch.rows, Grouping(segment_of, segments), segments), Keep::while_room);
   }
@@ -56,22 +60,21 @@ struct Scatter {
 
 Segments scatter_to_segments(Job& job, const RowStream& stream, const Pass& pass) {
   job.stage("shuffling");
-  // A segment is as large as a chunk, or a few times that where its fragments would be tiny.
+  // A segment is about as large as a chunk, or a few times that where its fragments would be tiny.
   constexpr std::uint64_t fragment_rows = 32;
   constexpr std::uint64_t most_segments = 4096;
   const Layout& layout = stream.assignment.layout;
   const std::uint64_t chunks = layout.chunks();
   const std::uint64_t wanted =
       std::min(std::clamp(layout.rows() / chunks / fragment_rows, (chunks + 3) / 4, chunks), most_segments);
-  const std::uint64_t segment_rows = (layout.rows() + wanted - 1) / wanted;
-  const auto count = static_cast<std::uint32_t>((layout.rows() + segment_rows - 1) / segment_rows);
+  // The nearest power of two.
+  const auto bits = static_cast<std::uint8_t>(std::bit_width((layout.rows() + wanted - 1) / wanted * 3 / 2) - 1);
+  const auto count = static_cast<std::uint32_t>(((layout.rows() - 1) >> bits) + 1);
 
   Segments segments{{job.new_set(), stream.homes()}, {}};
   for (std::uint64_t segment = 0; segment < count; ++segment)
     segments.homes.push_back(stream.homes()[segment * chunks / count]);
-  run(job,
-      Scatter{stream, pass.aside, key_for(*pass.shuffle, Purpose::shuffle), segment_rows, count,
-              segments.fragments.set},
+  run(job, Scatter{stream, pass.aside, key_for(*pass.shuffle, Purpose::shuffle), bits, count, segments.fragments.set},
       stream.homes());
   return segments;
 }
@@ -79,15 +82,11 @@ Segments scatter_to_segments(Job& job, const RowStream& stream, const Pass& pass
 RowStream::Batch gather_segment(const Block& fragments, bool records) {
   FragmentReader reader(fragments);
   // Every place of the segment has exactly one row.
-  const Values places = reader.next_column();
-  const Values buckets = reader.next_column();
-  RowStream::Batch batch{reader.rest(records), Array<std::uint32_t>(places.size()),
-                         Array<std::uint32_t>(places.size())};
-  for (std::uint32_t row = 0; row < batch.order.size(); ++row) {
-    batch.order[places.integers[row]] = row;
-    batch.buckets[places.integers[row]] = static_cast<std::uint32_t>(buckets.integers[row]);
-  }
-  return batch;
+  const Array<std::uint32_t> places = decode_ids(reader.next_chunk());
+  Array<std::uint32_t> order(places.size());
+  for (std::uint32_t row = 0; row < places.size(); ++row) order[places[row]] = row;
+  Array<std::uint32_t> buckets = decode_ids(take(reader.next_chunk(), order));
+  return {reader.rest(records), std::move(buckets), std::move(order)};
 }
 
 }  // namespace cleave::core

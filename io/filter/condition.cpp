@@ -42,10 +42,12 @@ struct Token {
   std::size_t at = 0;
 };
 
-Term term_of(Term::Kind kind, const Operand& first, const TruthTable& table = {}) { return {kind, {first}, {}, table}; }
+ConditionTerm term_of(ConditionTerm::Kind kind, const Operand& first, const TruthTable& table = {}) {
+  return {kind, {first}, {}, table};
+}
 
-Term mapped(Term term, const TruthTable& table) {
-  Term result{.kind = Term::Kind::map, .table = table};
+ConditionTerm mapped(ConditionTerm term, const TruthTable& table) {
+  ConditionTerm result{.kind = ConditionTerm::Kind::map, .table = table};
   result.terms.push_back(std::move(term));
   return result;
 }
@@ -144,48 +146,48 @@ class Parser {
   }
 
   /// Every recursion passes through here, so the depth of the stack is bounded.
-  Term nested(std::size_t at, Term (Parser::*rule)()) {
+  ConditionTerm nested(std::size_t at, ConditionTerm (Parser::*rule)()) {
     if (++depth_ > deepest_condition)
       refuse(at, cat("parentheses and NOT may be nested at most ", deepest_condition, " deep"));
-    Term term = (this->*rule)();
+    ConditionTerm term = (this->*rule)();
     --depth_;
     return term;
   }
 
-  Term chain(Term::Kind kind, std::string_view word, Term (Parser::*rule)()) {
-    Term all{kind};
+  ConditionTerm chain(ConditionTerm::Kind kind, std::string_view word, ConditionTerm (Parser::*rule)()) {
+    ConditionTerm all{kind};
     all.terms.push_back((this->*rule)());
     while (take(word)) all.terms.push_back((this->*rule)());
     return all.terms.size() == 1 ? std::move(all.terms.front()) : std::move(all);
   }
 
-  Term disjunction() { return chain(Term::Kind::any, "or", &Parser::conjunction); }
-  Term conjunction() { return chain(Term::Kind::all, "and", &Parser::negated); }
+  ConditionTerm disjunction() { return chain(ConditionTerm::Kind::any, "or", &Parser::conjunction); }
+  ConditionTerm conjunction() { return chain(ConditionTerm::Kind::all, "and", &Parser::negated); }
 
-  Term negated() {
+  ConditionTerm negated() {
     const std::size_t at = token_.at;
     if (take("not")) return mapped(nested(at, &Parser::negated), negation);
-    Term term = primary();
-    if (term.kind == Term::Kind::value) term = predicate(std::move(term));
+    ConditionTerm term = primary();
+    if (term.kind == ConditionTerm::Kind::value) term = predicate(std::move(term));
     return take("is") ? truth_test(std::move(term)) : term;
   }
 
-  Term primary() {
+  ConditionTerm primary() {
     const std::size_t at = token_.at;
-    if (!take("(")) return term_of(Term::Kind::value, operand());
-    Term inner = nested(at, &Parser::disjunction);
+    if (!take("(")) return term_of(ConditionTerm::Kind::value, operand());
+    ConditionTerm inner = nested(at, &Parser::disjunction);
     if (token_.kind == Token::Kind::end) refuse(at, "this parenthesis is never closed");
     require(")", "AND, OR or )");
     return inner;
   }
 
-  Term predicate(Term value) {
+  ConditionTerm predicate(ConditionTerm value) {
     const Operand& left = value.operands.front();
     for (const auto& [sign, table] : comparisons) {
       if (take(sign)) return comparison(left, table);
     }
     const bool is_negated = take("not");
-    std::optional<Term> term;
+    std::optional<ConditionTerm> term;
     if (take("in")) {
       term = list(left);
     } else if (take("between")) {
@@ -198,15 +200,15 @@ class Parser {
     return mapped(std::move(*term), negation);
   }
 
-  Term comparison(const Operand& left, const TruthTable& table) {
-    Term term = term_of(Term::Kind::compare, left, table);
+  ConditionTerm comparison(const Operand& left, const TruthTable& table) {
+    ConditionTerm term = term_of(ConditionTerm::Kind::compare, left, table);
     term.operands.push_back(operand());
     return term;
   }
 
-  Term list(const Operand& left) {
+  ConditionTerm list(const Operand& left) {
     require("(", "a list in parentheses");
-    Term term = term_of(Term::Kind::in, left);
+    ConditionTerm term = term_of(ConditionTerm::Kind::in, left);
     do {
       term.operands.push_back(operand());
     } while (take(","));
@@ -214,17 +216,17 @@ class Parser {
     return term;
   }
 
-  Term range(const Operand& left) {
-    Term both{Term::Kind::all};
+  ConditionTerm range(const Operand& left) {
+    ConditionTerm both{ConditionTerm::Kind::all};
     both.terms.push_back(comparison(left, at_least));
     require("and", "AND and the upper bound");
     both.terms.push_back(comparison(left, at_most));
     return both;
   }
 
-  Term pattern(const Operand& left) {
+  ConditionTerm pattern(const Operand& left) {
     if (left.kind != Operand::Kind::column) refuse(left.at, "LIKE takes a column on its left");
-    Term term = term_of(Term::Kind::like, left);
+    ConditionTerm term = term_of(ConditionTerm::Kind::like, left);
     term.operands.push_back(quoted_text("a pattern in single quotes"));
     term.operands.push_back(take("escape") ? quoted_text("a character in single quotes") : Operand{});
     if (term.operands[2].text.size() > 1) refuse(term.operands[2].at, "the escape is one ASCII character");
@@ -239,7 +241,7 @@ class Parser {
   }
 
   /// What follows IS.
-  Term truth_test(Term term) {
+  ConditionTerm truth_test(ConditionTerm term) {
     const bool is_negated = take("not");
     if (take("true")) {
       term = mapped(std::move(term), {no, no, yes});
@@ -247,8 +249,8 @@ class Parser {
       term = mapped(std::move(term), {yes, no, no});
     } else if (!take("null")) {
       expected("NULL, TRUE or FALSE");
-    } else if (term.kind == Term::Kind::value) {
-      term.kind = Term::Kind::is_null;
+    } else if (term.kind == ConditionTerm::Kind::value) {
+      term.kind = ConditionTerm::Kind::is_null;
     } else {
       term = mapped(std::move(term), {no, yes, no});
     }

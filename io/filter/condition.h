@@ -28,7 +28,7 @@ struct Operand {
   std::size_t at = 0;
 };
 
-struct Term {
+struct ConditionTerm {
   enum class Kind : std::uint8_t {
     all,      ///< AND of the terms.
     any,      ///< OR of the terms.
@@ -42,7 +42,7 @@ struct Term {
 
   Kind kind = Kind::value;
   std::vector<Operand> operands{};
-  std::vector<Term> terms{};
+  std::vector<ConditionTerm> terms{};
   TruthTable table{};
 };
 
@@ -54,7 +54,7 @@ struct Condition {
   std::string place(std::size_t at) const;
 
   std::string text{};
-  Term root{};
+  ConditionTerm root{};
   /// The first mention of each name.
   std::vector<Operand> columns{};
 };

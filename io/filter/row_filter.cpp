@@ -70,16 +70,16 @@ class Binder {
     for (const Operand& column : condition.columns) places_.emplace(column.text, places_.size());
   }
 
-  Test bind(const Term& term) const {
+  Test bind(const ConditionTerm& term) const {
     switch (term.kind) {
-      case Term::Kind::all:
-      case Term::Kind::any: return junction(term);
-      case Term::Kind::map: return mapped(term);
-      case Term::Kind::value: return truth_of(term.operands[0]);
-      case Term::Kind::compare: return comparison(term.operands[0], term.operands[1], term.table);
-      case Term::Kind::in: return membership(term.operands[0], std::span(term.operands).subspan(1));
-      case Term::Kind::like: return likeness(term.operands[0], {term.operands[1].text, term.operands[2].text});
-      case Term::Kind::is_null: break;
+      case ConditionTerm::Kind::all:
+      case ConditionTerm::Kind::any: return junction(term);
+      case ConditionTerm::Kind::map: return mapped(term);
+      case ConditionTerm::Kind::value: return truth_of(term.operands[0]);
+      case ConditionTerm::Kind::compare: return comparison(term.operands[0], term.operands[1], term.table);
+      case ConditionTerm::Kind::in: return membership(term.operands[0], std::span(term.operands).subspan(1));
+      case ConditionTerm::Kind::like: return likeness(term.operands[0], {term.operands[1].text, term.operands[2].text});
+      case ConditionTerm::Kind::is_null: break;
     }
     const Operand& operand = term.operands[0];
     if (!is_column(operand)) return constant(operand.kind == Operand::Kind::null ? yes : no);
@@ -107,13 +107,13 @@ class Binder {
     };
   }
 
-  Test junction(const Term& term) const {
+  Test junction(const ConditionTerm& term) const {
     std::vector<Test> tests;
-    for (const Term& each : term.terms) tests.push_back(bind(each));
-    return joined(std::move(tests), term.kind == Term::Kind::all);
+    for (const ConditionTerm& each : term.terms) tests.push_back(bind(each));
+    return joined(std::move(tests), term.kind == ConditionTerm::Kind::all);
   }
 
-  Test mapped(const Term& term) const {
+  Test mapped(const ConditionTerm& term) const {
     return [inner = bind(term.terms.front()), table = term.table](const Chunk& chunk) {
       Array<Truth> truths = inner(chunk);
       for (Truth& truth : truths) truth = table[static_cast<std::size_t>(truth)];

@@ -14,7 +14,7 @@
 namespace cleave::core {
 namespace {
 
-std::string cannot_read(const std::string& name) { return "cannot read " + printable(name); }
+std::string cannot_read_object(const std::string& name) { return "cannot read " + printable(name); }
 
 /// Stores differ in where they put the quotes.
 std::string bare_etag(std::string etag) {
@@ -25,7 +25,7 @@ std::string bare_etag(std::string etag) {
 /// A HEAD and a listing give the time with different precision, so the ETag alone tells the version.
 FileInfo object_info(const S3Path& path, const std::string& size, const std::string& etag) {
   const auto bytes = parse_count(size);
-  if (!bytes) fail(cannot_read(path.url()), ": the store does not tell its size");
+  if (!bytes) fail(cannot_read_object(path.url()), ": the store does not tell its size");
   return {FileInfo::file, {.size = *bytes, .version = bare_etag(etag)}, path.url()};
 }
 
@@ -63,14 +63,14 @@ void add_entries(const S3Path& folder, const XmlElement& page, std::vector<Folde
     const bool is_object = element.name == "Contents";
     const std::string spelled = element.text_of(is_object ? "Key" : "Prefix");
     const S3Path path{folder.bucket, is_encoded ? form_decoded(spelled) : spelled};
-    if (!path.key.starts_with(prefix)) fail(cannot_read(folder.url()), ": the store lists a key that is not in it");
+    if (!path.key.starts_with(prefix)) fail(cannot_read_object(folder.url()), ": the store lists a key that is not in it");
     std::string name = path.key.substr(prefix.size());
     // Consoles and Hadoop mark folders with empty objects.
     if (name.empty() || (is_object && name.ends_with("_$folder$"))) continue;
     const bool is_folder = name.ends_with('/');
     if (is_folder) name.pop_back();
     if (name.empty())
-      fail(cannot_read(folder.url()), ": the keys that start with ", quote(path.key),
+      fail(cannot_read_object(folder.url()), ": the keys that start with ", quote(path.key),
            " have two slashes in a row; name such files one by one");
     entries.push_back(
         {name, is_folder ? folder_info(path) : object_info(path, element.text_of("Size"), element.text_of("ETag"))});
@@ -154,12 +154,12 @@ class S3FileSystem final : public FileSystem {
     const S3Path folder = S3Path::of(url);
     std::vector<FolderEntry> entries;
     for (S3Request request = listing_request(folder);; throw_if_abandoned()) {
-      const S3Answer page = client->send(request, cannot_read(name));
-      add_entries(folder, page.or_fail(cannot_read(name)).document, entries);
+      const S3Answer page = client->send(request, cannot_read_object(name));
+      add_entries(folder, page.or_fail(cannot_read_object(name)).document, entries);
       if (page.document.text_of("IsTruncated") != "true") break;
       const std::string token = page.document.text_of("NextContinuationToken");
       if (token.empty() || std::exchange(request.query["continuation-token"], token) == token)
-        fail(cannot_read(name), ": the store lists only some of its keys");
+        fail(cannot_read_object(name), ": the store lists only some of its keys");
     }
     drop_folder_marks(entries);
     ListingCache::remember(url, entries);
@@ -169,7 +169,7 @@ class S3FileSystem final : public FileSystem {
   std::unique_ptr<FileReader> open(const std::string& url, const std::string& name) override {
     const FileInfo info = stat(url);
     if (info.kind != FileInfo::file)
-      fail(cannot_read(name), ": ", info.kind == FileInfo::folder ? "it is a folder" : why_missing(info));
+      fail(cannot_read_object(name), ": ", info.kind == FileInfo::folder ? "it is a folder" : why_missing(info));
     return open_listed(url, name, info.stamp);
   }
 
@@ -210,7 +210,7 @@ class S3FileSystem final : public FileSystem {
   std::string real_path(const std::string& url) override { return S3Path::of(url).url(); }
 };
 
-const bool is_registered = register_file_system("s3", *new S3FileSystem);
+const bool is_s3_registered = register_file_system("s3", *new S3FileSystem);
 
 }  // namespace
 }  // namespace cleave::core

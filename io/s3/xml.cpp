@@ -8,7 +8,7 @@
 namespace cleave::core {
 
 std::optional<XmlElement> XmlElement::parse(std::string_view document) {
-  static const auto* const module = static_cast<const XmlModule*>(load_module("s3"));
+  static const auto* const module = static_cast<const S3XmlModule*>(load_module("s3"));
   if (module == nullptr) fail("this installation of cleave lacks its module for S3, s3.so");
   return module->parse(document);
 }

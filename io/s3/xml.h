@@ -21,7 +21,7 @@ struct XmlElement {
 };
 
 /// What the module's `cleave_module` gives.
-struct XmlModule {
+struct S3XmlModule {
   std::optional<XmlElement> (*parse)(std::string_view document);
 };
 

@@ -6,18 +6,18 @@
 namespace cleave::core {
 namespace {
 
-constexpr std::uint64_t block_size = std::uint64_t{1} << 20;
+constexpr std::uint64_t checksum_block_size = std::uint64_t{1} << 20;
 
 /// An empty file has one, which is empty.
-std::uint64_t blocks_in(std::uint64_t bytes) { return bytes == 0 ? 1 : (bytes - 1) / block_size + 1; }
+std::uint64_t blocks_in(std::uint64_t bytes) { return bytes == 0 ? 1 : (bytes - 1) / checksum_block_size + 1; }
 
-std::uint64_t share_of(const BlockHash& block) { return (2 * block.number + 1) * block.hash; }
+std::uint64_t checksum_share_of(const BlockHash& block) { return (2 * block.number + 1) * block.hash; }
 
 /// `end` is the end of the block, and the rest is read.
 BlockHash hash_block(const InputBytes& input, std::uint64_t number, std::string_view end) {
-  const std::uint64_t begin = number * block_size;
+  const std::uint64_t begin = number * checksum_block_size;
   Array<char> start(0);
-  if (const std::uint64_t lacking = std::min(block_size, input.size() - begin) - end.size(); lacking > 0)
+  if (const std::uint64_t lacking = std::min(checksum_block_size, input.size() - begin) - end.size(); lacking > 0)
     input.append(begin, lacking, start);
   Checksum checksum;
   checksum.add(view_of(start));
@@ -44,14 +44,14 @@ struct HashBlocks {
 }  // namespace
 
 std::string input_checksum_text(const Written& content) {
-  return (content.bytes <= block_size ? "xxh3:" : "xxh3-1m:") + hex_text(content.checksum);
+  return (content.bytes <= checksum_block_size ? "xxh3:" : "xxh3-1m:") + hex_text(content.checksum);
 }
 
 std::vector<BlockHash> hash_blocks_ending_in(const InputBytes& input, std::uint64_t offset, std::string_view bytes) {
   std::vector<BlockHash> hashes;
   while (!bytes.empty()) {
-    const std::uint64_t number = offset / block_size;
-    const std::uint64_t count = std::min((number + 1) * block_size, input.size()) - offset;
+    const std::uint64_t number = offset / checksum_block_size;
+    const std::uint64_t count = std::min((number + 1) * checksum_block_size, input.size()) - offset;
     if (count > bytes.size()) break;
     hashes.push_back(hash_block(input, number, bytes.substr(0, count)));
     bytes.remove_prefix(count);
@@ -70,7 +70,7 @@ void settle_checksums(Job& job, Table& table, std::vector<std::vector<BlockHash>
     // A piece that guessed its start wrong was read twice.
     std::vector<bool> is_counted(blocks_in(input.size()));
     for (const BlockHash& block : hashed[file]) {
-      if (!is_counted[block.number]) input.content.checksum += share_of(block);
+      if (!is_counted[block.number]) input.content.checksum += checksum_share_of(block);
       is_counted[block.number] = true;
     }
     for (std::size_t number = 0; number < is_counted.size(); ++number) {
@@ -80,16 +80,16 @@ void settle_checksums(Job& job, Table& table, std::vector<std::vector<BlockHash>
   if (rest.blocks.empty()) return;
   const std::vector<BlockHash> hashes = run(job, rest, spread(rest.blocks.size(), table.nodes));
   for (std::size_t i = 0; i < hashes.size(); ++i)
-    table.files[rest.blocks[i].first].input.content.checksum += share_of(hashes[i]);
+    table.files[rest.blocks[i].first].input.content.checksum += checksum_share_of(hashes[i]);
 }
 
 std::size_t ChecksummedStream::read(std::span<char> into) {
   const std::size_t count = has_ended_ ? 0 : source_->read(into);
   has_ended_ = count == 0;
   for (std::string_view bytes(into.data(), count); !bytes.empty();) {
-    if (seen_.bytes > 0 && seen_.bytes % block_size == 0)
-      seen_.checksum += share_of({seen_.bytes / block_size - 1, std::exchange(block_, {}).value()});
-    const std::string_view some = bytes.substr(0, block_size - seen_.bytes % block_size);
+    if (seen_.bytes > 0 && seen_.bytes % checksum_block_size == 0)
+      seen_.checksum += checksum_share_of({seen_.bytes / checksum_block_size - 1, std::exchange(block_, {}).value()});
+    const std::string_view some = bytes.substr(0, checksum_block_size - seen_.bytes % checksum_block_size);
     block_.add(some);
     seen_.bytes += some.size();
     bytes.remove_prefix(some.size());
@@ -99,7 +99,7 @@ std::size_t ChecksummedStream::read(std::span<char> into) {
 
 Written ChecksummedStream::finish() {
   for (Array<char> rest(65536); !has_ended_;) read(rest);
-  return {seen_.bytes, seen_.checksum + share_of({blocks_in(seen_.bytes) - 1, block_.value()})};
+  return {seen_.bytes, seen_.checksum + checksum_share_of({blocks_in(seen_.bytes) - 1, block_.value()})};
 }
 
 }  // namespace cleave::core

@@ -7,15 +7,62 @@
 namespace cleave::core {
 namespace {
 
+/// Of thousands of columns, only so many hold their values at a time.
+constexpr std::size_t tile_columns = 64;
+
+/// A tile's text and marks should stay in the first cache while one column after another is parsed.
 std::size_t tile_rows(const Records& records) {
-  constexpr std::size_t tile_bytes = std::size_t{64} << 10;
+  constexpr std::size_t tile_bytes = std::size_t{12} << 10;
   return std::clamp<std::size_t>(tile_bytes * records.rows() / (records.text.size() + 1), 64, 1024);
 }
 
-std::optional<std::size_t> first_row_not_utf8(const Values& values) {
-  const auto* bad = std::ranges::find_if_not(values.texts, is_utf8);
-  return bad == values.texts.end() ? std::nullopt : std::optional<std::size_t>(bad - values.texts.begin());
+/// Gives all rows to the parsers of the reads from `first_read` on. False if a cell does not fit `--type`.
+bool parse_tiles(Records& records, const Table& table, std::span<const ColumnRead> reads, std::size_t first_read,
+                 const CellSource& source, std::span<ColumnParser> parsers) {
+  const std::size_t tile = tile_rows(records);
+  Array<std::string_view> buffer(tile);
+  for (std::size_t tile_start = 0; tile_start < records.rows(); tile_start += tile) {
+    for (std::size_t read = first_read; ColumnParser& parser : parsers) {
+      for (std::size_t first = tile_start; first <= tile_start;) {
+        const std::span cells(buffer.data(), std::min(tile, records.rows() - first));
+        source(read, first, cells);
+        apply_null_texts(cells, table.options.nulls);
+        const ColumnParser::Outcome outcome = parser.parse(cells, first);
+        if (outcome == ColumnParser::Outcome::misfit) {
+          records.fail_on(parser.misfit_row(),
+                          misfit_problem(table, reads[read].column, cells[parser.misfit_row() - first]));
+          return false;
+        }
+        first = outcome == ColumnParser::Outcome::start_again ? 0 : first + tile;
+      }
+      ++read;
+    }
+  }
+  return true;
 }
+
+/// Leaves the first text that is not UTF-8 as the records' fault.
+class Utf8Check {
+ public:
+  Utf8Check(Records& records, const Table& table) : records_(records), table_(table) {}
+
+  void check(std::uint32_t column, const Values& values) {
+    const PieceReport& report = records_.report;
+    if (!is_all_utf8_)
+      is_all_utf8_ = records_.marks.is_ascii || is_utf8(records_.text.substr(0, report.end - report.begin));
+    const auto* bad = *is_all_utf8_ ? values.texts.end() : std::ranges::find_if_not(values.texts, is_utf8);
+    if (bad == values.texts.end()) return;
+    const std::size_t row = bad - values.texts.begin();
+    if (report.fault && report.fault->offset <= report.begin + records_.starts[row]) return;
+    records_.fail_on(row, cat(quote(*bad), " in column ", quote(table_.names()[column]),
+                              " is not UTF-8; name the file's encoding, such as ", option("encoding", "windows-1252")));
+  }
+
+ private:
+  Records& records_;
+  const Table& table_;
+  std::optional<bool> is_all_utf8_;
+};
 
 }  // namespace
 
@@ -38,48 +85,23 @@ std::string misfit_problem(const Table& table, std::uint32_t column, std::string
 Block parse_columns(Records& records, const Table& table, const TableFile& file, std::span<const ColumnRead> reads,
                     const CellSource& source) {
   CLEAVE_ASSERT(records.report.evidence.empty());
-  std::vector<ColumnParser> parsers;
-  parsers.reserve(reads.size());
-  for (const ColumnRead& read : reads) {
-    parsers.emplace_back(read.as_spelled ? CellRules{Type::text} : table.rules_for(read.column, file), read.evidence,
-                         records.rows());
-  }
-  const std::size_t tile = tile_rows(records);
-  Array<std::string_view> buffer(tile);
-  for (std::size_t tile_start = 0; tile_start < records.rows() && !reads.empty(); tile_start += tile) {
-    for (std::size_t i = 0; i < reads.size(); ++i) {
-      for (std::size_t first = tile_start; first <= tile_start;) {
-        const std::span cells(buffer.data(), std::min(tile, records.rows() - first));
-        source(i, first, cells);
-        apply_null_texts(cells, table.options.nulls);
-        const ColumnParser::Outcome outcome = parsers[i].parse(cells, first);
-        if (outcome == ColumnParser::Outcome::misfit) {
-          records.fail_on(parsers[i].misfit_row(),
-                          misfit_problem(table, reads[i].column, cells[parsers[i].misfit_row() - first]));
-          return {};
-        }
-        first = outcome == ColumnParser::Outcome::start_again ? 0 : first + tile;
-      }
-    }
-  }
-
+  Utf8Check utf8(records, table);
   Block chunks;
-  std::optional<bool> all_utf8;
-  for (std::size_t i = 0; i < reads.size(); ++i) {
-    const ColumnParser parser = std::move(parsers[i]);
-    records.report.evidence.push_back(parser.evidence());
-    if (reads[i].shown && parser.type().kind == Type::text) {
-      if (!all_utf8)
-        all_utf8 = records.marks.is_ascii || is_utf8(records.text.substr(0, records.report.end - records.report.begin));
-      if (const auto row = *all_utf8 ? std::nullopt : first_row_not_utf8(parser.values());
-          row &&
-          !(records.report.fault && records.report.fault->offset <= records.report.begin + records.starts[*row])) {
-        records.fail_on(*row,
-                        cat(quote(parser.values().texts[*row]), " in column ", quote(table.names()[reads[i].column]),
-                            " is not UTF-8; name the file's encoding, such as ", option("encoding", "windows-1252")));
-      }
+  std::vector<ColumnParser> parsers;
+  for (std::size_t done = 0; done < reads.size(); done += parsers.size()) {
+    parsers.clear();
+    for (const ColumnRead& read : reads.subspan(done, std::min(tile_columns, reads.size() - done))) {
+      parsers.emplace_back(read.as_spelled ? CellRules{Type::text} : table.rules_for(read.column, file), read.evidence,
+                           records.rows());
     }
-    if (reads[i].kept) chunks.push_back(encode(parser.values()));
+    if (!parse_tiles(records, table, reads, done, source, parsers)) return {};
+    for (std::size_t i = 0; i < parsers.size(); ++i) {
+      const ColumnRead& read = reads[done + i];
+      const Values& values = parsers[i].values();
+      records.report.evidence.push_back(parsers[i].evidence());
+      if (read.shown && parsers[i].type().kind == Type::text) utf8.check(read.column, values);
+      if (read.kept) chunks.push_back(read.as_spelled ? encode_for_one_pass(values) : encode(values));
+    }
   }
   return chunks;
 }

@@ -135,7 +135,8 @@ inline bool has_leading_zero(const char* digits, std::size_t count) { return (di
 }
 
 // Numbers of up to 8 characters after their sign, many at a time. Those that these two decline are marked with 1 in
-// `declined`, and counted in the result. They take at most `most_short_numbers` cells.
+// `declined`, and counted in the result. They take at most `most_short_numbers` cells, and write
+// up to the next multiple of 8.
 inline constexpr std::size_t most_short_numbers = 256;
 /// `signs` gains 1 for a minus.
 std::size_t parse_short_integers(std::span<const std::string_view> cells, std::int64_t* values, std::uint8_t* declined,

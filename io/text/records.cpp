@@ -292,10 +292,14 @@ std::string_view Records::line_end(std::size_t row, bool plain_line_ends) const 
 }
 
 Buffer Records::read_chunk(const Work& work, const Table& table, const Piece& piece, bool plain_line_ends) {
-  PieceReader reader(work, table, piece, false);
-  return piece.record_ends != RecordEnds::unknown && !plain_line_ends
-             ? reader.read_by_feeds()
-             : std::move(reader).read().into_chunk(plain_line_ends);
+  const bool has_plain_ends = table.files[piece.file].dialect.line_end == "\n";
+  if (piece.record_ends != RecordEnds::unknown && (!plain_line_ends || has_plain_ends)) {
+    Buffer chunk = PieceReader(work, table, piece, false).read_by_feeds();
+    const ChunkView records(chunk);
+    // A file may mix its line ends.
+    if (!plain_line_ends || std::memchr(records.text_bytes, '\r', records.header.text_bytes) == nullptr) return chunk;
+  }
+  return PieceReader(work, table, piece, false).read().into_chunk(plain_line_ends);
 }
 
 Buffer Records::into_chunk(bool plain_line_ends) && {

@@ -17,8 +17,10 @@ struct Marks {
   /// For each complete record: where its line end starts, and how many separators the text has before that.
   Array<std::uint32_t> line_ends;
   Array<std::uint32_t> separators_before;
-  /// Where each separator starts, if that was asked for. Some may follow the last complete record.
+  /// Where each separator starts, if that was asked for. Some may follow the last complete record. The vector code
+  /// leaves them as a bit for each byte, until list_separators() is called.
   Array<std::uint32_t> separators;
+  Array<std::uint64_t> separator_bits;
   /// Where a quote opens that the text does not close. It lies after the last complete record.
   std::optional<std::uint32_t> open_quote;
   /// That quote is a fault, and more text would not mend it.
@@ -48,6 +50,12 @@ Marks scan_plainly(std::string_view text, const Dialect& dialect, std::size_t mo
 
 /// The vector code. It declines dialects and text that it could get wrong, such as a stray quote.
 bool scan_by_vectors(std::string_view text, const Dialect& dialect, bool with_separators, Marks& marks);
+
+void list_separators(Marks& marks);
+/// These two need no list. One replaces each place by that of the separator at or after it, or of the one that follows
+/// `skipped` others. The other finds the separator before each place. There must be such separators.
+void find_next_separators(const Marks& marks, std::uint32_t skipped, std::span<std::uint32_t> places);
+void find_previous_separators(const Marks& marks, std::span<std::uint32_t> places);
 
 /// A field as it stands in the text, without the spaces that the dialect skips.
 std::string_view field_of(std::string_view text, const Dialect& dialect, const Marks& marks, std::size_t record,

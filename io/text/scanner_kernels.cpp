@@ -1,6 +1,8 @@
 // The vector code behind scanner.h.
 
+#include <array>
 #include <bit>
+#include <tuple>
 
 #include "io/text/scanner.h"
 
@@ -14,116 +16,258 @@
 HWY_BEFORE_NAMESPACE();
 namespace cleave::core::HWY_NAMESPACE {
 
-/// Where the first word starts that holds one of the bytes, or else the last word before `end`.
-template <class... Bytes>
-HWY_INLINE std::uint32_t next_word_with(const char* text, std::uint32_t at, std::uint32_t end,
-                                        std::uint64_t& beyond_ascii, Bytes... wanted) {
-  for (; at + word_bytes < end && (bits_where(text + at, wanted) | ...) == 0; at += word_bytes)
-    beyond_ascii |= bits_where<true>(text + at, 0);
-  return at;
-}
-
-/// Moves each bit to the next byte's place, from word to word.
-struct Carry {
-  HWY_INLINE std::uint64_t after(std::uint64_t bits) { return bits << 1 | std::exchange(last, bits >> 63); }
-  std::uint64_t last = 0;
-};
-
-template <bool WithSeparators>
-bool scan_words(std::string_view text, const Dialect& dialect, Marks& marks) {
-  const char separator = dialect.separator.empty() ? '\n' : dialect.separator[0];
-  const std::uint64_t quotes_count = dialect.quotes ? ~std::uint64_t{0} : 0;
-  const bool by_spaces = dialect.by_spaces();
-  Carry boundary{1};
-  Carry closing;
-  Carry carriage_return;
-  Carry space;
-  std::uint64_t in_quotes = 0;
-  std::uint32_t separator_count = 0;
-  std::size_t records = 0;
-  std::uint64_t beyond_ascii = 0;
-  std::uint64_t quoted_feeds = 0;
-  std::uint64_t lone_returns = 0;
-  std::size_t fields_in_stride = stride;
-
-  for (std::size_t first = 0; first < text.size(); first += stride) {
-    marks.line_ends.resize(records + stride + word_bytes);
-    marks.separators_before.resize(records + stride + word_bytes);
-    if (WithSeparators) marks.separators.resize(separator_count + stride + word_bytes);
-    std::uint32_t* HWY_RESTRICT line_ends = marks.line_ends.data();
-    std::uint32_t* HWY_RESTRICT separators_before = marks.separators_before.data();
-    std::uint32_t* HWY_RESTRICT positions = marks.separators.data();
-    std::uint64_t irregular = 0;
-    const bool has_long_fields = fields_in_stride <= stride / 512;
-    const bool has_few_fields = fields_in_stride <= stride / 16;
-    const std::size_t fields_before = records + separator_count;
-    const auto last = static_cast<std::uint32_t>(std::min(first + stride, text.size()));
-    for (auto at = static_cast<std::uint32_t>(first); at < last; at += word_bytes) {
-      if (has_long_fields && (boundary.last | closing.last) == 0) {
-        at = in_quotes != 0 ? next_word_with(text.data(), at, last, beyond_ascii, '"', '\n')
-                            : next_word_with(text.data(), at, last, beyond_ascii, '"', '\r', '\n', separator);
-      }
-      const char* bytes = text.data() + at;
-      const std::uint64_t real = bits_within(last - at);
-      if (WithSeparators) beyond_ascii |= bits_where<true>(bytes, 0) & real;
-      const std::uint64_t quotes = bits_where(bytes, '"') & quotes_count & real;
-      const std::uint64_t quoted = running_parity(quotes) ^ in_quotes;
-      in_quotes = -(quoted >> 63);
-      const std::uint64_t outside = ~quoted & real;
-      const std::uint64_t returns = bits_where(bytes, '\r') & outside;
-      const std::uint64_t all_feeds = bits_where(bytes, '\n');
-      const std::uint64_t feeds = all_feeds & outside;
-      const std::uint64_t separators = bits_where(bytes, separator) & outside & ~feeds;
-      const std::uint64_t boundaries = separators | returns | feeds;
-
-      // Parity is right as long as every quote opens a field, closes one, or is doubled.
-      const std::uint64_t field_starts = boundary.after(boundaries);
-      const std::uint64_t after_closing = closing.after(quotes & ~quoted);
-      irregular |= quotes & quoted & ~(field_starts | after_closing);
-      irregular |= after_closing & real & ~(boundaries | quotes);
-      if (by_spaces) irregular |= (separators & field_starts) | (space.after(separators) & boundaries);
-
-      const std::uint64_t after_returns = carriage_return.after(returns);
-      quoted_feeds |= all_feeds & quoted & real;
-      lone_returns |= after_returns & ~feeds & real;
-      const std::uint64_t ends = returns | (feeds & ~after_returns);
-      for_each_bit<2>(ends, [&](int i, std::uint64_t rest) HWY_ATTR {
-        line_ends[records + i] = at + std::countr_zero(rest);
-        separators_before[records + i] = separator_count + std::popcount(separators & (rest ^ (rest - 1)));
-      });
-      records += std::popcount(ends);
-      if (WithSeparators && separators != 0) {
-        std::uint32_t* out = positions + separator_count;
-        const auto write = [&](int i, std::uint64_t rest) HWY_ATTR { out[i] = at + std::countr_zero(rest); };
-        has_few_fields ? for_each_bit<4>(separators, write) : for_each_bit<12>(separators, write);
-      }
-      separator_count += std::popcount(separators);
-    }
-    if (irregular != 0) return false;
-    fields_in_stride = records + separator_count - fields_before;
+/// Scans a stride of text at a time, in a few short loops over its words. One long loop would run out of registers.
+class StrideScanner {
+ public:
+  HWY_INLINE StrideScanner(const Dialect& dialect, Marks& marks)
+      : separator_(dialect.separator.empty() ? '\n' : dialect.separator[0]),
+        has_quotes_(dialect.quotes),
+        by_spaces_(dialect.by_spaces() ? ~std::uint64_t{0} : 0),
+        marks_(marks) {
+    boundaries_[0] = ~std::uint64_t{0};
   }
-  marks.is_ascii = WithSeparators && beyond_ascii == 0;
-  if (lone_returns == 0 && !text.ends_with('\r'))
-    marks.record_ends = quoted_feeds == 0 ? RecordEnds::all_feeds : RecordEnds::unquoted_feeds;
-  marks.line_ends.resize(records);
-  marks.separators_before.resize(records);
-  marks.separators.resize(WithSeparators ? separator_count : 0);
-  if (in_quotes != 0) {
+
+  /// False if the text is declined.
+  bool scan(std::string_view text, std::uint32_t first, bool with_separators) {
+    const std::size_t size = std::min(stride, text.size() - first);
+    words_ = (size + word_bytes - 1) / word_bytes;
+    find_bytes(text.data() + first, size);
+    follow_quotes();
+    if (!find_boundaries()) return false;
+    add_line_ends(first);
+    if (with_separators) marks_.separator_bits.append({&separators_[1], words_});
+    separator_count_ = separators_so_far_[words_];
+    for (Words* bits : {&boundaries_, &closing_, &returns_, &separators_}) (*bits)[0] = (*bits)[words_];
+    return true;
+  }
+
+  void finish(std::string_view text, bool with_separators) {
+    marks_.is_ascii = with_separators && !is_beyond_ascii_;
+    if (lone_returns_ == 0 && !text.ends_with('\r'))
+      marks_.record_ends = quoted_feeds_ == 0 ? RecordEnds::all_feeds : RecordEnds::unquoted_feeds;
+    if (in_quotes_ == 0) return;
     // The last quote that starts a field is the open one; those after it are doubled.
     std::size_t open = text.rfind('"');
     while (open > 0 && text[open - 1] == '"') open = text.rfind('"', open - 2);
-    marks.open_quote = open;
+    marks_.open_quote = open;
   }
-  return true;
-}
+
+ private:
+  /// A mask for each word from index 1. Index 0 has the last word of the stride before.
+  using Words = std::array<std::uint64_t, 1 + stride / word_bytes>;
+
+  /// Each bit, moved to the next byte's place.
+  static HWY_INLINE std::uint64_t after(const Words& bits, std::size_t word) {
+    return bits[word] << 1 | bits[word - 1] >> 63;
+  }
+
+  HWY_INLINE void find_bytes(const char* text, std::size_t size) {
+    const hn::CappedTag<std::int8_t, word_bytes> tag;
+    auto all_bits = hn::Zero(tag);
+    const char separator = separator_;
+    const auto find_in_word = [&](const char* bytes, std::size_t word) HWY_ATTR {
+      const std::array found{bits_where(bytes, '"'), bits_where(bytes, '\r'), bits_where(bytes, '\n'),
+                             bits_where(bytes, separator)};
+      for (std::size_t at = 0; at < word_bytes; at += hn::Lanes(tag))
+        all_bits = hn::Or(all_bits, hn::LoadU(tag, reinterpret_cast<const std::int8_t*>(bytes + at)));
+      std::tie(quotes_[word], returns_[word], feeds_[word], separators_[word]) = std::tuple_cat(found);
+    };
+    const std::size_t whole = size / word_bytes;
+    for (std::size_t word = 0; word < whole; ++word) find_in_word(text + word * word_bytes, word + 1);
+    if (whole < words_) {
+      std::array<char, word_bytes> last{};
+      std::memcpy(last.data(), text + whole * word_bytes, size % word_bytes);
+      find_in_word(last.data(), words_);
+      within_[words_] = bits_within(size % word_bytes);
+    }
+    is_beyond_ascii_ |= !hn::AllFalse(tag, hn::Lt(all_bits, hn::Zero(tag)));
+    if (!has_quotes_) quotes_.fill(0);
+  }
+
+  HWY_INLINE void follow_quotes() {
+    std::uint64_t any = 0;
+    for (std::size_t word = 1; word <= words_; ++word) any |= quotes_[word];
+    if (any == 0) return quoted_.fill(in_quotes_);
+    std::uint64_t in_quotes = in_quotes_;
+    for (std::size_t word = 1, words = words_; word <= words; ++word) {
+      quoted_[word] = running_parity(quotes_[word]) ^ in_quotes;
+      in_quotes = -(quoted_[word] >> 63);
+    }
+    in_quotes_ = in_quotes;
+  }
+
+  HWY_INLINE bool find_boundaries() {
+    const std::size_t words = words_;
+    std::uint64_t quoted_feeds = 0;
+    for (std::size_t word = 1; word <= words; ++word) {
+      const std::uint64_t outside = ~quoted_[word] & within_[word];
+      quoted_feeds |= feeds_[word] & quoted_[word];
+      returns_[word] &= outside;
+      feeds_[word] &= outside;
+      separators_[word] &= outside & ~feeds_[word];
+      boundaries_[word] = separators_[word] | returns_[word] | feeds_[word];
+      closing_[word] = quotes_[word] & outside;
+    }
+    // Parity is right as long as every quote opens a field, closes one, or is doubled.
+    std::uint64_t irregular = 0;
+    std::uint64_t stray_spaces = 0;
+    std::uint64_t lone_returns = 0;
+    for (std::size_t word = 1; word <= words; ++word) {
+      const std::uint64_t field_starts = after(boundaries_, word);
+      const std::uint64_t after_closing = after(closing_, word);
+      const std::uint64_t after_returns = after(returns_, word);
+      irregular |= quotes_[word] & quoted_[word] & ~(field_starts | after_closing);
+      irregular |= after_closing & within_[word] & ~(boundaries_[word] | quotes_[word]);
+      stray_spaces |= (separators_[word] & field_starts) | (after(separators_, word) & boundaries_[word]);
+      lone_returns |= after_returns & ~feeds_[word] & within_[word];
+      line_ends_[word] = returns_[word] | (feeds_[word] & ~after_returns);
+    }
+    quoted_feeds_ |= quoted_feeds;
+    lone_returns_ |= lone_returns;
+    return (irregular | (stray_spaces & by_spaces_)) == 0;
+  }
+
+  HWY_INLINE void add_line_ends(std::uint32_t first) {
+    const std::size_t words = words_;
+    std::uint32_t separators = separators_so_far_[0] = separator_count_;
+    for (std::size_t word = 1; word <= words; ++word)
+      separators_so_far_[word] = separators += std::popcount(separators_[word]);
+
+    const std::size_t before = marks_.line_ends.size();
+    std::uint32_t* HWY_RESTRICT ends = marks_.line_ends.extend(stride);
+    std::size_t count = 0;
+    const auto add = [&]<int Group>(std::size_t word) HWY_ATTR {
+      const auto at = static_cast<std::uint32_t>((word - 1) * word_bytes);
+      for_each_bit<Group>(line_ends_[word],
+                          [&](int i, std::uint64_t rest) HWY_ATTR { ends[count + i] = at + lowest_bit(rest); });
+      count += std::popcount(line_ends_[word]);
+    };
+    for (std::size_t word = 1; word <= words && lines_in_stride_ <= 8; ++word) {
+      if (line_ends_[word] != 0) add.template operator()<1>(word);
+    }
+    for (std::size_t word = 1; word <= words && lines_in_stride_ > 8; ++word)
+      lines_in_stride_ <= 96 ? add.template operator()<2>(word) : add.template operator()<6>(word);
+    lines_in_stride_ = count;
+    marks_.line_ends.resize(before + count);
+
+    std::uint32_t* HWY_RESTRICT separators_before = marks_.separators_before.extend(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::size_t word = ends[i] / word_bytes;
+      const std::uint64_t later = separators_[word + 1] >> ends[i] % word_bytes;
+      separators_before[i] = separators_so_far_[word + 1] - std::popcount(later);
+      ends[i] += first;
+    }
+  }
+
+  const char separator_;
+  const bool has_quotes_;
+  const std::uint64_t by_spaces_;
+  Marks& marks_;
+
+  std::size_t words_ = 0;
+  Words quotes_{};
+  Words returns_{};
+  Words feeds_{};
+  Words separators_{};
+  Words quoted_{};
+  Words closing_{};
+  Words boundaries_{};
+  Words line_ends_{};
+  /// The bytes that are text.
+  Words within_ = [] {
+    Words all;
+    all.fill(~std::uint64_t{0});
+    return all;
+  }();
+  std::array<std::uint32_t, std::tuple_size_v<Words>> separators_so_far_{};
+
+  std::uint32_t separator_count_ = 0;
+  std::size_t lines_in_stride_ = 64;
+  std::uint64_t in_quotes_ = 0;
+  std::uint64_t quoted_feeds_ = 0;
+  std::uint64_t lone_returns_ = 0;
+  bool is_beyond_ascii_ = false;
+};
 
 bool scan_by_vectors(std::string_view text, const Dialect& dialect, bool with_separators, Marks& marks) {
   if (dialect.separator.size() > 1 || dialect.spaced) return false;
   marks.line_ends.reserve(text.size() / 32 + 2 * stride);
   marks.separators_before.reserve(text.size() / 32 + 2 * stride);
-  if (!with_separators) return scan_words<false>(text, dialect, marks);
-  marks.separators.reserve(text.size() / 4 + 2 * stride);
-  return scan_words<true>(text, dialect, marks);
+  if (with_separators) marks.separator_bits.reserve(text.size() / word_bytes + 1);
+  StrideScanner scanner(dialect, marks);
+  for (std::size_t first = 0; first < text.size(); first += stride) {
+    if (!scanner.scan(text, first, with_separators)) return false;
+  }
+  scanner.finish(text, with_separators);
+  return true;
+}
+
+/// For each byte, the places of its bits.
+alignas(64) constexpr auto places_of_bits = [] {
+  std::array<std::array<std::uint32_t, 8>, 256> table{};
+  for (std::uint32_t byte = 0; byte < table.size(); ++byte) {
+    for (std::uint32_t bit = 0, count = 0; bit < 8; ++bit) {
+      if ((byte >> bit & 1) != 0) table[byte][count++] = bit;
+    }
+  }
+  return table;
+}();
+
+void list_bits(std::span<const std::uint64_t> words, Array<std::uint32_t>& places) {
+  std::size_t count = 0;
+  for (const std::uint64_t word : words) count += std::popcount(word);
+  places.resize(count);
+  std::uint32_t* out = places.data();
+  if (count <= 3 * words.size()) {
+    for (std::uint32_t word = 0; word < words.size(); out += std::popcount(words[word++])) {
+      for_each_bit<4>(words[word],
+                      [&](int i, std::uint64_t rest) HWY_ATTR { out[i] = word * word_bytes + lowest_bit(rest); });
+    }
+    return;
+  }
+  const hn::CappedTag<std::uint32_t, 8> tag;
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(words.data());
+  auto first = hn::Zero(tag);
+#pragma GCC unroll 8
+  for (std::size_t byte = 0; byte < 8 * words.size(); ++byte, first = hn::Add(first, hn::Set(tag, 8))) {
+    const std::uint32_t bits = bytes[byte];
+    for (std::size_t lane = 0; lane < 8; lane += hn::Lanes(tag))
+      hn::StoreU(hn::Add(first, hn::LoadU(tag, &places_of_bits[bits][lane])), tag, out + lane);
+    out += std::popcount(bits);
+  }
+}
+
+/// An unaligned load has at least so many bits from any place on.
+constexpr std::uint32_t bits_in_a_load = 56;
+
+void find_next_bits(const char* bits, std::uint32_t skipped, std::span<std::uint32_t> places) {
+  const auto bits_from = [bits](std::uint32_t place) HWY_ATTR {
+    return load_unaligned<std::uint64_t>(bits + place / 8) >> place % 8 & bits_within(bits_in_a_load);
+  };
+  for (std::uint32_t& found : places) {
+    std::uint32_t place = found;
+    std::uint32_t left = skipped;
+    std::uint64_t word = bits_from(place);
+    while (static_cast<std::uint32_t>(std::popcount(word)) <= left) {
+      left -= std::popcount(word);
+      word = bits_from(place += bits_in_a_load);
+    }
+    for (; left > 0; --left) word &= word - 1;
+    found = place + lowest_bit(word);
+  }
+}
+
+void find_previous_bits(const char* bits, std::span<std::uint32_t> places) {
+  for (std::uint32_t& found : places) {
+    std::uint32_t first = found;
+    std::uint64_t word = 0;
+    while (word == 0) {
+      const std::uint32_t count = std::min(first, bits_in_a_load);
+      first -= count;
+      word = load_unaligned<std::uint64_t>(bits + first / 8) >> first % 8 & bits_within(count);
+    }
+    found = first + 63 - __builtin_clzll(word);
+  }
 }
 
 template <int Group, bool SkipsQuoted = false>
@@ -142,7 +286,7 @@ bool find_feeds(std::string_view text, std::span<std::uint32_t> ends) {
     std::uint32_t* out = ends.data() + found;
     found += std::popcount(feeds);
     if (found > ends.size()) return false;
-    for_each_bit<Group>(feeds, [&](int i, std::uint64_t rest) HWY_ATTR { out[i] = at + 1 + std::countr_zero(rest); });
+    for_each_bit<Group>(feeds, [&](int i, std::uint64_t rest) HWY_ATTR { out[i] = at + 1 + lowest_bit(rest); });
   }
   return found == ends.size();
 }
@@ -205,6 +349,22 @@ namespace cleave::core {
 HWY_EXPORT(scan_by_vectors);
 HWY_EXPORT(find_record_ends);
 HWY_EXPORT(unquote_all);
+HWY_EXPORT(list_bits);
+HWY_EXPORT(find_next_bits);
+HWY_EXPORT(find_previous_bits);
+
+void list_separators(Marks& marks) {
+  if (!marks.separator_bits.empty())
+    HWY_DYNAMIC_DISPATCH(list_bits)(std::exchange(marks.separator_bits, {}), marks.separators);
+}
+
+void find_next_separators(const Marks& marks, std::uint32_t skipped, std::span<std::uint32_t> places) {
+  HWY_DYNAMIC_DISPATCH(find_next_bits)(reinterpret_cast<const char*>(marks.separator_bits.data()), skipped, places);
+}
+
+void find_previous_separators(const Marks& marks, std::span<std::uint32_t> places) {
+  HWY_DYNAMIC_DISPATCH(find_previous_bits)(reinterpret_cast<const char*>(marks.separator_bits.data()), places);
+}
 
 bool scan_by_vectors(std::string_view text, const Dialect& dialect, bool with_separators, Marks& marks) {
   return HWY_DYNAMIC_DISPATCH(scan_by_vectors)(text, dialect, with_separators, marks);

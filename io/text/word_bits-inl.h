@@ -53,6 +53,15 @@ HWY_INLINE std::uint64_t running_parity(std::uint64_t bits) {
 #endif
 }
 
+/// The place of the lowest bit, or some small number if there is none. std::countr_zero() would branch on that.
+HWY_INLINE std::uint32_t lowest_bit(std::uint64_t bits) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  return _tzcnt_u64(bits);
+#else
+  return __builtin_ctzll(bits | std::uint64_t{1} << 63);
+#endif
+}
+
 /// Writes in groups, past the real count, so that the count decides few branches.
 template <int Group, class Write>
 HWY_INLINE void for_each_bit(std::uint64_t bits, Write write) {

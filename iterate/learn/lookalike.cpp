@@ -15,7 +15,7 @@
 namespace cleave::core {
 namespace {
 
-enum Membership : std::uint8_t { unknown, outsider, member };
+enum AudienceMembership : std::uint8_t { unknown, outsider, member };
 
 /// Ids of text match as they are spelled. Others match by value, as 7 and 7.0 do.
 Buffer id_texts(const DataType& id, const DataType& type, const Buffer& chunk) {
@@ -28,7 +28,7 @@ struct Matches {
   std::vector<std::uint8_t> found{};
 };
 
-/// Stores each person's Membership.
+/// Stores each person's AudienceMembership.
 struct Match {
   static constexpr std::string_view name = "lookalike.match";
   KeyFrame ids;
@@ -38,7 +38,7 @@ struct Match {
   struct Known {
     KeyTable keys;
     Array<std::uint32_t> key_of_row;
-    Array<Membership> memberships;
+    Array<AudienceMembership> memberships;
   };
   std::vector<Known> known{};
 
@@ -48,7 +48,7 @@ struct Match {
       for (const Buffer& chunk : chunks) own.keys.intern(decode(chunk).texts, own.key_of_row.extend(rows_of(chunk)));
       own.memberships.resize(own.keys.size(), unknown);
       for (std::size_t row = 0; row < own.key_of_row.size(); ++row) {
-        Membership& membership = own.memberships[own.key_of_row[row]];
+        AudienceMembership& membership = own.memberships[own.key_of_row[row]];
         if (!own.keys.key(own.key_of_row[row]).empty())
           membership = std::max(membership, audience.is_member[row] != 0 ? member : outsider);
       }

@@ -80,6 +80,7 @@ class Threads {
 
 struct Executor::State {
   Scheduler* scheduler = nullptr;
+  HeapLimit heap_limit;
 #ifdef __SANITIZE_THREAD__
   PlainArena arena;
 #else
@@ -111,10 +112,15 @@ Executor::~Executor() {
   Threads::get().leave();
 }
 
+void Executor::limit_heap(HeapLimit limit) { state_->heap_limit = std::move(limit); }
+
+const HeapLimit& Executor::heap_limit() const { return state_->heap_limit; }
+
 void Executor::spawn(std::function<void()> work) {
   CLEAVE_ASSERT(work != nullptr);
   ++state_->unfinished;
   const auto run = [state = state_, held = std::make_shared<std::function<void()>>(std::move(work))] {
+    const HeapScope scope(state->heap_limit);
     running_work = true;
     (*held)();
     *held = nullptr;  // What the work captured is gone before drain() returns.
@@ -130,11 +136,15 @@ void Executor::parallel_for(std::size_t count, const std::function<void(std::siz
     for (std::size_t index = 0; index < count; ++index) body(index);
     return;
   }
+  const auto limited = [&](std::size_t index) {
+    const HeapScope scope(state_->heap_limit);
+    body(index);
+  };
 #ifdef __SANITIZE_THREAD__
-  PlainArena::parallel_for(count, body);
+  PlainArena::parallel_for(count, limited);
 #else
   state_->arena.execute(
-      [&] { tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, count, body); }); });
+      [&] { tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, count, limited); }); });
 #endif
 }
 

@@ -4,6 +4,8 @@
 #include <functional>
 #include <memory>
 
+#include "base/heap.h"
+
 namespace cleave::core {
 
 class Scheduler;
@@ -15,6 +17,9 @@ class Executor {
   explicit Executor(unsigned threads, Scheduler* scheduler = nullptr);
   ~Executor();
 
+  /// For all its work. It must be set before any is spawned.
+  void limit_heap(HeapLimit limit);
+  const HeapLimit& heap_limit() const;
   unsigned threads() const { return threads_; }
   /// Runs `work` soon, roughly first come, first served. It must not throw, nor wait for the network.
   void spawn(std::function<void()> work);

@@ -61,6 +61,7 @@ struct Job::Inbox {
 
 Job::Job(std::shared_ptr<Node> node, Observer& observer, const JobRequest& request)
     : node_(std::move(node)),
+      heap_scope_(node_->executor().heap_limit()),
       observer_(observer),
       start_(unpack<JobStart>(node_->ask_coordinator(Method::begin_job, pack(request), &observer))),
       status_{start_.job, request.description},

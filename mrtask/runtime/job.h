@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/heap.h"
 #include "mrtask/cluster/protocol.h"
 #include "mrtask/runtime/erased_task.h"
 #include "mrtask/runtime/observer.h"
@@ -83,6 +84,7 @@ class Job {
   void tell_nodes(Method method, const Message& request);
 
   std::shared_ptr<Node> node_;
+  HeapScope heap_scope_;
   Observer& observer_;
   mutable ProgressOnly progress_only_{observer_};
   bool is_quiet_ = false;

@@ -5,14 +5,14 @@
 namespace cleave::core {
 namespace {
 
-struct Registry {
+struct UserRegistry {
   Mutex mutex;
   /// A null maker marks a name and version that two different tasks claim.
   std::map<std::string, std::map<int, UserCodeMaker>, std::less<>> makers GUARDED_BY(mutex);
 };
 
-Registry& registry() {
-  static Registry tasks;
+UserRegistry& user_registry() {
+  static UserRegistry tasks;
   return tasks;
 }
 
@@ -22,7 +22,7 @@ void* allocate_items(std::size_t bytes) { return heap_allocate(bytes); }
 void free_items(void* data, std::size_t bytes) noexcept { heap_free(data, bytes); }
 
 bool register_user_code(std::string_view name, int version, UserCodeMaker maker) noexcept {
-  Registry& tasks = registry();
+  UserRegistry& tasks = user_registry();
   const Lock lock(tasks.mutex);
   const auto [entry, added] = tasks.makers[std::string(name)].emplace(version, maker);
   if (!added && entry->second != maker) entry->second = nullptr;
@@ -36,7 +36,7 @@ Addresses addresses_of(const Job& job) {
 }
 
 std::unique_ptr<UserCode> make_user_code(const UserTaskCall& call, const std::string& node) {
-  Registry& tasks = registry();
+  UserRegistry& tasks = user_registry();
   Lock lock(tasks.mutex);
   const auto named = tasks.makers.find(call.name);
   const std::string task = cat("the task ", quote(call.name));

@@ -16,7 +16,7 @@ namespace cleave::core {
 namespace {
 
 /// Some rows of a batch.
-struct Slice {
+struct StreamSlice {
   std::shared_ptr<const ArrowArray> batch;
   std::int64_t first = 0;
   std::int64_t count = 0;
@@ -25,7 +25,7 @@ struct Slice {
 struct Wave {
   ArrowType type;
   Schema schema;
-  std::vector<Slice> slices;
+  std::vector<StreamSlice> slices;
 };
 
 struct ImportSlices {
@@ -125,7 +125,7 @@ FrameInfo import_stream(Job& job, ArrowArrayStream& stream) {
     if (more && wave.slices.size() < 4 * std::size_t{job.member(job.self()).threads}) continue;
     const LocalRef ref(&wave);
     run(job, ImportSlices{ref.token(), frame.set, frame.blocks.size()}, std::vector(wave.slices.size(), job.self()));
-    for (const Slice& slice : std::exchange(wave.slices, {}))
+    for (const StreamSlice& slice : std::exchange(wave.slices, {}))
       frame.add_chunk(slice.count, frame.blocks.size(), job.self());
   }
   return frame;

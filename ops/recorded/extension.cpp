@@ -313,7 +313,7 @@ class Extender {
   const KeyedTable& table_;
   /// The name of each place.
   std::vector<std::string> names_;
-  Places places_;
+  RowPlaces places_;
   std::map<std::string, const Json*> old_parts_;
   std::vector<MatchedSplit> splits_;
 };

@@ -10,7 +10,7 @@ namespace {
 constexpr std::array<const char*, Figure::colours + 1> palette{"#0072b2", "#e69f00", "#009e73", "#cc79a7",
                                                                "#56b4e9", "#d55e00", "#f0e442", "#a0a6ad"};
 constexpr std::array outcome_classes{"passed", "remark", "finding"};
-constexpr std::array marks{"✓", "•", "✗"};
+constexpr std::array verdict_marks{"✓", "•", "✗"};
 
 constexpr std::string_view page_style = R"(
 body{max-width:54rem;margin:3rem auto;padding:0 1.5rem;color:#1d2329;background:#fff;
@@ -138,7 +138,8 @@ class HtmlPage final : public Page {
   void verdicts(std::span<const Verdict> verdicts) override {
     out_ += "<ul class=\"verdicts\">\n";
     for (const auto& [outcome, sentence, examples] : verdicts) {
-      out_ += cat("<li class=\"", outcome_classes[outcome], "\"><b>", marks[outcome], "</b>", escaped(sentence), "\n");
+      out_ += cat("<li class=\"", outcome_classes[outcome], "\"><b>", verdict_marks[outcome], "</b>", escaped(sentence),
+                  "\n");
       for (const std::string& example : examples) add("samp", example);
       out_ += "</li>\n";
     }

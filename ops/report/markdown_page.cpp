@@ -9,8 +9,8 @@
 namespace cleave::core {
 namespace {
 
-constexpr std::size_t bar_width = 24;
-constexpr std::array<const char*, Figure::colours + 1> shades{"█", "▒", "▓", "░", "▚", "▄", "▀", "▪"};
+constexpr std::size_t markdown_bar_width = 24;
+constexpr std::array<const char*, Figure::colours + 1> markdown_shades{"█", "▒", "▓", "░", "▚", "▄", "▀", "▪"};
 constexpr std::array outcome_signs{"✓", "·", "✗"};
 
 bool is_alphanumeric(char byte) { return std::isalnum(static_cast<unsigned char>(byte)) != 0; }
@@ -48,14 +48,14 @@ std::string as_markdown(std::string_view text) {
 
 /// As code, so that all its characters are equally wide.
 std::string as_blocks(std::span<const Segment> bar) {
-  std::vector<std::string> cells(bar_width, "·");
-  const auto edge = [](double place) { return static_cast<std::size_t>(std::lround(place * bar_width)); };
+  std::vector<std::string> cells(markdown_bar_width, "·");
+  const auto edge = [](double place) { return static_cast<std::size_t>(std::lround(place * markdown_bar_width)); };
   for (const auto& [from, to, colour] : bar) {
     // A segment that is alone gets a cell, however short it is.
-    const std::size_t begin = std::min(edge(from), bar_width - 1);
+    const std::size_t begin = std::min(edge(from), markdown_bar_width - 1);
     const bool is_alone = bar.size() == 1;
-    for (std::size_t at = begin; at < std::clamp(edge(to), is_alone ? begin + 1 : 0, bar_width); ++at)
-      cells[at] = shades[colour];
+    for (std::size_t at = begin; at < std::clamp(edge(to), is_alone ? begin + 1 : 0, markdown_bar_width); ++at)
+      cells[at] = markdown_shades[colour];
   }
   return cat("`", join(cells, ""), "`");
 }
@@ -83,7 +83,7 @@ class MarkdownPage final : public Page {
     for (std::size_t column = 0; column < figure.table.columns().size(); ++column) {
       if (column > 0 && figure.table.is_blank(column)) continue;
       std::vector<std::string> cells = figure.table.shown_cells(column);
-      if (figure.has_legend && column > 0) cells[0] = cat(shades[column - 1], " ", cells[0]);
+      if (figure.has_legend && column > 0) cells[0] = cat(markdown_shades[column - 1], " ", cells[0]);
       rows.resize(cells.size(), "|");
       for (std::size_t row = 0; row < cells.size(); ++row) rows[row] += cat(" ", as_markdown(cells[row]), " |");
       rule += figure.table.columns()[column].right ? " ---: |" : " --- |";

@@ -8,7 +8,7 @@ namespace cleave::core {
 namespace {
 
 constexpr std::size_t most_rows_shown = 30;
-constexpr std::size_t most_splits_shown = 5;
+constexpr std::size_t most_splits_reported = 5;
 constexpr std::size_t most_verdicts_shown = 50;
 /// Where each part is a column.
 constexpr std::size_t most_parts_across = 6;
@@ -190,7 +190,7 @@ class Composer {
     if (!explanation.empty()) page_.paragraph(explanation);
   }
 
-  std::span<const Json> shown_splits() const { return first_of(splits_, most_splits_shown); }
+  std::span<const Json> shown_splits() const { return first_of(splits_, most_splits_reported); }
 
   void write_divided_sizes() {
     // The labels get a figure of their own.
@@ -223,7 +223,7 @@ class Composer {
       page_.figure(figure);
       say_more(parts.size(), most_rows_shown, "part");
     }
-    say_more(splits_.size(), most_splits_shown, "split");
+    say_more(splits_.size(), most_splits_reported, "split");
   }
 
   /// A manifest has all parts in one figure, but names no labels where there are many.

@@ -97,10 +97,24 @@ void add_result(Json about, const Overlap& overlap, const char* list, Json& repo
   report[overlap.keys > 0 ? list : "checked"].push_back(std::move(about));
 }
 
+KeyFrame whole_rows(const Parts& parts) {
+  return parts.format_column(&FormatTraits::content_column).value_or(KeyFrame{parts.frame, parts.columns});
+}
+
+/// Whether parts that share no such key can share no row either, even once it is normalised.
+bool tells_rows_apart(const KeyFrame& key, const Parts& parts, const AuditSpec& spec) {
+  const KeyFrame rows = whole_rows(parts);
+  const auto is_compared_alike = [&](std::uint32_t column) {
+    return std::ranges::count(rows.columns, column) > 0 &&
+           (spec.normalize || key.frame.schema[column].type.kind != Type::text);
+  };
+  return std::ranges::count(parts.aside, 0) == std::ssize(parts.aside) && key.frame.set == rows.frame.set &&
+         std::ranges::all_of(key.columns, is_compared_alike);
+}
+
 /// Rows that are equal are also equal once normalised, so parts that share none take a single pass.
 void check_rows(Job& job, const Parts& parts, const AuditSpec& spec, Json& report) {
-  const KeyFrame rows =
-      parts.format_column(&FormatTraits::content_column).value_or(KeyFrame{parts.frame, parts.columns});
+  const KeyFrame rows = whole_rows(parts);
   const Overlap normalized = find_overlap(job, parts, rows, {.with_parts_aside = true, .normalize = true});
   const bool may_differ = normalized.keys > 0 && has_text(parts) && !spec.normalize;
   const Overlap equal = may_differ ? find_overlap(job, parts, rows, {.with_parts_aside = true}) : normalized;
@@ -137,10 +151,12 @@ Json audit_parts(Job& job, const Parts& parts, const AuditSpec& spec, MatchTable
     report["parts"].push_back({{"name", parts.names[part]}, {"rows", parts.rows[part]}});
   if (parts.frame.layout.rows() == 0) return report;
 
+  const auto add_finding = [&](const char* kind, const KeyFrame& key, const Overlap& overlap) {
+    add_result({{"kind", kind}, {"columns", names_of(key.schema())}}, overlap, "findings", report);
+  };
   const auto check = [&](const char* kind, const KeyFrame& key, OverlapRules rules) {
     rules.normalize = spec.normalize;
-    add_result({{"kind", kind}, {"columns", names_of(key.schema())}}, find_overlap(job, parts, key, rules), "findings",
-               report);
+    add_finding(kind, key, find_overlap(job, parts, key, rules));
   };
   // An unknown column is reported before the longest check.
   std::vector<KeyFrame> groups;
@@ -154,8 +170,15 @@ Json audit_parts(Job& job, const Parts& parts, const AuditSpec& spec, MatchTable
   if (content && content->field().type.kind == Type::binary) spec.text.refuse_overlap_of(content->field().name);
   if (!spec.strata.empty()) add_label_mix(job, parts, spec, report);
 
-  if (!parts.columns.empty()) check_rows(job, parts, spec, report);
-  for (const KeyFrame& group : groups) check("shared_groups", group, {});
+  std::vector<Overlap> shared_groups;
+  bool may_share_rows = true;
+  for (const KeyFrame& group : groups) {
+    shared_groups.push_back(find_overlap(job, parts, group, {.normalize = spec.normalize}));
+    may_share_rows &= shared_groups.back().keys > 0 || !tells_rows_apart(group, parts, spec);
+  }
+  if (!may_share_rows) add_result({{"kind", "shared_rows"}}, {}, "findings", report);
+  if (may_share_rows && !parts.columns.empty()) check_rows(job, parts, spec, report);
+  for (std::size_t i = 0; i < groups.size(); ++i) add_finding("shared_groups", groups[i], shared_groups[i]);
   for (std::size_t i = 0; i < linked.columns.size(); ++i) check("shared_groups", linked.only(i), {.with_nulls = false});
   check_texts(job, parts, spec.text, report, matches);
   if (times) {

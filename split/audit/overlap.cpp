@@ -6,7 +6,6 @@
 #include "base/random.h"
 #include "frame/chunk.h"
 #include "frame/value_json.h"
-#include "frame/value_order.h"
 #include "io/format.h"
 #include "mrtask/runtime/exchange.h"
 #include "mrtask/runtime/task.h"
@@ -16,21 +15,13 @@
 namespace cleave::core {
 namespace {
 
-/// A 96-bit hash of a row's key, and the row's part.
-struct Fingerprint {
-  std::uint64_t high;
-  std::uint32_t low;
-  std::uint32_t part;
-
-  bool has_key_of(const Fingerprint& other) const { return high == other.high && low == other.low; }
-};
-
-struct TimedFingerprint : Fingerprint {
+/// A key's value is its row's part.
+struct TimedKey : HashedKey {
   std::uint64_t time;
 };
 
 /// Computes the rows' fingerprints, in the pass that counts conflicts and again in the one that finds examples.
-struct Fingerprinter {
+struct KeyHasher {
   Parts parts;
   KeyFrame key;
   std::optional<KeyFrame> times;
@@ -52,29 +43,27 @@ struct Fingerprinter {
     RowHashes hashes(numbers.size());
     for (std::size_t i = 0; i < key.columns.size(); ++i)
       hashes.add(inputs[i], normalize && key.field(i).type.kind == Type::text);
-    const Values first = with_nulls ? Values{} : decode(inputs.front());
+    CLEAVE_ASSERT(with_nulls || key.columns.size() == 1);
     const auto ordinals =
         times ? std::optional<Ordinals>(std::in_place, times->field().type, inputs.back()) : std::nullopt;
     for (std::uint32_t row = 0; row < numbers.size(); ++row) {
-      if ((!with_parts_aside && parts.is_aside(numbers[row])) || (!with_nulls && is_missing(first, row)) ||
+      if ((!with_parts_aside && parts.is_aside(numbers[row])) || (!with_nulls && hashes.is_lone_null(row)) ||
           (times && ordinals->is_missing(row)))
         continue;
-      visit(row, TimedFingerprint{{hashes.first[row], static_cast<std::uint32_t>(hashes.second[row]), numbers[row]},
-                                  times ? ordinals->values[row] : 0});
+      visit(row, TimedKey{hashes.key(row, numbers[row]), times ? ordinals->values[row] : 0});
     }
   }
 };
 
 struct SendFingerprints {
   static constexpr std::string_view name = "audit.send_fingerprints";
-  Fingerprinter hasher;
+  KeyHasher hasher;
   std::uint32_t receivers = 0;
   SetId set = 0;
 
   std::vector<Need> needs(std::size_t chunk) const { return hasher.needs(chunk); }
   void map(Work& work, std::size_t chunk, const Block& inputs) const {
-    work.put(set, chunk, hasher.times ? prints<TimedFingerprint>(inputs) : prints<Fingerprint>(inputs),
-             Keep::while_few);
+    work.put(set, chunk, hasher.times ? prints<TimedKey>(inputs) : prints<HashedKey>(inputs), Keep::while_few);
   }
 
   template <class Sent>
@@ -82,7 +71,7 @@ struct SendFingerprints {
     Array<Sent> all(rows_of(inputs.front()));
     Array<std::uint32_t> targets(all.size());
     std::size_t count = 0;
-    hasher.for_each_fingerprint(inputs, [&](std::uint32_t /*row*/, const TimedFingerprint& print) {
+    hasher.for_each_fingerprint(inputs, [&](std::uint32_t /*row*/, const TimedKey& print) {
       all[count] = print;
       targets[count++] = print.low & (receivers - 1);
     });
@@ -110,67 +99,59 @@ struct FindConflicts {
   Exchange prints;
   bool timed = false;
 
-  struct Seen {
-    Fingerprint print;
-    std::uint32_t rows;
-    bool conflicts;
-  };
-
   std::vector<Need> needs(std::size_t receiver) const { return prints.needs(receiver); }
 
   Conflicts map(Work& /*work*/, std::size_t /*receiver*/, const Block& sections) const {
-    // The table grows with the keys, since one heavy key may bring any number of rows.
-    Array<Seen> seen;
-    Array<std::uint32_t> slots(
-        std::bit_ceil(2 * std::min<std::uint64_t>(bytes_of(sections) / sizeof(Fingerprint), 1 << 22) + 2), 0);
-    const auto slot_of = [&](const Fingerprint& print) -> std::uint32_t& {
-      std::size_t at = print.high & (slots.size() - 1);
-      while (slots[at] != 0 && !seen[slots[at] - 1].print.has_key_of(print)) at = (at + 1) & (slots.size() - 1);
-      return slots[at];
-    };
-    const auto find = [&](const Fingerprint& print) {
-      if (2 * seen.size() >= slots.size()) {
-        slots = Array<std::uint32_t>(2 * slots.size(), 0);
-        for (std::uint32_t i = 0; i < seen.size(); ++i) slot_of(seen[i].print) = i + 1;
-      }
-      std::uint32_t& slot = slot_of(print);
-      if (slot == 0) {
-        seen.push_back({print, 0, false});
-        slot = static_cast<std::uint32_t>(seen.size());
-      }
-      ++seen[slot - 1].rows;
-      return slot - 1;
-    };
-
+    HashedKeyTable table(bytes_of(sections) / (timed ? sizeof(TimedKey) : sizeof(HashedKey)));
+    // The key of each row, and the keys that conflict, perhaps several times.
+    Array<std::uint32_t> keys;
+    Array<std::uint32_t> conflicting;
     if (timed) {
-      Array<TimedFingerprint> all;
-      for (const Buffer& section : sections) all.append(section.as<TimedFingerprint>());
-      radix_sort(all, [](const TimedFingerprint& print) { return print.part; });
-      // For each key, the latest time in the parts before the current one, and in all so far.
-      Array<std::array<std::uint64_t, 2>> latest(all.size(), {0, 0});
-      for (const TimedFingerprint& print : all) {
-        const std::uint32_t key = find(print);
-        auto& [earlier, so_far] = latest[key];
-        if (std::exchange(seen[key].print.part, print.part) != print.part) earlier = so_far;
-        so_far = std::max(so_far, print.time);
-        seen[key].conflicts |= print.time < earlier;
-      }
+      find_times_out_of_order(sections, table, keys, conflicting);
     } else {
-      for (const Buffer& section : sections) {
-        for (const Fingerprint& print : section.as<Fingerprint>()) {
-          const std::uint32_t key = find(print);
-          seen[key].conflicts |= seen[key].print.part != print.part;
-        }
-      }
+      find_keys_in_two_parts(sections, table, keys, conflicting);
     }
 
     Conflicts found;
-    for (const Seen& key : seen) {
-      if (!key.conflicts) continue;
-      const bool is_example = found.hashes.size() < most_examples || key.print.high < found.hashes.back();
-      found.add({1, key.rows, std::vector<std::uint64_t>(is_example ? 1 : 0, key.print.high)});
+    Array<std::uint32_t> rows(conflicting.empty() ? 0 : table.size(), 0);
+    for (std::size_t i = 0; i < keys.size() && !conflicting.empty(); ++i) ++rows[keys[i]];
+    for (const std::uint32_t key : conflicting) {
+      if (rows[key] == 0) continue;
+      const std::uint64_t hash = table.firsts()[key].high;
+      const bool is_example = found.hashes.size() < most_examples || hash < found.hashes.back();
+      found.add({1, std::exchange(rows[key], 0), std::vector<std::uint64_t>(is_example ? 1 : 0, hash)});
     }
     return found;
+  }
+
+  static void find_keys_in_two_parts(const Block& sections, HashedKeyTable& table, Array<std::uint32_t>& keys,
+                                     Array<std::uint32_t>& conflicting) {
+    for (const Buffer& section : sections) {
+      const std::span<const HashedKey> own = section.as<HashedKey>();
+      const Array<std::uint32_t> ids = table.number(own);
+      for (std::size_t i = 0; i < own.size(); ++i) {
+        if (std::exchange(table.firsts()[ids[i]].value, own[i].value) != own[i].value) conflicting.push_back(ids[i]);
+      }
+      keys.append(ids);
+    }
+  }
+
+  static void find_times_out_of_order(const Block& sections, HashedKeyTable& table, Array<std::uint32_t>& keys,
+                                      Array<std::uint32_t>& conflicting) {
+    Array<TimedKey> all;
+    for (const Buffer& section : sections) all.append(section.as<TimedKey>());
+    radix_sort(all, [](const TimedKey& print) { return print.value; });
+    Array<HashedKey> untimed(all.size());
+    std::ranges::copy(all, untimed.begin());
+    keys = table.number(untimed);
+    // For each key, the latest time in the parts before the current one, and in all so far.
+    Array<std::array<std::uint64_t, 2>> latest(table.size(), {0, 0});
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      auto& [earlier, so_far] = latest[keys[i]];
+      if (std::exchange(table.firsts()[keys[i]].value, all[i].value) != all[i].value) earlier = so_far;
+      so_far = std::max(so_far, all[i].time);
+      if (all[i].time < earlier) conflicting.push_back(keys[i]);
+    }
   }
 
   static void reduce(Conflicts& left, const Conflicts& right) { left.add(right); }
@@ -184,7 +165,7 @@ struct Example {
 
 struct FindExamples {
   static constexpr std::string_view name = "audit.find_examples";
-  Fingerprinter hasher;
+  KeyHasher hasher;
   std::vector<std::uint64_t> hashes;
   std::optional<KeyFrame> row_names;
 
@@ -196,12 +177,12 @@ struct FindExamples {
 
   std::vector<Example> map(Work& /*work*/, std::size_t /*chunk*/, const Block& inputs) const {
     std::vector<Example> examples(hashes.size());
-    hasher.for_each_fingerprint(inputs, [&](std::uint32_t row, const Fingerprint& print) {
+    hasher.for_each_fingerprint(inputs, [&](std::uint32_t row, const HashedKey& print) {
       const auto wanted = std::ranges::find(hashes, print.high);
       if (wanted == hashes.end()) return;
       Example& example = examples[wanted - hashes.begin()];
-      if (!example.parts.contains(print.part))
-        example.parts[print.part] = row_names ? take(inputs.back(), {&row, 1}) : Buffer();
+      if (!example.parts.contains(print.value))
+        example.parts[print.value] = row_names ? take(inputs.back(), {&row, 1}) : Buffer();
       while (example.values.size() < hasher.key.columns.size())
         example.values.push_back(take(inputs[example.values.size()], {&row, 1}));
     });
@@ -220,7 +201,7 @@ struct FindExamples {
 
 Overlap find_overlap(Job& job, const Parts& parts, const KeyFrame& key, const OverlapRules& rules) {
   job.stage("comparing parts");
-  const Fingerprinter hasher{parts, key, rules.times, rules.with_parts_aside, rules.with_nulls, rules.normalize};
+  const KeyHasher hasher{parts, key, rules.times, rules.with_parts_aside, rules.with_nulls, rules.normalize};
   const auto receivers = static_cast<std::uint32_t>(receivers_for(parts.frame.layout.rows()));
   CLEAVE_ASSERT(std::has_single_bit(receivers) && key.frame.layout == parts.frame.layout);
   const Exchange prints{job.new_set(), parts.frame.homes};

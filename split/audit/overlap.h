@@ -1,7 +1,6 @@
 #pragma once
 
-// Keys that stand in several parts. Rows travel as 96 bits of their key's hash, so that among a billion keys the
-// chance of any false report is below one in 10^11.
+// Keys that stand in several parts. Rows travel as hashes of their keys; see split/keys/hashed_keys.h.
 
 #include <nlohmann/json.hpp>
 

@@ -46,7 +46,7 @@ Keys with_old_rows(Job& job, const Keys& keys, const SplitSpec& spec, const OldR
 /// their order, but for each that would join two parts.
 class Relinker {
  public:
-  Relinker(Job& job, const KeyFrame& linked, const KeyFrame& row_places, Places places, KnownGroups& groups)
+  Relinker(Job& job, const KeyFrame& linked, const KeyFrame& row_places, RowPlaces places, KnownGroups& groups)
       : job_(job), places_(places), groups_(groups) {
     std::vector<KeyFrame> columns{groups.numbers, row_places};
     for (std::size_t column = 0; column < linked.columns.size(); ++column) {
@@ -100,7 +100,7 @@ class Relinker {
   }
 
   Job& job_;
-  Places places_;
+  RowPlaces places_;
   KnownGroups& groups_;
   /// The keys of all columns are numbered together, from 1. Null is 0.
   std::uint32_t keys_ = 1;
@@ -109,8 +109,8 @@ class Relinker {
   std::vector<Values> values_;
 };
 
-KeyFrame follow_groups(Job& job, const KnownGroups& groups, const KeyFrame& row_places, Places places) {
-  const auto follow = [](ChunkInput& chunk, const Buffer& place_of_group, Places all) {
+KeyFrame follow_groups(Job& job, const KnownGroups& groups, const KeyFrame& row_places, RowPlaces places) {
+  const auto follow = [](ChunkInput& chunk, const Buffer& place_of_group, RowPlaces all) {
     Array<std::uint32_t> own = decode_ids(chunk.columns[0]);
     const Array<std::uint32_t> of_group = decode_ids(take(place_of_group, decode_ids(chunk.columns[1])));
     for (std::size_t row = 0; row < own.size(); ++row) own[row] = own[row] == all.none() ? of_group[row] : own[row];
@@ -120,7 +120,7 @@ KeyFrame follow_groups(Job& job, const KnownGroups& groups, const KeyFrame& row_
       .store(job, {row_places, groups.numbers}, row_places.schema());
 }
 
-std::vector<std::uint64_t> count_groups_in(const CrossCount& counts, Places places) {
+std::vector<std::uint64_t> count_groups_in(const CrossCount& counts, RowPlaces places) {
   std::vector<std::uint64_t> groups(places.unused() + 1);
   for (const CrossCount::Profile& profile : counts.profiles) {
     for (const auto& [place, rows] : counts.of(profile)) {
@@ -144,7 +144,7 @@ std::vector<KeyColumn> group_columns(const SplitSpec& spec, std::span<const std:
 }
 
 FollowedGroups FollowedGroups::find(Job& job, const Keys& keys, const SplitSpec& spec, const OldRowsInTable& old,
-                                    Places places) {
+                                    RowPlaces places) {
   const std::vector<const GroupingMethod*> methods = grouping_methods(spec);
   const Keys all = old.old_keys ? with_old_rows(job, keys, spec, old) : keys;
   const KeyFrame row_places =

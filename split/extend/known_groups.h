@@ -29,7 +29,7 @@ struct KnownGroups {
 struct FollowedGroups {
   /// The split has groups. Throws if old rows of two parts have come to share one.
   static FollowedGroups find(Job& job, const Keys& keys, const SplitSpec& spec, const OldRowsInTable& old,
-                             Places places);
+                             RowPlaces places);
 
   /// Each row's group and place. Only the rows of new groups have no place.
   KeyFrame numbers{};

@@ -40,7 +40,7 @@ void for_each_path(Job& job, const ComparedRows& side,
 }  // namespace
 
 RowMatch match_files(Job& job, const ComparedRows& table, const ComparedRows& old, const FrameInfo& old_places,
-                     Places places) {
+                     RowPlaces places) {
   const Array<std::uint32_t> place_of_old_row = fetch_numbers(job, {old_places, {0}});
   KeyTable old_paths;
   Array<std::uint32_t> place_of_path;

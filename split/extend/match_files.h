@@ -8,6 +8,6 @@ namespace cleave::core {
 /// is. The columns of each side are the path and the partners. Throws if a row has old files of two places. The driver
 /// holds all paths.
 RowMatch match_files(Job& job, const ComparedRows& table, const ComparedRows& old, const FrameInfo& old_places,
-                     Places places);
+                     RowPlaces places);
 
 }  // namespace cleave::core

@@ -152,7 +152,7 @@ struct PairRows {
   Exchange old_rows;
   Exchange table_rows;
   TailBits bits;
-  Places places;
+  RowPlaces places;
   /// For the table's rows that are old, and for the old rows that the table lacks.
   SetId found_set = 0;
   SetId lost_set = 0;
@@ -193,7 +193,7 @@ struct PairRows {
 struct CollectPlaces {
   static constexpr std::string_view name = "extend.collect_places";
   Exchange answers;
-  Places places;
+  RowPlaces places;
   FrameInfo column;
 
   std::vector<Need> needs(std::size_t chunk) const { return answers.needs(chunk); }
@@ -206,14 +206,14 @@ struct CollectPlaces {
   }
 };
 
-KeyFrame collect_places(Job& job, const Exchange& answers, const FrameInfo& beside, Places places) {
+KeyFrame collect_places(Job& job, const Exchange& answers, const FrameInfo& beside, RowPlaces places) {
   const KeyFrame column{KeyFrame{beside}.numbers(job.new_set()), {0}, Keep::while_few};
   run(job, CollectPlaces{answers, places, column.frame}, beside.homes);
   job.release(answers.set);
   return column;
 }
 
-TailBits bits_for(const Layout& table, const Layout& old, Places places) {
+TailBits bits_for(const Layout& table, const Layout& old, RowPlaces places) {
   std::uint64_t most_rows = 0;
   for (const Layout* layout : {&table, &old}) {
     for (std::size_t chunk = 0; chunk < layout->chunks(); ++chunk)
@@ -229,7 +229,7 @@ struct Join {
   Exchange lost;
 };
 
-Join join_rows(Job& job, const TypedRows& table, TypedRows old, const FrameInfo& old_places, Places places) {
+Join join_rows(Job& job, const TypedRows& table, TypedRows old, const FrameInfo& old_places, RowPlaces places) {
   job.stage("finding old rows");
   for (std::size_t i = 0; i < table.schema.size(); ++i) old.schema[i].name = table.schema[i].name;
   const FrameInfo& frame = table.source.frame;
@@ -263,7 +263,7 @@ TypedRows values_of(Job& job, const ComparedRows& side, const RowSubset& subset)
 }  // namespace
 
 RowMatch match_values(Job& job, const ComparedRows& table, const ComparedRows& old, const FrameInfo& old_places,
-                      Places places) {
+                      RowPlaces places) {
   const TypedRows values = TypedRows::of(job, table.rows, table.columns, true);
   Join joined = join_rows(job, values, TypedRows::of(job, old.rows, old.columns, true), old_places, places);
   job.release(joined.lost.set);
@@ -274,7 +274,7 @@ RowMatch match_values(Job& job, const ComparedRows& table, const ComparedRows& o
 }
 
 RowMatch match_records(Job& job, const ComparedRows& table, const ComparedRows& old, const FrameInfo& old_places,
-                       Places places) {
+                       RowPlaces places) {
   const auto records_of = [](const RowSource& rows) { return TypedRows{{.frame = rows.frame, .table = rows.table}}; };
   auto [match, lost] = join_rows(job, records_of(table.rows), records_of(old.rows), old_places, places);
   const std::uint64_t kept = std::reduce(match.kept.begin(), match.kept.end());

@@ -6,7 +6,7 @@
 namespace cleave::core {
 
 /// Where a row stood in the old split: in one of its own parts or folds, which are numbered from 0, or elsewhere.
-struct Places {
+struct RowPlaces {
   std::uint32_t parts = 0;
 
   std::uint32_t unused() const { return parts; }
@@ -34,10 +34,10 @@ struct ComparedRows {
 /// Finds the old rows in the table by fingerprints of their values, of about 110 bits. Twins are paired off in order,
 /// so each old row is found at most once. `old_places` lies beside `old`. No node holds more than a slice of the rows.
 RowMatch match_values(Job& job, const ComparedRows& table, const ComparedRows& old, const FrameInfo& old_places,
-                      Places places);
+                      RowPlaces places);
 /// The same for two tables whose records are laid out alike. Most rows are found by their bytes, and only the others
 /// are parsed.
 RowMatch match_records(Job& job, const ComparedRows& table, const ComparedRows& old, const FrameInfo& old_places,
-                       Places places);
+                       RowPlaces places);
 
 }  // namespace cleave::core

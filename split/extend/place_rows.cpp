@@ -41,7 +41,7 @@ struct DrawNewRows {
   Block run_cohorts;
   /// For each stratum, the running sums of the new rows that the parts get.
   std::vector<std::vector<std::uint64_t>> ends;
-  Places places;
+  RowPlaces places;
   std::uint64_t key = 0;
   SetId set = 0;
   Keep keep = Keep::while_room;
@@ -68,7 +68,7 @@ struct CountMovedRows {
   Assignment assignment;
   std::vector<std::uint32_t> place_of_bucket;
   FrameInfo row_places;
-  Places places;
+  RowPlaces places;
 
   std::vector<Need> needs(std::size_t chunk) const {
     std::vector<Need> all = assignment.needs(chunk);
@@ -89,7 +89,7 @@ struct CountMovedRows {
 /// Extends one split. Its buckets are the parts, and then `unused`.
 class Placer {
  public:
-  Placer(Job& job, const SplitSpec& spec, const std::optional<Strata>& strata, Places places, std::uint64_t seed)
+  Placer(Job& job, const SplitSpec& spec, const std::optional<Strata>& strata, RowPlaces places, std::uint64_t seed)
       : job_(job),
         spec_(spec),
         strata_(strata),
@@ -271,7 +271,7 @@ class Placer {
   const SplitSpec& spec_;
   const std::optional<Strata>& strata_;
   std::uint64_t stratum_count_;
-  Places places_;
+  RowPlaces places_;
   std::uint64_t seed_;
   KeyIndex index_;
   Array<Cohort> cohorts_;
@@ -287,7 +287,7 @@ class Placer {
 }  // namespace
 
 Assigner place_new_rows(Job& job, const Keys& keys, const SplitSpec& spec, std::span<const OldRowsInTable> splits,
-                        Places places) {
+                        RowPlaces places) {
   std::optional<Strata> strata;
   for (const auto& method : spec.methods) {
     if (!strata) strata = method->strata(job, keys);
@@ -306,7 +306,8 @@ Assigner place_new_rows(Job& job, const Keys& keys, const SplitSpec& spec, std::
   return assigner;
 }
 
-std::uint64_t count_moved_rows(Job& job, const BucketAssignment& buckets, const KeyFrame& row_places, Places places) {
+std::uint64_t count_moved_rows(Job& job, const BucketAssignment& buckets, const KeyFrame& row_places,
+                               RowPlaces places) {
   std::vector<std::uint32_t> place_of_bucket;
   for (std::uint32_t bucket = 0; bucket < buckets.assignment.sizes.size(); ++bucket)
     place_of_bucket.push_back(std::min(buckets.part_of(bucket), places.unused()));

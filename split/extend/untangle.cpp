@@ -29,7 +29,7 @@ struct Tangle {
 
 class Untangler {
  public:
-  Untangler(Job& job, const Keys& keys, const SplitSpec& spec, const KeyFrame& row_places, Places places,
+  Untangler(Job& job, const Keys& keys, const SplitSpec& spec, const KeyFrame& row_places, RowPlaces places,
             KnownGroups& groups)
       : job_(job),
         spec_(spec),
@@ -154,7 +154,7 @@ class Untangler {
 
   Job& job_;
   const SplitSpec& spec_;
-  Places places_;
+  RowPlaces places_;
   KnownGroups& groups_;
   Array<std::uint32_t> row_places_;
   /// Each row's group. It is `aside_` for the rows of a tangle until they are settled.
@@ -173,7 +173,7 @@ class Untangler {
 
 }  // namespace
 
-void untangle(Job& job, const Keys& keys, const SplitSpec& spec, const KeyFrame& row_places, Places places,
+void untangle(Job& job, const Keys& keys, const SplitSpec& spec, const KeyFrame& row_places, RowPlaces places,
               KnownGroups& groups) {
   Untangler(job, keys, spec, row_places, places, groups).run();
 }

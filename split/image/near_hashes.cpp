@@ -17,7 +17,7 @@ constexpr std::uint64_t comparisons_of_any_search = 2'000'000'000;
 constexpr std::uint64_t comparisons_per_hash = 20'000;
 
 /// Without the instruction, which not every x86 has, this is quicker than four calls of std::popcount.
-std::uint32_t distance(const PerceptualHash& a, const PerceptualHash& b) {
+std::uint32_t hamming_distance(const PerceptualHash& a, const PerceptualHash& b) {
   std::uint64_t bytes = 0;
   for (std::size_t i = 0; i < a.size(); ++i) {
     std::uint64_t bits = a[i] ^ b[i];
@@ -72,10 +72,10 @@ struct Banding {
   std::uint32_t bands = 1;
 };
 
-class Search {
+class HashSearch {
  public:
-  Search(std::span<const ImageHash> hashes, std::span<const std::uint32_t> parts, bool across_parts,
-         const Jaccard& threshold)
+  HashSearch(std::span<const ImageHash> hashes, std::span<const std::uint32_t> parts, bool across_parts,
+             const Jaccard& threshold)
       : parts_(parts),
         across_parts_(across_parts),
         most_distance_(Wide{perceptual_hash_bits} * (threshold.total - threshold.shared) / threshold.total) {
@@ -154,7 +154,7 @@ class Search {
       std::uint32_t end = place;
       for (std::uint64_t steps = 0; end > 0 && steps < reach_; ++steps) {
         Member& other = members_[end - 1];
-        const std::uint32_t bits_apart = other.group == own.group ? 0 : distance(own.bits, other.bits);
+        const std::uint32_t bits_apart = other.group == own.group ? 0 : hamming_distance(own.bits, other.bits);
         if (bits_apart > most_distance_) {
           --end;
           continue;
@@ -178,7 +178,7 @@ class Search {
       if (part_at(place) != part_at(place - 1)) earlier = place;
       const Entry& own = bucket[place];
       for (std::size_t other = 0; other < std::min(earlier, reach_) && is_matched_[own.hash] == 0; ++other) {
-        const std::uint32_t bits_apart = distance(bits_[own.hash], bits_[bucket[other].hash]);
+        const std::uint32_t bits_apart = hamming_distance(bits_[own.hash], bits_[bucket[other].hash]);
         if (bits_apart > most_distance_) continue;
         add_match(own, bucket[other], bits_apart);
         is_matched_[own.hash] = 1;
@@ -207,7 +207,7 @@ class Search {
 
 NearHashes find_near_hashes(std::span<const ImageHash> hashes, std::span<const std::uint32_t> parts, bool across_parts,
                             const Jaccard& threshold, const std::function<void()>& between_steps) {
-  return Search(hashes, parts, across_parts, threshold).run(between_steps);
+  return HashSearch(hashes, parts, across_parts, threshold).run(between_steps);
 }
 
 }  // namespace cleave::core

@@ -2,7 +2,6 @@
 
 #include "frame/chunk.h"
 #include "frame/join.h"
-#include "frame/kernels.h"
 #include "frame/value_order.h"
 #include "mrtask/runtime/task.h"
 #include "split/keys/key_numbering.h"
@@ -15,20 +14,19 @@ namespace {
 constexpr std::uint64_t smallest_table = std::uint64_t{1} << 18;
 constexpr std::uint64_t largest_table = std::uint64_t{256} << 20;
 constexpr std::uint64_t largest_tables_of_cluster = std::uint64_t{48} << 20;
+constexpr std::uint64_t rows_to_tell_repeats = 100'000;
 
 std::optional<IntegerSpan> span_of(Job& job, const KeyFrame& keys) {
   if (keys.columns.size() > 1 || keys.field().type.storage() != Storage::integers) return std::nullopt;
   constexpr std::uint64_t widest = std::uint64_t{1} << 25;
   const auto survey_chunk = [](ChunkInput& chunk) -> Block {
-    const Values values = decode(chunk.columns.front());
-    const std::uint8_t* nulls = values.nulls.empty() ? nullptr : values.nulls.data();
-    return {Buffer::copy_of(std::array{survey(values.integers.data(), nulls, values.size())})};
+    return {Buffer::copy_of(std::array{integer_bounds(chunk.columns.front())})};
   };
   std::int64_t least = INT64_MAX;
   std::int64_t greatest = INT64_MIN;
   for (const Block& found : map_chunks<"split.find_extremes">(survey_chunk).collect(job, {keys})) {
-    least = std::min(least, found.front().as<IntegerSurvey>().front().least);
-    greatest = std::max(greatest, found.front().as<IntegerSurvey>().front().greatest);
+    least = std::min(least, found.front().as<IntegerBounds>().front().least);
+    greatest = std::max(greatest, found.front().as<IntegerBounds>().front().greatest);
   }
   const std::uint64_t width = static_cast<std::uint64_t>(greatest) - static_cast<std::uint64_t>(least);
   if (least > greatest || width == UINT64_MAX) return std::nullopt;
@@ -39,6 +37,15 @@ void count_each(std::span<const std::uint32_t> ids, std::span<std::int64_t> coun
   constexpr std::size_t lookahead = 32;
   constexpr std::size_t cached_counts = 4096;
   std::size_t row = 0;
+  // Increments of one count wait for each other, so a few keys get several counts each.
+  if (constexpr std::size_t few = 64, copies = 8; counts.size() <= few) {
+    std::array<std::array<std::uint32_t, few>, copies> partial{};
+    for (; row + copies <= ids.size(); row += copies) {
+#pragma GCC unroll 8
+      for (std::size_t copy = 0; copy < copies; ++copy) ++partial[copy][ids[row + copy]];
+    }
+    for (const auto& own : partial) std::ranges::transform(counts, own, counts.begin(), std::plus());
+  }
   for (; counts.size() > cached_counts && row + lookahead < ids.size(); ++row) {
     __builtin_prefetch(&counts[ids[row + lookahead]]);
     ++counts[ids[row]];
@@ -102,6 +109,8 @@ struct NumberKeys {
   SetId set = 0;
   /// If a run's table passes this, or its share of the node's memory, the result has a batch without runs.
   std::optional<std::uint64_t> most_bytes{};
+  /// So it has if nearly all of a run's first rows differ.
+  bool needs_repeats = false;
 
   std::vector<KeyBatch> map(Work& work, std::size_t run, const Block& /*inputs*/) const {
     // Merging the tables, and whatever a method then does with each key, takes a few times as much.
@@ -112,13 +121,16 @@ struct NumberKeys {
         std::make_shared<KeyBatch::Numbering>(KeyBatch::Numbering{KeyNumbering(span), {work.budget(), 0}, work, share});
     KeyNumbering& numbers = numbering->numbers;
     Array<std::int64_t> counts;
+    std::uint64_t rows = 0;
     for (std::size_t chunk = runs[run].chunks.begin; chunk < runs[run].chunks.end; ++chunk) {
       work.throw_if_cancelled();
       const Array<std::uint32_t> ids = numbers.number(work.read(keys.needs(chunk)));
       counts.resize(numbers.size(), 0);
       count_each(ids, counts);
       const std::uint64_t bytes = numbers.memory() + counts.capacity_bytes();
-      if (bytes > limit) return std::vector<KeyBatch>(1);
+      rows += ids.size();
+      const bool hardly_repeats = rows > rows_to_tell_repeats && numbers.size() > rows / 16 * 15;
+      if (bytes > limit || (needs_repeats && hardly_repeats)) return std::vector<KeyBatch>(1);
       numbering->hold(bytes);
       work.put(set, chunk, {encode_ids(ids, static_cast<std::uint32_t>(counts.size()))}, keys.keep);
     }
@@ -138,12 +150,13 @@ struct NumberKeys {
   }
 };
 
-std::optional<KeyIndex> index_keys(Job& job, const KeyFrame& keys, std::optional<std::uint64_t> most_bytes) {
+std::optional<KeyIndex> index_keys(Job& job, const KeyFrame& keys, std::optional<std::uint64_t> most_bytes,
+                                   bool needs_repeats) {
   job.stage("counting keys");
   KeyIndex index{{keys.keep, keys.numbers(job.new_set()), runs_of(job, keys.frame)}, keys.schema()};
   const auto span = span_of(job, keys);
   std::vector<KeyBatch> batches =
-      run(job, NumberKeys{keys, span, index.runs, index.run_ids.set, most_bytes}, nodes_of(index.runs));
+      run(job, NumberKeys{keys, span, index.runs, index.run_ids.set, most_bytes, needs_repeats}, nodes_of(index.runs));
   if (std::ranges::any_of(batches, [](const KeyBatch& batch) { return batch.runs.empty(); })) {
     job.release(index.run_ids.set);
     return std::nullopt;
@@ -178,13 +191,21 @@ std::optional<KeyIndex> index_keys(Job& job, const KeyFrame& keys, std::optional
   return index;
 }
 
+std::uint64_t most_table_bytes(const Job& job) {
+  const bool is_embedded = job.nodes() == std::vector{job.self()};
+  return is_embedded ? largest_table : largest_tables_of_cluster / job.nodes().size();
+}
+
 }  // namespace
 
-KeyIndex KeyIndex::build(Job& job, const KeyFrame& keys) { return index_keys(job, keys, std::nullopt).value(); }
+KeyIndex KeyIndex::build(Job& job, const KeyFrame& keys) { return index_keys(job, keys, std::nullopt, false).value(); }
 
 std::optional<KeyIndex> KeyIndex::build_if_few(Job& job, const KeyFrame& keys) {
-  const bool is_embedded = job.nodes() == std::vector{job.self()};
-  return index_keys(job, keys, is_embedded ? largest_table : largest_tables_of_cluster / job.nodes().size());
+  return index_keys(job, keys, most_table_bytes(job), false);
+}
+
+std::optional<KeyIndex> KeyIndex::build_if_repeating(Job& job, const KeyFrame& keys) {
+  return index_keys(job, keys, most_table_bytes(job), true);
 }
 
 Values KeyIndex::values(std::size_t column) const { return decode_column(keys, column, schema[column].type.storage()); }

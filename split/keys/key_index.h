@@ -11,6 +11,8 @@ struct KeyIndex : RowClasses {
   static KeyIndex build(Job& job, const KeyFrame& keys);
   /// Gives up early, with nothing, if the keys are better left on the nodes: see classes.h.
   static std::optional<KeyIndex> build_if_few(Job& job, const KeyFrame& keys);
+  /// Also gives up if the keys seem many, and hardly repeat.
+  static std::optional<KeyIndex> build_if_repeating(Job& job, const KeyFrame& keys);
 
   /// One column of all keys, in the order of their numbers. Texts point into the index.
   Values values(std::size_t column) const;

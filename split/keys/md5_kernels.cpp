@@ -21,24 +21,27 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr std::size_t texts_at_once = 32;
 constexpr std::size_t longest_in_lanes = 247;
 using Lanes = std::array<std::uint32_t, texts_at_once>;
-using Tag = hn::CappedTag<std::uint32_t, texts_at_once / 2>;
-using Vector = hn::Vec<Tag>;
+using WordTag = hn::CappedTag<std::uint32_t, texts_at_once / 2>;
+using WordVector = hn::Vec<WordTag>;
 
 template <int Round, int Shift>
-HWY_INLINE void step(Vector& a, Vector b, Vector c, Vector d, const Lanes* words, std::size_t lane, int number) {
+HWY_INLINE void step(WordVector& a, WordVector b, WordVector c, WordVector d, const Lanes* words, std::size_t lane,
+                     int number) {
   const int word = (Round == 0 ? number : Round == 1 ? 5 * number + 1 : Round == 2 ? 3 * number + 5 : 7 * number) % 16;
-  const Vector mixed = Round == 0   ? hn::Xor(d, hn::And(b, hn::Xor(c, d)))
-                       : Round == 1 ? hn::Xor(c, hn::And(d, hn::Xor(b, c)))
-                       : Round == 2 ? hn::Xor(b, hn::Xor(c, d))
-                                    : hn::Xor(c, hn::Or(b, hn::Not(d)));
-  const Vector added = hn::Add(hn::LoadU(Tag(), &words[word][lane]), hn::Set(Tag(), md5_sines[16 * Round + number]));
+  const WordVector mixed = Round == 0   ? hn::Xor(d, hn::And(b, hn::Xor(c, d)))
+                           : Round == 1 ? hn::Xor(c, hn::And(d, hn::Xor(b, c)))
+                           : Round == 2 ? hn::Xor(b, hn::Xor(c, d))
+                                        : hn::Xor(c, hn::Or(b, hn::Not(d)));
+  const WordVector added =
+      hn::Add(hn::LoadU(WordTag(), &words[word][lane]), hn::Set(WordTag(), md5_sines[16 * Round + number]));
   a = hn::Add(b, hn::RotateRight<32 - Shift>(hn::Add(hn::Add(a, added), mixed)));
 }
 
 /// Each step waits for the one before, so two vectors go side by side.
 template <int Round, int First, int Second, int Third, int Fourth>
-HWY_INLINE void round(Vector (&one)[4], Vector (&two)[4], const Lanes* words, std::size_t lane) {
-  const std::size_t next = lane + hn::Lanes(Tag());
+HWY_INLINE void round(WordVector (&one)[4], WordVector (&two)[4], const Lanes* words, std::size_t lane) {
+  const std::size_t next = lane + hn::Lanes(WordTag());
+#pragma GCC unroll 4
   for (int number = 0; number < 16; number += 4) {
     step<Round, First>(one[0], one[1], one[2], one[3], words, lane, number);
     step<Round, First>(two[0], two[1], two[2], two[3], words, next, number);
@@ -52,63 +55,82 @@ HWY_INLINE void round(Vector (&one)[4], Vector (&two)[4], const Lanes* words, st
 }
 
 void add_blocks(const Lanes* words, Lanes* state) {
-  const std::size_t lanes = hn::Lanes(Tag());
+  const std::size_t lanes = hn::Lanes(WordTag());
   for (std::size_t lane = 0; lane < texts_at_once; lane += 2 * lanes) {
-    Vector one[4];
-    Vector two[4];
+    WordVector one[4];
+    WordVector two[4];
     for (int i = 0; i < 4; ++i) {
-      one[i] = hn::LoadU(Tag(), &state[i][lane]);
-      two[i] = hn::LoadU(Tag(), &state[i][lane + lanes]);
+      one[i] = hn::LoadU(WordTag(), &state[i][lane]);
+      two[i] = hn::LoadU(WordTag(), &state[i][lane + lanes]);
     }
     round<0, 7, 12, 17, 22>(one, two, words, lane);
     round<1, 5, 9, 14, 20>(one, two, words, lane);
     round<2, 4, 11, 16, 23>(one, two, words, lane);
     round<3, 6, 10, 15, 21>(one, two, words, lane);
     for (int i = 0; i < 4; ++i) {
-      hn::StoreU(hn::Add(one[i], hn::LoadU(Tag(), &state[i][lane])), Tag(), &state[i][lane]);
-      hn::StoreU(hn::Add(two[i], hn::LoadU(Tag(), &state[i][lane + lanes])), Tag(), &state[i][lane + lanes]);
+      hn::StoreU(hn::Add(one[i], hn::LoadU(WordTag(), &state[i][lane])), WordTag(), &state[i][lane]);
+      hn::StoreU(hn::Add(two[i], hn::LoadU(WordTag(), &state[i][lane + lanes])), WordTag(), &state[i][lane + lanes]);
     }
   }
 }
 
-std::size_t last_block_of(std::string_view text) { return (text.size() + 8) / 64; }
+std::uint32_t last_block_of(std::uint32_t length) { return (length + 8) / 64; }
 
-/// The text is followed by a bit, by zeros, and by its length in bits.
-void place_block(std::string_view text, std::size_t block, Lanes* words, std::size_t lane) {
-  const std::size_t whole = text.size() / 4;
-  for (std::size_t word = 16 * block; word < std::min(whole, 16 * block + 16); ++word)
-    words[word % 16][lane] = load_unaligned<std::uint32_t>(text.data() + 4 * word);
-  if (whole / 16 == block) {
-    const std::uint32_t end = std::uint32_t{1} << text.size() % 4 * 8;
-    words[whole % 16][lane] = (load_unaligned<std::uint32_t>(text.data() + 4 * whole) & (end - 1)) | end << 7;
+/// The text is followed by a bit, by zeros, and by its length in bits. `longest` bounds the lengths.
+void place_blocks(const char* const* starts, const Lanes& lengths, std::uint32_t longest, std::uint32_t block,
+                  Lanes* words) {
+  const std::uint32_t first = 64 * block;
+  const std::uint32_t used = longest < first ? 0 : std::min(16U, (longest - first) / 4 + 1);
+  for (std::size_t lane = 0; lane < texts_at_once; ++lane) {
+    const char* bytes = starts[lane] + std::min(first, lengths[lane]);
+    for (std::uint32_t word = 0; word < used; ++word)
+      words[word][lane] = load_unaligned<std::uint32_t>(bytes + 4 * word);
   }
-  if (block == last_block_of(text)) words[14][lane] = static_cast<std::uint32_t>(8 * text.size());
+  for (std::uint32_t word = 0; word < used; ++word) {
+    for (std::size_t lane = 0; lane < texts_at_once; ++lane) {
+      const auto left = static_cast<std::int32_t>(lengths[lane] - first - 4 * word);
+      const std::uint32_t end = std::uint32_t{1} << (left & 3) * 8;
+      const std::uint32_t ended = (words[word][lane] & (end - 1)) | end << 7;
+      words[word][lane] = left >= 4 ? words[word][lane] : left >= 0 ? ended : 0;
+    }
+  }
+  for (std::uint32_t word = used; word < 16; ++word) words[word].fill(0);
+  for (std::size_t lane = 0; lane < texts_at_once; ++lane)
+    words[14][lane] |= last_block_of(lengths[lane]) == block ? 8 * lengths[lane] : 0;
+}
+
+std::uint64_t prefix_of_long_text(std::string_view text) {
+  std::array<unsigned char, MD5_DIGEST_LENGTH> digest{};
+  MD5(reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest.data());
+  return __builtin_bswap64(load_unaligned<std::uint64_t>(digest.data())) >> 4;
 }
 
 void find_prefixes(std::span<const std::string_view> all, std::uint64_t* prefixes) {
   for (std::size_t first = 0; first < all.size(); first += texts_at_once, prefixes += texts_at_once) {
     const auto texts = all.subspan(first, std::min(texts_at_once, all.size() - first));
-    std::size_t blocks = 0;
+    std::array<const char*, texts_at_once> starts;
+    starts.fill(texts.front().data());
+    Lanes lengths{};
     for (std::size_t lane = 0; lane < texts.size(); ++lane) {
-      if (texts[lane].size() <= longest_in_lanes) {
-        blocks = std::max(blocks, last_block_of(texts[lane]) + 1);
-        continue;
-      }
-      std::array<unsigned char, MD5_DIGEST_LENGTH> digest{};
-      MD5(reinterpret_cast<const unsigned char*>(texts[lane].data()), texts[lane].size(), digest.data());
-      prefixes[lane] = __builtin_bswap64(load_unaligned<std::uint64_t>(digest.data())) >> 4;
+      starts[lane] = texts[lane].data();
+      lengths[lane] = texts[lane].size() <= longest_in_lanes ? texts[lane].size() : 0;
     }
+    std::uint32_t longest = 0;
+    for (const std::uint32_t length : lengths) longest = std::max(longest, length);
     std::array<Lanes, 4> state;
     for (int i = 0; const std::uint32_t start : {0x67452301U, 0xEFCDAB89U, 0x98BADCFEU, 0x10325476U})
       state[i++].fill(start);
-    for (std::size_t block = 0; block < blocks; ++block) {
-      std::array<Lanes, 16> words{};
-      for (std::size_t lane = 0; lane < texts.size(); ++lane) place_block(texts[lane], block, words.data(), lane);
+    for (std::uint32_t block = 0; block <= last_block_of(longest); ++block) {
+      std::array<Lanes, 16> words;
+      place_blocks(starts.data(), lengths, longest, block, words.data());
       add_blocks(words.data(), state.data());
       for (std::size_t lane = 0; lane < texts.size(); ++lane) {
-        if (last_block_of(texts[lane]) == block)
+        if (last_block_of(lengths[lane]) == block)
           prefixes[lane] = __builtin_bswap64(std::uint64_t{state[1][lane]} << 32 | state[0][lane]) >> 4;
       }
+    }
+    for (std::size_t lane = 0; lane < texts.size(); ++lane) {
+      if (texts[lane].size() > longest_in_lanes) prefixes[lane] = prefix_of_long_text(texts[lane]);
     }
   }
 }

@@ -4,14 +4,8 @@
 #include "split/keys/map_chunks.h"
 
 namespace cleave::core {
-namespace {
 
-/// Each run has a table of its keys, and the tables must be merged. More runs would only add to that.
-constexpr std::size_t most_runs_on_a_node = 8;
-
-}  // namespace
-
-std::vector<Run> runs_of(const Job& job, const FrameInfo& frame) {
+std::vector<Run> runs_of(const Job& job, const FrameInfo& frame, std::size_t most_runs_on_a_node) {
   std::vector<Run> runs;
   const std::vector<NodeId>& homes = frame.homes;
   for (std::size_t begin = 0, end = 0; begin < homes.size(); begin = end) {

@@ -12,8 +12,9 @@ struct Run {
   NodeId node = 0;
 };
 
-/// About one run for each thread. No result depends on where the runs are cut.
-std::vector<Run> runs_of(const Job& job, const FrameInfo& frame);
+/// About one run for each thread. No result depends on where the runs are cut. By default a node has only a few, since
+/// their tables of keys must be merged.
+std::vector<Run> runs_of(const Job& job, const FrameInfo& frame, std::size_t most_runs_on_a_node = 8);
 std::vector<NodeId> nodes_of(std::span<const Run> runs);
 
 /// Rows in classes, such as strata or groups. Classes are numbered in the order of their first rows, which no type or

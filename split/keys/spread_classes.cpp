@@ -4,7 +4,6 @@
 
 #include "split/keys/spread_classes.h"
 
-#include "base/key_table.h"
 #include "base/text.h"
 #include "frame/chunk.h"
 #include "mrtask/runtime/exchange.h"
@@ -14,21 +13,6 @@
 
 namespace cleave::core {
 namespace {
-
-struct SentKey {
-  std::uint64_t high;
-  std::uint32_t low;
-  std::uint32_t rows;
-};
-
-/// Numbers keys by their first bytes.
-Array<std::uint32_t> intern(KeyTable& table, std::span<const SentKey> keys, std::size_t bytes) {
-  Array<std::string_view> views(keys.size());
-  for (std::size_t i = 0; i < keys.size(); ++i) views[i] = {reinterpret_cast<const char*>(&keys[i]), bytes};
-  Array<std::uint32_t> ids(keys.size());
-  table.intern(views, ids.data());
-  return ids;
-}
 
 /// What all steps know. Each step's blocks are a set of their own.
 struct Numbering {
@@ -68,34 +52,25 @@ struct SendKeys {
   void map(Work& work, std::size_t batch, const Block& /*inputs*/) const {
     const Range chunks = all.batches[batch].chunks;
     const std::uint64_t rows = all.keys.frame.layout.starts[chunks.end] - all.keys.frame.layout.starts[chunks.begin];
-    KeyTable table;
-    table.reserve(rows);
-    Array<SentKey> distinct;
-    distinct.reserve(rows);
+    // A key's value counts its rows.
+    HashedKeyTable table(rows);
     Array<std::uint32_t> receivers;
     for (std::size_t chunk = chunks.begin; chunk < chunks.end; ++chunk) {
       RowHashes hashes(all.keys.frame.layout.rows_in(chunk));
       for (const Buffer& column : work.read(all.keys.needs(chunk))) hashes.add(column, false);
-      // Until it is sent, a key has its receiver in the place of its rows.
-      Array<SentKey> keys(hashes.first.size());
-      for (std::size_t row = 0; row < keys.size(); ++row) {
-        const auto receiver = static_cast<std::uint32_t>((hashes.second[row] >> 32) * all.receivers.size() >> 32);
-        keys[row] = {hashes.first[row], static_cast<std::uint32_t>(hashes.second[row]), receiver};
-      }
-      const Array<std::uint32_t> ids = intern(table, keys, sizeof(SentKey));
+      Array<HashedKey> keys(hashes.first.size());
+      for (std::size_t row = 0; row < keys.size(); ++row) keys[row] = hashes.key(row, 0);
+      const Array<std::uint32_t> ids = table.number(keys);
       for (std::size_t row = 0; row < ids.size(); ++row) {
-        if (ids[row] == distinct.size()) {
-          receivers.push_back(std::exchange(keys[row].rows, 0));
-          distinct.push_back(keys[row]);
-        }
-        ++distinct[ids[row]].rows;
+        if (table.firsts()[ids[row]].value++ == 0) receivers.push_back(hashes.receiver(row, all.receivers.size()));
       }
-      work.put(all.set(Numbering::local_numbers), chunk, {encode_ids(ids, distinct.size())}, Keep::while_room);
+      work.put(all.set(Numbering::local_numbers), chunk, {encode_ids(ids, table.size())}, Keep::while_room);
     }
     work.put(all.set(Numbering::receivers_of_keys), batch, {encode_ids(receivers, all.receivers.size())},
              Keep::while_room);
     work.put(all.set(Numbering::sent_keys), batch,
-             deal(receivers, all.receivers.size(), [&](std::size_t key) { return distinct[key]; }), Keep::while_room);
+             deal(receivers, all.receivers.size(), [&](std::size_t key) { return table.firsts()[key]; }),
+             Keep::while_room);
   }
 };
 
@@ -105,23 +80,22 @@ struct CountKeys {
 
   std::vector<Need> needs(std::size_t receiver) const { return all.from_batches(Numbering::sent_keys, receiver); }
   void map(Work& work, std::size_t receiver, const Block& sections) const {
-    KeyTable table;
-    table.reserve(bytes_of(sections) / sizeof(SentKey));
+    HashedKeyTable table(bytes_of(sections) / sizeof(HashedKey));
     Array<std::uint32_t> numbers;
     Array<std::uint64_t> sizes;
     for (const Buffer& section : sections) {
-      const std::span<const SentKey> keys = section.as<SentKey>();
-      const Array<std::uint32_t> ids = intern(table, keys, offsetof(SentKey, rows));
+      const std::span<const HashedKey> keys = section.as<HashedKey>();
+      const Array<std::uint32_t> ids = table.number(keys);
       sizes.resize(table.size(), 0);
-      for (std::size_t i = 0; i < keys.size(); ++i) sizes[ids[i]] += keys[i].rows;
+      for (std::size_t i = 0; i < keys.size(); ++i) sizes[ids[i]] += keys[i].value;
       numbers.append(ids);
     }
     Array<std::uint64_t> answers(numbers.size());
     for (std::size_t i = 0; i < numbers.size(); ++i) answers[i] = std::exchange(sizes[numbers[i]], 0);
-    work.put(all.set(Numbering::first_sizes), receiver, in_sections(std::move(answers), sections, sizeof(SentKey)),
+    work.put(all.set(Numbering::first_sizes), receiver, in_sections(std::move(answers), sections, sizeof(HashedKey)),
              Keep::while_room);
-    work.put(all.set(Numbering::received_numbers), receiver, in_sections(std::move(numbers), sections, sizeof(SentKey)),
-             Keep::while_room);
+    work.put(all.set(Numbering::received_numbers), receiver,
+             in_sections(std::move(numbers), sections, sizeof(HashedKey)), Keep::while_room);
   }
 };
 

@@ -7,7 +7,7 @@ namespace cleave::core {
 /// Rows in classes that are too many for one process. They are numbered as RowClasses are, but all that is known of
 /// them stays on the nodes, in memory or in their spill.
 struct SpreadClasses {
-  /// Keys are divided among the nodes by hash, and known by 96 bits of it and the bits that choose the receiver.
+  /// Keys are divided among the nodes by hash; see hashed_keys.h.
   static SpreadClasses of(Job& job, const KeyFrame& keys);
 
   std::size_t size() const { return sizes.layout.rows(); }

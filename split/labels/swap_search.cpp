@@ -30,10 +30,10 @@ constexpr std::size_t most_sample = 4096;
 constexpr std::size_t most_parts_searched = 64;
 /// The weight that a cell starts with, and how many times that it may reach.
 constexpr std::uint32_t label_weight = 8;
-constexpr std::uint32_t most_growth = 32;
+constexpr std::uint32_t most_weight_growth = 32;
 /// The size of a part counts as much as all labels together, or as this many.
 constexpr std::uint32_t most_labels_for_size = 8;
-constexpr std::uint32_t most_weight = label_weight * (most_growth + 1) * most_labels_for_size;
+constexpr std::uint32_t most_weight = label_weight * (most_weight_growth + 1) * most_labels_for_size;
 /// A step is one look at one label of one item, and takes some nanoseconds.
 constexpr std::uint64_t base_steps = 60'000'000;
 constexpr std::uint64_t steps_per_entry = 100;
@@ -186,7 +186,7 @@ class SwapSearch {
     const std::uint16_t base = base_weight(cell / parts_);
     std::uint16_t& weight = cells_[cell].weight;
     if (weight == base) raised_.push_back(cell);
-    if (weight < most_growth * base) weight += base / label_weight * push.growth;
+    if (weight < most_weight_growth * base) weight += base / label_weight * push.growth;
   }
 
   void return_to_best() {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/ascii.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "frame/chunk.h"
@@ -11,6 +12,8 @@
 #include "split/audit/audit.h"
 #include "split/keys/key_text.h"
 #include "split/keys/md5.h"
+#include "split/keys/row_classes.h"
+#include "split/keys/short_key_cache.h"
 #include "split/methods/split_method.h"
 #include "split/partition/partition.h"
 #include "split/permutation.h"
@@ -22,69 +25,117 @@ namespace {
 /// Rows by some other bits of their hash. A heavy key shows as a heavy pile.
 constexpr std::size_t pile_count = 4096;
 
+bool spells_null(std::string_view key) { return (key.empty() || !is_digit(key.front())) && is_null_word(key); }
+
 struct HashCounts {
   std::vector<std::uint64_t> sizes;
   std::vector<std::uint64_t> piles;
   std::uint64_t null_rows = 0;
 };
 
+/// Hashes keys on one thread. A hash has 60 bits, and the bit above them says that the key spells null.
+class KeyHashes {
+ public:
+  static constexpr std::uint64_t null_bit = std::uint64_t{1} << 60;
+
+  KeyHashes(Schema schema, const std::string& salt, std::uint64_t rows)
+      : schema_(std::move(schema)),
+        prefix_(Buffer::copy_of(salt + '\x1F')),
+        is_one_text_(schema_.size() == 1 && schema_.front().type.kind == Type::text),
+        cache_(is_one_text_ ? rows / 8 : 0) {}
+
+  Array<std::uint64_t> of(std::span<const Values> columns) {
+    Array<std::uint64_t> hashes(columns.front().size());
+    const std::span<const std::string_view> texts = columns.front().texts;
+    const Array<std::uint32_t> rows = is_one_text_ ? cache_.find(texts, hashes.data()) : first_numbers(hashes.size());
+    for (std::size_t first = 0; first < rows.size(); first += batch) {
+      const auto some = std::span(rows).subspan(first, std::min(batch, rows.size() - first));
+      const std::array<std::uint64_t, batch> own = hash_batch(columns, some);
+      for (std::size_t i = 0; i < some.size(); ++i) {
+        hashes[some[i]] = own[i];
+        if (is_one_text_) cache_.add(texts[some[i]], own[i]);
+      }
+    }
+    return hashes;
+  }
+
+ private:
+  /// So few that their texts stay in the first cache.
+  static constexpr std::size_t batch = 256;
+
+  std::array<std::uint64_t, batch> hash_batch(std::span<const Values> columns, std::span<const std::uint32_t> rows) {
+    std::array<std::size_t, batch + 1> starts{};
+    std::array<bool, batch> are_null{};
+    bytes_.clear();
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      copy_padded(bytes_.extend(prefix_.size()), prefix_.data(), prefix_.size());
+      for (std::size_t column = 0; column < columns.size(); ++column) {
+        if (column > 0) bytes_.push_back('\x1F');
+        const std::size_t start = bytes_.size();
+        append_key_text(schema_[column].type, columns[column], rows[i], bytes_);
+        are_null[i] |= spells_null(view_of(bytes_).substr(start));
+      }
+      starts[i + 1] = bytes_.size();
+    }
+    std::array<std::string_view, batch> texts;
+    for (std::size_t i = 0; i < rows.size(); ++i) texts[i] = {&bytes_[starts[i]], starts[i + 1] - starts[i]};
+    std::array<std::uint64_t, batch> hashes;
+    md5_prefixes({texts.data(), rows.size()}, hashes.data());
+    for (std::size_t i = 0; i < rows.size(); ++i) hashes[i] |= are_null[i] ? null_bit : 0;
+    return hashes;
+  }
+
+  Schema schema_;
+  Buffer prefix_;
+  bool is_one_text_;
+  ShortKeyCache cache_;
+  Array<char> bytes_;
+};
+
 struct HashRows {
   static constexpr std::string_view name = "split.hash";
   KeyFrame keys;
+  std::vector<Run> runs;
   std::string salt;
   std::vector<std::uint64_t> ends;
   SetId set = 0;
 
-  std::vector<Need> needs(std::size_t chunk) const { return keys.needs(chunk); }
-  HashCounts map(Work& work, std::size_t chunk, const Block& inputs) const {
+  HashCounts map(Work& work, std::size_t run, const Block& /*inputs*/) const {
+    const Range chunks = runs[run].chunks;
+    KeyHashes hashes(keys.schema(), salt,
+                     keys.frame.layout.starts[chunks.end] - keys.frame.layout.starts[chunks.begin]);
+    HashCounts counts{std::vector<std::uint64_t>(ends.size() + 1), std::vector<std::uint64_t>(pile_count)};
+    for (std::size_t chunk = chunks.begin; chunk < chunks.end; ++chunk) {
+      work.throw_if_cancelled();
+      const Array<std::uint32_t> buckets = place_rows(work.read(keys.needs(chunk)), hashes, counts);
+      work.put(set, chunk, {encode_ids(buckets, static_cast<std::uint32_t>(ends.size()))}, keys.keep);
+    }
+    return counts;
+  }
+
+  Array<std::uint32_t> place_rows(const Block& inputs, KeyHashes& hasher, HashCounts& counts) const {
     Factors factors = inputs.size() == 1 ? factor(inputs.front()) : Factors{decode(inputs.front()), {}};
     std::vector<Values> columns;
     columns.push_back(std::move(factors.values));
     while (columns.size() < inputs.size()) columns.push_back(decode(inputs[columns.size()]));
-
-    Array<std::uint64_t> hashes(columns.front().size());
-    Array<std::uint8_t> nulls(hashes.size(), 0);
-    hash_keys(columns, hashes, nulls);
-    Array<std::uint32_t> parts(hashes.size());
-    find_parts(ends, hashes, parts.data());
-
-    HashCounts counts{std::vector<std::uint64_t>(ends.size() + 1), std::vector<std::uint64_t>(pile_count)};
-    Array<std::uint32_t> buckets(rows_of(inputs.front()));
-    for (std::size_t row = 0; row < buckets.size(); ++row) {
-      const std::size_t key = factors.choices.empty() ? row : factors.choices[row];
-      ++counts.sizes[buckets[row] = parts[key]];
-      ++counts.piles[hashes[key] % pile_count];
-      counts.null_rows += nulls[key];
+    Array<std::uint64_t> hashes = hasher.of(columns);
+    if (!factors.choices.empty()) {
+      const Array<std::uint64_t> by_value = std::exchange(hashes, Array<std::uint64_t>(factors.choices.size()));
+      std::ranges::transform(factors.choices, hashes.begin(), [&](std::uint32_t choice) { return by_value[choice]; });
     }
-    work.put(set, chunk, {encode_ids(buckets, static_cast<std::uint32_t>(ends.size()))}, keys.keep);
-    return counts;
-  }
-  /// A few hundred at a time, so that their texts stay in the cache.
-  void hash_keys(std::span<const Values> columns, std::span<std::uint64_t> hashes,
-                 std::span<std::uint8_t> nulls) const {
-    constexpr std::size_t batch = 256;
-    const Buffer padded_salt = Buffer::copy_of(salt);
-    Array<char> bytes;
-    std::array<std::size_t, batch + 1> starts{};
-    std::array<std::string_view, batch> texts;
-    for (std::size_t first = 0; first < hashes.size(); first += batch) {
-      const std::size_t count = std::min(batch, hashes.size() - first);
-      bytes.clear();
-      for (std::size_t i = 0; i < count; ++i) {
-        copy_padded(bytes.extend(salt.size()), padded_salt.data(), salt.size());
-        for (std::size_t column = 0; column < columns.size(); ++column) {
-          bytes.push_back('\x1F');
-          const std::size_t start = bytes.size();
-          append_key_text(keys.field(column).type, columns[column], first + i, bytes);
-          const bool is_number = bytes.size() > start && bytes[start] >= '0' && bytes[start] <= '9';
-          if (!is_number && is_null_word(view_of(bytes).substr(start))) nulls[first + i] = 1;
-        }
-        starts[i + 1] = bytes.size();
-      }
-      for (std::size_t i = 0; i < count; ++i) texts[i] = {bytes.data() + starts[i], starts[i + 1] - starts[i]};
-      md5_prefixes({texts.data(), count}, &hashes[first]);
+    std::uint64_t null_rows = 0;
+    for (std::uint64_t& hash : hashes) {
+      null_rows += hash / KeyHashes::null_bit;
+      hash %= KeyHashes::null_bit;
+      ++counts.piles[hash % pile_count];
     }
+    counts.null_rows += null_rows;
+    Array<std::uint32_t> buckets(hashes.size());
+    find_parts(ends, hashes, buckets.data());
+    for (const std::uint32_t bucket : buckets) ++counts.sizes[bucket];
+    return buckets;
   }
+
   static void reduce(HashCounts& left, const HashCounts& right) {
     std::ranges::transform(left.sizes, right.sizes, left.sizes.begin(), std::plus());
     std::ranges::transform(left.piles, right.piles, left.piles.begin(), std::plus());
@@ -123,11 +174,12 @@ void warn_of_skew(Observer& observer, const HashCounts& counts, const Shares& ra
 /// By the MD5 of `salt` and the key, as docs/splitting.md defines.
 Assignment hash_rows(Job& job, const KeyFrame& keys, const std::string& salt, const Shares& ratios) {
   job.stage("hashing");
-  HashRows task{keys, salt, ends_of(ratios.weights), job.new_set()};
+  const std::vector<Run> runs = runs_of(job, keys.frame, SIZE_MAX);
+  HashRows task{keys, runs, salt, ends_of(ratios.weights), job.new_set()};
   task.ends.pop_back();
   for (std::uint64_t& end : task.ends) end = static_cast<std::uint64_t>((Wide{end} << 60) / ratios.total);
   FrameInfo buckets = keys.numbers(task.set);
-  HashCounts counts = run(job, std::move(task), keys.frame.homes);
+  HashCounts counts = run(job, std::move(task), nodes_of(runs));
   if (!counts.sizes.empty()) warn_of_skew(job.observer(), counts, ratios, buckets.layout.rows());
   counts.sizes.resize(ratios.weights.size());
   return Assignment::stored(std::move(buckets), std::move(counts.sizes));

@@ -95,17 +95,13 @@ Buffer find_roots(Job& job, const KeyFrame& keys, std::uint64_t count) {
 
 }  // namespace
 
-Classes link_many_keys(Job& job, const KeyFrame& columns, std::vector<KeyIndex> indexes) {
+Classes link_many_keys(Job& job, const KeyFrame& indexed, std::vector<KeyIndex> indexes, const KeyFrame& others) {
   std::uint64_t next = 1;
   std::vector<KeyFrame> shared;
-  for (KeyIndex& index : indexes)
-    shared.push_back(shared_keys(job, columns.only(shared.size()), static_cast<RowClasses&&>(index), next));
-  const std::size_t crowded = std::exchange(indexes, {}).size();
-  for (std::size_t column = crowded; column < columns.columns.size(); ++column) {
-    const KeyFrame own = columns.only(column);
-    shared.push_back(
-        shared_keys(job, own, column == crowded ? SpreadClasses::of(job, own) : Classes::of(job, own), next));
-  }
+  for (KeyIndex& index : std::exchange(indexes, {}))
+    shared.push_back(shared_keys(job, indexed.only(shared.size()), static_cast<RowClasses&&>(index), next));
+  for (std::size_t column = 0; column < others.columns.size(); ++column)
+    shared.push_back(shared_keys(job, others.only(column), SpreadClasses::of(job, others.only(column)), next));
   job.stage("linking");
   const KeyFrame keys = side_by_side(job, shared);
   for (const KeyFrame& column : shared) job.release(column.frame.set);

@@ -10,6 +10,7 @@
 #include "split/audit/audit.h"
 #include "split/methods/groups.h"
 #include "split/methods/link_many_keys.h"
+#include "split/methods/merge_classes.h"
 #include "split/text/text_keys.h"
 
 namespace cleave::core {
@@ -138,6 +139,14 @@ RowClasses link_few_keys(Job& job, std::span<const KeyIndex> columns) {
   return linked;
 }
 
+std::uint64_t rows_of_null(const KeyIndex& index) {
+  const Values keys = index.values(0);
+  for (std::size_t key = 0; key < keys.size(); ++key) {
+    if (is_missing(keys, key)) return index.sizes[key];
+  }
+  return 0;
+}
+
 class LinkedMethod final : public GroupingMethod {
  public:
   std::string_view name() const override { return "linked"; }
@@ -164,17 +173,24 @@ std::unique_ptr<SplitMethod> linked_method() { return std::make_unique<LinkedMet
 
 Classes link_rows(Job& job, const KeyFrame& columns, bool warns_of_nulls) {
   std::vector<KeyIndex> indexes;
-  while (indexes.size() < columns.columns.size()) {
-    std::optional<KeyIndex> index = KeyIndex::build_if_few(job, columns.only(indexes.size()));
-    if (!index) break;
-    indexes.push_back(std::move(*index));
+  KeyFrame indexed{columns.frame, {}, columns.keep};
+  KeyFrame others = indexed;
+  for (std::size_t i = 0; i < columns.columns.size(); ++i) {
+    std::optional<KeyIndex> index = KeyIndex::build_if_repeating(job, columns.only(i));
+    if (warns_of_nulls) index ? warn_of_null_keys(job, *index, false) : warn_of_null_keys(job, columns.only(i), false);
+    (index ? indexed : others).columns.push_back(columns.columns[i]);
+    if (index) indexes.push_back(std::move(*index));
   }
-  if (indexes.size() < columns.columns.size()) {
-    if (warns_of_nulls) warn_of_null_keys(job, columns, false);
-    return link_many_keys(job, columns, std::move(indexes));
-  }
-  for (std::size_t i = 0; i < indexes.size() && warns_of_nulls; ++i) warn_of_null_keys(job, indexes[i], false);
-  return link_few_keys(job, indexes);
+  if (others.columns.empty()) return link_few_keys(job, indexes);
+
+  // A row whose indexed keys are all null is a class of its own, of which the driver must not get too many.
+  const auto has_few_nulls = [](const KeyIndex& index) { return rows_of_null(index) <= index.size(); };
+  if (std::ranges::none_of(indexes, has_few_nulls)) return link_many_keys(job, indexed, std::move(indexes), others);
+  const bool is_linked = indexes.size() == 1 && rows_of_null(indexes.front()) == 0;
+  RowClasses classes = is_linked ? static_cast<RowClasses&&>(indexes.front()) : link_few_keys(job, indexes);
+  indexes.clear();
+  merge_linked_classes(job, others, classes);
+  return classes;
 }
 
 }  // namespace cleave::core

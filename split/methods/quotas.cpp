@@ -13,7 +13,7 @@ std::span<const std::uint64_t> ends_of_class(const Slots& slots, const Stratum& 
   return std::span(slots.ends).subspan(std::size_t{stratum.size_class} * slots.parts, slots.parts - 1);
 }
 
-/// Both turn each row's stratum into its part.
+/// These turn each row's stratum into its part.
 void draw_by_row(const Slots& slots, std::span<Stratum> strata, Array<std::uint32_t>& numbers) {
   constexpr std::size_t lookahead = 16;
   for (std::size_t row = 0; row < numbers.size(); ++row) {
@@ -26,23 +26,42 @@ void draw_by_row(const Slots& slots, std::span<Stratum> strata, Array<std::uint3
   }
 }
 
+/// The next rows of a stratum, in vector code.
+void draw_next(const Slots& slots, Stratum& stratum, std::span<std::uint32_t> parts) {
+  if (parts.empty()) return;
+  Array<std::uint64_t> places(parts.size());
+  Permutation(stratum.size, stratum.key).fill(std::exchange(stratum.rank, stratum.rank + parts.size()), places);
+  if (const std::uint64_t hands = slots.members[stratum.size_class]; hands > 1) {
+    for (std::uint64_t& slot : places) slot = slot * hands + stratum.turn;
+  }
+  find_parts(ends_of_class(slots, stratum), places, parts.data());
+}
+
+/// A few passes in vector code beat one whose counters wait on each other.
+void draw_by_passes(const Slots& slots, std::span<Stratum> strata, Array<std::uint32_t>& numbers) {
+  constexpr std::size_t stride = 4096;
+  Array<std::uint32_t> drawn(stride);
+  for (std::size_t first = 0; first < numbers.size(); first += stride) {
+    const std::span<std::uint32_t> some = std::span(numbers).subspan(first, std::min(stride, numbers.size() - first));
+    const Grouping grouping(some, strata.size());
+    for (std::size_t i = 0; i < grouping.present.size(); ++i) {
+      const std::span<const std::uint32_t> rows = grouping.rows[i];
+      draw_next(slots, strata[grouping.present[i]], {drawn.data(), rows.size()});
+#pragma GCC unroll 4
+      for (std::size_t rank = 0; rank < rows.size(); ++rank) some[rows[rank]] = drawn[rank];
+    }
+  }
+}
+
 void draw_by_stratum(const Slots& slots, std::span<Stratum> strata, Array<std::uint32_t>& numbers) {
+  if (strata.size() <= Grouping::most_passes) return draw_by_passes(slots, strata, numbers);
   Array<std::uint32_t> next(strata.size(), 0);
   for (const std::uint32_t number : numbers) ++next[number];
   Array<std::uint32_t> drawn(numbers.size());
-  Array<std::uint64_t> places;
-  std::uint32_t first = 0;
-  for (std::size_t number = 0; number < strata.size(); ++number) {
-    Stratum& stratum = strata[number];
-    places.resize(std::exchange(next[number], first));
-    if (places.empty()) continue;
-    Permutation(stratum.size, stratum.key).fill(stratum.rank, places);
-    if (const std::uint64_t hands = slots.members[stratum.size_class]; hands > 1) {
-      for (std::uint64_t& slot : places) slot = slot * hands + stratum.turn;
-    }
-    find_parts(ends_of_class(slots, stratum), places, &drawn[first]);
-    stratum.rank += places.size();
-    first += places.size();
+  for (std::uint32_t number = 0, first = 0; number < strata.size(); ++number) {
+    const std::uint32_t rows = std::exchange(next[number], first);
+    draw_next(slots, strata[number], std::span(drawn).subspan(first, rows));
+    first += rows;
   }
   for (std::uint32_t& number : numbers) number = drawn[next[number]++];
 }

@@ -23,7 +23,7 @@ std::size_t chunk_of(const Layout& layout, std::uint64_t row) {
 }
 
 /// The rows that one batch of pairs needs from one chunk.
-struct Request {
+struct TextRequest {
   std::uint32_t chunk;
   /// Its place among the requests to that chunk.
   std::uint32_t section;
@@ -44,14 +44,14 @@ struct SendTexts {
   std::vector<Need> needs(std::size_t item) const { return column.needs(chunks[item]); }
   void map(Work& work, std::size_t item, const Block& inputs) const {
     const std::uint32_t chunk = chunks[item];
-    const auto own = std::ranges::equal_range(requests.as<Request>(), chunk, {}, &Request::chunk);
+    const auto own = std::ranges::equal_range(requests.as<TextRequest>(), chunk, {}, &TextRequest::chunk);
     Array<std::uint32_t> within;
-    for (const Request& request : own) {
+    for (const TextRequest& request : own) {
       for (std::uint64_t i = request.begin; i < request.end; ++i)
         within.push_back(static_cast<std::uint32_t>(rows.as<std::uint32_t>()[i] - column.frame.layout.starts[chunk]));
     }
     std::vector<std::span<const std::uint32_t>> selections;
-    for (const std::uint32_t* next = within.data(); const Request& request : own) {
+    for (const std::uint32_t* next = within.data(); const TextRequest& request : own) {
       selections.emplace_back(next, request.end - request.begin);
       next += request.end - request.begin;
     }
@@ -77,12 +77,12 @@ struct Batches {
     const auto rest = pairs.as<RowPair>().subspan(batch * size);
     return rest.first(std::min<std::size_t>(size, rest.size()));
   }
-  std::span<const Request> requests_of(std::size_t batch) const {
-    return requests.as<Request>().subspan(starts[batch], starts[batch + 1] - starts[batch]);
+  std::span<const TextRequest> requests_of(std::size_t batch) const {
+    return requests.as<TextRequest>().subspan(starts[batch], starts[batch + 1] - starts[batch]);
   }
   std::vector<Need> needs(std::size_t batch) const {
     std::vector<Need> all;
-    for (const Request& request : requests_of(batch))
+    for (const TextRequest& request : requests_of(batch))
       all.push_back({homes[request.chunk], set, request.chunk, request.section, 1});
     return all;
   }
@@ -113,7 +113,7 @@ Batches send_texts(Job& job, const KeyFrame& column, std::span<const RowPair> pa
   Batches batches{column.field().type, column.frame.homes, job.new_set(), batch_bytes / (2 * mean_bytes + 128) + 1,
                   Buffer::copy_of(pairs)};
   Array<std::uint32_t> rows;
-  Array<Request> requests;
+  Array<TextRequest> requests;
   std::vector<std::uint32_t> sections(layout.chunks());
   while (batches.count() * batches.size < pairs.size()) {
     job.throw_if_stopped();
@@ -135,7 +135,7 @@ Batches send_texts(Job& job, const KeyFrame& column, std::span<const RowPair> pa
   batches.rows = Buffer(std::move(rows));
   batches.requests = Buffer::copy_of(requests);
 
-  radix_sort(requests, [](const Request& request) { return request.chunk; });
+  radix_sort(requests, [](const TextRequest& request) { return request.chunk; });
   SendTexts task{column, {}, Buffer(std::move(requests)), batches.rows, batches.set};
   std::vector<NodeId> placement;
   for (std::uint32_t chunk = 0; chunk < sections.size(); ++chunk) {

@@ -14,8 +14,8 @@ namespace cleave::core::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 /// Text goes in strides of as many bytes as a mask has bits.
-constexpr std::size_t stride = 64;
-using ByteTag = hn::CappedTag<std::int8_t, stride>;
+constexpr std::size_t stride_bytes = 64;
+using ByteTag = hn::CappedTag<std::int8_t, stride_bytes>;
 
 /// One bit for each byte of a stride that passes the test.
 template <class Test>
@@ -23,7 +23,7 @@ HWY_INLINE std::uint64_t bits_where(const char* bytes, Test test) {
   const ByteTag tag;
   std::uint64_t bits = 0;
 #pragma GCC unroll 4
-  for (std::size_t at = 0; at < stride; at += hn::Lanes(tag)) {
+  for (std::size_t at = 0; at < stride_bytes; at += hn::Lanes(tag)) {
     std::uint64_t some = 0;
     hn::StoreMaskBits(tag, test(hn::LoadU(tag, reinterpret_cast<const std::int8_t*>(bytes + at))),
                       reinterpret_cast<std::uint8_t*>(&some));
@@ -42,7 +42,7 @@ HWY_INLINE std::uint64_t lowest_bits(std::size_t count) {
 
 std::size_t ascii_prefix(std::string_view text) {
   const auto is_negative = [](auto vector) HWY_ATTR { return hn::Lt(vector, hn::Zero(ByteTag())); };
-  for (std::size_t at = 0; at < text.size(); at += stride) {
+  for (std::size_t at = 0; at < text.size(); at += stride_bytes) {
     if (const std::uint64_t others = bits_where(text.data() + at, is_negative))
       return std::min(text.size(), at + std::countr_zero(others));
   }
@@ -54,7 +54,7 @@ HWY_INLINE void fold_stride(const char* bytes, char* out) {
   const ByteTag tag;
   const auto space = hn::Set(tag, ' ');
 #pragma GCC unroll 4
-  for (std::size_t at = 0; at < stride; at += hn::Lanes(tag)) {
+  for (std::size_t at = 0; at < stride_bytes; at += hn::Lanes(tag)) {
     const auto given = hn::LoadU(tag, reinterpret_cast<const std::int8_t*>(bytes + at));
     const auto lower = hn::Or(given, space);
     const auto is_letter = hn::And(hn::Gt(lower, hn::Set(tag, 'a' - 1)), hn::Lt(lower, hn::Set(tag, 'z' + 1)));
@@ -65,21 +65,21 @@ HWY_INLINE void fold_stride(const char* bytes, char* out) {
 }
 
 char* normalize_ascii(std::string_view text, bool after_word, char* out) {
-  char folded[2 * stride] = {};
+  char folded[2 * stride_bytes] = {};
   std::uint64_t space_before = after_word ? 0 : 1;
-  for (std::size_t at = 0; at < text.size(); at += stride) {
-    const std::size_t size = std::min(stride, text.size() - at);
+  for (std::size_t at = 0; at < text.size(); at += stride_bytes) {
+    const std::size_t size = std::min(stride_bytes, text.size() - at);
     fold_stride(text.data() + at, folded);
     const std::uint64_t spaces = space_bits(folded);
     std::size_t from = 0;
     for (std::uint64_t extra = spaces & (spaces << 1 | space_before) & lowest_bits(size); extra != 0;
          extra &= extra - 1) {
       const auto dropped = static_cast<std::size_t>(std::countr_zero(extra));
-      std::memcpy(out, folded + from, stride);
+      std::memcpy(out, folded + from, stride_bytes);
       out += dropped - from;
       from = dropped + 1;
     }
-    std::memcpy(out, folded + from, stride);
+    std::memcpy(out, folded + from, stride_bytes);
     out += size - from;
     space_before = spaces >> 63;
   }
@@ -88,7 +88,7 @@ char* normalize_ascii(std::string_view text, bool after_word, char* out) {
 
 std::size_t find_word_starts(std::string_view text, std::uint32_t* starts) {
   std::size_t found = 0;
-  for (std::size_t at = 0; at < text.size(); at += stride) {
+  for (std::size_t at = 0; at < text.size(); at += stride_bytes) {
     std::uint64_t spaces = space_bits(text.data() + at) & lowest_bits(text.size() - at);
     std::uint32_t* next = starts + found;
     found += std::popcount(spaces);

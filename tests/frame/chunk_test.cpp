@@ -8,6 +8,7 @@
 #include "frame/chunk_format.h"
 #include "frame/join.h"
 #include "frame/kernels.h"
+#include "frame/row_marks.h"
 #include "tests/support/frames.h"
 
 namespace cleave::core {
@@ -91,6 +92,58 @@ TEST_CASE("chunks are joined into one with the same values") {
     for (const Buffer& chunk : chunks) decode_onto(chunk, joined);
     REQUIRE(spell(decode(join_chunks(std::vector<ChunkView>(chunks.begin(), chunks.end())))) == spell(joined));
   }
+}
+
+TEST_CASE("parts of chunks, which keep their bases and null codes, are joined and bounded") {
+  on_every_target([] {
+    Random random(5);
+    for (int trial = 0; trial < 900; ++trial) {
+      CAPTURE(trial);
+      Block owner;
+      std::vector<ChunkView> parts;
+      std::vector<std::optional<std::string>> expected;
+      for (std::uint64_t left = 1 + random.next_below(3); left > 0; --left) {
+        const Values values = random_values(random, static_cast<Storage>(trial % 3), 1 + random.next_below(400), owner);
+        std::vector<std::uint32_t> rows(1 + random.next_below(values.size()));
+        for (std::uint32_t& row : rows) row = random.next_below(values.size());
+        const Buffer part = owner.emplace_back(take(encode(values), rows));
+        parts.emplace_back(part);
+        std::ranges::copy(spell(values.gather(rows)), std::back_inserter(expected));
+        if (values.storage != Storage::integers) continue;
+        const auto [least, greatest] = integer_bounds(part);
+        for (const std::uint32_t row : rows)
+          REQUIRE((values.is_null(row) || (least <= values.integers[row] && values.integers[row] <= greatest)));
+      }
+      REQUIRE(spell(decode(join_chunks(parts))) == expected);
+    }
+  });
+}
+
+TEST_CASE("marked rows are those that their numbers would take") {
+  on_every_target([] {
+    std::set<std::string> encodings;
+    Random random(6);
+    for (int trial = 0; trial < 900; ++trial) {
+      CAPTURE(trial);
+      Block owner;
+      const Values values = random_values(random, static_cast<Storage>(trial % 3), 1 + random.next_below(700), owner);
+      Array<std::uint32_t> numbers(values.size());
+      std::vector<std::uint32_t> rows;
+      for (std::uint32_t row = 0; row < numbers.size(); ++row) {
+        numbers[row] = random.next_below(2 + trial % 7);
+        if (numbers[row] < 2) rows.push_back(row);
+      }
+      RowMarks marks(numbers.size());
+      marks.mark(numbers, 0);
+      marks.mark(numbers, 1);
+      const std::optional<Buffer> taken = marks.take_from(encode(values), rows.size());
+      if (!taken) continue;
+      encodings.insert(encoding_of(*taken));
+      REQUIRE(spell(decode(*taken)) == spell(values.gather(rows)));
+    }
+    for (const char* encoding : {"packed 8", "packed 16", "packed 32", "packed 64", "dictionary 8"})
+      CHECK_MESSAGE(encodings.contains(encoding), encoding);
+  });
 }
 
 TEST_CASE("chunks that are taken end to end are those taken one by one") {

@@ -345,3 +345,10 @@ def test_a_damaged_part_of_a_manifest_does_not_hide_a_leak(damage):
     found = findings("out", "--group", "species")
     assert found["altered_files"]["examples"] == [{"file": "fold-1.csv"}]
     assert (found["shared_groups"]["count"], found["shared_groups"]["rows"]) == (3, 100)
+
+
+def test_groups_that_differ_in_spelling_do_not_hide_rows_that_do():
+    train = csv_of("train.csv", "user,text", [("Ann", "Hello"), ("Bob", "Bye")])
+    test = csv_of("test.csv", "user,text", [("ann", "hello"), ("Cy", "Hi")])
+    report = result("audit", train, test, "--group", "user")
+    assert [remark["kind"] for remark in report["splits"][0]["remarks"]] == ["normalized_rows"]

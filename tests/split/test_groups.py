@@ -49,11 +49,19 @@ def test_groups_stay_whole_and_no_move_or_swap_gets_closer(trial):
 
 
 def components(*columns):
-    group = list(range(len(columns[0])))
-    for a, b in itertools.combinations(range(len(group)), 2):
-        if group[a] != group[b] and any(column[a] == column[b] != "" for column in columns):
-            old, new = group[b], group[a]
-            group = [new if each == old else each for each in group]
+    """Each row's first linked row, by a flood fill."""
+    rows_with = {}
+    for at, column in enumerate(columns):
+        for row, key in enumerate(column):
+            if key != "":
+                rows_with.setdefault((at, key), []).append(row)
+    group = [None] * len(columns[0])
+    for first in range(len(group)):
+        reached = [first] * (group[first] is None)
+        while reached:
+            group[row := reached.pop()] = first
+            for at, column in enumerate(columns):
+                reached += rows_with.pop((at, column[row]), [])
     return group
 
 
@@ -70,6 +78,21 @@ def test_linked_rows_are_split_as_their_components(trial):
     parts = everywhere("split", table, f"{options} --linked {','.join(used)}")
     whole_groups(parts, groups)
     assert parts == split(table, *options.split(), "--group", "component")
+
+
+@pytest.mark.parametrize("used", ["user,time", "time,user", "sparse,time", "user,sparse,time,token", "time,token"])
+def test_links_by_columns_that_hardly_repeat(used):
+    rng, rows = random.Random(used), 240_000
+    columns = {
+        "user": [rng.randrange(60_000) for _ in range(rows)],
+        "sparse": [rng.randrange(30_000) if rng.random() < 0.1 else "" for _ in range(rows)],
+        "time": [rng.choice(["", 7]) if rng.random() < 0.001 else rng.randrange(20 * rows) for _ in range(rows)],
+        "token": [f"t{rng.randrange(200 * rows)}" for _ in range(rows)],
+    }
+    table = write_table("t.csv", **columns, component=components(*(columns[name] for name in used.split(","))))
+    expected = split(table, "--folds", 3, "--group", "component")
+    for more in (["--threads", 2], ["--local-nodes", 2, "--threads", 1, "--chunk-size", 500_000]):
+        assert split(table, "--folds", 3, "--linked", used, *more) == expected
 
 
 def test_a_long_chain_is_one_group():

@@ -57,6 +57,16 @@ def test_the_split_follows_the_formula(trial):
     assert list(parts.values()) == hashed(keys, [Fraction(weight, sum(weights)) for weight in weights], seed)
 
 
+def test_short_keys_that_repeat_and_differ_only_at_their_ends():
+    rng = random.Random(1)
+    keys = [
+        f"{rng.randrange(3000):0{rng.choice([1, 7, 8, 9])}}{rng.choice(['', '', '.0', ' '])}" for _ in range(40_000)
+    ]
+    table = write_table("t.csv", key=[*keys, "", "NA"], more=[1] * 40_002, other=[2] * 40_002)
+    parts = split(table, "--folds", 5, "--hash", "key", "--seed", 3, "--chunk-size", 60_000)
+    assert list(parts.values()) == hashed([[key] for key in [*keys, "", "NA"]], [Fraction(1, 5)] * 5, 3)
+
+
 @pytest.mark.parametrize("trial", range(8))
 def test_the_partition_follows_the_formula(trial):
     rng = random.Random(trial)

@@ -39,11 +39,27 @@ inline bool agrees_on_unquoting(std::span<const std::string_view> fields) {
          });
 }
 
+/// Whether the separators of complete records are found from each other without a list.
+inline bool agrees_on_seeking(const Marks& fast, const Marks& plain) {
+  const auto all = std::span(plain.separators).first(plain.records() == 0 ? 0 : plain.separators_before.back());
+  for (std::uint32_t skipped = 0; skipped < 4 && skipped + 1 < all.size(); ++skipped) {
+    Array<std::uint32_t> places(all.first(all.size() - skipped - 1));
+    for (std::uint32_t& place : places) ++place;
+    find_next_separators(fast, skipped, places);
+    if (!std::ranges::equal(places, all.subspan(skipped + 1))) return false;
+    find_previous_separators(fast, places);
+    if (!std::ranges::equal(places, all.subspan(skipped, places.size()))) return false;
+  }
+  return true;
+}
+
 /// `text` lies in padded memory.
 inline Verdict compare_scanners(std::string_view text, const Dialect& dialect) {
   Marks fast;
   if (!scan_by_vectors(text, dialect, true, fast)) return Verdict::declined;
   const Marks plain = scan_plainly(text, dialect);
+  if (!agrees_on_seeking(fast, plain)) return Verdict::differs;
+  list_separators(fast);
   // Separators after the last complete record are of no use to anyone.
   const std::size_t used = plain.records() == 0 ? 0 : plain.separators_before.back();
   const bool same = std::ranges::equal(fast.line_ends, plain.line_ends) &&
@@ -60,9 +76,9 @@ inline Verdict compare_number_kernels(std::string_view text, char mark) {
   constexpr std::size_t count = 67;
   std::array<std::string_view, count> cells;
   cells.fill(text);
-  std::array<std::int64_t, count> integers{};
-  std::array<double, count> floats{};
-  std::array<std::uint8_t, count> declined{};
+  Array<std::int64_t> integers(count);
+  Array<double> floats(count);
+  Array<std::uint8_t> declined(count);
   std::uint64_t signs = 0;
   std::uint64_t plain_signs = 0;
   std::int64_t integer = 0;

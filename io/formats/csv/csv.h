@@ -16,10 +16,10 @@ FileHead follow_csv(const InputBytes& bytes, const std::string& usual, const Rea
 void warn_of_odd_rows(const InputBytes& bytes, const ReadOptions& options, FileHead& head);
 
 Block parse_csv_columns(Records& records, const Table& table, const TableFile& file, std::span<const ColumnRead> reads);
-/// One field of the rows from `first` on, as it stands in the text. An empty one has no data. Returns false
-/// only if none starts with a quote.
+/// One field of the rows from `first` on, as it stands in the text. An empty one has no data. If it
+/// `seeks_quotes`, it returns false only if none starts with a quote.
 bool find_fields(const Records& records, const TableFile& file, std::uint32_t field, std::size_t first,
-                 std::span<std::string_view> fields);
+                 bool seeks_quotes, std::span<std::string_view> fields);
 
 /// The selected columns of a piece, in the table's dialect. Cells keep their bytes.
 Buffer read_csv_records(const Work& work, const Table& table, const Piece& piece, bool plain_line_ends);

@@ -22,8 +22,8 @@ class Scratch {
   std::span<char> room_;
 };
 
-/// Returns whether some field starts with a quote.
-template <bool IsFirst, bool IsLast>
+/// Returns whether some field starts with a quote. In a wide table, that look at the text takes half of the time.
+template <bool IsFirst, bool IsLast, bool SeeksQuotes = true>
 bool cut_fields(const Records& records, const TableFile& file, std::uint32_t field, std::size_t first,
                 std::span<std::string_view> fields) {
   const char* text = records.text.data();
@@ -38,21 +38,52 @@ bool cut_fields(const Records& records, const TableFile& file, std::uint32_t fie
     const std::uint32_t* next = separators + (separators_before[i] - fields_after);
     const std::size_t begin = IsFirst ? starts[i] : next[-1] + width;
     const std::size_t end = IsLast ? line_ends[i] : next[0];
-    has_quote |= text[begin] == '"';
+    if (SeeksQuotes) has_quote |= text[begin] == '"';
     fields[i] = {begin == end ? nullptr : text + begin, end - begin};
   }
   return has_quote;
 }
 
+/// The same without a list of the separators, which takes longer to make than a few fields near a row's ends do to
+/// find.
+bool seek_fields(const Records& records, const TableFile& file, std::uint32_t field, std::size_t first,
+                 std::span<std::string_view> fields) {
+  const bool is_last = field + 1 == file.fields;
+  const std::span line_ends(&records.marks.line_ends[first], fields.size());
+  Array<std::uint32_t> begins(is_last && field > 0 ? line_ends : std::span(&records.starts[first], fields.size()));
+  if (field > 0) {
+    is_last ? find_previous_separators(records.marks, begins) : find_next_separators(records.marks, field - 1, begins);
+    for (std::uint32_t& begin : begins) ++begin;
+  }
+  Array<std::uint32_t> ends(is_last ? line_ends : std::span<const std::uint32_t>(begins));
+  if (!is_last) find_next_separators(records.marks, 0, ends);
+  const char* text = records.text.data();
+  bool has_quote = false;
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    has_quote |= text[begins[i]] == '"';
+    fields[i] = {begins[i] == ends[i] ? nullptr : text + begins[i], ends[i] - begins[i]};
+  }
+  return has_quote;
+}
+
+bool are_few_and_near_ends(const TableFile& file, std::span<const ColumnRead> reads) {
+  constexpr std::uint32_t near = 4;
+  return reads.size() <= std::min(2U, file.fields / 4) && std::ranges::all_of(reads, [&](const ColumnRead& read) {
+           return file.field_of(read.column) < near || file.field_of(read.column) + 1 == file.fields;
+         });
+}
+
 }  // namespace
 
 bool find_fields(const Records& records, const TableFile& file, std::uint32_t field, std::size_t first,
-                 std::span<std::string_view> fields) {
+                 bool seeks_quotes, std::span<std::string_view> fields) {
   CLEAVE_ASSERT(field < file.fields && first + fields.size() <= records.rows());
   const bool is_last = field + 1 == file.fields;
+  const auto cut_inner = seeks_quotes ? cut_fields<false, false> : cut_fields<false, false, false>;
   const auto cut = field == 0 ? (is_last ? cut_fields<true, true> : cut_fields<true, false>)
-                              : (is_last ? cut_fields<false, true> : cut_fields<false, false>);
-  const bool has_quote = cut(records, file, field, first, fields);
+                              : (is_last ? cut_fields<false, true> : cut_inner);
+  const bool has_quote =
+      (records.marks.separator_bits.empty() ? cut : seek_fields)(records, file, field, first, fields);
   if (!file.dialect.skips_spaces()) return has_quote;
   for (std::string_view& spelled : fields) {
     spelled = without_padding(spelled, file.dialect);
@@ -63,9 +94,11 @@ bool find_fields(const Records& records, const TableFile& file, std::uint32_t fi
 
 Block parse_csv_columns(Records& records, const Table& table, const TableFile& file,
                         std::span<const ColumnRead> reads) {
+  if (!are_few_and_near_ends(file, reads)) list_separators(records.marks);
+  const bool has_quotes = file.dialect.quotes && records.text.find('"') != std::string_view::npos;
   Scratch scratch;
   const auto cells_of = [&](std::size_t read, std::size_t first, std::span<std::string_view> cells) {
-    if (find_fields(records, file, file.field_of(reads[read].column), first, cells) && file.dialect.quotes)
+    if (find_fields(records, file, file.field_of(reads[read].column), first, has_quotes, cells) && has_quotes)
       scratch.unquote(cells);
   };
   return parse_columns(records, table, file, reads, cells_of);

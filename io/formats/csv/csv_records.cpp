@@ -46,7 +46,8 @@ Buffer read_csv_records(const Work& work, const Table& table, const Piece& piece
   if (selects_all(table) && std::ranges::is_sorted(file.order) && file.fields == count_written(table) && !foreign &&
       file.dialect.spaced == dialect.spaced)
     return Records::read_chunk(work, table, piece, plain_line_ends);
-  const Records records = Records::read(work, table, piece, true);
+  Records records = Records::read(work, table, piece, true);
+  list_separators(records.marks);
   RecordsBuilder draft(records.bytes.size());
   Array<char>& bytes = draft.bytes;
   for (std::size_t row = 0; row < records.rows(); ++row) {
@@ -57,7 +58,7 @@ Buffer read_csv_records(const Work& work, const Table& table, const Piece& piece
         continue;
       }
       std::string_view field;
-      find_fields(records, file, file.field_of(column), row, {&field, 1});
+      find_fields(records, file, file.field_of(column), row, false, {&field, 1});
       if (foreign && !field.starts_with('"') && field.find(dialect.separator) != std::string_view::npos) {
         append_field(field, dialect, bytes);
       } else {

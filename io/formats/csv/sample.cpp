@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t rows_judged = 1000;
 constexpr std::size_t records_sampled = rows_judged + 100;
-constexpr std::uint32_t number = Evidence::integer | Evidence::fraction;
+constexpr std::uint32_t any_number = Evidence::integer | Evidence::fraction;
 
 bool is_year(const Cell& cell) {
   return cell.evidence.has(Evidence::integer) && cell.integer >= 1800 && cell.integer <= 2200;
@@ -89,7 +89,7 @@ double Sample::typed_share() const {
   const std::size_t count = std::min<std::size_t>(fields(lines() - 1), 100);
   double typed_cells = 0;
   for (std::size_t field = 0; field < count; ++field) {
-    typed_cells += typed(lines() - 1, field).evidence.has(number | Evidence::date) ? 1 : 0;
+    typed_cells += typed(lines() - 1, field).evidence.has(any_number | Evidence::date) ? 1 : 0;
   }
   return typed_cells / static_cast<double>(count);
 }
@@ -98,10 +98,10 @@ std::uint32_t Sample::kind_below(std::size_t line, std::size_t field) const {
   Evidence evidence;
   for (std::size_t row = line + 1; row < std::min(lines(), line + 1 + rows_judged); ++row) {
     if (fields(row) == fields(line)) evidence.add(typed(row, field).evidence);
-    if (evidence.has(Evidence::text | Evidence::boolean) || (evidence.has(number) && evidence.has(Evidence::date)))
+    if (evidence.has(Evidence::text | Evidence::boolean) || (evidence.has(any_number) && evidence.has(Evidence::date)))
       return 0;
   }
-  return evidence.has(number) ? number : evidence.seen & Evidence::date;
+  return evidence.has(any_number) ? any_number : evidence.seen & Evidence::date;
 }
 
 /// As in `country,2020,2021`: its numbers are years in order, and those below them are not.
@@ -110,7 +110,7 @@ bool Sample::names_years(std::size_t line) const {
   bool years_below = true;
   for (std::size_t field = 0; field < fields(line); ++field) {
     const Cell name = typed(line, field);
-    if (!name.evidence.has(number)) continue;
+    if (!name.evidence.has(any_number)) continue;
     if (!is_year(name)) return false;
     years.push_back(name.integer);
     bool some_year = false;
@@ -129,7 +129,7 @@ Sample::Role Sample::role_of(std::size_t line) const {
   bool fits_below = false;
   for (std::size_t field = 0; field < fields(line); ++field) {
     const Evidence own = typed(line, field).evidence;
-    if (own.has(number | Evidence::date) && fits_below) continue;
+    if (own.has(any_number | Evidence::date) && fits_below) continue;
     // pandas leaves its index without a name; any other gap may be a null.
     if (own.has(Evidence::null_word) && (field > 0 || !cell(line, field).empty())) continue;
     const std::uint32_t below = kind_below(line, field);
@@ -137,7 +137,7 @@ Sample::Role Sample::role_of(std::size_t line) const {
     fits_below = fits_below || below != 0;
   }
   // Numbers with nothing below them are a row.
-  const auto is_number = [&](std::size_t field) { return typed(line, field).evidence.has(number); };
+  const auto is_number = [&](std::size_t field) { return typed(line, field).evidence.has(any_number); };
   if (line + 1 == lines() && std::ranges::all_of(std::views::iota(std::size_t{0}, fields(line)), is_number))
     return Role::data;
   if (!fits_below) return Role::unknown;

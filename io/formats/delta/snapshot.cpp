@@ -28,7 +28,7 @@ constexpr std::string_view known_features[] = {"columnMapping",
                                                "variantShredding-preview"};
 
 /// Null where it is missing.
-const Action& member(const Action& object, const char* key) {
+const Action& action_member(const Action& object, const char* key) {
   static const Action null;
   return object.contains(key) ? object.at(key) : null;
 }
@@ -49,9 +49,9 @@ std::vector<std::string> list_of(const Action& list) {
 }
 
 std::optional<DeletionVector> deletion_vector_of(const Action& file) {
-  const Action& vector = member(file, "deletionVector");
+  const Action& vector = action_member(file, "deletionVector");
   if (vector.is_null()) return std::nullopt;
-  const Action& offset = member(vector, "offset");
+  const Action& offset = action_member(vector, "offset");
   DeletionVector own;
   own.storage = vector.at("storageType");
   own.place = vector.at("pathOrInlineDv");
@@ -127,30 +127,30 @@ class Replay {
   }
 
   void apply(const Action& action) {
-    if (const Action& add = member(action, "add"); !add.is_null()) {
+    if (const Action& add = action_member(action, "add"); !add.is_null()) {
       DataFile file;
       file.path = resolve_uri(folder_.path, add.at("path").get<std::string>());
       file.size = add.at("size");
       file.modified = add.at("modificationTime");
-      file.partition_values = map_of(member(add, "partitionValues"));
+      file.partition_values = map_of(action_member(add, "partitionValues"));
       file.deleted = deletion_vector_of(add);
       files_[file.path] = file;
     }
     // A commit that gives a file a new deletion vector also removes the file with the old one, in any order.
-    if (const Action& remove = member(action, "remove"); !remove.is_null()) {
+    if (const Action& remove = action_member(action, "remove"); !remove.is_null()) {
       const auto file = files_.find(resolve_uri(folder_.path, remove.at("path").get<std::string>()));
       if (file != files_.end() && file->second.deleted == deletion_vector_of(remove)) files_.erase(file);
     }
-    if (const Action& metadata = member(action, "metaData"); !metadata.is_null()) {
+    if (const Action& metadata = action_member(action, "metaData"); !metadata.is_null()) {
       snapshot_.schema = metadata.at("schemaString");
-      snapshot_.partition_columns = list_of(member(metadata, "partitionColumns"));
-      configuration_ = map_of(member(metadata, "configuration"));
+      snapshot_.partition_columns = list_of(action_member(metadata, "partitionColumns"));
+      configuration_ = map_of(action_member(metadata, "configuration"));
     }
-    if (const Action& protocol = member(action, "protocol"); !protocol.is_null()) {
+    if (const Action& protocol = action_member(action, "protocol"); !protocol.is_null()) {
       reader_version_ = protocol.at("minReaderVersion").get<std::int64_t>();
-      features_ = list_of(member(protocol, "readerFeatures"));
+      features_ = list_of(action_member(protocol, "readerFeatures"));
     }
-    if (const Action& sidecar = member(action, "sidecar"); !sidecar.is_null()) add_sidecar(sidecar.at("path"));
+    if (const Action& sidecar = action_member(action, "sidecar"); !sidecar.is_null()) add_sidecar(sidecar.at("path"));
   }
 
   /// Sidecars always lie in one folder, whatever their URIs say.
@@ -206,7 +206,7 @@ class Replay {
 };
 
 /// Empty for a local path.
-std::string_view scheme_of(std::string_view path) {
+std::string_view uri_scheme_of(std::string_view path) {
   const std::size_t colon = path.find(":/");
   return colon < path.find('/') ? path.substr(0, colon) : "";
 }
@@ -220,7 +220,7 @@ Snapshot Snapshot::read(const Work& work, const Input& folder, std::optional<std
 
 std::string resolve_uri(const std::string& folder, std::string_view uri) {
   std::string path = percent_decoded(uri);
-  const std::string scheme(scheme_of(uri));
+  const std::string scheme(uri_scheme_of(uri));
   if (scheme.empty()) return path.starts_with('/') ? path : cat(folder, "/", path);
   if (scheme == "file") return path.substr(path.starts_with("file:///") ? 7 : 5);
   // Hadoop has its own names for S3.
@@ -228,7 +228,7 @@ std::string resolve_uri(const std::string& folder, std::string_view uri) {
 }
 
 std::string checked_path(const std::string& table, std::string path) {
-  if (scheme_of(path) != scheme_of(table) || path.find('\0') != std::string::npos)
+  if (uri_scheme_of(path) != uri_scheme_of(table) || path.find('\0') != std::string::npos)
     fail("the log names ", printable(without_secrets(path)), ", which is not on the table's own file system");
   return path;
 }

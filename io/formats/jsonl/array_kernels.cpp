@@ -53,7 +53,7 @@ HWY_INLINE Array<std::uint32_t> offsets_where(std::string_view text, std::size_t
     for (std::size_t at = first, last = std::min(first + stride, text.size()); at < last; at += word_bytes) {
       const std::uint64_t wanted = wanted_in(text.data() + at);
       for_each_bit<2>(wanted, [&](int index, std::uint64_t bits) {
-        out[count + index] = static_cast<std::uint32_t>(at + std::countr_zero(bits));
+        out[count + index] = static_cast<std::uint32_t>(at + lowest_bit(bits));
       });
       count += std::popcount(wanted);
     }

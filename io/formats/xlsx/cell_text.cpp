@@ -69,13 +69,13 @@ void append_serial(double serial, NumberStyle style, Array<char>& out) {
   if (kind == NumberFormat::duration || (kind == NumberFormat::time && day <= 0))
     return append_clock(milliseconds, out);
   if (style.counts_from_1904) {
-    out.append(text_of({Type::date}, day + days_of(1904, 1, 1).value_or(0)));
+    out.append(text_of(DataType{Type::date}, day + days_of(1904, 1, 1).value_or(0)));
   } else if (day == false_leap_day) {
     out.append(std::string_view("1900-02-29"));
   } else {
     // Excel has no days before 1900, and the programs that have them count on from the later ones.
     const bool is_before_leap_day = day >= 0 && day < false_leap_day;
-    out.append(text_of({Type::date}, day + days_of(1899, 12, is_before_leap_day ? 31 : 30).value_or(0)));
+    out.append(text_of(DataType{Type::date}, day + days_of(1899, 12, is_before_leap_day ? 31 : 30).value_or(0)));
   }
   if (kind == NumberFormat::date && clock == 0) return;
   out.push_back(' ');
@@ -171,11 +171,11 @@ void append_iso_cell(std::string_view stored, NumberFormat format, Array<char>& 
       *time->day_first * milliseconds_per_day + 1000 * time->seconds + (time->nanoseconds + 500'000) / 1'000'000;
   const bool is_day =
       !time->has_clock || (format.kind == NumberFormat::date && milliseconds % milliseconds_per_day == 0);
-  out.append(is_day ? text_of({Type::date}, floor_divide(milliseconds, milliseconds_per_day))
+  out.append(is_day ? text_of(DataType{Type::date}, floor_divide(milliseconds, milliseconds_per_day))
                     : text_of({.kind = Type::timestamp, .scale = 3}, milliseconds));
 }
 
-void append_unescaped(std::string_view stored, Array<char>& out) {
+void append_unescaped_cell(std::string_view stored, Array<char>& out) {
   constexpr std::size_t escape_size = 7;
   const auto starts_with_escape = [&stored] {
     return stored.size() >= escape_size && stored.starts_with("_x") && stored[6] == '_' &&

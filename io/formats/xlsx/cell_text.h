@@ -46,6 +46,6 @@ bool append_number_cell(std::string_view stored, NumberStyle style, Array<char>&
 /// Likewise for a cell that stores a time in ISO 8601.
 void append_iso_cell(std::string_view stored, NumberFormat format, Array<char>& out);
 /// Appends a text, with the characters that `_x000D_` and its like stand for.
-void append_unescaped(std::string_view stored, Array<char>& out);
+void append_unescaped_cell(std::string_view stored, Array<char>& out);
 
 }  // namespace cleave::core

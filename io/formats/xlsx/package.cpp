@@ -14,7 +14,7 @@ namespace {
 constexpr std::uint64_t most_growth = 200;
 constexpr std::uint64_t always_allowed = std::uint64_t{128} << 20;
 
-std::string key_of(std::string part) {
+std::string member_key_of(std::string part) {
   std::ranges::replace(part, '\\', '/');
   return lower(percent_decoded(part.substr(part.starts_with('/') ? 1 : 0)));
 }
@@ -63,16 +63,16 @@ struct RelationshipReader final : XmlReader {
 
 Package::Package(const Work& work, const Input& zip) : work_(work), bytes_(work, zip) {
   for (ZipMember& member : ArchiveModule::get().members_of(bytes_)) {
-    std::string key = key_of(member.name);
+    std::string key = member_key_of(member.name);
     members_.emplace(std::move(key), std::move(member));
   }
 }
 
-bool Package::has(const std::string& part) const { return members_.contains(key_of(part)); }
+bool Package::has(const std::string& part) const { return members_.contains(member_key_of(part)); }
 
 std::unique_ptr<Stream> Package::open(const std::string& part) {
   if (!has(part)) fail(printable(name()), " is damaged: it lacks its part ", quote(part));
-  const ZipMember& member = members_.at(key_of(part));
+  const ZipMember& member = members_.at(member_key_of(part));
   const std::uint64_t limit = always_allowed + most_growth * size();
   if (opened_.insert(member.name).second) unpacked_ += std::min(member.size, limit + 1);
   if (unpacked_ > limit) {

@@ -173,7 +173,7 @@ class SheetReader final : public XmlReader {
   bool append_value(std::string_view value) {
     switch (type_) {
       case CellType::number: return append_number_cell(value, {format_, book_.counts_from_1904, has_formula_}, block_);
-      case CellType::string: append_unescaped(value, block_); return true;
+      case CellType::string: append_unescaped_cell(value, block_); return true;
       case CellType::iso_time: append_iso_cell(value, format_, block_); return true;
       case CellType::boolean:
         block_.append(std::string_view(value == "1" || value == "true" ? "true" : "false"));

@@ -5,7 +5,7 @@
 namespace cleave::core {
 namespace {
 
-constexpr std::size_t rows_judged = 1000;
+constexpr std::size_t top_rows_judged = 1000;
 constexpr std::size_t most_titles = 50;
 
 struct RowShape {
@@ -19,7 +19,7 @@ struct RowShape {
 std::vector<RowShape> top_rows(const Sheet& sheet) {
   std::vector<RowShape> shapes;
   RowCursor cursor(sheet);
-  for (const SheetRow* row = cursor.next(); row != nullptr && shapes.size() < rows_judged; row = cursor.next()) {
+  for (const SheetRow* row = cursor.next(); row != nullptr && shapes.size() < top_rows_judged; row = cursor.next()) {
     shapes.push_back({row->number, row->cells.size(), row->cells.front().column, row->cells.front().is_text,
                       std::ranges::all_of(row->cells, &SheetCell::is_text)});
   }
@@ -41,7 +41,7 @@ bool is_merged_across(const Sheet& sheet, std::uint32_t row) {
 
 /// A header that merely lacks names must not pass for a title, or a row would take its place. So short rows at the top
 /// are titles only with some further sign.
-std::size_t count_titles(const Sheet& sheet, const std::vector<RowShape>& rows) {
+std::size_t count_title_rows(const Sheet& sheet, const std::vector<RowShape>& rows) {
   const std::size_t usual = usual_cells(rows);
   const auto is_short = [&](std::size_t at) {
     const RowShape& row = rows[at];
@@ -81,7 +81,7 @@ void judge_columns(const Sheet& sheet, TableArea& area) {
                     !std::ranges::all_of(row->cells, is_all_text, &SheetCell::column);
 
   std::vector<Evidence> evidence(sheet.columns.size());
-  for (std::size_t judged = 0; judged < rows_judged && (row = cursor.next()) != nullptr; ++judged) {
+  for (std::size_t judged = 0; judged < top_rows_judged && (row = cursor.next()) != nullptr; ++judged) {
     for (const SheetCell& cell : row->cells) {
       if (is_all_text(cell.column)) evidence[cell.column].add(Cell::of(cell.text, {}).evidence);
     }
@@ -99,7 +99,7 @@ TableArea TableArea::of(const Sheet& sheet, std::optional<std::uint64_t> skip) {
   if (skip) {
     area.first_row = static_cast<std::uint32_t>(std::min<std::uint64_t>(*skip, most_sheet_rows));
   } else if (const std::vector<RowShape> rows = top_rows(sheet); !rows.empty()) {
-    area.titles = static_cast<std::uint32_t>(count_titles(sheet, rows));
+    area.titles = static_cast<std::uint32_t>(count_title_rows(sheet, rows));
     area.first_row = rows[area.titles].number;
   }
   for (std::uint32_t column = 0; column < sheet.columns.size(); ++column) {

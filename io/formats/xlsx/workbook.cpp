@@ -23,7 +23,7 @@ class WorkbookReader final : public XmlReader {
     if (link == links_.end() || link->second->kind != "worksheet" || !parts_.insert(lower(link->second->part)).second)
       return;
     Array<char> name;
-    append_unescaped(attributes["name"], name);
+    append_unescaped_cell(attributes["name"], name);
     const std::string_view state = attributes["state"];
     book_.sheets.push_back(
         {std::string(view_of(name)), link->second->part, state == "hidden" || state == "veryHidden"});
@@ -126,7 +126,7 @@ void RichText::text(std::string_view piece) {
 
 void RichText::end(std::string_view element, Array<char>& out) {
   if (element == "rPh") is_phonetic_ = false;
-  if (std::exchange(is_in_run_, false)) append_unescaped(view_of(run_), out);
+  if (std::exchange(is_in_run_, false)) append_unescaped_cell(view_of(run_), out);
   run_.clear();
 }
 

@@ -52,7 +52,7 @@ std::optional<XmlElement> parse(std::string_view document) {
 }  // namespace
 
 extern "C" const void* cleave_module() {
-  static const XmlModule module{parse};
+  static const S3XmlModule module{parse};
   return &module;
 }
 

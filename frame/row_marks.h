@@ -1,0 +1,25 @@
+#pragma once
+
+// Rows that keep their order can be named by a bit each. Their codes are then packed together many at a time, which is
+// faster than gathering them by their numbers unless the rows are few.
+
+#include <optional>
+
+#include "base/buffer.h"
+
+namespace cleave::core {
+
+class RowMarks {
+ public:
+  explicit RowMarks(std::size_t rows) : bits_((rows + 63) / 64, 0) {}
+
+  /// Marks the rows that have this number, too. There is a number for each row, in padded memory.
+  void mark(std::span<const std::uint32_t> numbers, std::uint32_t number);
+  /// What take() gives for the marked rows, of which there are `count`. Nothing if the encoding needs their numbers.
+  std::optional<Buffer> take_from(const Buffer& chunk, std::size_t count) const;
+
+ private:
+  Array<std::uint64_t> bits_;
+};
+
+}  // namespace cleave::core
