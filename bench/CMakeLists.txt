@@ -4,3 +4,7 @@ target_link_libraries(native_bench PRIVATE cleave cleave_internal nlohmann_json:
 add_library(bench_plugin MODULE plugin.cpp)
 target_link_libraries(bench_plugin PRIVATE cleave cleave_internal)
 add_dependencies(native_bench bench_plugin)
+
+add_executable(bare_split bare_split.cpp)
+target_link_libraries(bare_split PRIVATE Threads::Threads)
+add_dependencies(native_bench bare_split)

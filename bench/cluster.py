@@ -48,6 +48,12 @@ def cluster() -> None:
         networks.append(native("network", ROOT / "examples/flowers.csv"))
         return Run(1 / networks[-1]["bytes_per_second"])
 
+    # Half of the rows must cross. Both cores are then busy with the stream, as they are with the rest of a shuffle.
+    crossing = shell(f"load t {table}; nodes")[1]["nodes"][0]["memory_used"] / 2
+    alone, stream = race(
+        warm(table, COMMANDS["mem-shuffle"], *ONE_NODE), lambda: Run(crossing * seconds_per_byte_streamed().seconds)
+    )
+    limit = ratio(alone, Run(0, turns=tuple(map(sum, zip(alone.turns, stream.turns)))))
     streamed, hot, cold = race(
         seconds_per_byte_streamed, *(partial(seconds_per_byte_rebalanced, each) for each in (True, False))
     )
@@ -56,6 +62,7 @@ def cluster() -> None:
         ["Messages", "Measured"],
         [
             ["An empty task on three nodes, in bare encrypted ZeroMQ round trips", ratio(round_trips, 1)],
+            ["The most that mem-shuffle could reach, with half of the frame in a bare encrypted stream", limit],
             ["Speed of `rebalance`, against a bare encrypted stream", ratio(streamed, hot)],
             ["The same, with no pages freed for it beforehand", ratio(streamed, cold)],
         ],

@@ -2,11 +2,27 @@
 
 import shutil
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 import polars as pl
 
-from measure import DATA, OUT, cat, cleave, load, output_of, peer, race, ratio, reference, show, snippet, versus
+from measure import (
+    BIN,
+    DATA,
+    OUT,
+    cleave,
+    load,
+    output_of,
+    peer,
+    process,
+    race,
+    ratio,
+    reference,
+    show,
+    snippet,
+    versus,
+)
 
 RANDOM = np.random.default_rng(1)
 WORDS = pl.Series([f"word{number}" for number in range(5000)])
@@ -48,8 +64,10 @@ def shapes() -> None:
         table = DATA / "shape.csv"
         for name, make in SHAPES.items():
             make().write_csv(table, quote_style="always" if name.startswith("Quoted") else "necessary")
-            polars, own, copy = race(
-                peer("polars", "random", table), cleave("split", table, "--ratios 0.8"), cat(table)
+            polars, own, bare = race(
+                peer("polars", "random", table),
+                cleave("split", table, "--ratios 0.8"),
+                partial(process, BIN / "bare_split", table, OUT),
             )
             stratified = versus(
                 peer("polars", "stratify", table), cleave("split", table, "--ratios 0.8 --stratify label")
@@ -57,9 +75,9 @@ def shapes() -> None:
             yield [
                 name,
                 ratio(polars, own),
+                ratio(polars, bare),
                 stratified,
                 versus(peer("polars", "load", table), load(table)),
-                ratio(own, copy),
             ]
         table.unlink()
         table = reference() / "events.csv"
@@ -68,9 +86,9 @@ def shapes() -> None:
             parts = f"pl.read_csv('{table}').with_columns(part=(pl.int_range(pl.len()).shuffle(1) % 1000){over}).partition_by('part', include_key=False)"
             writing = snippet("", f"for i, part in enumerate({parts}): part.write_csv(f'{OUT}/{{i}}.csv')")
             gains.append(versus(writing, cleave("split", table, f"--folds 1000 {options}")))
-        yield ["1,000 parts", *gains, "", ""]
+        yield ["1,000 parts", gains[0], "", gains[1], ""]
 
-    show(["Times as fast as Polars", "Random", "Stratified", "Load", "Random, of the time of `cat`"], rows())
+    show(["Times as fast as Polars", "Random", "`bare_split`", "Stratified", "Load"], rows())
 
 
 def formats() -> None:
