@@ -8,12 +8,12 @@ namespace cleave::core {
 namespace {
 
 /// Of thousands of columns, only so many hold their values at a time.
-constexpr std::size_t tile_columns = 64;
+constexpr std::size_t tile_columns = 16;
 
 /// A tile's text and marks should stay in the first cache while one column after another is parsed.
 std::size_t tile_rows(const Records& records) {
   constexpr std::size_t tile_bytes = std::size_t{12} << 10;
-  return std::clamp<std::size_t>(tile_bytes * records.rows() / (records.text.size() + 1), 64, 1024);
+  return std::clamp<std::size_t>(tile_bytes * records.rows() / (records.text.size() + 1), 128, 1024);
 }
 
 /// Gives all rows to the parsers of the reads from `first_read` on. False if a cell does not fit `--type`.

@@ -31,11 +31,17 @@ class StrideScanner {
   bool scan(std::string_view text, std::uint32_t first, bool with_separators) {
     const std::size_t size = std::min(stride, text.size() - first);
     words_ = (size + word_bytes - 1) / word_bytes;
+    if (may_skip_ && size == stride && skip_plain(text.data() + first)) {
+      if (with_separators) std::fill_n(marks_.separator_bits.extend(words_), words_, 0);
+      return true;
+    }
     find_bytes(text.data() + first, size);
     follow_quotes();
     if (!find_boundaries()) return false;
     add_line_ends(first);
     if (with_separators) marks_.separator_bits.append({&separators_[1], words_});
+    const std::size_t fields = lines_in_stride_ + separators_so_far_[words_] - separator_count_;
+    may_skip_ = fields <= 4 && (boundaries_[words_] | closing_[words_]) >> 63 == 0;
     separator_count_ = separators_so_far_[words_];
     for (Words* bits : {&boundaries_, &closing_, &returns_, &separators_}) (*bits)[0] = (*bits)[words_];
     return true;
@@ -59,6 +65,26 @@ class StrideScanner {
   /// Each bit, moved to the next byte's place.
   static HWY_INLINE std::uint64_t after(const Words& bits, std::size_t word) {
     return bits[word] << 1 | bits[word - 1] >> 63;
+  }
+
+  /// Inside a long field: whether a whole stride has no byte that matters.
+  HWY_INLINE bool skip_plain(const char* text) {
+    const hn::CappedTag<std::int8_t, word_bytes> tag;
+    const auto separator = hn::Set(tag, static_cast<std::int8_t>(in_quotes_ != 0 ? '"' : separator_));
+    const auto carriage_return = hn::Set(tag, in_quotes_ != 0 ? '"' : '\r');
+    auto all_bits = hn::Zero(tag);
+    for (const char* end = text + stride; text < end;) {
+      auto found = hn::FirstN(tag, 0);
+      for (const char* stop = text + 4 * word_bytes; text < stop; text += hn::Lanes(tag)) {
+        const auto bytes = hn::LoadU(tag, reinterpret_cast<const std::int8_t*>(text));
+        found = hn::Or(found, hn::Or(hn::Eq(bytes, hn::Set(tag, '"')), hn::Eq(bytes, hn::Set(tag, '\n'))));
+        found = hn::Or(found, hn::Or(hn::Eq(bytes, separator), hn::Eq(bytes, carriage_return)));
+        all_bits = hn::Or(all_bits, bytes);
+      }
+      if (!hn::AllFalse(tag, found)) return false;
+    }
+    is_beyond_ascii_ |= !hn::AllFalse(tag, hn::Lt(all_bits, hn::Zero(tag)));
+    return true;
   }
 
   HWY_INLINE void find_bytes(const char* text, std::size_t size) {
@@ -187,6 +213,8 @@ class StrideScanner {
   std::uint64_t quoted_feeds_ = 0;
   std::uint64_t lone_returns_ = 0;
   bool is_beyond_ascii_ = false;
+  /// The last stride had few fields, and nothing carries over from it.
+  bool may_skip_ = false;
 };
 
 bool scan_by_vectors(std::string_view text, const Dialect& dialect, bool with_separators, Marks& marks) {

@@ -135,6 +135,12 @@ LeafRows take_rows(const Leaf& leaf, const LeafRows& all, const RowStarts& start
   return out;
 }
 
+std::size_t count_values(const Leaf& leaf, std::span<const LeafRows> all) {
+  std::size_t count = 0;
+  for (const LeafRows& rows : all) count += rows.value_count(leaf);
+  return count;
+}
+
 /// Not if some values are spelled out, or if most are in their own dictionary only for one row's sake.
 bool gains_from_one_dictionary(const Leaf& leaf, std::span<const LeafRows> all) {
   constexpr std::size_t enough_to_tell = 10'000;
@@ -151,6 +157,7 @@ bool gains_from_one_dictionary(const Leaf& leaf, std::span<const LeafRows> all) 
 void join_dictionaries(const Leaf& leaf, std::span<const LeafRows> all, LeafRows& out) {
   KeyTable table;
   Array<std::uint32_t> codes;
+  codes.reserve(count_values(leaf, all));
   for (const LeafRows& rows : all) {
     Array<std::string_view> values(rows.values.count(leaf));
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = rows.values.at(leaf, i);
@@ -234,6 +241,7 @@ LeafRows join_rows(const Leaf& leaf, std::span<const LeafRows> all) {
     return out;
   }
   PlainBuilder values(leaf);
+  values.expect(count_values(leaf, all) * leaf.width);
   for (const LeafRows& rows : all) {
     rows.codes.empty() ? values.add(rows.values, 0, rows.values.count(leaf))
                        : values.add(rows.values, rows.codes.as<std::uint32_t>());
