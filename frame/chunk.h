@@ -9,7 +9,7 @@
 namespace cleave::core {
 
 Buffer encode(const Values& values);
-/// Texts that are read only once get a dictionary only if they repeat often, since making it takes longer than that.
+/// For values that are read only once. Texts get a dictionary only if they repeat often, since making one is slow.
 Buffer encode_for_one_pass(const Values& values);
 /// A chunk of integers from numbers that are at most `largest`.
 Buffer encode_ids(std::span<const std::uint32_t> ids, std::uint32_t largest);

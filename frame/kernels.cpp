@@ -299,10 +299,29 @@ void keep_marked_as(const std::uint8_t* codes, std::size_t count, const std::uin
   }
 }
 
+/// Eight at a time where a vector holds them, since whole lanes can move across all of it.
+void keep_marked_words(const std::uint8_t* codes, std::size_t count, const std::uint8_t* marks, std::uint8_t* out) {
+  constexpr std::size_t lookahead = 1024;
+  const hn::CappedTag<std::uint32_t, 8> tag;
+  if (hn::Lanes(tag) < 8) return keep_marked_as<4>(codes, count, marks, out);
+  const hn::Rebind<std::uint8_t, decltype(tag)> narrow;
+  auto* kept = reinterpret_cast<std::uint32_t*>(out);
+#pragma GCC unroll 2
+  for (std::size_t row = 0; row < count; row += 8) {
+    __builtin_prefetch(codes + 4 * row + lookahead);
+    const std::uint32_t eight = marks[row / 8];
+    const auto places =
+        hn::IndicesFromVec(tag, hn::PromoteTo(tag, hn::LoadU(narrow, marked_bytes<1, 8>[eight].data())));
+    hn::StoreU(hn::TableLookupLanes(hn::LoadU(tag, reinterpret_cast<const std::uint32_t*>(codes) + row), places), tag,
+               kept);
+    kept += std::popcount(eight);
+  }
+}
+
 void keep_marked_codes(const char* codes, int width, std::size_t count, const std::uint8_t* marks, char* out) {
   const auto keep = width == 8    ? keep_marked_as<1>
                     : width == 16 ? keep_marked_as<2>
-                    : width == 32 ? keep_marked_as<4>
+                    : width == 32 ? keep_marked_words
                                   : keep_marked_as<8>;
   keep(reinterpret_cast<const std::uint8_t*>(codes), count, marks, reinterpret_cast<std::uint8_t*>(out));
 }

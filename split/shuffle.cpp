@@ -62,11 +62,11 @@ Segments scatter_to_segments(Job& job, const RowStream& stream, const Pass& pass
   job.stage("shuffling");
   // A segment is about as large as a chunk, or a few times that where its fragments would be tiny.
   constexpr std::uint64_t fragment_rows = 32;
-  constexpr std::uint64_t most_segments = 4096;
+  constexpr std::uint64_t enough_segments = 4096;
   const Layout& layout = stream.assignment.layout;
   const std::uint64_t chunks = layout.chunks();
   const std::uint64_t wanted =
-      std::min(std::clamp(layout.rows() / chunks / fragment_rows, (chunks + 3) / 4, chunks), most_segments);
+      std::min(std::clamp(layout.rows() / chunks / fragment_rows, (chunks + 3) / 4, chunks), enough_segments);
   // The nearest power of two.
   const auto bits = static_cast<std::uint8_t>(std::bit_width((layout.rows() + wanted - 1) / wanted * 3 / 2) - 1);
   const auto count = static_cast<std::uint32_t>(((layout.rows() - 1) >> bits) + 1);

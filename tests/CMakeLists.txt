@@ -11,7 +11,7 @@ file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE
 add_executable(unit_tests support/main.cpp support/frames.cpp support/simulated_disk.cpp support/simulated_cluster.cpp
                           support/simulator.cpp ${unit_sources})
 target_link_libraries(unit_tests PRIVATE cleave cleave_internal doctest::doctest nlohmann_json::nlohmann_json PkgConfig::hwy
-                                         PkgConfig::zmq PkgConfig::zstd)
+                                         PkgConfig::zmq PkgConfig::zstd Snappy::snappy)
 target_compile_options(unit_tests PRIVATE -Og)
 target_precompile_headers(unit_tests PRIVATE ../cmake/precompiled.h)
 

@@ -54,6 +54,7 @@ std::vector<std::uint32_t> match_fields(const Table& table, const std::string& f
     fail(printable(input.name), " has ", count_of(head.names.size(), "column"), ", but ", printable(first), " has ",
          with_commas(table.names().size()));
   }
+  if (head.names == table.names()) return {};
   const std::vector<std::string> names = unique_names(head.names);
   if (names == table.names()) return {};
   std::vector<std::uint32_t> order;

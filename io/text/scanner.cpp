@@ -107,6 +107,7 @@ std::string_view without_padding(std::string_view field, const Dialect& dialect)
 
 std::string_view field_of(std::string_view text, const Dialect& dialect, const Marks& marks, std::size_t record,
                           std::size_t field) {
+  CLEAVE_ASSERT(marks.separator_bits.empty());
   const std::size_t next = marks.first_separator(record) + field;
   const std::size_t begin =
       field == 0 ? marks.start_of(text, record) : marks.separators[next - 1] + dialect.separator.size();

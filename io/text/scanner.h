@@ -52,12 +52,13 @@ Marks scan_plainly(std::string_view text, const Dialect& dialect, std::size_t mo
 bool scan_by_vectors(std::string_view text, const Dialect& dialect, bool with_separators, Marks& marks);
 
 void list_separators(Marks& marks);
-/// These two need no list. One replaces each place by that of the separator at or after it, or of the one that follows
-/// `skipped` others. The other finds the separator before each place. There must be such separators.
+/// Replaces each place by that of the next separator at or after it, past `skipped` others. There must be one, and the
+/// separators must still be bits.
 void find_next_separators(const Marks& marks, std::uint32_t skipped, std::span<std::uint32_t> places);
+/// Likewise for the last separator before each place.
 void find_previous_separators(const Marks& marks, std::span<std::uint32_t> places);
 
-/// A field as it stands in the text, without the spaces that the dialect skips.
+/// A field as it stands in the text, without the spaces that the dialect skips. The separators must be listed.
 std::string_view field_of(std::string_view text, const Dialect& dialect, const Marks& marks, std::size_t record,
                           std::size_t field);
 std::string_view without_padding(std::string_view field, const Dialect& dialect);

@@ -20,7 +20,7 @@ struct TimedKey : HashedKey {
   std::uint64_t time;
 };
 
-/// Computes the rows' fingerprints, in the pass that counts conflicts and again in the one that finds examples.
+/// Computes the rows' hashed keys, in the pass that counts conflicts and again in the one that finds examples.
 struct KeyHasher {
   Parts parts;
   KeyFrame key;
@@ -36,9 +36,9 @@ struct KeyHasher {
     return all;
   }
 
-  /// Calls `visit` with each row that counts, and its fingerprint.
+  /// Calls `visit` with each row that counts, and its hashed key.
   template <class Visit>
-  void for_each_fingerprint(const Block& inputs, Visit visit) const {
+  void for_each_key(const Block& inputs, Visit visit) const {
     const Array<std::uint32_t> numbers = decode_ids(inputs[key.columns.size()]);
     RowHashes hashes(numbers.size());
     for (std::size_t i = 0; i < key.columns.size(); ++i)
@@ -55,25 +55,26 @@ struct KeyHasher {
   }
 };
 
-struct SendFingerprints {
-  static constexpr std::string_view name = "audit.send_fingerprints";
+struct SendHashedKeys {
+  static constexpr std::string_view name = "audit.send_keys";
   KeyHasher hasher;
   std::uint32_t receivers = 0;
   SetId set = 0;
 
   std::vector<Need> needs(std::size_t chunk) const { return hasher.needs(chunk); }
   void map(Work& work, std::size_t chunk, const Block& inputs) const {
-    work.put(set, chunk, hasher.times ? prints<TimedKey>(inputs) : prints<HashedKey>(inputs), Keep::while_few);
+    work.put(set, chunk, hasher.times ? sections_of<TimedKey>(inputs) : sections_of<HashedKey>(inputs),
+             Keep::while_few);
   }
 
   template <class Sent>
-  Block prints(const Block& inputs) const {
+  Block sections_of(const Block& inputs) const {
     Array<Sent> all(rows_of(inputs.front()));
     Array<std::uint32_t> targets(all.size());
     std::size_t count = 0;
-    hasher.for_each_fingerprint(inputs, [&](std::uint32_t /*row*/, const TimedKey& print) {
-      all[count] = print;
-      targets[count++] = print.low & (receivers - 1);
+    hasher.for_each_key(inputs, [&](std::uint32_t /*row*/, const TimedKey& hashed) {
+      all[count] = hashed;
+      targets[count++] = hashed.low & (receivers - 1);
     });
     return deal({targets.data(), count}, receivers, [&](std::size_t i) { return all[i]; });
   }
@@ -96,10 +97,10 @@ struct Conflicts {
 
 struct FindConflicts {
   static constexpr std::string_view name = "audit.find_conflicts";
-  Exchange prints;
+  Exchange sent;
   bool timed = false;
 
-  std::vector<Need> needs(std::size_t receiver) const { return prints.needs(receiver); }
+  std::vector<Need> needs(std::size_t receiver) const { return sent.needs(receiver); }
 
   Conflicts map(Work& /*work*/, std::size_t /*receiver*/, const Block& sections) const {
     HashedKeyTable table(bytes_of(sections) / (timed ? sizeof(TimedKey) : sizeof(HashedKey)));
@@ -140,7 +141,7 @@ struct FindConflicts {
                                       Array<std::uint32_t>& conflicting) {
     Array<TimedKey> all;
     for (const Buffer& section : sections) all.append(section.as<TimedKey>());
-    radix_sort(all, [](const TimedKey& print) { return print.value; });
+    radix_sort(all, [](const TimedKey& hashed) { return hashed.value; });
     Array<HashedKey> untimed(all.size());
     std::ranges::copy(all, untimed.begin());
     keys = table.number(untimed);
@@ -177,12 +178,12 @@ struct FindExamples {
 
   std::vector<Example> map(Work& /*work*/, std::size_t /*chunk*/, const Block& inputs) const {
     std::vector<Example> examples(hashes.size());
-    hasher.for_each_fingerprint(inputs, [&](std::uint32_t row, const HashedKey& print) {
-      const auto wanted = std::ranges::find(hashes, print.high);
+    hasher.for_each_key(inputs, [&](std::uint32_t row, const HashedKey& hashed) {
+      const auto wanted = std::ranges::find(hashes, hashed.high);
       if (wanted == hashes.end()) return;
       Example& example = examples[wanted - hashes.begin()];
-      if (!example.parts.contains(print.value))
-        example.parts[print.value] = row_names ? take(inputs.back(), {&row, 1}) : Buffer();
+      if (!example.parts.contains(hashed.value))
+        example.parts[hashed.value] = row_names ? take(inputs.back(), {&row, 1}) : Buffer();
       while (example.values.size() < hasher.key.columns.size())
         example.values.push_back(take(inputs[example.values.size()], {&row, 1}));
     });
@@ -204,10 +205,10 @@ Overlap find_overlap(Job& job, const Parts& parts, const KeyFrame& key, const Ov
   const KeyHasher hasher{parts, key, rules.times, rules.with_parts_aside, rules.with_nulls, rules.normalize};
   const auto receivers = static_cast<std::uint32_t>(receivers_for(parts.frame.layout.rows()));
   CLEAVE_ASSERT(std::has_single_bit(receivers) && key.frame.layout == parts.frame.layout);
-  const Exchange prints{job.new_set(), parts.frame.homes};
-  run(job, SendFingerprints{hasher, receivers, prints.set}, prints.senders);
-  const Conflicts conflicts = run(job, FindConflicts{prints, rules.times.has_value()}, spread(receivers, job.nodes()));
-  job.release(prints.set);
+  const Exchange sent{job.new_set(), parts.frame.homes};
+  run(job, SendHashedKeys{hasher, receivers, sent.set}, sent.senders);
+  const Conflicts conflicts = run(job, FindConflicts{sent, rules.times.has_value()}, spread(receivers, job.nodes()));
+  job.release(sent.set);
 
   CLEAVE_ASSERT(conflicts.rows >= 2 * conflicts.keys);
   Overlap overlap{conflicts.keys, conflicts.rows};
@@ -217,7 +218,7 @@ Overlap find_overlap(Job& job, const Parts& parts, const KeyFrame& key, const Ov
   const bool is_content =
       content && !rules.times && content->columns == key.columns && content->frame.set == key.frame.set;
   const auto row_names = is_content ? parts.format_column(&FormatTraits::name_column) : std::nullopt;
-  for (const Example& example : run(job, FindExamples{hasher, conflicts.hashes, row_names}, prints.senders)) {
+  for (const Example& example : run(job, FindExamples{hasher, conflicts.hashes, row_names}, sent.senders)) {
     Json& shown = overlap.examples.emplace_back(Json{{"values", Json::object()}, {"parts", Json::array()}});
     for (std::size_t i = 0; i < example.values.size() && !row_names; ++i)
       shown["values"][key.field(i).name] = values_json(key.field(i), example.values[i])[0];

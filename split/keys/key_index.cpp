@@ -109,7 +109,7 @@ struct NumberKeys {
   SetId set = 0;
   /// If a run's table passes this, or its share of the node's memory, the result has a batch without runs.
   std::optional<std::uint64_t> most_bytes{};
-  /// So it has if nearly all of a run's first rows differ.
+  /// A run also gives up if nearly all of its first rows have different keys.
   bool needs_repeats = false;
 
   std::vector<KeyBatch> map(Work& work, std::size_t run, const Block& /*inputs*/) const {

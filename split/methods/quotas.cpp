@@ -37,7 +37,7 @@ void draw_next(const Slots& slots, Stratum& stratum, std::span<std::uint32_t> pa
   find_parts(ends_of_class(slots, stratum), places, parts.data());
 }
 
-/// A few passes in vector code beat one whose counters wait on each other.
+/// For so few strata that Grouping finds each one's rows in vector code.
 void draw_by_passes(const Slots& slots, std::span<Stratum> strata, Array<std::uint32_t>& numbers) {
   constexpr std::size_t stride = 4096;
   Array<std::uint32_t> drawn(stride);

@@ -1,12 +1,13 @@
 """Parquet to Parquet carries pages' values without decoding them into columns. pyarrow writes and judges the files."""
 
 import random
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from formats import need_arrow, read_arrow
-from harness import cleave, files_in, fresh_name
+from harness import CLEAVE, cleave, files_in, fresh_name
 
 pa = need_arrow()
 pq = pa.parquet
@@ -93,7 +94,8 @@ def test_a_large_row_group_with_giant_pages(codec):
     assert read_arrow(other / "test.arrow").equals(read_arrow(out / "test.parquet"))
 
 
-def test_every_reader_takes_the_zstd_pages_of_numbers():
+@pytest.mark.parametrize("codec", ["zstd", "snappy"])
+def test_every_reader_takes_the_pages_of_numbers(codec):
     pl, duckdb = pytest.importorskip("polars"), pytest.importorskip("duckdb")
     rng, rows = np.random.default_rng(1), 200_000
     table = pa.table(
@@ -111,14 +113,14 @@ def test_every_reader_takes_the_zstd_pages_of_numbers():
             "zeros_then_noise": np.where(np.arange(rows) < 150_000, 0, rng.random(rows)),
         }
     )
-    pq.write_table(table, "t.parquet", compression="zstd", use_dictionary=False)
+    pq.write_table(table, "t.parquet", compression=codec, use_dictionary=False)
     cleave("split", "t.parquet", "--ratios", 0.8, "-o", out := fresh_name())
     check_parts(table, out)
     train = read_arrow(out / "train.parquet")
     assert np.array_equal(np.signbit(train["few"]), np.signbit(table["few"].take(train["row"])))
     assert pl.read_parquet(out / "train.parquet").to_arrow().equals(train)
     assert pa.table(duckdb.read_parquet(str(out / "train.parquet")).arrow()).equals(train)
-    pq.write_table(train, "theirs.parquet", compression="zstd", use_dictionary=False)
+    pq.write_table(train, "theirs.parquet", compression=codec, use_dictionary=False)
     assert (out / "train.parquet").stat().st_size < 1.05 * Path("theirs.parquet").stat().st_size
 
 
@@ -141,3 +143,22 @@ def test_files_with_one_schema_keep_their_own_groups_codecs_and_categories():
         found = [row for name in ("train", "test") for row in read_arrow(out / f"{name}.parquet").to_pylist()]
         expected = [row for table in tables for row in table.select(names).to_pylist()]
         assert sorted(found, key=lambda row: row["row"]) == expected
+
+
+def test_damage_to_the_row_groups_of_a_later_footer_is_refused_or_read_as_pyarrow_reads_it():
+    pq.write_table(pa.table({"row": [0, 1, 2]}), "a.parquet", store_schema=False, write_statistics=False)
+    whole = Path("a.parquet").read_bytes()
+    schema_end = whole.index(b"row", len(whole) - 8 - int.from_bytes(whole[-8:-4], "little")) + 3
+    outcomes = set()
+    for at in range(schema_end, whole.index(b"parquet-cpp")):
+        Path("b.parquet").write_bytes(whole[:at] + bytes([whole[at] ^ 0x09]) + whole[at + 1 :])
+        words = ["split", "a.parquet", "b.parquet", "--ratios", "1:1", "--threads", "1", "-o", out := fresh_name()]
+        outcomes.add(status := subprocess.run([CLEAVE, *words], capture_output=True).returncode)
+        if status == 0:
+            found = sorted(
+                row for name in ("train", "test") for row in read_arrow(out / f"{name}.parquet")["row"].to_pylist()
+            )
+            assert found == [0, 0, 1, 1, 2, 2] or found == sorted(
+                [0, 1, 2, *read_arrow("b.parquet")["row"].to_pylist()]
+            )
+    assert outcomes == {0, 1}

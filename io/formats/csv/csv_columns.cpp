@@ -44,8 +44,7 @@ bool cut_fields(const Records& records, const TableFile& file, std::uint32_t fie
   return has_quote;
 }
 
-/// The same without a list of the separators, which takes longer to make than a few fields near a row's ends do to
-/// find.
+/// The same from the separators' bits. For one or two fields near a row's ends, that is faster than listing them all.
 bool seek_fields(const Records& records, const TableFile& file, std::uint32_t field, std::size_t first,
                  std::span<std::string_view> fields) {
   const bool is_last = field + 1 == file.fields;

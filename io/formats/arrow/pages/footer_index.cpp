@@ -18,7 +18,7 @@ class FooterParser {
     reader_.read_record([&](std::int64_t field, thrift::Wire type) {
       if (type != thrift::list || (field != 2 && field != 4 && field != 5)) return false;
       if (field != 4) index.description += reader_.skip(type);
-      if (field == 4) reader_.read_list(thrift::record, [&] { read_group(index.groups.emplace_back()); });
+      if (field == 4) reader_.read_list([&] { read_group(index.groups.emplace_back()); });
       has_groups |= field == 4;
       return true;
     });
@@ -36,7 +36,7 @@ class FooterParser {
     reader_.read_record([&](std::int64_t field, thrift::Wire type) {
       if (field == 3) return take_number(type, group.rows);
       if (field != 1 || type != thrift::list) return false;
-      reader_.read_list(thrift::record, [&] { read_chunk(group.chunks.emplace_back()); });
+      reader_.read_list([&] { read_chunk(group.chunks.emplace_back()); });
       return true;
     });
     if (group.rows < 0) reader_.give_up();
@@ -55,7 +55,7 @@ class FooterParser {
       read_chunk_metadata(chunk);
       return true;
     });
-    // Also so that a byte of the footer cannot cost a whole entry.
+    // Thrift requires the field. Without that check, each byte of a footer could make an entry.
     if (!has_offset) reader_.give_up();
   }
 
@@ -71,9 +71,9 @@ class FooterParser {
       if (field == 9) return take_number(type, chunk.data_offset);
       if (field == 11) return take_number(type, chunk.dictionary_offset.emplace());
       if (field == 2 && type == thrift::list) {
-        reader_.read_list(thrift::i32, [&] { chunk.encodings |= take_encoding(); });
+        reader_.read_list([&] { chunk.encodings |= take_encoding(); });
       } else if (field == 13 && type == thrift::list) {
-        reader_.read_list(thrift::record, [&] { read_page_counts(chunk); });
+        reader_.read_list([&] { read_page_counts(chunk); });
       } else if (field == 16 && type == thrift::record) {
         reader_.read_record(
             [&](std::int64_t inner, thrift::Wire own) { return inner == 1 && take_number(own, chunk.text_bytes); });

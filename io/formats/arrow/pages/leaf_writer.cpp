@@ -61,16 +61,17 @@ void number_repeats(const Leaf& leaf, LeafRows& rows) {
   rows.codes = Buffer(std::move(codes));
 }
 
-/// Makes the page's frame without a search for matches, unless zstd does clearly better on a sample.
-bool pack_without_search(std::string_view levels, PlainNumbers numbers, Array<char>& frame) {
+/// Makes the page's frame without a search for matches, unless the codec's own search does clearly better on a sample.
+bool pack_without_search(const std::string& codec, std::string_view levels, PlainNumbers numbers, Array<char>& frame) {
   constexpr std::size_t sample_bytes = 4096;
+  if (codec != "zstd" && codec != "snappy") return false;
   if (numbers.bytes.size() < 4 * sample_bytes || levels.size() > numbers.bytes.size() / 32) return false;
   const PlainNumbers sample{numbers.bytes.substr(numbers.size() / 2 * numbers.width, sample_bytes), numbers.width};
-  ArrowModule::get().compress("zstd", sample.bytes, frame);
+  ArrowModule::get().compress(codec, sample.bytes, frame);
   const std::size_t tolerated = frame.size() + std::min(sample_bytes / 20, frame.size() / 4);
   const std::size_t low_bytes = best_low_bytes(sample);
   if (sample.size() * low_bytes > tolerated) return false;
-  write_number_frame(levels, numbers, low_bytes, frame);
+  (codec == "zstd" ? write_zstd_frame : write_snappy_frame)(levels, numbers, low_bytes, frame);
   return (frame.size() - levels.size()) * sample_bytes <= tolerated * numbers.bytes.size();
 }
 
@@ -165,8 +166,7 @@ class LeafWriter {
 
   /// The page's bytes, as the file is to have them.
   std::string_view pack_page(std::string_view plain_values) {
-    if (codec_ == "zstd" && has_numbers(leaf_) &&
-        pack_without_search(view_of(page_), {plain_values, leaf_.width}, compressed_))
+    if (has_numbers(leaf_) && pack_without_search(codec_, view_of(page_), {plain_values, leaf_.width}, compressed_))
       return view_of(compressed_);
     page_.append(plain_values);
     if (codec_numbers.at(codec_) == 0) return view_of(page_);

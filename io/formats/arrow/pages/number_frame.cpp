@@ -3,6 +3,8 @@
 #include <array>
 #include <bit>
 
+#include "io/formats/arrow/pages/thrift.h"
+
 namespace cleave::core {
 namespace {
 
@@ -20,9 +22,10 @@ std::uint64_t changed_bits(PlainNumbers numbers, std::size_t index) {
   return numbers.width == 8 ? changed : changed & UINT32_MAX;
 }
 
-class FrameWriter {
+/// The sequences of a block are all alike, so they take no bits.
+class ZstdFrameWriter {
  public:
-  FrameWriter(std::size_t content_bytes, Array<char>& out) : out_(out), left_(content_bytes) {
+  ZstdFrameWriter(std::size_t content_bytes, Array<char>& out) : out_(out), left_(content_bytes) {
     constexpr std::uint32_t magic = 0xFD2FB528;
     constexpr std::uint8_t one_segment_of_stated_size = 0xA0;
     out_.clear();
@@ -98,6 +101,17 @@ class FrameWriter {
   bool has_offset_ = false;
 };
 
+void append_snappy_literals(std::string_view bytes, Array<char>& out) {
+  constexpr std::size_t longest = 65536;
+  constexpr std::uint32_t length_follows_in_two_bytes = 61 << 2;
+  for (std::size_t at = 0; at < bytes.size(); at += longest) {
+    const std::string_view literal = bytes.substr(at, longest);
+    const std::uint32_t tag = (literal.size() - 1) << 8 | length_follows_in_two_bytes;
+    std::memcpy(out.extend(3), &tag, sizeof tag);
+    out.append(literal);
+  }
+}
+
 }  // namespace
 
 std::size_t best_low_bytes(PlainNumbers numbers) {
@@ -117,16 +131,40 @@ std::size_t best_low_bytes(PlainNumbers numbers) {
   return best;
 }
 
-void write_number_frame(std::string_view prefix, PlainNumbers numbers, std::size_t low_bytes, Array<char>& out) {
+void write_zstd_frame(std::string_view prefix, PlainNumbers numbers, std::size_t low_bytes, Array<char>& out) {
   CLEAVE_ASSERT(numbers.size() > 0 && low_bytes > 0);
   CLEAVE_ASSERT(low_bytes == numbers.width || low_bytes + shortest_match <= numbers.width);
   const std::size_t content_bytes = prefix.size() + numbers.bytes.size();
-  FrameWriter frame(content_bytes, out);
+  ZstdFrameWriter frame(content_bytes, out);
   frame.add_raw(prefix);
   // No block may be larger than the content, as a compressed one would be in a tiny frame.
   if (low_bytes == numbers.width || content_bytes < 64) return frame.add_raw(numbers.bytes);
   frame.add_raw(numbers.bytes.substr(0, numbers.width));
   for (std::size_t next = 1; next < numbers.size();) next += frame.add_run(numbers, next, low_bytes);
+}
+
+void write_snappy_frame(std::string_view prefix, PlainNumbers numbers, std::size_t low_bytes, Array<char>& out) {
+  constexpr std::size_t shortest_copy = 4;
+  std::string size;
+  thrift::append_varint(prefix.size() + numbers.bytes.size(), size);
+  out.clear();
+  out.append(size);
+  append_snappy_literals(prefix, out);
+  const std::size_t width = numbers.width;
+  if (low_bytes + shortest_copy > width) return append_snappy_literals(numbers.bytes, out);
+  append_snappy_literals(numbers.bytes.substr(0, width), out);
+
+  const auto copy = static_cast<std::uint16_t>(width << 8 | (width - low_bytes - shortest_copy) << 2 | 1);
+  char* at = out.extend(numbers.size() * (width + 1));
+  for (std::size_t i = 1, count = numbers.size(); i < count; ++i) {
+    const bool shares_high_bytes = changed_bits(numbers, i) >> 8 * low_bytes == 0;
+    const std::size_t spelled = shares_high_bytes ? low_bytes : width;
+    *at = static_cast<char>((spelled - 1) << 2);
+    std::memcpy(at + 1, numbers.bytes.data() + i * width, 8);
+    std::memcpy(at + 1 + spelled, &copy, sizeof copy);
+    at += 1 + spelled + (shares_high_bytes ? sizeof copy : 0);
+  }
+  out.resize(at - out.data());
 }
 
 }  // namespace cleave::core

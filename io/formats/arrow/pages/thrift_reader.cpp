@@ -47,7 +47,11 @@ std::string_view Reader::skip(Wire type) {
 
 void Reader::skip_nested(Wire type) {
   if (type == record) return read_record([](std::int64_t /*field*/, Wire /*type*/) { return false; });
-  if (type == list || type == set) return read_list(stop, [this] { give_up(); });
+  if (type == list || type == set) {
+    const auto [count, items] = take_list_head();
+    for (std::uint64_t i = 0; i < count && is_sound_; ++i) skip(items);
+    return;
+  }
   if (type != map) return give_up();
   const std::uint64_t count = take_varint();
   const std::uint8_t types = count > 0 ? take_byte() : 0;

@@ -31,11 +31,10 @@ class Reader {
     }
   }
 
-  /// Calls `take` for each item of a list. Items of another type are skipped.
+  /// Calls `take` for each item of a list. Like Thrift's own code, it ignores the type that the list states for them.
   template <class Take>
-  void read_list(Wire wanted, Take take) {
-    const auto [count, type] = take_list_head();
-    for (std::uint64_t i = 0; i < count && is_sound_; ++i) type == wanted ? take() : static_cast<void>(skip(type));
+  void read_list(Take take) {
+    for (std::uint64_t count = take_list_head().first; count > 0 && is_sound_; --count) take();
   }
 
  private:
