@@ -284,6 +284,12 @@ constexpr auto marked_bytes = [] {
 
 template <std::size_t Size>
 void keep_marked_as(const std::uint8_t* codes, std::size_t count, const std::uint8_t* marks, std::uint8_t* out) {
+#if HWY_TARGET == HWY_SCALAR
+  for (std::size_t row = 0; row < count; ++row) {
+    std::copy_n(codes + row * Size, Size, out);
+    out += Size * (marks[row / 8] >> row % 8 & 1);
+  }
+#else
   constexpr std::size_t at_once = std::min<std::size_t>(8, 16 / Size);
   constexpr std::size_t lookahead = 1024;
   const hn::FixedTag<std::uint8_t, Size * at_once> tag;
@@ -297,6 +303,7 @@ void keep_marked_as(const std::uint8_t* codes, std::size_t count, const std::uin
       out += Size * std::popcount(own);
     }
   }
+#endif
 }
 
 /// Eight at a time where a vector holds them, since whole lanes can move across all of it.

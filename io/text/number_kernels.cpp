@@ -49,11 +49,15 @@ HWY_INLINE Cells non_digits(Cells values) {
 }
 
 HWY_INLINE Cells number_of(Cells digits) {
+#if HWY_TARGET == HWY_SCALAR
+  return each(quick::number_of(hn::GetLane(digits)));
+#else
   const hn::Repartition<std::uint16_t, CellTag> pairs;
   const hn::Repartition<std::uint32_t, CellTag> quads;
   const auto by_twos = hn::ShiftRight<8>(hn::Mul(hn::BitCast(pairs, digits), hn::Set(pairs, 10 << 8 | 1)));
   const auto by_fours = hn::ShiftRight<16>(hn::Mul(hn::BitCast(quads, by_twos), hn::Set(quads, 100 << 16 | 1)));
   return hn::Add(hn::MulEven(by_fours, hn::Set(quads, 10000)), hn::ShiftRight<32>(hn::BitCast(CellTag(), by_fours)));
+#endif
 }
 
 /// Marks the lanes that have any bit of `faults`, and returns their count.
