@@ -4,7 +4,7 @@ project(cleave VERSION 0.1.0 DESCRIPTION "Exact, fast, reproducible dataset spli
 option(CLEAVE_TESTS "Build the tests, examples and benchmarks" ON)
 set(CLEAVE_SANITIZE OFF CACHE STRING "ON for AddressSanitizer and UndefinedBehaviorSanitizer, or thread")
 option(CLEAVE_BATCHES "Compile many files together, which shortens a first build to a third" ON)
-option(CLEAVE_STRICT "Treat warnings as errors" OFF)
+option(CLEAVE_STRICT "Look for warnings, which takes a tenth of a build, and treat them as errors" OFF)
 
 if(SKBUILD)
   set(CMAKE_INSTALL_LIBDIR lib)
@@ -40,7 +40,10 @@ elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
                               "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 endif()
 
-add_library(cleave SHARED ${sources} ${kernels} $<TARGET_OBJECTS:cleave_cold>)
+add_library(cleave SHARED ${sources} ${kernels})
+# Of a template's copies the linker keeps the first, so the optimised objects must come before the cold ones.
+target_link_libraries(cleave PRIVATE $<BUILD_INTERFACE:$<TARGET_OBJECTS:cleave_cold>>)
+add_dependencies(cleave cleave_cold)
 add_library(cleave::cleave ALIAS cleave)
 # The headers inline layouts, so a plugin of another release must not load. A wheel cannot hold the link.
 if(NOT SKBUILD)

@@ -14,7 +14,12 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 # Fused multiply-adds would round differently from one CPU to the next.
-add_compile_options(-ffp-contract=off -fno-semantic-interposition -Wall -Wextra -Wshadow)
+add_compile_options(-ffp-contract=off -fno-semantic-interposition)
+if(CLEAVE_STRICT)
+  add_compile_options(-Wall -Wextra -Wshadow -Werror)
+else()
+  add_compile_options(-w)
+endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # The compiler collects its own garbage less often, which shortens a build.
   add_compile_options(-fvect-cost-model=dynamic -pipe --param=ggc-min-heapsize=786432)
@@ -26,9 +31,6 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
 endif()
 if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_compile_options(-fsigned-char) # As on x86, where most tests run.
-endif()
-if(CLEAVE_STRICT)
-  add_compile_options(-Werror)
 endif()
 if(CLEAVE_SANITIZE)
   string(REGEX REPLACE "^ON$" "address,undefined" sanitizers ${CLEAVE_SANITIZE})

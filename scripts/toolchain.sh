@@ -2,6 +2,7 @@
 #
 #   CLEAVE_TOOLCHAIN=conda|apt   by default conda-forge where a conda client is on the PATH
 #   CLEAVE_PRESET=sanitize       a preset of CMakePresets.json; by default release
+#   CLEAVE_STRICT=ON|OFF         whether the compiler looks for warnings, as errors; the build folder remembers it
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 conda=$(command -v micromamba || command -v mamba || command -v conda || true)
