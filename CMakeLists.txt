@@ -20,7 +20,7 @@ list(FILTER sources EXCLUDE REGEX /module/)
 
 include(cmake/cold_sources.cmake)
 list(REMOVE_ITEM sources ${cold_sources})
-add_library(cleave_cold OBJECT ${cold_sources})
+add_library(cleave_cold STATIC ${cold_sources})
 target_compile_options(cleave_cold PRIVATE -Og)
 target_link_libraries(cleave_cold PRIVATE cleave_internal ${cleave_dependencies})
 target_precompile_headers(cleave_cold PRIVATE cmake/precompiled.h)
@@ -42,8 +42,7 @@ endif()
 
 add_library(cleave SHARED ${sources} ${kernels})
 # Of a template's copies the linker keeps the first, so the optimised objects must come before the cold ones.
-target_link_libraries(cleave PRIVATE $<BUILD_INTERFACE:$<TARGET_OBJECTS:cleave_cold>>)
-add_dependencies(cleave cleave_cold)
+target_link_libraries(cleave PRIVATE "$<BUILD_INTERFACE:$<LINK_LIBRARY:WHOLE_ARCHIVE,cleave_cold>>")
 add_library(cleave::cleave ALIAS cleave)
 # The headers inline layouts, so a plugin of another release must not load. A wheel cannot hold the link.
 if(NOT SKBUILD)

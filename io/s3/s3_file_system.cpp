@@ -63,7 +63,8 @@ void add_entries(const S3Path& folder, const XmlElement& page, std::vector<Folde
     const bool is_object = element.name == "Contents";
     const std::string spelled = element.text_of(is_object ? "Key" : "Prefix");
     const S3Path path{folder.bucket, is_encoded ? form_decoded(spelled) : spelled};
-    if (!path.key.starts_with(prefix)) fail(cannot_read_object(folder.url()), ": the store lists a key that is not in it");
+    if (!path.key.starts_with(prefix))
+      fail(cannot_read_object(folder.url()), ": the store lists a key that is not in it");
     std::string name = path.key.substr(prefix.size());
     // Consoles and Hadoop mark folders with empty objects.
     if (name.empty() || (is_object && name.ends_with("_$folder$"))) continue;
