@@ -31,9 +31,12 @@ void read_blocks(int file, const std::function<void(off_t number, std::span<cons
   std::atomic<off_t> next = 0;
   const auto work = [&] {
     std::vector<char> block(block_size);
-    for (off_t number = next++;
-         const ssize_t size = checked(pread(file, block.data(), block_size, number * block_size)); number = next++)
+    while (true) {
+      const off_t number = next++;
+      const ssize_t size = checked(pread(file, block.data(), block_size, number * block_size));
+      if (size == 0) return;
       use(number, std::span(block).first(size));
+    }
   };
   std::vector<std::jthread> threads;
   while (threads.size() < std::thread::hardware_concurrency()) threads.emplace_back(work);

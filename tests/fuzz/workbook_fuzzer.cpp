@@ -27,7 +27,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   }
 
   text.clear();
-  append_unescaped(stored, text);
+  append_unescaped_cell(stored, text);
   if (is_utf8(stored) && !is_utf8(view_of(text))) std::abort();
   if (stored.find("_x") == std::string_view::npos && view_of(text) != stored) std::abort();
   return 0;
