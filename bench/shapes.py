@@ -120,7 +120,7 @@ def formats() -> None:
     show(
         ["Random split of the reference table", "Measured"],
         [
-            ["Parquet parts are larger than their input by", f"{growth:.1%}"],
+            [f"Parquet parts are {'larger' if growth > 0 else 'smaller'} than their input by", f"{abs(growth):.1%}"],
             ["JSON Lines: times as fast as Polars", json_lines],
             ["From gzip to CSV: times as fast as Polars", gzip],
             ["From 10,000 files takes, of the time from one", small_files],
