@@ -3,8 +3,8 @@ project(cleave VERSION 0.1.0 DESCRIPTION "Exact, fast, reproducible dataset spli
 
 option(CLEAVE_TESTS "Build the tests, examples and benchmarks" ON)
 set(CLEAVE_SANITIZE OFF CACHE STRING "ON for AddressSanitizer and UndefinedBehaviorSanitizer, or thread")
-option(CLEAVE_BATCHES "Compile many files together, which shortens a first build to a third" ON)
-option(CLEAVE_STRICT "Look for warnings, which takes a tenth of a build, and treat them as errors" OFF)
+option(CLEAVE_BATCHES "Compile many files together, which shortens a first build" ON)
+option(CLEAVE_STRICT "Look for warnings, and treat them as errors" OFF)
 
 if(SKBUILD)
   set(CMAKE_INSTALL_LIBDIR lib)

@@ -6,6 +6,8 @@
 
 namespace cleave::core {
 
+inline constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20;
+
 /// Holds memory that it can give back. Thread-safe.
 class Evictor {
  public:

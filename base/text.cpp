@@ -173,6 +173,10 @@ std::string choices_for(std::string_view text, std::span<const std::string> cand
 
 bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
 
+bool has_word(std::string_view words, std::string_view word) {
+  return words.find(cat(" ", word, " ")) != std::string_view::npos;
+}
+
 std::string lower(std::string_view text) {
   std::string out(text);
   for (char& letter : out) {

@@ -80,6 +80,8 @@ std::optional<std::string> nearest(std::string_view text, std::span<const std::s
 std::string choices_for(std::string_view text, std::span<const std::string> candidates);
 
 bool is_utf8(std::string_view text);
+/// `words` has a space before and after each.
+bool has_word(std::string_view words, std::string_view word);
 std::string lower(std::string_view text);
 std::string_view trim(std::string_view text);
 std::vector<std::string> split_at(std::string_view text, char separator);

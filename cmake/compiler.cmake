@@ -23,7 +23,7 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # The compiler collects its own garbage less often, which shortens a build.
   add_compile_options(-fvect-cost-model=dynamic -pipe --param=ggc-min-heapsize=786432)
-  # Passes that cost a twentieth of a build, and gain nothing on these loops.
+  # Passes that are left out to shorten a build.
   add_compile_options(-fno-schedule-insns2 -fno-gcse -fno-rerun-cse-after-loop -fno-ipa-icf -fno-partial-inlining
                       -fno-devirtualize-speculatively)
   # GCC 12 gives the first two falsely inside std::string, and takes the files of a batch for headers.

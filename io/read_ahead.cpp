@@ -9,7 +9,6 @@
 namespace cleave::core {
 namespace {
 
-constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20;
 /// Requests start and end at multiples of this, or at the file's end.
 constexpr std::uint64_t unit = mebibyte / 4;
 constexpr std::uint64_t largest_request = 4 * mebibyte;

@@ -56,7 +56,7 @@ Shares over_common_denominator(const std::vector<Fraction>& fractions) {
   return shares;
 }
 
-std::uint64_t sum_of(const std::vector<std::uint64_t>& numbers) {
+std::uint64_t sum_of_weights(const std::vector<std::uint64_t>& numbers) {
   return narrow(std::accumulate(numbers.begin(), numbers.end(), Wide{0}));
 }
 
@@ -90,7 +90,7 @@ Sizes Sizes::ratios(std::string_view text) {
     fractions.push_back(*fraction);
   }
   auto [weights, one] = over_common_denominator(fractions);
-  const std::uint64_t sum = sum_of(weights);
+  const std::uint64_t sum = sum_of_weights(weights);
   const bool percentages = sum == Wide{one} * 100 && text.find('%') == std::string_view::npos;
   Sizes sizes;
   sizes.total_ = weighted || percentages ? sum : one;
@@ -140,10 +140,10 @@ Sizes Sizes::test(std::string_view test, std::optional<std::string_view> valid) 
     fractions.push_back(count ? Fraction{} : *fraction);
   }
   const Shares shares = over_common_denominator(fractions);
-  if (sum_of(shares.weights) >= shares.total)
+  if (sum_of_weights(shares.weights) >= shares.total)
     fail_usage(option("test"), " and ", option("valid"), " leave nothing to train on; ", forms);
   sizes.total_ = shares.total;
-  sizes.amounts_[0].value = shares.total - sum_of(shares.weights);
+  sizes.amounts_[0].value = shares.total - sum_of_weights(shares.weights);
   for (std::size_t i = 0; i < fractions.size(); ++i) sizes.amounts_[i + 1].value += shares.weights[i];
   return sizes;
 }
@@ -187,6 +187,8 @@ std::optional<Shares> Sizes::shares() const {
   }
   return shares;
 }
+
+std::uint64_t sum_of(std::span<const std::uint64_t> counts) { return std::reduce(counts.begin(), counts.end()); }
 
 std::vector<std::uint64_t> ends_of(std::vector<std::uint64_t> sizes) {
   std::partial_sum(sizes.begin(), sizes.end(), sizes.begin());

@@ -61,6 +61,7 @@ class Sizes {
   bool tiny_rest_ = false;
 };
 
+std::uint64_t sum_of(std::span<const std::uint64_t> counts);
 /// The running sums, without the leading 0.
 std::vector<std::uint64_t> ends_of(std::vector<std::uint64_t> sizes);
 

@@ -5,18 +5,13 @@
 #include <limits>
 #include <tuple>
 
+#include "base/ascii.h"
 #include "base/text.h"
 
 namespace cleave::core {
 namespace {
 
 constexpr std::uint64_t largest_exponent = 1'000'000'000;
-
-bool take_number_sign(std::string_view& text) {
-  const bool minus = text.starts_with('-');
-  if (minus || text.starts_with('+')) text.remove_prefix(1);
-  return minus;
-}
 
 /// Returns false if the result does not fit the little-endian bytes.
 bool multiply_add(std::string& bytes, unsigned factor, unsigned carry) {
@@ -38,13 +33,13 @@ double read_float(const std::string& text, Float value) {
 }  // namespace
 
 std::optional<ExactNumber> ExactNumber::parse(std::string_view text) {
-  const bool minus = take_number_sign(text);
+  const bool minus = take_sign(text);
   if (text.size() <= 8 && (lower(text) == "inf" || lower(text) == "infinity"))
     return ExactNumber{minus, "1", INT64_MAX};
   std::int64_t shift = 0;
   if (const std::size_t mark = text.find_first_of("eE"); mark != std::string_view::npos) {
     std::string_view power = text.substr(mark + 1);
-    const bool is_down = take_number_sign(power);
+    const bool is_down = take_sign(power);
     const auto size = parse_count(power);
     if (!size || *size > largest_exponent) return std::nullopt;
     shift = static_cast<std::int64_t>(*size) * (is_down ? -1 : 1);

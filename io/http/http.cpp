@@ -9,7 +9,7 @@ namespace cleave::core {
 namespace {
 
 using namespace std::chrono_literals;
-using SteadyClock = std::chrono::steady_clock;
+using std::chrono::steady_clock;
 
 constexpr unsigned attempts_at_first_contact = 3;
 constexpr auto first_pause = 50ms;
@@ -46,16 +46,16 @@ std::unique_ptr<HttpResponse> send_request(HttpRequest request) {
 }
 
 void Retries::pause_or_fail(const HttpFailure& failure, const std::string& problem) {
-  if (++failures_ == 1) first_failure_ = SteadyClock::now();
+  if (++failures_ == 1) first_failure_ = steady_clock::now();
   const bool is_unknown = failure.kind == HttpFailure::unreachable && !has_answered_;
   if (failure.kind == HttpFailure::lasting || failures_ >= attempts_ ||
-      (is_unknown && failures_ >= attempts_at_first_contact) || SteadyClock::now() - first_failure_ > longest_retrying)
+      (is_unknown && failures_ >= attempts_at_first_contact) || steady_clock::now() - first_failure_ > longest_retrying)
     fail(problem, ": ", failure.what(), failures_ > 1 ? cat(" (tried ", failures_, " times)") : "");
 
   // Chance spreads out the requests that were throttled together.
   const auto bound = std::min(first_pause * (1 << std::min(failures_ - 1, 10U)), longest_pause);
   const auto pause = bound / 2 + std::chrono::milliseconds(unique_number() % (bound.count() / 2));
-  for (const auto end = SteadyClock::now() + pause + failure.retry_after; SteadyClock::now() < end;) {
+  for (const auto end = steady_clock::now() + pause + failure.retry_after; steady_clock::now() < end;) {
     throw_if_abandoned();
     std::this_thread::sleep_for(abandon_interval);
   }

@@ -6,9 +6,8 @@
 namespace cleave::core {
 namespace {
 
-constexpr std::uint64_t one_mebibyte = std::uint64_t{1} << 20;
-constexpr std::uint64_t first_part_size = 8 * one_mebibyte;
-constexpr std::uint64_t largest_part_size = 5120 * one_mebibyte;
+constexpr std::uint64_t first_part_size = 8 * mebibyte;
+constexpr std::uint64_t largest_part_size = 5120 * mebibyte;
 /// Some stores want all parts of one size, which this gives to files of up to 15.6 GiB.
 constexpr std::size_t parts_of_first_size = 2000;
 constexpr std::size_t parts_between_doublings = 200;
@@ -83,7 +82,7 @@ void PartBytes::read(std::uint64_t offset, std::span<char> into) const {
 
 void PartBytes::wait_for_turn() {
   // This bounds the count of small requests, and lets several of the largest parts go at once.
-  const std::uint64_t weight = std::clamp(size_, 2 * one_mebibyte, first_part_size);
+  const std::uint64_t weight = std::clamp(size_, 2 * mebibyte, first_part_size);
   Traffic& traffic = Traffic::get();
   const Lock lock(traffic.mutex);
   while (traffic.in_flight + weight > traffic.most_in_flight) {

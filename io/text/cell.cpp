@@ -17,12 +17,6 @@ namespace {
 
 using enum Evidence::Kind;
 
-bool take_sign(std::string_view& spelled) {
-  const bool minus = spelled.starts_with('-');
-  if (minus || spelled.starts_with('+')) spelled.remove_prefix(1);
-  return minus;
-}
-
 std::optional<Cell> integer_cell(std::string_view digits, bool minus) {
   const auto magnitude = parse_count(digits);
   if (!magnitude || (minus && *magnitude > std::uint64_t{1} << 63)) return std::nullopt;

@@ -45,9 +45,7 @@ Worker::Worker(Messenger& messenger, const WorkerOptions& options)
                  .threads = options.threads > 0 ? options.threads : available_cores(),
                  .temp_dir = options.temp_dir.empty() ? default_temp_dir() : options.temp_dir,
                  .budget = std::make_shared<Budget>(options.memory > 0 ? options.memory : available_memory() / 5 * 4)},
-      executor_(resources_.threads, options.scheduler) {
-  executor_.limit_heap({resources_.temp_dir, resources_.budget->limit()});
-}
+      executor_(resources_.threads, options.scheduler, {resources_.temp_dir, resources_.budget->limit()}) {}
 
 void Worker::serve(NodeId caller, Method method, const Message& request, const Reply& reply) {
   Message answer;

@@ -89,9 +89,11 @@ struct Executor::State {
   std::atomic<std::uint32_t> unfinished = 0;
 };
 
-Executor::Executor(unsigned threads, Scheduler* scheduler) : threads_(threads), state_(std::make_shared<State>()) {
+Executor::Executor(unsigned threads, Scheduler* scheduler, HeapLimit heap_limit)
+    : threads_(threads), state_(std::make_shared<State>()) {
   CLEAVE_ASSERT(threads > 0);
   state_->scheduler = scheduler;
+  state_->heap_limit = std::move(heap_limit);
   if (scheduler != nullptr) return;
   Threads::get().enter();
 #ifdef __SANITIZE_THREAD__
@@ -111,8 +113,6 @@ Executor::~Executor() {
   state_->arena.terminate();
   Threads::get().leave();
 }
-
-void Executor::limit_heap(HeapLimit limit) { state_->heap_limit = std::move(limit); }
 
 const HeapLimit& Executor::heap_limit() const { return state_->heap_limit; }
 

@@ -13,12 +13,10 @@ class Scheduler;
 /// A node's worker threads, on oneTBB. Thread-safe.
 class Executor {
  public:
-  /// With a `scheduler`, it has no threads of its own, and hands all work to that.
-  explicit Executor(unsigned threads, Scheduler* scheduler = nullptr);
+  /// With a `scheduler`, it has no threads of its own, and hands all work to that. The limit holds for all its work.
+  explicit Executor(unsigned threads, Scheduler* scheduler = nullptr, HeapLimit heap_limit = {});
   ~Executor();
 
-  /// For all its work. It must be set before any is spawned.
-  void limit_heap(HeapLimit limit);
   const HeapLimit& heap_limit() const;
   unsigned threads() const { return threads_; }
   /// Runs `work` soon, roughly first come, first served. It must not throw, nor wait for the network.

@@ -16,8 +16,6 @@ namespace {
 
 using RowsByName = std::map<std::string, std::uint64_t>;
 
-std::uint64_t sum_of(std::span<const std::uint64_t> counts) { return std::reduce(counts.begin(), counts.end()); }
-
 std::optional<std::string> why_not_extendable(const Json& options, const SplitSpec& spec) {
   const SplitMethod& method = spec.method();
   if (options.contains("per"))

@@ -238,17 +238,17 @@ def take(data: Any, rows: Rows) -> Any:
 def _take_scattered_texts(texts: Any, selections: Sequence[Rows]) -> list[Any] | None:
     """Texts that repeat are looked up in a dictionary, which stays in the cache while the rows jump about."""
     sample = texts[:4096]
-    if not pa.types.is_large_string(texts.type) or len(sample.unique()) > len(sample) // 4:
+    are_scattered = any((np.diff(rows[:64]) < 0).any() for rows in selections)
+    if not are_scattered or not pa.types.is_large_string(texts.type) or len(sample.unique()) > len(sample) // 4:
         return None
-    coded = pa.chunked_array(texts).dictionary_encode().combine_chunks()
+    coded = texts.dictionary_encode().combine_chunks()
     return [coded.dictionary.take(coded.indices.take(rows)) for rows in selections]
 
 
 def _take_from_column(column: Any, selections: Sequence[Rows]) -> list[Any]:
     pandas, values = sys.modules["pandas"], column.array
-    are_scattered = any((np.diff(rows[:64]) < 0).any() for rows in selections)
     is_text = isinstance(values, pandas.arrays.ArrowStringArray)
-    texts = _take_scattered_texts(values.__arrow_array__(), selections) if are_scattered and is_text else None
+    texts = _take_scattered_texts(values.__arrow_array__(), selections) if is_text else None
     taken = map(column.dtype.__from_arrow__, texts) if texts else map(values.take, selections)
     return [pandas.Series(each, dtype=column.dtype, copy=False) for each in taken]
 

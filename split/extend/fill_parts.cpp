@@ -8,6 +8,7 @@
 #include "base/assert.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "split/sizes.h"
 
 namespace cleave::core {
 namespace {
@@ -15,16 +16,14 @@ namespace {
 constexpr int fraction_bits = 16;
 constexpr std::uint64_t most_moves = std::uint64_t{1} << 24;
 
-std::uint64_t total_of(std::span<const std::uint64_t> counts) { return std::reduce(counts.begin(), counts.end()); }
-
 /// A flow of least convex cost from strata to parts. Each stratum first takes the rows that are cheapest for itself.
 /// Then rows move from parts that got too many to parts that got too few, along shortest paths.
 class StrataFlow {
  public:
   StrataFlow(std::span<const GrowingStratum> strata, std::span<const std::uint64_t> targets, std::uint64_t key)
-      : strata_(strata), targets_(targets), key_(key), parts_(targets.size()), rows_(total_of(targets)) {
+      : strata_(strata), targets_(targets), key_(key), parts_(targets.size()), rows_(sum_of(targets)) {
     for (std::uint32_t stratum = 0; stratum < strata.size(); ++stratum) {
-      sizes_.push_back(total_of(strata[stratum].kept) + strata[stratum].added);
+      sizes_.push_back(sum_of(strata[stratum].kept) + strata[stratum].added);
       fill_alone(stratum);
     }
   }
@@ -73,7 +72,7 @@ class StrataFlow {
       std::ranges::push_heap(dearest);
     };
     for (std::size_t part = 0; part < parts_; ++part) offer(part);
-    for (std::uint64_t rows = total_of(added); rows > strata_[stratum].added; --rows) {
+    for (std::uint64_t rows = sum_of(added); rows > strata_[stratum].added; --rows) {
       std::ranges::pop_heap(dearest);
       const std::size_t part = dearest.back().second;
       dearest.pop_back();
@@ -167,16 +166,16 @@ class StrataFlow {
 }  // namespace
 
 std::vector<std::uint64_t> fill_parts(std::span<const std::uint64_t> kept, std::span<const std::uint64_t> targets) {
-  const std::uint64_t added = total_of(targets) - total_of(kept);
+  const std::uint64_t added = sum_of(targets) - sum_of(kept);
   std::vector<std::uint64_t> room(kept.size());
   const auto fill_up_to = [&](std::uint64_t shortfall) {
     for (std::size_t part = 0; part < room.size(); ++part)
       room[part] = targets[part] - std::min(targets[part], kept[part] + shortfall);
-    return total_of(room);
+    return sum_of(room);
   };
   // Where some parts are too large already, the others all fall short by the same count.
   std::uint64_t low = 0;
-  for (std::uint64_t high = total_of(targets); low < high;) {
+  for (std::uint64_t high = sum_of(targets); low < high;) {
     const std::uint64_t middle = (low + high) / 2;
     fill_up_to(middle) <= added ? high = middle : low = middle + 1;
   }

@@ -18,6 +18,10 @@ struct TellMemory {
 
 }  // namespace
 
+std::uint32_t receivers_for(const Job& job, const FrameInfo& frame) {
+  return static_cast<std::uint32_t>(std::max(batches_for(frame.layout.rows()), job.nodes().size()));
+}
+
 std::uint64_t memory_of_a_thread(Job& job) { return std::ranges::min(run(job, TellMemory{}, job.nodes())); }
 
 std::vector<Run> batches_of(const FrameInfo& frame) {

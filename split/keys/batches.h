@@ -11,6 +11,8 @@ namespace cleave::core {
 /// The items that one sender or receiver should have. As long as it can, this fits in the cache.
 inline std::uint64_t batch_size_for(std::uint64_t items) { return std::max<std::uint64_t>(50'000, items >> 9); }
 inline std::size_t batches_for(std::uint64_t items) { return items / batch_size_for(items) + 1; }
+/// For the rows of a frame, and at least one for each node.
+std::uint32_t receivers_for(const Job& job, const FrameInfo& frame);
 
 /// The share of `--memory` that each thread has, on the node where that is least.
 std::uint64_t memory_of_a_thread(Job& job);

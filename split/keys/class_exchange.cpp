@@ -46,7 +46,7 @@ struct SendEntries {
 }  // namespace
 
 ClassExchange ClassExchange::send(Job& job, const KeyFrame& numbers, const FrameInfo* labels) {
-  const std::size_t receivers = std::max(batches_for(numbers.frame.layout.rows()), job.nodes().size());
+  const std::size_t receivers = receivers_for(job, numbers.frame);
   ClassExchange exchange{batches_of(numbers.frame), spread(receivers, job.nodes()), job.new_sets(3)};
   exchange.entry_of_row = numbers.numbers(exchange.set + 2);
   run(job, SendEntries{exchange, numbers.only(0), labels != nullptr ? std::optional(*labels) : std::nullopt},

@@ -176,7 +176,7 @@ struct NumberRows {
 
 SpreadClasses SpreadClasses::of(Job& job, const KeyFrame& keys) {
   job.stage("dividing keys");
-  const std::size_t receivers = std::max(batches_for(keys.frame.layout.rows()), job.nodes().size());
+  const std::size_t receivers = receivers_for(job, keys.frame);
   const Numbering all{keys, batches_of(keys.frame), spread(receivers, job.nodes()), job.new_sets(Numbering::steps)};
   const std::vector<NodeId> senders = nodes_of(all.batches);
   run(job, SendKeys{all}, senders);

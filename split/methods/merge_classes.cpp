@@ -4,7 +4,6 @@
 
 #include "base/union_find.h"
 #include "frame/chunk.h"
-#include "frame/value_order.h"
 #include "mrtask/runtime/exchange.h"
 #include "mrtask/runtime/task.h"
 #include "split/keys/batches.h"
@@ -126,8 +125,7 @@ void merge_linked_classes(Job& job, const KeyFrame& columns, RowClasses& classes
   }
   const auto labels = static_cast<std::uint32_t>(class_of_label.size());
   const std::vector<Run> batches = batches_of(columns.frame);
-  const auto receivers =
-      static_cast<std::uint32_t>(std::max(batches_for(columns.frame.layout.rows()), job.nodes().size()));
+  const auto receivers = receivers_for(job, columns.frame);
 
   UnionFind sets(classes.size());
   const auto unite = [&](const Block& links) {

@@ -10,10 +10,8 @@ namespace cleave::core {
 
 TEST_CASE("each executor's work overflows under its own limit") {
   if (heap_pooled_from == SIZE_MAX) return;
-  Executor tight(1);
-  Executor roomy(1);
-  tight.limit_heap({"/no/such/folder", 1 << 20});
-  roomy.limit_heap({"/no/such/folder", UINT64_MAX});
+  Executor tight(1, nullptr, {"/no/such/folder", 1 << 20});
+  Executor roomy(1, nullptr, {"/no/such/folder", UINT64_MAX});
   const auto allocate = [] { return error_of([] { const Array<char> large(std::size_t{64} << 20); }); };
   const auto allocate_on = [&](Executor& executor) {
     std::string error;

@@ -15,8 +15,6 @@
 namespace cleave::core {
 namespace {
 
-constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20;
-
 char byte_at(std::uint64_t file_size, std::uint64_t offset) {
   return static_cast<char>((offset + file_size) * 2654435761U >> 13);
 }

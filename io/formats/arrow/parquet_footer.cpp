@@ -8,7 +8,7 @@
 
 #include "base/assert.h"
 #include "base/text.h"
-#include "io/formats/arrow/pages/thrift.h"
+#include "io/formats/arrow/pages/thrift_reader.h"
 
 namespace cleave::core {
 namespace {
@@ -34,61 +34,44 @@ class Copier {
   /// copied.
   using Visit = std::function<bool(Copier&, std::span<const int> path)>;
 
-  Copier(std::string_view file, Visit visit) : visit_(std::move(visit)) {
-    const auto size = load_unaligned<std::uint32_t>(file.end() - 8);
-    at_ = file.end() - 8 - size;
-    data_ = {file.begin() + 4, at_};
+  Copier(std::string_view file, Visit visit)
+      : visit_(std::move(visit)),
+        data_(file.begin() + 4, file.end() - 8 - load_unaligned<std::uint32_t>(file.end() - 8)),
+        in_({data_.end(), file.end() - 8}) {
     copy(record);
-    CLEAVE_ASSERT(at_ == file.end() - 8);
+    CLEAVE_ASSERT(in_.is_sound() && in_.left().empty());
   }
 
   std::string_view data() const { return data_; }
+  thrift::Reader& in() { return in_; }
   std::string& out() { return out_; }
 
-  std::uint64_t take_varint() {
-    std::uint64_t number = 0;
-    for (int shift = 0;; shift += 7) {
-      number |= (*at_ & std::uint64_t{0x7F}) << shift;
-      if ((*at_++ & 0x80) == 0) return number;
-    }
-  }
-
-  /// The count and the type of the items.
-  std::pair<std::uint64_t, Wire> take_list_head() {
-    const auto head = static_cast<std::uint8_t>(*at_++);
-    return {head >> 4 == 15 ? take_varint() : head >> 4, static_cast<Wire>(head & 15)};
-  }
-
   void copy(Wire type) {
-    const char* start = at_;
-    if (type == record) return copy_fields();
-    if (type == list) {
-      const auto [count, items] = take_list_head();
-      out_.append(start, at_);
-      for (std::uint64_t i = 0; i < count; ++i) copy(items <= no ? byte : items);
-      return;
+    const char* start = in_.left().data();
+    if (type == record) {
+      path_.push_back(0);
+      in_.read_record([&](std::int64_t field, Wire value) {
+        out_.append(start, in_.left().data());
+        path_.back() = static_cast<int>(field);
+        if (!visit_(*this, path_) && value != yes && value != no) copy(value);
+        start = in_.left().data();
+        return true;
+      });
+      path_.pop_back();
+      out_ += static_cast<char>(stop);
+    } else if (type == list) {
+      const auto [count, items] = in_.take_list_head();
+      out_.append(start, in_.left().data());
+      for (std::uint64_t i = 0; i < count; ++i) copy(items);
+    } else {
+      out_ += in_.skip(type);
     }
-    const std::uint64_t number = (type >= i16 && type <= i64) || type == binary ? take_varint() : 0;
-    at_ += type == binary ? number : type == real ? 8 : type == byte ? 1 : 0;
-    out_.append(start, at_);
   }
 
  private:
-  void copy_fields() {
-    for (path_.push_back(0); *at_ != stop;) {
-      const char* start = at_;
-      const auto head = static_cast<std::uint8_t>(*at_++);
-      path_.back() = head >> 4 != 0 ? path_.back() + (head >> 4) : static_cast<int>(take_varint() / 2);
-      out_.append(start, at_);
-      if (!visit_(*this, path_)) copy(static_cast<Wire>(head & 15));
-    }
-    out_ += *at_++;
-    path_.pop_back();
-  }
-
   Visit visit_;
-  const char* at_ = nullptr;
   std::string_view data_;
+  thrift::Reader in_;
   std::vector<int> path_;
   std::string out_;
 };
@@ -100,8 +83,8 @@ bool is_offset(std::span<const int> path) {
 }
 
 void shift_offset(Copier& footer, std::uint64_t shift) {
-  const std::uint64_t offset = footer.take_varint();
-  append_varint(offset == 0 ? 0 : offset + 2 * shift, footer.out());
+  const std::uint64_t offset = footer.in().take_integer();
+  append_varint(offset == 0 ? 0 : 2 * (offset + shift), footer.out());
 }
 
 std::string with_ending(std::string_view footer) {
@@ -121,10 +104,11 @@ void ParquetGroup::add_columns_of(std::string_view file) {
     const int group_field = path.size() == 2 && path[0] == file_groups ? path[1] : 0;
     if (group_field == group_columns) {
       footer.out().clear();
-      for (std::uint64_t count = footer.take_list_head().first; count > 0; --count, ++column_count) footer.copy(record);
+      for (std::uint64_t count = footer.in().take_list_head().first; count > 0; --count, ++column_count)
+        footer.copy(record);
       columns += footer.out();
     } else if (group_field == group_plain_bytes) {
-      plain_bytes += footer.take_varint() / 2;
+      plain_bytes += footer.in().take_integer();
     } else if (is_offset(path)) {
       shift_offset(footer, bytes.size() - ParquetJoiner::magic.size());
     } else {
@@ -166,13 +150,14 @@ std::string_view ParquetJoiner::add(std::string_view file) {
   // Signed numbers are stored doubled.
   const Copier copier(file, [this](Copier& footer, std::span<const int> path) {
     if (path.size() == 1 && path[0] == file_rows) {
-      rows_ += footer.take_varint() / 2;
+      rows_ += footer.in().take_integer();
     } else if (path.size() == 1 && path[0] == file_groups) {
       footer.out().clear();
-      for (std::uint64_t count = footer.take_list_head().first; count > 0; --count, ++group_count_) footer.copy(record);
+      for (std::uint64_t count = footer.in().take_list_head().first; count > 0; --count, ++group_count_)
+        footer.copy(record);
       groups_ += footer.out();
     } else if (path.size() == 2 && path[0] == file_groups && path[1] == group_ordinal) {
-      footer.take_varint();
+      footer.in().take_integer();
       append_varint(2 * (group_count_ & INT16_MAX), footer.out());
     } else if (is_offset(path)) {
       shift_offset(footer, shift_);
@@ -189,11 +174,11 @@ std::string ParquetJoiner::footer(std::string_view empty_file) const {
   Copier copier(empty_file, [this](Copier& footer, std::span<const int> path) {
     if (path.size() > 1 || (path[0] != file_rows && path[0] != file_groups)) return false;
     if (path[0] == file_rows) {
-      footer.take_varint();
+      footer.in().take_integer();
       append_varint(2 * rows_, footer.out());
       return true;
     }
-    footer.take_list_head();
+    footer.in().take_list_head();
     footer.out() += thrift::list_of(record, group_count_, groups_);
     return true;
   });

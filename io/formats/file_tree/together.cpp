@@ -20,14 +20,10 @@ constexpr std::pair<std::string_view, std::string_view> media[] = {
     {"video", " mp4 avi mov mkv webm "},
     {"sound", " wav flac mp3 ogg opus m4a aiff "}};
 
-bool is_among(std::string_view word, std::string_view words) {
-  return words.find(cat(" ", word, " ")) != std::string_view::npos;
-}
-
 /// An index into `media`, or its size for any other extension.
 std::size_t medium_of(std::string_view extension) {
   const std::string plain = lower(extension);
-  return std::ranges::find_if(media, [&](const auto& each) { return is_among(plain, each.second); }) - media;
+  return std::ranges::find_if(media, [&](const auto& each) { return has_word(each.second, plain); }) - media;
 }
 
 /// The stem of 1.jpg.json and of 1.nii.gz is 1.
@@ -60,7 +56,7 @@ struct Place {
   bool add_known_word(const std::string& word) {
     std::string singular = lower(word);
     if (singular.ends_with('s') && !singular.ends_with("ss")) singular.pop_back();
-    if (!is_among(singular, annotation_words)) return is_among(singular, sample_words);
+    if (!has_word(annotation_words, singular)) return has_word(sample_words, singular);
     annotation += singular;
     return true;
   }

@@ -24,14 +24,14 @@ constexpr std::string_view binary_extensions =
 constexpr std::uint64_t longest_label = tar_block;
 
 /// Of an extension such as `seg.png`, the last part counts.
-bool is_listed_in(std::string_view extensions, std::string_view column) {
-  return extensions.find(cat(" ", column.substr(column.rfind('.') + 1), " ")) != std::string_view::npos;
+bool has_extension_in(std::string_view extensions, std::string_view column) {
+  return has_word(extensions, column.substr(column.rfind('.') + 1));
 }
 
 /// Nothing for an extension that does not tell.
 std::optional<Content> content_by_name(std::string_view column) {
-  if (is_listed_in(json_extensions, column) || is_listed_in(text_extensions, column)) return Content::text;
-  if (is_listed_in(binary_extensions, column)) return Content::binary;
+  if (has_extension_in(json_extensions, column) || has_extension_in(text_extensions, column)) return Content::text;
+  if (has_extension_in(binary_extensions, column)) return Content::binary;
   return std::nullopt;
 }
 
@@ -215,7 +215,7 @@ class ShardWalker {
       column.content = Content::binary;
     if (!may_be_other_archive_ || !is_data_file(member.name)) return;
     // A member of JSON is a sample's usual metadata, though a table may have that extension too.
-    may_be_other_archive_ = FileFormat::of_path(member.name) && !is_listed_in(json_extensions, column.name);
+    may_be_other_archive_ = FileFormat::of_path(member.name) && !has_extension_in(json_extensions, column.name);
     tables_.add(member.name);
   }
 

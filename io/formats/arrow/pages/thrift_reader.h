@@ -17,6 +17,8 @@ class Reader {
   }
 
   std::int64_t take_integer();
+  /// The count and the type of the items.
+  std::pair<std::uint64_t, Wire> take_list_head();
   /// Returns the value's bytes.
   std::string_view skip(Wire type);
 
@@ -40,7 +42,6 @@ class Reader {
  private:
   std::uint8_t take_byte();
   std::uint64_t take_varint();
-  std::pair<std::uint64_t, Wire> take_list_head();
   void skip_bytes(std::uint64_t count) { count > left_.size() ? give_up() : left_.remove_prefix(count); }
   void skip_nested(Wire type);
 
