@@ -123,6 +123,16 @@ T load_unaligned(const void* from) {
   return value;
 }
 
+inline constexpr std::size_t cache_line = 64;
+
+/// Starts to load contiguous values into the cache.
+template <class Values>
+void prefetch(const Values& values) {
+  const auto* bytes = reinterpret_cast<const char*>(values.data());
+  for (std::size_t at = 0; at < values.size() * sizeof(*values.data()); at += cache_line)
+    __builtin_prefetch(bytes + at, 0, 2);
+}
+
 /// Copies between padded memory. It may touch up to `padding` bytes past both ends, which spares short copies the
 /// branches on their length.
 inline void copy_padded(char* to, const char* from, std::size_t size) {

@@ -14,14 +14,57 @@ constexpr std::size_t first_slots = 64;
 constexpr std::size_t keys_in_a_batch = 32;
 constexpr std::size_t slots_that_fit_in_cache = 8192;
 
-/// Loading 16 bytes from `inline_length - n` gives a mask for the first n bytes.
-constexpr std::array<std::uint8_t, 2 * inline_length> mask_window = [] {
-  std::array<std::uint8_t, 2 * inline_length> window{};
-  std::fill_n(window.begin(), inline_length, 0xFF);
-  return window;
-}();
+constexpr std::size_t longest_mask = 32;
+
+/// A mask for the first `length` bytes of a key.
+const std::uint8_t* mask_for(std::size_t length) {
+  static constexpr std::array<std::uint8_t, 2 * longest_mask> window = [] {
+    std::array<std::uint8_t, 2 * longest_mask> bytes{};
+    std::fill_n(bytes.begin(), longest_mask, 0xFF);
+    return bytes;
+  }();
+  return window.data() + longest_mask - length;
+}
 
 }  // namespace
+
+/// Knows the first keys of a table, such as a column's few labels, without a branch on their lengths.
+class KeyTable::FewKeys {
+ public:
+  static constexpr std::size_t most_keys = 255;
+
+  FewKeys() { keys_[0] = {Half{}, Half{}, SIZE_MAX}; }
+
+  /// Asks `look_up` for a key that it does not know.
+  template <class LookUp>
+  std::uint32_t id_of(std::string_view text, LookUp look_up) {
+    const std::uint8_t* mask = mask_for(std::min(text.size(), longest_mask));
+    const Key key{load_unaligned<Half>(text.data()) & load_unaligned<Half>(mask),
+                  load_unaligned<Half>(text.data() + 16) & load_unaligned<Half>(mask + 16), text.size()};
+    const Half folded = key.low + key.high;
+    std::uint8_t& entry = entries_[(folded[0] + std::rotl(folded[1], 27)) * 0x9E3779B97F4A7C15 >> (64 - entry_bits)];
+    const Key& known = keys_[entry];
+    const Half changes = (key.low ^ known.low) | (key.high ^ known.high);
+    if ((changes[0] | changes[1] | (key.length ^ known.length)) == 0) [[likely]]
+      return entry - 1;
+    const std::uint32_t id = look_up();
+    if (id < most_keys && text.size() <= longest_mask) keys_[entry = id + 1] = key;
+    return id;
+  }
+
+ private:
+  using Half = std::uint64_t __attribute__((vector_size(16)));
+  struct Key {
+    Half low;
+    Half high;
+    std::size_t length;
+  };
+  static constexpr int entry_bits = 12;
+
+  /// One more than a key's number, or 0.
+  std::array<std::uint8_t, std::size_t{1} << entry_bits> entries_{};
+  std::array<Key, most_keys + 1> keys_;
+};
 
 KeyTable::KeyTable()
     : slots_(first_slots, Slot{0, 0, 0, absent}),
@@ -29,10 +72,14 @@ KeyTable::KeyTable()
       bytes_(0),
       offsets_(1, 0) {}
 
+KeyTable::KeyTable(KeyTable&& other) noexcept = default;
+KeyTable& KeyTable::operator=(KeyTable&& other) noexcept = default;
+KeyTable::~KeyTable() = default;
+
 inline KeyTable::Slot KeyTable::slot_for(std::string_view key) {
   const auto length = static_cast<std::uint32_t>(key.size());
   if (length > inline_length) return {hash_bytes(key), 0, length, absent};
-  const std::uint8_t* mask = mask_window.data() + inline_length - length;
+  const std::uint8_t* mask = mask_for(length);
   return {load_unaligned<std::uint64_t>(key.data()) & load_unaligned<std::uint64_t>(mask),
           load_unaligned<std::uint64_t>(key.data() + 8) & load_unaligned<std::uint64_t>(mask + 8), length, absent};
 }
@@ -73,7 +120,7 @@ template <class Visit>
 void KeyTable::for_each_slot(std::span<const std::string_view> keys, Visit visit) const {
   std::size_t row = 0;
   for (; row < keys.size() && slots_.size() <= slots_that_fit_in_cache; ++row) visit(row, slot_for(keys[row]));
-  std::array<Slot, keys_in_a_batch> batch{};
+  std::array<Slot, keys_in_a_batch> batch;
   for (; row < keys.size(); row += batch.size()) {
     const std::size_t count = std::min(batch.size(), keys.size() - row);
     for (std::size_t i = 0; i < count; ++i) {
@@ -88,6 +135,20 @@ void KeyTable::for_each_slot(std::span<const std::string_view> keys, Visit visit
 }
 
 void KeyTable::intern(std::span<const std::string_view> keys, std::uint32_t* ids) {
+  constexpr std::size_t stride = 128;
+  keys_seen_ += keys.size();
+  while (keys_seen_ >= 8 * stride && keys.size() > 1 && size() < FewKeys::most_keys) {
+    if (!few_) few_ = std::make_unique<FewKeys>();
+    const auto some = keys.first(std::min(stride, keys.size()));
+    for (FewKeys& few = *few_; const std::string_view& key : some) {
+      *ids = few.id_of(key, [&] {
+        intern({&key, 1}, ids);
+        return *ids;
+      });
+      ++ids;
+    }
+    keys = keys.subspan(some.size());
+  }
   for_each_slot(keys, [&](std::size_t row, const Slot& wanted) __attribute__((always_inline)) {
     Slot& slot = slots_[locate(wanted, keys[row])];
     ids[row] = slot.id != absent ? slot.id : add(slot, wanted, keys[row]);
@@ -134,7 +195,7 @@ void KeyTable::grow(std::size_t slots) {
 }
 
 std::uint64_t KeyTable::memory() const {
-  return slots_.capacity_bytes() + bytes_.capacity_bytes() + offsets_.capacity_bytes();
+  return slots_.capacity_bytes() + bytes_.capacity_bytes() + offsets_.capacity_bytes() + (few_ ? sizeof *few_ : 0);
 }
 
 }  // namespace cleave::core

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "base/array.h"
 
 namespace cleave::core {
@@ -10,6 +12,9 @@ class KeyTable {
   static constexpr std::uint32_t absent = UINT32_MAX;
 
   KeyTable();
+  KeyTable(KeyTable&& other) noexcept;
+  KeyTable& operator=(KeyTable&& other) noexcept;
+  ~KeyTable();
 
   /// Writes each key's number to `ids`, adding the keys that are new.
   void intern(std::span<const std::string_view> keys, std::uint32_t* ids);
@@ -37,6 +42,8 @@ class KeyTable {
     std::uint32_t id;
   };
 
+  class FewKeys;
+
   static Slot slot_for(std::string_view key);
   std::size_t home_of(const Slot& slot) const;
   std::size_t locate(const Slot& wanted, std::string_view key) const;
@@ -50,6 +57,9 @@ class KeyTable {
   int shift_ = 0;
   Array<char> bytes_;
   Array<std::uint64_t> offsets_;
+  /// It is made once so many keys have come that it pays.
+  std::unique_ptr<FewKeys> few_;
+  std::uint64_t keys_seen_ = 0;
 };
 
 }  // namespace cleave::core

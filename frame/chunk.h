@@ -8,9 +8,13 @@
 
 namespace cleave::core {
 
+class KeyTable;
+
 Buffer encode(const Values& values);
 /// For values that are read only once. Texts get a dictionary only if they repeat often, since making one is slow.
 Buffer encode_for_one_pass(const Values& values);
+/// Texts that have been numbered, and few enough to be worth that.
+Buffer encode_dictionary(const KeyTable& texts, const Values& codes);
 /// A chunk of integers from numbers that are at most `largest`.
 Buffer encode_ids(std::span<const std::uint32_t> ids, std::uint32_t largest);
 /// Texts end to end, even where a dictionary would be smaller.
@@ -29,8 +33,9 @@ Buffer take(const Buffer& chunk, std::span<const std::uint32_t> rows);
 std::vector<Buffer> take_each(const Buffer& chunk, std::span<const std::span<const std::uint32_t>> selections);
 
 /// One buffer for each selection, which holds its rows as one chunk of each column, end to end and aligned to 8 bytes.
-/// The buffers are slices of one allocation.
-Block take_end_to_end(const Block& columns, std::span<const std::span<const std::uint32_t>> selections);
+/// Each selection has a number in `waves`, and the buffers of neighbours with the same are slices of one allocation.
+Block take_end_to_end(const Block& columns, std::span<const std::span<const std::uint32_t>> selections,
+                      std::span<const std::uint32_t> waves);
 
 struct IntegerBounds {
   std::int64_t least = 0;

@@ -185,6 +185,21 @@ ChunkDraft draft_plain(std::span<const std::string_view> texts, const ChunkHeade
   return draft;
 }
 
+ChunkHeader dictionary_header(const KeyTable& table, const Numbers& codes) {
+  return choose_packing({.meaning = Meaning::dictionary,
+                         .texts = static_cast<std::uint32_t>(table.size()),
+                         .text_bytes = static_cast<std::uint32_t>(table.bytes().size())},
+                        codes);
+}
+
+Buffer write_dictionary(const ChunkHeader& header, const KeyTable& table, const Numbers& codes) {
+  ChunkDraft draft(header);
+  std::ranges::copy(table.bytes(), draft.text_bytes());
+  std::ranges::copy(table.offsets(), draft.offsets());
+  write_codes(draft, header, codes);
+  return std::move(draft).finish();
+}
+
 Buffer encode_texts(const Values& values, bool tries_dictionary) {
   const ChunkHeader plain = plain_header_for(values.texts);
   KeyTable table;
@@ -192,17 +207,8 @@ Buffer encode_texts(const Values& values, bool tries_dictionary) {
   if (tries_dictionary && !are_long_and_distinct(values.texts, plain.text_bytes) &&
       build_dictionary(values, table, codes)) {
     const Numbers numbers(codes, values.nulls);
-    const ChunkHeader header = choose_packing({.meaning = Meaning::dictionary,
-                                               .texts = static_cast<std::uint32_t>(table.size()),
-                                               .text_bytes = static_cast<std::uint32_t>(table.bytes().size())},
-                                              numbers);
-    if (header.size() <= plain.size()) {
-      ChunkDraft draft(header);
-      std::ranges::copy(table.bytes(), draft.text_bytes());
-      std::ranges::copy(table.offsets(), draft.offsets());
-      write_codes(draft, header, numbers);
-      return std::move(draft).finish();
-    }
+    const ChunkHeader header = dictionary_header(table, numbers);
+    if (header.size() <= plain.size()) return write_dictionary(header, table, numbers);
   }
   std::ranges::fill(codes, 0);
   const Numbers flags(codes, values.nulls);
@@ -239,6 +245,12 @@ Buffer encode_for_one_pass(const Values& values) {
   std::array<std::uint32_t, sample_size> ids;
   sample.intern(std::span(values.texts).first(sample_size), ids.data());
   return encode_texts(values, sample.size() <= sample_size * 3 / 4);
+}
+
+Buffer encode_dictionary(const KeyTable& texts, const Values& codes) {
+  CLEAVE_ASSERT(codes.storage == Storage::integers);
+  const Numbers numbers(codes.integers, codes.nulls);
+  return write_dictionary(dictionary_header(texts, numbers), texts, numbers);
 }
 
 Buffer encode_like(const ChunkHeader& like, const Values& sums) {

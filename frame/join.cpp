@@ -86,6 +86,22 @@ bool have_one_scale(std::span<const ChunkView> chunks) {
   });
 }
 
+/// One odd value, such as -0.0, gives a whole chunk another scale, but few of the pieces that are taken from it need
+/// that. If few chunks are odd, this encodes them again, into the result, so that the others need not be decoded.
+Block rescale_few(std::span<ChunkView> chunks) {
+  const auto scale_of = [](const ChunkView& chunk) { return std::pair(chunk.header.meaning, chunk.header.exponent); };
+  const auto is_odd = [&, usual = scale_of(chunks[chunks.size() / 2])](const ChunkView& chunk) {
+    return scale_of(chunk) != usual;
+  };
+  Block rescaled;
+  if (chunks.front().header.has_texts() || std::ranges::count_if(chunks, is_odd) > std::ssize(chunks) / 8)
+    return rescaled;
+  for (ChunkView& chunk : chunks) {
+    if (is_odd(chunk)) chunk = ChunkView(rescaled.emplace_back(encode(decode_all({&chunk, 1}))));
+  }
+  return rescaled;
+}
+
 /// The header of dense chunks of one scale, if their codes need only be moved to a common base.
 std::optional<ChunkHeader> common_header(std::span<const ChunkView> chunks) {
   ChunkHeader common{.meaning = chunks.front().header.meaning, .exponent = chunks.front().header.exponent};
@@ -156,7 +172,10 @@ Values decode_all(std::span<const ChunkView> chunks) {
 Buffer join_chunks(std::span<const ChunkView> chunks) {
   CLEAVE_ASSERT(!chunks.empty());
   if (have_one_scale(chunks)) return join_codes(chunks);
-  return have_small_dictionaries(chunks) ? join_dictionaries(chunks) : encode(decode_all(chunks));
+  if (have_small_dictionaries(chunks)) return join_dictionaries(chunks);
+  std::vector<ChunkView> evened(chunks.begin(), chunks.end());
+  const Block rescaled = rescale_few(evened);
+  return have_one_scale(evened) ? join_codes(evened) : encode(decode_all(chunks));
 }
 
 Buffer join_column(std::span<const Block> blocks, std::size_t column) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <optional>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "frame/kernels.cpp"
@@ -40,7 +41,34 @@ IntegerSurvey survey_with(const std::int64_t* values, Nulls nulls, std::size_t c
   return {least, greatest, zeros, null_count};
 }
 
+/// Before AVX-512, only 32-bit lanes have a minimum and a maximum. So this declines values that need more.
+template <class Nulls>
+std::optional<IntegerSurvey> survey_narrow(const std::int64_t* values, Nulls nulls, std::uint32_t count) {
+  std::int32_t least = INT32_MAX;
+  std::int32_t greatest = INT32_MIN;
+  std::uint32_t zeros = 0;
+  std::uint32_t null_count = 0;
+  std::uint64_t too_wide = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    too_wide |= static_cast<std::uint64_t>(values[i]) + 0x80000000;
+    const auto value = static_cast<std::int32_t>(values[i]);
+    const std::int32_t null_mask = -static_cast<std::int32_t>(nulls[i]);
+    const std::int32_t low = (value & ~null_mask) | (INT32_MAX & null_mask);
+    least = std::min(least, low);
+    greatest = std::max(greatest, (value & ~null_mask) | (INT32_MIN & null_mask));
+    zeros += low == 0 ? 1 : 0;
+    null_count -= null_mask;
+  }
+  if (too_wide >> 32 != 0 || null_count == count) return std::nullopt;
+  return IntegerSurvey{least, greatest, zeros, null_count};
+}
+
 IntegerSurvey survey(const std::int64_t* values, const std::uint8_t* nulls, std::size_t count) {
+  const auto is_narrow = [](std::int64_t value) { return value == static_cast<std::int32_t>(value); };
+  if (count > 0 && count <= UINT32_MAX && is_narrow(values[0]) && is_narrow(values[count - 1])) {
+    const auto found = nulls != nullptr ? survey_narrow(values, nulls, count) : survey_narrow(values, NoNulls{}, count);
+    if (found) return *found;
+  }
   return nulls != nullptr ? survey_with(values, nulls, count) : survey_with(values, NoNulls{}, count);
 }
 
@@ -238,22 +266,30 @@ std::size_t gather_neighbours(const Code* codes, std::size_t total, const std::u
 }
 
 template <class Code>
-void gather_as(const char* from, std::size_t total, const std::uint32_t* rows, std::size_t count, char* to) {
+void gather_as(const char* from, std::size_t total, const std::uint32_t* rows, std::size_t count, char* to,
+               UpcomingCodes upcoming) {
   const auto* codes = reinterpret_cast<const Code*>(from);
   auto* out = reinterpret_cast<Code*>(to);
   std::size_t done = 0;
   if constexpr (sizeof(Code) <= 4) done = gather_neighbours(codes, total, rows, count, out);
+  // Scattered loads fill the processor's queues, so it would not reach the next line of the output in time.
+  constexpr std::size_t step = 16;
+  constexpr std::size_t lookahead = 1024;
+  for (; done + step <= count; done += step) {
+    __builtin_prefetch(to + done * sizeof(Code) + lookahead, 1);
+    if (upcoming.codes != nullptr) __builtin_prefetch(upcoming.codes + done * upcoming.width / 8, 0, 2);
+    gather_singly(codes, rows + done, step, out + done);
+  }
   gather_singly(codes, rows + done, count - done, out + done);
 }
 
 void gather_codes(const char* codes, int width, std::size_t total, const std::uint32_t* rows, std::size_t count,
-                  char* out) {
-  switch (width) {
-    case 8: return gather_as<std::uint8_t>(codes, total, rows, count, out);
-    case 16: return gather_as<std::uint16_t>(codes, total, rows, count, out);
-    case 32: return gather_as<std::int32_t>(codes, total, rows, count, out);
-    default: return gather_as<std::uint64_t>(codes, total, rows, count, out);
-  }
+                  char* out, UpcomingCodes upcoming) {
+  const auto gather = width == 8    ? gather_as<std::uint8_t>
+                      : width == 16 ? gather_as<std::uint16_t>
+                      : width == 32 ? gather_as<std::int32_t>
+                                    : gather_as<std::uint64_t>;
+  gather(codes, total, rows, count, out, upcoming);
 }
 
 void mark_equal(const std::uint32_t* numbers, std::size_t count, std::uint32_t wanted, std::uint64_t* marks) {
@@ -395,8 +431,8 @@ bool scale_decimals(const double* values, const std::uint8_t* nulls, std::size_t
 }
 
 void gather_codes(const char* codes, int width, std::size_t total, const std::uint32_t* rows, std::size_t count,
-                  char* out) {
-  HWY_DYNAMIC_DISPATCH(gather_codes)(codes, width, total, rows, count, out);
+                  char* out, UpcomingCodes upcoming) {
+  HWY_DYNAMIC_DISPATCH(gather_codes)(codes, width, total, rows, count, out, upcoming);
 }
 
 }  // namespace cleave::core

@@ -28,9 +28,14 @@ void unpack_codes(const char* codes, int width, std::size_t count, std::uint64_t
 /// Writes (base + code) / scale, which must be below 2^51 before the division.
 void unpack_decimals(const char* codes, int width, std::size_t count, std::uint64_t base, double scale, double* values);
 
+/// Codes that are read next. A gather loads as many of them into the cache as it has rows.
+struct UpcomingCodes {
+  const char* codes = nullptr;
+  std::size_t width = 0;
+};
 /// Writes the codes of the given rows, and nothing past them. There are `total` codes, of 8 bits or more.
 void gather_codes(const char* codes, int width, std::size_t total, const std::uint32_t* rows, std::size_t count,
-                  char* out);
+                  char* out, UpcomingCodes upcoming = {});
 
 /// Sets the bit of each number that is the wanted one.
 void mark_equal(const std::uint32_t* numbers, std::size_t count, std::uint32_t wanted, std::uint64_t* marks);

@@ -26,11 +26,11 @@ ChunkHeader header_for(ChunkHeader header, std::size_t count) {
   return header;
 }
 
-void take_codes(const ChunkView& chunk, std::span<const std::uint32_t> rows, char* out) {
+void take_codes(const ChunkView& chunk, std::span<const std::uint32_t> rows, char* out, UpcomingCodes upcoming = {}) {
   CLEAVE_ASSERT(chunk.header.exceptions == 0);
   if (chunk.header.sparse) return;
   if (chunk.header.width == 1) return gather_bits(chunk.codes, rows, out);
-  gather_codes(chunk.codes, chunk.header.width, chunk.header.rows, rows.data(), rows.size(), out);
+  gather_codes(chunk.codes, chunk.header.width, chunk.header.rows, rows.data(), rows.size(), out, upcoming);
 }
 
 /// The header of some rows, if their texts and codes can be copied as they are.
@@ -47,7 +47,8 @@ std::optional<ChunkHeader> header_of_copy(const ChunkView& chunk, Selection rows
 }
 
 /// Writes the chunk that has this header. Plain texts may spill into the padding after it.
-void write_copy(const ChunkView& chunk, Selection rows, const ChunkHeader& header, char* out) {
+void write_copy(const ChunkView& chunk, Selection rows, const ChunkHeader& header, char* out,
+                UpcomingCodes upcoming = {}) {
   CLEAVE_ASSERT(header.rows == rows.size());
   std::memcpy(out, &header, sizeof header);
   char* texts = out + sizeof header;
@@ -64,14 +65,12 @@ void write_copy(const ChunkView& chunk, Selection rows, const ChunkHeader& heade
   } else {
     std::memcpy(texts, chunk.text_bytes, header.exceptions_at() - sizeof header);
   }
-  take_codes(chunk, rows, out + header.codes_at());
+  take_codes(chunk, rows, out + header.codes_at(), upcoming);
 }
 
-/// The processor's prefetcher sees no pattern in many small selections, so each of them would wait for memory.
+/// The processor's prefetcher sees no pattern in scattered rows, so each of them would wait for memory.
 void prefetch_codes(const ChunkView& chunk) {
-  constexpr std::size_t cache_line = 64;
-  for (std::size_t at = 0; at < chunk.header.stored_codes() * chunk.header.width / 8; at += cache_line)
-    __builtin_prefetch(chunk.codes + at, 0, 2);
+  prefetch(std::span(chunk.codes, chunk.header.stored_codes() * chunk.header.width / 8));
 }
 
 /// Spreads a sparse chunk's codes out, so that they can be gathered.
@@ -119,6 +118,10 @@ std::vector<Buffer> take_each(const Buffer& chunk, std::span<const std::span<con
   const ChunkView view(chunk);
   const bool sparse = view.header.exceptions > 0;
   const Buffer dense = sparse ? densify(view) : chunk;
+  const auto is_scattered = [&](Selection rows) {
+    return rows.size() > std::max(16U, view.header.rows / 8) && !std::ranges::is_sorted(rows.first(16));
+  };
+  if (std::ranges::any_of(selections, is_scattered)) prefetch_codes(view);
   std::vector<Buffer> pieces;
   pieces.reserve(selections.size());
   for (const auto rows : selections) {
@@ -128,7 +131,9 @@ std::vector<Buffer> take_each(const Buffer& chunk, std::span<const std::span<con
   return pieces;
 }
 
-Block take_end_to_end(const Block& columns, std::span<const Selection> selections) {
+Block take_end_to_end(const Block& columns, std::span<const Selection> selections,
+                      std::span<const std::uint32_t> waves) {
+  CLEAVE_ASSERT(waves.size() == selections.size());
   const std::size_t count = selections.size();
   std::vector<ChunkHeader> headers;
   headers.reserve(columns.size() * count);
@@ -147,27 +152,38 @@ Block take_end_to_end(const Block& columns, std::span<const Selection> selection
           ChunkHeader::aligned(taken[column].empty() ? headers[column * count + i].size() : taken[column][i].size());
   }
 
-  std::vector<std::size_t> ends;
-  std::size_t total = 0;
-  for (const std::size_t size : sizes) ends.push_back(std::exchange(total, total + size + padding));
-  Array<char> bytes(total);
+  Block slices;
+  slices.reserve(count);
+  std::vector<char*> ends;
+  for (std::size_t first = 0; first < count; first = slices.size()) {
+    std::size_t total = 0;
+    std::size_t last = first;
+    for (; last < count && waves[last] == waves[first]; ++last) total += sizes[last] + padding;
+    Array<char> bytes(total);
+    char* const start = bytes.data();
+    const Buffer wave(std::move(bytes));
+    for (std::size_t i = first, at = 0; i < last; at += sizes[i++] + padding) {
+      slices.push_back(wave.slice(at, sizes[i]));
+      ends.push_back(start + at);
+    }
+  }
+  if (!columns.empty()) prefetch_codes(ChunkView(columns.front()));
   for (std::size_t column = 0; column < columns.size(); ++column) {
     const ChunkView view(columns[column]);
-    prefetch_codes(view);
-    for (std::size_t i = 0; i < count; ++i) {
+    const ChunkView next(columns[std::min(column + 1, columns.size() - 1)]);
+    for (std::size_t i = 0, rows_done = 0; i < count; rows_done += selections[i++].size()) {
       const ChunkHeader& header = headers[column * count + i];
       if (taken[column].empty()) {
-        write_copy(view, selections[i], header, &bytes[ends[i]]);
+        const bool has_upcoming = rows_done + selections[i].size() <= next.header.stored_codes();
+        write_copy(view, selections[i], header, ends[i],
+                   {has_upcoming ? next.codes + rows_done * next.header.width / 8 : nullptr, next.header.width});
       } else {
-        std::ranges::copy(taken[column][i].view(), &bytes[ends[i]]);
+        std::ranges::copy(taken[column][i].view(), ends[i]);
       }
       ends[i] += ChunkHeader::aligned(taken[column].empty() ? header.size() : taken[column][i].size());
     }
   }
-  CLEAVE_ASSERT(count == 0 || ends.back() + padding == total);
-  const Buffer all(std::move(bytes));
-  Block slices;
-  for (std::size_t i = 0; i < count; ++i) slices.push_back(all.slice(ends[i] - sizes[i], sizes[i]));
+  CLEAVE_ASSERT(count == 0 || ends.back() == slices.back().data() + sizes.back());
   return slices;
 }
 

@@ -84,12 +84,14 @@ Grouping::Grouping(std::span<const std::uint32_t> numbers, std::size_t count) : 
     }
   } else if (count <= 16 * numbers.size()) {
     Array<std::uint32_t> next(count + 1, 0);
-    for (const std::uint32_t number : numbers) ++next[number + 1];
+    // With each row's rank at hand, no store of the last loop waits for a counter.
+    Array<std::uint32_t> ranks(size);
+    for (std::uint32_t row = 0; row < size; ++row) ranks[row] = next[numbers[row] + 1]++;
     for (std::uint32_t number = 0; number < count; ++number) {
       next[number + 1] += next[number];
       add(number, next[number], next[number + 1]);
     }
-    for (std::uint32_t row = 0; row < size; ++row) order[next[numbers[row]]++] = row;
+    for (std::uint32_t row = 0; row < size; ++row) order[next[numbers[row]] + ranks[row]] = row;
   } else {
     for (std::uint32_t row = 0; row < size; ++row) order[row] = row;
     std::ranges::stable_sort(order_, {}, [&](std::uint32_t row) { return numbers[row]; });

@@ -4,15 +4,10 @@
 
 namespace cleave::core {
 
-namespace {
-
-constexpr std::size_t cache_line = 64;
-constexpr std::size_t prefetched_bytes = 8 * cache_line;
-
-}  // namespace
-
-Block make_fragments(const Block& columns, const Grouping& grouping, std::size_t segments) {
-  Block taken = take_end_to_end(columns, grouping.rows);
+Block make_fragments(const Block& columns, const Grouping& grouping, std::size_t segments, std::uint32_t wave_size) {
+  std::vector<std::uint32_t> waves;
+  for (const std::uint32_t segment : grouping.present) waves.push_back(segment / wave_size);
+  Block taken = take_end_to_end(columns, grouping.rows, waves);
   Block fragments(segments);
   for (std::size_t i = 0; i < taken.size(); ++i) fragments[grouping.present[i]] = std::move(taken[i]);
   return fragments;
@@ -30,8 +25,7 @@ std::vector<ChunkView> FragmentReader::next_pieces() {
   for (std::string_view& rest : rests_) {
     rest.remove_prefix(ChunkHeader::aligned(pieces.emplace_back(rest.data()).header.size()));
     // The fragments lie far apart, so the processor would fetch each one's next column only when it is read.
-    for (std::size_t at = 0; at < std::min(rest.size(), prefetched_bytes); at += cache_line)
-      __builtin_prefetch(rest.data() + at, 0, 2);
+    prefetch(rest.substr(0, 8 * cache_line));
   }
   return pieces;
 }

@@ -10,8 +10,10 @@
 
 namespace cleave::core {
 
-/// A sender's block for an Exchange: the rows that `grouping` gives each of the segments.
-Block make_fragments(const Block& columns, const Grouping& grouping, std::size_t segments);
+/// A sender's block for an Exchange: the rows that `grouping` gives each of the segments. Those of each wave can be
+/// freed apart from the others.
+Block make_fragments(const Block& columns, const Grouping& grouping, std::size_t segments,
+                     std::uint32_t wave_size = UINT32_MAX);
 
 /// Reads fragments column by column, as if they were one. They must outlive it.
 class FragmentReader {

@@ -17,7 +17,11 @@ struct Cut {
   std::uint32_t parts = 0;
   SetId set = 0;
 
-  std::vector<Need> needs(std::size_t item) const { return stream.needs(item); }
+  std::vector<Need> needs(std::size_t item) const {
+    std::vector<Need> all = stream.needs(item);
+    for (Need& need : all) need.is_last_use = stream.segments.has_value();
+    return all;
+  }
   std::vector<Slice> map(Work& work, std::size_t item, Block inputs) const {
     if (const auto bucket = stream.tags.empty() ? stream.sole_bucket(item) : std::nullopt) {
       if (part_of_bucket[*bucket] == Pass::nowhere) return {};

@@ -18,14 +18,12 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Tag = hn::CappedTag<std::uint32_t, 16>;
 using Vector = hn::Vec<Tag>;
 
-constexpr std::size_t batch = 1024;
+constexpr std::size_t batch = 2048;
 constexpr std::size_t most_lanes = 16;
-/// Each step of a round waits for the one before, so several vectors go side by side.
-constexpr std::size_t abreast = 4;
 
 /// Numbers on their way through the network, in halves, and whose places they will be.
 struct Walkers {
-  using Lanes = std::array<std::uint32_t, batch + abreast * most_lanes>;
+  using Lanes = std::array<std::uint32_t, batch + most_lanes>;
   alignas(64) Lanes low;
   alignas(64) Lanes high;
   alignas(64) Lanes owners;
@@ -33,39 +31,25 @@ struct Walkers {
   std::uint64_t number(std::size_t i, int low_bits) const { return std::uint64_t{high[i]} << low_bits | low[i]; }
 };
 
-/// feistel_round(), for a half of which `unused_bits` are unused.
-HWY_INLINE Vector add_round(Vector half, Vector other, Vector key, Vector unused_bits, Vector mask) {
-  Vector hash = hn::Mul(hn::Xor(other, key), hn::Set(Tag(), feistel_factors[0]));
-  hash = hn::Mul(hn::Xor(hash, hn::ShiftRight<15>(hash)), hn::Set(Tag(), feistel_factors[1]));
-  return hn::And(hn::Add(half, hn::Shr(hash, unused_bits)), mask);
+/// feistel_round(), on whole vectors, so that the few numbers of a late pass need no scalar code.
+HWY_INLINE void add_round(Walkers::Lanes& halves, const Walkers::Lanes& others, std::uint32_t key, int bits,
+                          std::size_t count) {
+  const Tag tag;
+  const Vector unused_bits = hn::Set(tag, 32 - bits);
+  const Vector mask = hn::Set(tag, UINT32_MAX >> (32 - bits));
+#pragma GCC unroll 2
+  for (std::size_t i = 0; i < count; i += hn::Lanes(tag)) {
+    Vector hash = hn::Mul(hn::Xor(hn::Load(tag, &others[i]), hn::Set(tag, key)), hn::Set(tag, feistel_factors[0]));
+    hash = hn::Mul(hn::Xor(hash, hn::ShiftRight<15>(hash)), hn::Set(tag, feistel_factors[1]));
+    hn::Store(hn::And(hn::Add(hn::Load(tag, &halves[i]), hn::Shr(hash, unused_bits)), mask), tag, &halves[i]);
+  }
 }
 
-/// It does whole vectors, so that the few numbers of a late pass need no scalar code.
+/// All numbers take a round before any takes the next, since each step of one number waits for the step before.
 HWY_NOINLINE void encipher(const Permutation::Network& network, Walkers& walkers, std::size_t count) {
-  const Tag tag;
-  const std::size_t lanes = hn::Lanes(tag);
-  const Vector unused_low = hn::Set(tag, 32 - network.low_bits);
-  const Vector unused_high = hn::Set(tag, 32 - network.high_bits);
-  const Vector low_mask = hn::Shr(hn::Set(tag, UINT32_MAX), unused_low);
-  const Vector high_mask = hn::Shr(hn::Set(tag, UINT32_MAX), unused_high);
-  for (std::size_t first = 0; first < count; first += abreast * lanes) {
-    Vector low[abreast];
-    Vector high[abreast];
-    for (std::size_t i = 0; i < abreast; ++i) {
-      low[i] = hn::Load(tag, &walkers.low[first + i * lanes]);
-      high[i] = hn::Load(tag, &walkers.high[first + i * lanes]);
-    }
-#pragma GCC unroll 1
-    for (int round = 0; round < Permutation::rounds; round += 2) {
-      for (std::size_t i = 0; i < abreast; ++i)
-        high[i] = add_round(high[i], low[i], hn::Set(tag, network.keys[round]), unused_high, high_mask);
-      for (std::size_t i = 0; i < abreast; ++i)
-        low[i] = add_round(low[i], high[i], hn::Set(tag, network.keys[round + 1]), unused_low, low_mask);
-    }
-    for (std::size_t i = 0; i < abreast; ++i) {
-      hn::Store(low[i], tag, &walkers.low[first + i * lanes]);
-      hn::Store(high[i], tag, &walkers.high[first + i * lanes]);
-    }
+  for (int round = 0; round < Permutation::rounds; round += 2) {
+    add_round(walkers.high, walkers.low, network.keys[round], network.high_bits, count);
+    add_round(walkers.low, walkers.high, network.keys[round + 1], network.low_bits, count);
   }
 }
 
@@ -86,12 +70,14 @@ std::size_t keep_too_large(std::uint64_t last, int low_bits, Walkers& walkers, s
   const Tag tag;
   const auto last_low = hn::Set(tag, static_cast<std::uint32_t>(last) & UINT32_MAX >> (32 - low_bits));
   const auto last_high = hn::Set(tag, static_cast<std::uint32_t>(last >> low_bits));
+  // The lanes past the count get the number 0, which is never too large.
+  hn::StoreU(hn::Zero(tag), tag, &walkers.low[count]);
+  hn::StoreU(hn::Zero(tag), tag, &walkers.high[count]);
   std::size_t kept = 0;
   for (std::size_t i = 0; i < count; i += hn::Lanes(tag)) {
     const auto low = hn::Load(tag, &walkers.low[i]);
     const auto high = hn::Load(tag, &walkers.high[i]);
-    const auto above = hn::Or(hn::Gt(high, last_high), hn::And(hn::Eq(high, last_high), hn::Gt(low, last_low)));
-    const auto stays = hn::And(above, hn::FirstN(tag, std::min(count - i, most_lanes)));
+    const auto stays = hn::Or(hn::Gt(high, last_high), hn::And(hn::Eq(high, last_high), hn::Gt(low, last_low)));
     hn::StoreU(hn::Compress(hn::Load(tag, &walkers.owners[i]), stays), tag, &walkers.owners[kept]);
     hn::StoreU(hn::Compress(low, stays), tag, &walkers.low[kept]);
     hn::StoreU(hn::Compress(high, stays), tag, &walkers.high[kept]);
@@ -109,7 +95,7 @@ void permute(const Permutation::Network& network, std::uint64_t size, std::uint6
     std::size_t walking = std::min(batch, count - begin);
     const auto first_low = static_cast<std::uint32_t>(first + begin) & low_mask;
     const auto first_high = static_cast<std::uint32_t>((first + begin) >> low_bits);
-    for (std::uint32_t i = 0, end = walking + abreast * most_lanes; i < end; ++i) {
+    for (std::uint32_t i = 0, end = walking + most_lanes; i < end; ++i) {
       walkers.low[i] = (first_low + i) & low_mask;
       const std::uint32_t half_sum = (first_low & i) + ((first_low ^ i) >> 1);  // The whole may need 33 bits.
       walkers.high[i] = first_high + (half_sum >> (low_bits - 1));

@@ -20,7 +20,7 @@ struct Scatter {
   /// A segment has 2 to the power of this many rows.
   std::uint8_t segment_bits = 0;
   std::uint32_t segments = 0;
-  SetId set = 0;
+  Exchange fragments;
 
   std::vector<Need> needs(std::size_t chunk) const { return stream.needs(chunk); }
 
@@ -38,7 +38,12 @@ struct Scatter {
     batch.rows.insert(batch.rows.begin(),
                       {encode_ids(place_in_segment, last_place),
                        encode_ids(batch.buckets, static_cast<std::uint32_t>(stream.assignment.sizes.size()))});
-    work.put(set, chunk, make_fragments(batch.rows, Grouping(segment_of, segments), segments), Keep::while_room);
+    Block all = make_fragments(batch.rows, Grouping(segment_of, segments), segments, fragments.wave_size);
+    for (std::uint32_t first = 0; first < segments; first += fragments.wave_size) {
+      const auto wave = std::make_move_iterator(all.begin() + first);
+      work.put(fragments.set, fragments.block_of(chunk, first),
+               Block(wave, wave + std::min(fragments.wave_size, segments - first)), Keep::while_room);
+    }
   }
 
   Array<std::uint64_t> places_of(std::size_t chunk, std::span<const std::uint32_t> buckets) const {
@@ -71,10 +76,13 @@ Segments scatter_to_segments(Job& job, const RowStream& stream, const Pass& pass
   const auto bits = static_cast<std::uint8_t>(std::bit_width((layout.rows() + wanted - 1) / wanted * 3 / 2) - 1);
   const auto count = static_cast<std::uint32_t>(((layout.rows() - 1) >> bits) + 1);
 
-  Segments segments{{job.new_set(), stream.homes()}, {}};
+  // A frame's parts take the memory that the waves before them have left.
+  constexpr std::uint32_t waves = 16;
+  const std::uint32_t wave_size = stream.source.table ? count : (count + waves - 1) / waves;
+  Segments segments{{.set = job.new_set(), .senders = stream.homes(), .wave_size = wave_size}, {}};
   for (std::uint64_t segment = 0; segment < count; ++segment)
     segments.homes.push_back(stream.homes()[segment * chunks / count]);
-  run(job, Scatter{stream, pass.aside, key_for(*pass.shuffle, Purpose::shuffle), bits, count, segments.fragments.set},
+  run(job, Scatter{stream, pass.aside, key_for(*pass.shuffle, Purpose::shuffle), bits, count, segments.fragments},
       stream.homes());
   return segments;
 }

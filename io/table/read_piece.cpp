@@ -81,7 +81,7 @@ Buffer parse_cells(const Table& table, const TableFile& file, const ColumnRead& 
   if (outcome == ColumnParser::Outcome::misfit)
     fail(printable(file.input.name), ": ", misfit_problem(table, read.column, cells[parser.misfit_row()]));
   evidence = parser.evidence();
-  return encode(parser.values());
+  return parser.encoded(false);
 }
 
 Array<std::uint32_t> Piece::kept_rows() const {

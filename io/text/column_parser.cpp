@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "frame/chunk.h"
 #include "io/text/quick_cells.h"
 
 namespace cleave::core {
@@ -23,6 +24,16 @@ bool long_float(std::string_view cell, double& value) {
   return error == std::errc() && end == cell.end() && std::isnormal(value);
 }
 
+/// Calls `visit` with the index of each of the `count` cells that a kernel declined, until it returns false.
+template <class Visit>
+bool all_declined(std::span<const std::uint8_t> declined, std::size_t count, Visit visit) {
+  for (const std::uint8_t* next = declined.data(); count > 0; --count, ++next) {
+    next = static_cast<const std::uint8_t*>(std::memchr(next, 1, declined.data() + declined.size() - next));
+    if (!visit(next - declined.data())) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 ColumnParser::ColumnParser(CellRules rules, Evidence known, std::size_t rows)
@@ -34,6 +45,11 @@ ColumnParser::ColumnParser(CellRules rules, Evidence known, std::size_t rows)
 
 void ColumnParser::reset_values() {
   values_ = {reading_.type.storage()};
+  has_few_texts_ = evidence_.settles_on_text() && rows_ >= FewTexts::fewest_rows;
+  if (has_few_texts_) {
+    few_texts_ = std::make_unique<FewTexts>(rows_);
+    return;
+  }
   values_.resize(rows_);
   if (reading_.type.bits == wide_size * 8) wide_values_.resize(rows_ * wide_size);
 }
@@ -56,18 +72,17 @@ ColumnParser::Outcome ColumnParser::parse_with(std::span<const std::string_view>
 /// Vector code takes the short numbers, for as long as most are.
 template <class Short, class Quick>
 ColumnParser::Outcome ColumnParser::parse_numbers(std::span<const std::string_view> cells, std::size_t first,
-                                                  Short parse_short, Quick quick) {
+                                                  Short parse_many, Quick quick) {
   std::array<std::uint8_t, most_short_numbers> declined;
   while (has_short_numbers_ && !cells.empty()) {
     const auto some = cells.first(std::min(cells.size(), declined.size()));
-    std::size_t left = parse_short(some, first, declined.data());
+    const std::size_t left = parse_many(some, first, declined.data());
     has_short_numbers_ = left <= some.size() / 2;
-    for (const std::uint8_t* next = declined.data(); left > 0; --left, ++next) {
-      next = static_cast<const std::uint8_t*>(std::memchr(next, 1, declined.data() + some.size() - next));
-      const std::size_t i = next - declined.data();
-      if (const Outcome outcome = parse_with(some.subspan(i, 1), first + i, quick); outcome != Outcome::parsed)
-        return outcome;
-    }
+    Outcome outcome = Outcome::parsed;
+    const auto parse_one = [&](std::size_t i) {
+      return (outcome = parse_with(some.subspan(i, 1), first + i, quick)) == Outcome::parsed;
+    };
+    if (!all_declined(declined, left, parse_one)) return outcome;
     cells = cells.subspan(some.size());
     first += some.size();
   }
@@ -77,12 +92,7 @@ ColumnParser::Outcome ColumnParser::parse_numbers(std::span<const std::string_vi
 ColumnParser::Outcome ColumnParser::parse(std::span<const std::string_view> cells, std::size_t first) {
   CLEAVE_ASSERT(first + cells.size() <= rows_);
   const Type kind = reading_.type.kind;
-  if (evidence_.settles_on_text()) {
-    return parse_with(cells, first, [texts = values_.texts.data()](std::string_view cell, std::size_t row) {
-      texts[row] = cell;
-      return true;
-    });
-  }
+  if (evidence_.settles_on_text()) return parse_texts(cells, first);
   if (kind == Type::integer && !reading_.type.is_unsigned) return parse_integers(cells, first);
   if (kind == Type::floating) return parse_floats(cells, first);
   if (reading_.type.is_time() && evidence_.has(Evidence::date) && rules_.date_format.empty())
@@ -96,13 +106,68 @@ ColumnParser::Outcome ColumnParser::parse(std::span<const std::string_view> cell
   });
 }
 
+ColumnParser::Outcome ColumnParser::parse_texts(std::span<const std::string_view> cells, std::size_t first) {
+  if (has_few_texts_) {
+    if (few_texts_->add(cells)) return Outcome::parsed;
+    has_few_texts_ = false;
+    values_ = few_texts_->spelled_out();
+  }
+  std::string_view* texts = &values_.texts[first];
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    texts[i] = cells[i];
+    if (cells[i].data() == nullptr) values_.set_null(first + i);
+  }
+  return Outcome::parsed;
+}
+
+Buffer ColumnParser::encoded(bool for_one_pass) const {
+  return has_few_texts_ ? few_texts_->encoded() : for_one_pass ? encode_for_one_pass(values_) : encode(values_);
+}
+
+std::optional<std::pair<std::size_t, std::string_view>> ColumnParser::first_text_not_in_utf8() const {
+  if (has_few_texts_ && few_texts_->are_utf8()) return std::nullopt;
+  const Values spelled_out = has_few_texts_ ? few_texts_->spelled_out() : Values();
+  const Array<std::string_view>& texts = (has_few_texts_ ? spelled_out : values_).texts;
+  const auto* bad = std::ranges::find_if_not(texts, is_utf8);
+  if (bad == texts.end()) return std::nullopt;
+  return std::pair(bad - texts.begin(), *bad);
+}
+
+bool ColumnParser::expects_short_numbers() const {
+  constexpr int most_missed = 3;
+  const Type kind = reading_.type.kind;
+  return shortcuts_missed_ < most_missed && has_short_numbers_ &&
+         (kind == Type::integer ? !reading_.type.is_unsigned : kind == Type::floating && decimal_mark() != 0);
+}
+
+bool ColumnParser::parse_short(const ShortCells& cells, std::size_t first) {
+  CLEAVE_ASSERT(expects_short_numbers() && first + cells.count <= rows_);
+  std::array<std::uint8_t, most_short_numbers> declined;
+  std::uint64_t signs = 0;
+  const std::size_t left = reading_.type.kind == Type::integer
+                               ? parse_short_integers(cells, &values_.integers[first], declined.data(), signs)
+                               : parse_short_floats(cells, decimal_mark(), &values_.floats[first], declined.data());
+  const bool is_parsed = all_declined(declined, left, [&](std::size_t i) {
+    if (cells.is_empty(i)) values_.set_null(first + i);
+    return cells.is_empty(i);
+  });
+  if (is_parsed && signs != 0) evidence_.seen |= Evidence::negative;
+  shortcuts_missed_ += is_parsed ? 0 : 1;
+  return is_parsed;
+}
+
+/// A mark is taken quickly only once it is part of the evidence. Until then it is 0.
+char ColumnParser::decimal_mark() const {
+  return evidence_.has(Evidence::decimal_point) ? '.' : evidence_.has(Evidence::decimal_comma) ? ',' : 0;
+}
+
 ColumnParser::Outcome ColumnParser::parse_integers(std::span<const std::string_view> cells, std::size_t first) {
   std::uint64_t signs = 0;
   std::int64_t* out = values_.integers.data();
   const Outcome outcome = parse_numbers(
       cells, first,
       [&signs, out](auto some, std::size_t row, std::uint8_t* declined) {
-        return parse_short_integers(some, out + row, declined, signs);
+        return parse_short_integers(ShortCells(some), out + row, declined, signs);
       },
       [&signs, out](std::string_view cell, std::size_t row) { return quick_integer(cell, out[row], signs); });
   // After a change of type, the next parse sees the signs again.
@@ -111,8 +176,7 @@ ColumnParser::Outcome ColumnParser::parse_integers(std::span<const std::string_v
 }
 
 ColumnParser::Outcome ColumnParser::parse_floats(std::span<const std::string_view> cells, std::size_t first) {
-  // A mark is taken quickly only once it is part of the evidence.
-  const char mark = evidence_.has(Evidence::decimal_point) ? '.' : evidence_.has(Evidence::decimal_comma) ? ',' : 0;
+  const char mark = decimal_mark();
   double* out = values_.floats.data();
   const auto quick = [mark, out](std::string_view cell, std::size_t row) {
     return mark != 0 && (quick_float(cell, mark, out[row]) || (mark == '.' && long_float(cell, out[row])));
@@ -121,7 +185,7 @@ ColumnParser::Outcome ColumnParser::parse_floats(std::span<const std::string_vie
   return parse_numbers(
       cells, first,
       [mark, out](auto some, std::size_t row, std::uint8_t* declined) {
-        return parse_short_floats(some, mark, out + row, declined);
+        return parse_short_floats(ShortCells(some), mark, out + row, declined);
       },
       quick);
 }
@@ -135,11 +199,18 @@ ColumnParser::Outcome ColumnParser::parse_times(std::span<const std::string_view
   }
   const bool zoned = evidence_.has(Evidence::zoned);
   const std::int64_t unit = reading_.type.scale == 9 ? 1000 : 1;
-  return parse_with(cells, first, [=](std::string_view cell, std::size_t row) {
+  const auto quick = [=](std::string_view cell, std::size_t row) {
     if (!quick_timestamp(cell, zoned, out[row])) return false;
     out[row] *= unit;
     return true;
-  });
+  };
+  if (unit != 1) return parse_with(cells, first, quick);
+  return parse_numbers(
+      cells, first,
+      [zoned, out](auto some, std::size_t row, std::uint8_t* declined) {
+        return parse_whole_seconds(some, zoned, out + row, declined);
+      },
+      quick);
 }
 
 ColumnParser::Outcome ColumnParser::parse_slowly(std::string_view text, std::size_t row) {

@@ -1,8 +1,8 @@
 
 #include "base/assert.h"
 #include "base/text.h"
-#include "frame/chunk.h"
 #include "io/text/column_parser.h"
+#include "io/text/quick_cells.h"
 
 namespace cleave::core {
 namespace {
@@ -16,13 +16,39 @@ std::size_t tile_rows(const Records& records) {
   return std::clamp<std::size_t>(tile_bytes * records.rows() / (records.text.size() + 1), 128, 1024);
 }
 
+bool parse_short_tile(const ShortCellSource& source, std::size_t read, Range rows, ColumnParser& parser) {
+  for (std::size_t first = rows.begin; first < rows.end; first += most_short_numbers) {
+    ShortCells cells(std::min<std::size_t>(most_short_numbers, rows.end - first));
+    source(read, first, cells);
+    if (!parser.parse_short(cells, first)) return false;
+  }
+  return true;
+}
+
+/// A piece is larger than the near caches, and the processor does not foresee a walk down a column.
+void prefetch_rows(const Records& records, std::size_t first, std::size_t count) {
+  if (first + count >= records.rows()) return;
+  prefetch(records.text.substr(records.starts[first], records.starts[first + count] - records.starts[first]));
+  if (records.marks.separators.empty()) return;
+  const std::uint32_t* before = &records.marks.separators_before[first];
+  prefetch(std::span(records.marks.separators).subspan(before[0], before[count] - before[0]));
+}
+
 /// Gives all rows to the parsers of the reads from `first_read` on. False if a cell does not fit `--type`.
 bool parse_tiles(Records& records, const Table& table, std::span<const ColumnRead> reads, std::size_t first_read,
-                 const CellSource& source, std::span<ColumnParser> parsers) {
+                 const CellSource& source, const ShortCellSource& short_source, std::span<ColumnParser> parsers) {
   const std::size_t tile = tile_rows(records);
   Array<std::string_view> buffer(tile);
+  const bool has_shortcut = short_source && table.options.nulls.empty();
+  const bool reads_all_text = reads.size() <= tile_columns && 2 * reads.size() > table.names().size();
+  const std::size_t prefetched = reads_all_text ? tile / parsers.size() : 0;
   for (std::size_t tile_start = 0; tile_start < records.rows(); tile_start += tile) {
-    for (std::size_t read = first_read; ColumnParser& parser : parsers) {
+    const Range rows{tile_start, std::min(tile_start + tile, records.rows())};
+    for (std::size_t read = first_read; read < first_read + parsers.size(); ++read) {
+      ColumnParser& parser = parsers[read - first_read];
+      if (prefetched > 0) prefetch_rows(records, rows.end + read * prefetched, prefetched);
+      if (has_shortcut && parser.expects_short_numbers() && parse_short_tile(short_source, read, rows, parser))
+        continue;
       for (std::size_t first = tile_start; first <= tile_start;) {
         const std::span cells(buffer.data(), std::min(tile, records.rows() - first));
         source(read, first, cells);
@@ -35,7 +61,6 @@ bool parse_tiles(Records& records, const Table& table, std::span<const ColumnRea
         }
         first = outcome == ColumnParser::Outcome::start_again ? 0 : first + tile;
       }
-      ++read;
     }
   }
   return true;
@@ -46,15 +71,15 @@ class Utf8Check {
  public:
   Utf8Check(Records& records, const Table& table) : records_(records), table_(table) {}
 
-  void check(std::uint32_t column, const Values& values) {
+  void check(std::uint32_t column, const ColumnParser& parser) {
     const PieceReport& report = records_.report;
     if (!is_all_utf8_)
       is_all_utf8_ = records_.marks.is_ascii || is_utf8(records_.text.substr(0, report.end - report.begin));
-    const auto* bad = *is_all_utf8_ ? values.texts.end() : std::ranges::find_if_not(values.texts, is_utf8);
-    if (bad == values.texts.end()) return;
-    const std::size_t row = bad - values.texts.begin();
+    const auto bad = *is_all_utf8_ ? std::nullopt : parser.first_text_not_in_utf8();
+    if (!bad) return;
+    const auto [row, text] = *bad;
     if (report.fault && report.fault->offset <= report.begin + records_.starts[row]) return;
-    records_.fail_on(row, cat(quote(*bad), " in column ", quote(table_.names()[column]),
+    records_.fail_on(row, cat(quote(text), " in column ", quote(table_.names()[column]),
                               " is not UTF-8; name the file's encoding, such as ", option("encoding", "windows-1252")));
   }
 
@@ -83,7 +108,7 @@ std::string misfit_problem(const Table& table, std::uint32_t column, std::string
 }
 
 Block parse_columns(Records& records, const Table& table, const TableFile& file, std::span<const ColumnRead> reads,
-                    const CellSource& source) {
+                    const CellSource& source, const ShortCellSource& short_source) {
   CLEAVE_ASSERT(records.report.evidence.empty());
   Utf8Check utf8(records, table);
   Block chunks;
@@ -94,13 +119,12 @@ Block parse_columns(Records& records, const Table& table, const TableFile& file,
       parsers.emplace_back(read.as_spelled ? CellRules{Type::text} : table.rules_for(read.column, file), read.evidence,
                            records.rows());
     }
-    if (!parse_tiles(records, table, reads, done, source, parsers)) return {};
+    if (!parse_tiles(records, table, reads, done, source, short_source, parsers)) return {};
     for (std::size_t i = 0; i < parsers.size(); ++i) {
       const ColumnRead& read = reads[done + i];
-      const Values& values = parsers[i].values();
       records.report.evidence.push_back(parsers[i].evidence());
-      if (read.shown && parsers[i].type().kind == Type::text) utf8.check(read.column, values);
-      if (read.kept) chunks.push_back(read.as_spelled ? encode_for_one_pass(values) : encode(values));
+      if (read.shown && parsers[i].type().kind == Type::text) utf8.check(read.column, parsers[i]);
+      if (read.kept) chunks.push_back(parsers[i].encoded(read.as_spelled));
     }
   }
   return chunks;

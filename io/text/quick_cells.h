@@ -134,14 +134,40 @@ inline bool has_leading_zero(const char* digits, std::size_t count) { return (di
   return non_digits(fraction) == 0;
 }
 
-// Numbers of up to 8 characters after their sign, many at a time. Those that these two decline are marked with 1 in
-// `declined`, and counted in the result. They take at most `most_short_numbers` cells, and write
-// up to the next multiple of 8.
 inline constexpr std::size_t most_short_numbers = 256;
-/// `signs` gains 1 for a minus.
-std::size_t parse_short_integers(std::span<const std::string_view> cells, std::int64_t* values, std::uint8_t* declined,
+
+/// What the vector code needs of some cells: the first 8 characters after each one's sign, and twice their count plus 1
+/// for a minus.
+struct ShortCells {
+  explicit ShortCells(std::size_t cells) : count(cells) {
+    // The last vector is filled up with zeros, which are never declined.
+    std::fill_n(&letters[count], 8, '0');
+    std::fill_n(&shapes[count], 8, 2);
+  }
+  explicit ShortCells(std::span<const std::string_view> cells);
+
+  void set(std::size_t index, const char* text, std::size_t size) {
+    const std::uint64_t minus = *text == '-' ? 1 : 0;
+    letters[index] = load_unaligned<std::uint64_t>(text + minus);
+    shapes[index] = 2 * size - minus;
+  }
+  bool is_empty(std::size_t index) const { return shapes[index] == 0; }
+
+  std::size_t count;
+  std::array<std::uint64_t, most_short_numbers + 8> letters;
+  std::array<std::uint64_t, most_short_numbers + 8> shapes;
+};
+
+// Many cells at a time. Those that these three decline are marked with 1 in `declined`, and counted in the result. They
+// take at most `most_short_numbers` cells, and write up to the next multiple of 8.
+
+/// Up to 8 digits. `signs` gains 1 for a minus.
+std::size_t parse_short_integers(const ShortCells& cells, std::int64_t* values, std::uint8_t* declined,
                                  std::uint64_t& signs);
-std::size_t parse_short_floats(std::span<const std::string_view> cells, char mark, double* values,
-                               std::uint8_t* declined);
+/// Up to 8 characters after the sign.
+std::size_t parse_short_floats(const ShortCells& cells, char mark, double* values, std::uint8_t* declined);
+/// What quick_timestamp() reads, but without a fraction, and from 1901 on.
+std::size_t parse_whole_seconds(std::span<const std::string_view> cells, bool zoned, std::int64_t* microseconds,
+                                std::uint8_t* declined);
 
 }  // namespace cleave::core

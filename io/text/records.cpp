@@ -53,6 +53,9 @@ std::size_t guess_start(std::string_view text, const TableFile& file, std::uint6
   return first;
 }
 
+/// A record that starts so is not blank.
+bool starts_a_row(char first, char separator) { return static_cast<unsigned char>(first) > ' ' && first != separator; }
+
 /// Ragged rows of `index:value` may be a sparse format that was not recognised.
 std::string sparse_hint() {
   const TableFormat* sparse = *std::ranges::find_if(all_formats(), &TableFormat::is_sparse);
@@ -174,16 +177,16 @@ class PieceReader {
     LineRules rules = LineFormat::of(table_).line_rules(table_.options.skip_bad_rows);
     // The second pass need not look again at what the first accepted.
     if (piece_.rows && rules.longest_unchecked > 0) rules.longest_unchecked = longest_record;
-    std::uint32_t start = 0;
-    std::uint32_t separators = 0;
-    std::size_t rows = 0;
-    for (std::size_t record = 0; record < count; ++record) {
+    std::size_t rows = delimited ? keep_ordinary_rows(count) : 0;
+    std::uint32_t start = marks.start_of(text, rows);
+    std::uint32_t separators = marks.first_separator(rows);
+    for (std::size_t record = rows; record < count; ++record) {
       const std::uint32_t line_end = marks.line_ends[record];
       const std::uint32_t next = marks.end_of(text, record);
       const std::uint32_t found = marks.separators_before[record] - separators;
       separators += found;
-      const bool ordinary = found == wanted && static_cast<unsigned char>(text[start]) > ' ' &&
-                            text[start] != separator && line_end - start <= longest_record;
+      const bool ordinary =
+          found == wanted && starts_a_row(text[start], separator) && line_end - start <= longest_record;
       if (delimited ? ordinary || is_row(start, line_end, next, found + 1)
                     : is_whole_line(rules, start, line_end, next)) [[likely]] {
         out_.starts[rows] = start;
@@ -196,6 +199,24 @@ class PieceReader {
     out_.report.rows = rows;
     out_.report.record_ends = rows == count ? marks.record_ends : RecordEnds::unknown;
     if (!rejected_.empty()) out_.report.rejected = Buffer(std::move(rejected_));
+  }
+
+  /// Keeps the records up to the first that needs a closer look, and returns their count. Mostly that is the last.
+  std::size_t keep_ordinary_rows(std::size_t count) {
+    if (out_.text.size() > longest_record) return 0;
+    const char* text = out_.text.data();
+    const std::uint32_t* line_ends = out_.marks.line_ends.data();
+    const std::uint32_t* separators_before = out_.marks.separators_before.data();
+    std::uint32_t* starts = out_.starts.data();
+    const char separator = file_.dialect.separator[0];
+    const std::uint32_t wanted = file_.fields - 1;
+    std::size_t row = 0;
+    for (std::uint32_t start = 0, separators = wanted; row + 1 < count; ++row, separators += wanted) {
+      if (separators_before[row] != separators || !starts_a_row(text[start], separator)) break;
+      starts[row] = start;
+      start = line_ends[row] + (std::memcmp(text + line_ends[row], "\r\n", 2) == 0 ? 2 : 1);
+    }
+    return row;
   }
 
   bool is_row(std::uint32_t start, std::uint32_t line_end, std::uint32_t next, std::uint32_t fields) {

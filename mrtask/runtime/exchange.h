@@ -15,7 +15,12 @@ struct Exchange {
   SetId set = 0;
   std::vector<NodeId> senders{};
   std::uint32_t width = 1;
+  /// A sender may store a block for each wave of so many receivers, so that those of early waves can be freed early.
+  std::uint32_t wave_size = UINT32_MAX;
 
+  std::uint64_t block_of(std::size_t sender, std::size_t receiver) const {
+    return sender + receiver / wave_size * senders.size();
+  }
   /// The sections from each sender, in their order.
   std::vector<Need> needs(std::size_t receiver) const { return needs(receiver, {0, senders.size()}); }
   std::vector<Need> needs(std::size_t receiver, Range from) const {
@@ -23,7 +28,8 @@ struct Exchange {
     std::vector<Need> all;
     all.reserve(from.size());
     for (std::uint64_t sender = from.begin; sender < from.end; ++sender)
-      all.push_back({senders[sender], set, sender, static_cast<std::uint32_t>(receiver * width), width});
+      all.push_back({senders[sender], set, block_of(sender, receiver),
+                     static_cast<std::uint32_t>(receiver % wave_size * width), width});
     return all;
   }
 };

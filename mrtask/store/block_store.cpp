@@ -30,6 +30,8 @@ class OnDisk {
 
 /// Where a block is. An evicted block that has come back is in both places, so evicting it again writes nothing.
 struct Copies {
+  std::size_t sections() const { return in_memory ? in_memory->size() : on_disk->sections(); }
+
   std::shared_ptr<const Block> in_memory{};
   std::shared_ptr<const OnDisk> on_disk{};
   bool is_evicted = false;
@@ -52,6 +54,7 @@ class BlockStore::Blocks final : public Evictor {
     Entry& entry = sets_[set][number];
     forget_use(entry);
     std::swap(entry.copies, copies);
+    entry.sections_used_up = 0;
     note_use(entry);
   }
 
@@ -60,7 +63,12 @@ class BlockStore::Blocks final : public Evictor {
     Entry* entry = entry_of(need.set, need.block);
     if (entry == nullptr) return std::nullopt;
     if (is_use && entry->use) by_use_.splice(by_use_.end(), by_use_, *entry->use);
-    return entry->copies;
+    Copies copies = entry->copies;
+    if (is_use && need.is_last_use && (entry->sections_used_up += need.count) == copies.sections()) {
+      forget_use(*entry);
+      sets_[need.set].erase(need.block);
+    }
+    return copies;
   }
 
   /// Null unless there is room to spare. Otherwise a scan of a large frame would evict each block before its next use.
@@ -110,6 +118,7 @@ class BlockStore::Blocks final : public Evictor {
  private:
   struct Entry {
     Copies copies{};
+    std::size_t sections_used_up = 0;
     /// Its place in `by_use_`, while it is in memory and not being evicted.
     std::optional<std::list<Entry*>::iterator> use{};
   };
@@ -194,9 +203,9 @@ bool BlockStore::read(const Need& need, Block& out) const {
   const std::optional<Copies> copies = blocks_->find(need, true);
   if (!copies) return false;
   std::shared_ptr<const Block> block = copies->in_memory;
-  const std::size_t sections = block ? block->size() : copies->on_disk->sections();
-  if (std::size_t{need.first} + need.count > sections) fail("a task asked for a column that a chunk does not have");
-  if (!block && copies->is_evicted) block = blocks_->bring_back(need, copies->on_disk);
+  if (std::size_t{need.first} + need.count > copies->sections())
+    fail("a task asked for a column that a chunk does not have");
+  if (!block && copies->is_evicted && !need.is_last_use) block = blocks_->bring_back(need, copies->on_disk);
   if (block) {
     out.insert(out.end(), block->begin() + need.first, block->begin() + need.first + need.count);
   } else {

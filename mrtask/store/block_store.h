@@ -16,6 +16,8 @@ struct Need {
   std::uint64_t block = 0;
   std::uint32_t first = 0;
   std::uint32_t count = 0;
+  /// No one reads these sections again. A block is dropped once that holds for all of its sections.
+  bool is_last_use = false;
 };
 
 /// The blocks that one node holds. When its budget runs short, those that have been unused for longest go to a

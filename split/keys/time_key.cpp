@@ -88,7 +88,7 @@ struct ParseTexts {
     ColumnParser parser({.date_format = date_format}, known, cells.size());
     while (parser.parse(cells.texts, 0) == ColumnParser::Outcome::start_again) {
     }
-    work.put(set, chunk, {encode(parser.values())}, texts.keep);
+    work.put(set, chunk, {parser.encoded(false)}, texts.keep);
     return parser.evidence();
   }
   void serialize(auto& archive) { archive(texts, date_format, known, set); }

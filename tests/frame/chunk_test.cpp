@@ -159,8 +159,10 @@ TEST_CASE("chunks that are taken end to end are those taken one by one") {
       list.resize(1 + random.next_below(rows));
       for (std::uint32_t& row : list) row = random.next_below(rows);
     }
+    std::vector<std::uint32_t> waves(lists.size());
+    for (std::uint32_t& wave : waves) wave = random.next_below(2);
     const Block taken =
-        take_end_to_end(columns, std::vector<std::span<const std::uint32_t>>(lists.begin(), lists.end()));
+        take_end_to_end(columns, std::vector<std::span<const std::uint32_t>>(lists.begin(), lists.end()), waves);
     REQUIRE(taken.size() == lists.size());
     for (std::size_t i = 0; i < lists.size(); ++i) {
       std::size_t at = 0;

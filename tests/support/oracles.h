@@ -82,12 +82,18 @@ inline Verdict compare_number_kernels(std::string_view text, char mark) {
   std::uint64_t signs = 0;
   std::uint64_t plain_signs = 0;
   std::int64_t integer = 0;
-  const std::size_t no_integers = parse_short_integers(cells, integers.data(), declined.data(), signs);
+  const std::size_t no_integers = parse_short_integers(ShortCells(cells), integers.data(), declined.data(), signs);
   if (no_integers != count && !(no_integers == 0 && quick_integer(text, integer, plain_signs) &&
                                 std::ranges::count(integers, integer) == count))
     return Verdict::differs;
   if (signs != plain_signs) return Verdict::differs;
-  const std::size_t no_floats = parse_short_floats(cells, mark, floats.data(), declined.data());
+  for (const bool zoned : {false, true}) {
+    const std::size_t no_times = parse_whole_seconds(cells, zoned, integers.data(), declined.data());
+    if (no_times == count) continue;
+    const bool is_time = no_times == 0 && quick_timestamp(text, zoned, integer);
+    return is_time && std::ranges::count(integers, integer) == count ? Verdict::agrees : Verdict::differs;
+  }
+  const std::size_t no_floats = parse_short_floats(ShortCells(cells), mark, floats.data(), declined.data());
   if (no_floats == count) return Verdict::declined;
   const Cell cell = Cell::of(text, {.decimal_comma = true});
   const bool same = no_floats == 0 && cell.evidence.has(Evidence::integer | Evidence::fraction) &&

@@ -2,6 +2,7 @@
 #include "base/assert.h"
 #include "io/formats/csv/csv.h"
 #include "io/text/column_parser.h"
+#include "io/text/quick_cells.h"
 
 namespace cleave::core {
 namespace {
@@ -22,10 +23,10 @@ class Scratch {
   std::span<char> room_;
 };
 
-/// Returns whether some field starts with a quote. In a wide table, that look at the text takes half of the time.
-template <bool IsFirst, bool IsLast, bool SeeksQuotes = true>
-bool cut_fields(const Records& records, const TableFile& file, std::uint32_t field, std::size_t first,
-                std::span<std::string_view> fields) {
+/// Calls `visit` with the index, the start and the size of one field in each of `count` rows.
+template <class Visit>
+[[gnu::always_inline]] inline void for_each_field(const Records& records, const TableFile& file, std::uint32_t field,
+                                                  std::size_t first, std::size_t count, Visit visit) {
   const char* text = records.text.data();
   const std::uint32_t* separators = records.marks.separators.data();
   const std::uint32_t* separators_before = records.marks.separators_before.data() + first;
@@ -33,14 +34,32 @@ bool cut_fields(const Records& records, const TableFile& file, std::uint32_t fie
   const std::uint32_t* line_ends = records.marks.line_ends.data() + first;
   const std::size_t fields_after = file.fields - 1 - field;
   const std::size_t width = file.dialect.separator.size();
-  bool has_quote = false;
-  for (std::size_t i = 0; i < fields.size(); ++i) {
-    const std::uint32_t* next = separators + (separators_before[i] - fields_after);
-    const std::size_t begin = IsFirst ? starts[i] : next[-1] + width;
-    const std::size_t end = IsLast ? line_ends[i] : next[0];
-    if (SeeksQuotes) has_quote |= text[begin] == '"';
-    fields[i] = {begin == end ? nullptr : text + begin, end - begin};
+  const std::size_t stride = file.fields - 1;
+  // Unless a record with separators was left out, one field's separators lie at equal steps.
+  if (count > 0 && separators_before[count - 1] - separators_before[0] == (count - 1) * stride && field > 0 &&
+      fields_after > 0) {
+    const std::uint32_t* next = separators + (separators_before[0] - fields_after);
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < count; ++i, next += stride)
+      visit(i, text + width + next[-1], next[0] - next[-1] - width);
+    return;
   }
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::uint32_t* next = separators + (separators_before[i] - fields_after);
+    const std::size_t begin = field == 0 ? starts[i] : next[-1] + width;
+    visit(i, text + begin, (fields_after == 0 ? line_ends[i] : next[0]) - begin);
+  }
+}
+
+/// Returns whether some field starts with a quote. In a wide table, that look at the text takes half of the time.
+template <bool SeeksQuotes>
+bool cut_fields(const Records& records, const TableFile& file, std::uint32_t field, std::size_t first,
+                std::span<std::string_view> fields) {
+  bool has_quote = false;
+  for_each_field(records, file, field, first, fields.size(), [&](std::size_t i, const char* start, std::size_t size) {
+    if (SeeksQuotes) has_quote |= *start == '"';
+    fields[i] = {size == 0 ? nullptr : start, size};
+  });
   return has_quote;
 }
 
@@ -77,10 +96,7 @@ bool are_few_and_near_ends(const TableFile& file, std::span<const ColumnRead> re
 bool find_fields(const Records& records, const TableFile& file, std::uint32_t field, std::size_t first,
                  bool seeks_quotes, std::span<std::string_view> fields) {
   CLEAVE_ASSERT(field < file.fields && first + fields.size() <= records.rows());
-  const bool is_last = field + 1 == file.fields;
-  const auto cut_inner = seeks_quotes ? cut_fields<false, false> : cut_fields<false, false, false>;
-  const auto cut = field == 0 ? (is_last ? cut_fields<true, true> : cut_fields<true, false>)
-                              : (is_last ? cut_fields<false, true> : cut_inner);
+  const auto cut = seeks_quotes ? cut_fields<true> : cut_fields<false>;
   const bool has_quote =
       (records.marks.separator_bits.empty() ? cut : seek_fields)(records, file, field, first, fields);
   if (!file.dialect.skips_spaces()) return has_quote;
@@ -100,7 +116,12 @@ Block parse_csv_columns(Records& records, const Table& table, const TableFile& f
     if (find_fields(records, file, file.field_of(reads[read].column), first, has_quotes, cells) && has_quotes)
       scratch.unquote(cells);
   };
-  return parse_columns(records, table, file, reads, cells_of);
+  if (!records.marks.separator_bits.empty()) return parse_columns(records, table, file, reads, cells_of);
+  const auto short_cells_of = [&](std::size_t read, std::size_t first, ShortCells& cells) {
+    for_each_field(records, file, file.field_of(reads[read].column), first, cells.count,
+                   [&cells](std::size_t i, const char* start, std::size_t size) { cells.set(i, start, size); });
+  };
+  return parse_columns(records, table, file, reads, cells_of, short_cells_of);
 }
 
 }  // namespace cleave::core

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "base/buffer.h"
+#include "base/key_table.h"
+#include "frame/values.h"
+
+namespace cleave::core {
+
+/// Numbers the cells of a column of labels as they come, while their text is still in the cache.
+class FewTexts {
+ public:
+  /// With fewer rows, a dictionary might not be the smallest encoding.
+  static constexpr std::size_t fewest_rows = 4096;
+
+  explicit FewTexts(std::size_t rows) { codes_.resize(rows); }
+
+  /// Takes the next rows. A cell without data is null. Returns false once the texts are too many or too long.
+  bool add(std::span<const std::string_view> cells);
+
+  /// The rows so far, and room for the others. The texts point into this.
+  Values spelled_out() const;
+  bool are_utf8() const;
+  /// Once all rows have come.
+  Buffer encoded() const;
+
+ private:
+  KeyTable texts_;
+  Values codes_;
+  std::size_t rows_ = 0;
+};
+
+}  // namespace cleave::core
