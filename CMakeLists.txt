@@ -63,7 +63,7 @@ compile_in_batches(cleave_cold "api|ops|mrtask|net" io)
 function(add_module name folder)
   file(GLOB module_sources CONFIGURE_DEPENDS ${folder}/module/*.cpp)
   add_library(${name}_module MODULE ${module_sources})
-  set_target_properties(${name}_module PROPERTIES PREFIX "" OUTPUT_NAME ${name}
+  set_target_properties(${name}_module PROPERTIES PREFIX "" OUTPUT_NAME ${name} BUILD_WITH_INSTALL_RPATH ON
                         LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/cleave)
   set_property(TARGET ${name}_module APPEND PROPERTY INSTALL_RPATH $ORIGIN/..)
   target_compile_options(${name}_module PRIVATE -O1)

@@ -53,8 +53,8 @@ if(CLEAVE_TESTS)
   target_compile_definitions(cleave_internal INTERFACE CLEAVE_ASSERTIONS)
 endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  # AVX-512, AVX2, SSE4 and the baseline. The targets between them would only cost build time.
-  target_compile_definitions(cleave_internal INTERFACE "HWY_DISABLED_TARGETS=((HWY_AVX3-1)|HWY_SSSE3)")
+  # AVX-512, AVX2 and the baseline. The targets between them would only cost build time.
+  target_compile_definitions(cleave_internal INTERFACE "HWY_DISABLED_TARGETS=((HWY_AVX3-1)|HWY_SSE4|HWY_SSSE3)")
 endif()
 
 # Most of the compiler's time goes to the headers and templates that files share, so it gets many at a time. Each pattern

@@ -1,6 +1,8 @@
 # What `cmake --install`, CPack and the wheel hold. A wheel has the programs and libraries inside its package.
 file(RELATIVE_PATH library_from_programs ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_property(TARGET cleave_command cleaved APPEND PROPERTY INSTALL_RPATH $ORIGIN/${library_from_programs})
+set_property(TARGET cleave_command cleaved APPEND PROPERTY INSTALL_RPATH $ORIGIN/${library_from_programs} $ORIGIN/../lib)
+# Otherwise CMake pads their search path with empty entries, which make the loader look in the current folder.
+set_target_properties(cleave cleave_command cleaved PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS cleave_command cleaved)
 install(TARGETS cleave EXPORT cleave)
 if(SKBUILD)

@@ -5,6 +5,8 @@
 #include <bit>
 #include <optional>
 
+#include "base/array.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "frame/kernels.cpp"
 #include <hwy/foreach_target.h>
@@ -159,12 +161,19 @@ void find_nulls(const char* codes, int width, std::size_t count, std::uint64_t n
 template <class Code>
 Code largest_as(const char* bytes, std::size_t count, Code ignored) {
   const auto* codes = reinterpret_cast<const Code*>(bytes);
-  Code largest = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    const Code code = codes[i] & -static_cast<Code>(codes[i] != ignored);
-    largest = code > largest ? code : largest;
-  }
-  return largest;
+  const hn::ScalableTag<Code> tag;
+  auto largest = hn::Zero(tag);
+  std::size_t i = 0;
+  const auto next = [&]() HWY_ATTR {
+    const auto some = hn::LoadU(tag, codes + i);
+    return hn::IfThenZeroElse(hn::Eq(some, hn::Set(tag, ignored)), some);
+  };
+  for (; i + hn::Lanes(tag) <= count; i += hn::Lanes(tag)) largest = hn::Max(largest, next());
+  std::array<Code, hn::MaxLanes(tag)> lanes;
+  hn::StoreU(hn::Max(largest, hn::IfThenElseZero(hn::FirstN(tag, count - i), next())), tag, lanes.data());
+  Code of_all = 0;
+  for (const Code lane : lanes) of_all = std::max(of_all, lane);
+  return of_all;
 }
 
 std::uint64_t largest_code(const char* codes, int width, std::size_t count, std::uint64_t ignored) {
@@ -187,7 +196,9 @@ void recode_as(const char* from, std::size_t count, const Recoding recoding, cha
   const auto shift = static_cast<New>(recoding.shift);
   const auto replaced = static_cast<New>(recoding.replaced);
   const auto replacement = static_cast<New>(recoding.replacement);
-  for (std::size_t i = 0; i < count; ++i) {
+  // In a shuffle's fragments, a tail of single codes would take as long as the rest.
+  constexpr std::size_t step = padding / sizeof(New);
+  for (std::size_t i = 0, end = (count + step - 1) / step * step; i < end; ++i) {
     const New code = codes[i];
     out[i] = code == replaced ? replacement : static_cast<New>(code + shift);
   }
@@ -292,6 +303,37 @@ void gather_codes(const char* codes, int width, std::size_t total, const std::ui
   gather(codes, total, rows, count, out, upcoming);
 }
 
+/// Copies `Usual` bytes whatever a text's length, since a branch on that would often be guessed wrong.
+template <std::size_t Usual>
+char* gather_texts_of(std::string_view bytes, const std::uint32_t* offsets, std::span<const std::uint32_t> rows,
+                      char* out) {
+  const hn::CappedTag<std::uint8_t, 64> tag;
+  const auto* from = reinterpret_cast<const std::uint8_t*>(bytes.data());
+  auto* to = reinterpret_cast<std::uint8_t*>(out);
+  for (const std::uint32_t row : rows) {
+    const std::size_t start = offsets[row];
+    const std::size_t size = offsets[row + 1] - start;
+    __builtin_prefetch(to + 1024, 1);
+    if (size <= Usual && start + Usual <= bytes.size() + padding) [[likely]] {
+      for (std::size_t at = 0; at < Usual; at += hn::Lanes(tag))
+        hn::StoreU(hn::LoadU(tag, from + start + at), tag, to + at);
+    } else {
+      std::memcpy(to, from + start, size);
+    }
+    to += size;
+  }
+  return reinterpret_cast<char*>(to);
+}
+
+char* gather_texts(std::string_view bytes, std::span<const std::uint32_t> offsets, std::span<const std::uint32_t> rows,
+                   char* out) {
+  const std::size_t mean = bytes.size() / offsets.size();
+  const auto gather = mean <= 44    ? gather_texts_of<64>
+                      : mean <= 100 ? gather_texts_of<128>
+                                    : gather_texts_of<room_after_texts>;
+  return gather(bytes, offsets.data(), rows, out);
+}
+
 void mark_equal(const std::uint32_t* numbers, std::size_t count, std::uint32_t wanted, std::uint64_t* marks) {
   const hn::CappedTag<std::uint32_t, 16> tag;
   std::size_t row = 0;
@@ -384,6 +426,7 @@ HWY_EXPORT(recode);
 HWY_EXPORT(find_nulls);
 HWY_EXPORT(scale_decimals);
 HWY_EXPORT(gather_codes);
+HWY_EXPORT(gather_texts);
 HWY_EXPORT(mark_equal);
 HWY_EXPORT(keep_marked_codes);
 
@@ -433,6 +476,11 @@ bool scale_decimals(const double* values, const std::uint8_t* nulls, std::size_t
 void gather_codes(const char* codes, int width, std::size_t total, const std::uint32_t* rows, std::size_t count,
                   char* out, UpcomingCodes upcoming) {
   HWY_DYNAMIC_DISPATCH(gather_codes)(codes, width, total, rows, count, out, upcoming);
+}
+
+char* gather_texts(std::string_view bytes, std::span<const std::uint32_t> offsets, std::span<const std::uint32_t> rows,
+                   char* out) {
+  return HWY_DYNAMIC_DISPATCH(gather_texts)(bytes, offsets, rows, out);
 }
 
 }  // namespace cleave::core

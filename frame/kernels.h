@@ -5,6 +5,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
+#include <string_view>
 
 namespace cleave::core {
 
@@ -36,6 +38,11 @@ struct UpcomingCodes {
 /// Writes the codes of the given rows, and nothing past them. There are `total` codes, of 8 bits or more.
 void gather_codes(const char* codes, int width, std::size_t total, const std::uint32_t* rows, std::size_t count,
                   char* out, UpcomingCodes upcoming = {});
+
+inline constexpr std::size_t room_after_texts = 256;
+/// Writes the texts of the given rows end to end, and returns their end. After that, it needs `room_after_texts`.
+char* gather_texts(std::string_view bytes, std::span<const std::uint32_t> offsets, std::span<const std::uint32_t> rows,
+                   char* out);
 
 /// Sets the bit of each number that is the wanted one.
 void mark_equal(const std::uint32_t* numbers, std::size_t count, std::uint32_t wanted, std::uint64_t* marks);

@@ -300,29 +300,41 @@ void find_previous_bits(const char* bits, std::span<std::uint32_t> places) {
 
 template <int Group, bool SkipsQuoted = false>
 bool find_feeds(std::string_view text, std::span<std::uint32_t> ends) {
-  const bool are_long = text.size() > 8 * word_bytes * ends.size();
-  std::size_t found = 0;
+  std::uint32_t* out = ends.data();
   std::uint64_t in_quotes = 0;
-  for (std::uint32_t at = 0; at < text.size(); at += word_bytes) {
-    std::uint64_t feeds = bits_where(text.data() + at, '\n') & bits_within(text.size() - at);
+  const auto add_word = [&](std::uint32_t at, std::uint64_t within) HWY_ATTR {
+    std::uint64_t feeds = bits_where(text.data() + at, '\n') & within;
     if constexpr (SkipsQuoted) {
       const std::uint64_t quoted = running_parity(bits_where(text.data() + at, '"')) ^ in_quotes;
       in_quotes = -(quoted >> 63);
       feeds &= ~quoted;
     }
-    if (are_long && feeds == 0) continue;
-    std::uint32_t* out = ends.data() + found;
-    found += std::popcount(feeds);
-    if (found > ends.size()) return false;
-    for_each_bit<Group>(feeds, [&](int i, std::uint64_t rest) HWY_ATTR { out[i] = at + 1 + lowest_bit(rest); });
+    std::uint32_t* own = std::exchange(out, out + std::popcount(feeds));
+    if (out > ends.data() + ends.size()) return false;
+    for_each_bit<Group>(feeds, [&](int i, std::uint64_t rest) HWY_ATTR { own[i] = at + 1 + lowest_bit(rest); });
+    return true;
+  };
+  std::uint32_t at = 0;
+  for (; at + word_bytes <= text.size(); at += word_bytes) {
+    if (!add_word(at, ~std::uint64_t{0})) return false;
   }
-  return found == ends.size();
+  return add_word(at, bits_within(text.size() - at)) && out == ends.data() + ends.size();
+}
+
+bool find_far_feeds(std::string_view text, std::span<std::uint32_t> ends) {
+  std::size_t end = 0;
+  for (std::uint32_t& own : ends) {
+    own = end = text.find('\n', end) + 1;
+    if (end == 0) return false;
+  }
+  return text.find('\n', end) == std::string_view::npos;
 }
 
 bool find_record_ends(std::string_view text, RecordEnds kind, std::span<std::uint32_t> ends) {
-  if (kind == RecordEnds::unquoted_feeds) return find_feeds<2, true>(text, ends);
   const std::size_t length = text.size() / (ends.size() + 1);
-  return length >= 40   ? find_feeds<2>(text, ends)
+  if (kind == RecordEnds::unquoted_feeds) return (length >= 80 ? find_feeds<1, true> : find_feeds<2, true>)(text, ends);
+  return length >= 1024 ? find_far_feeds(text, ends)
+         : length >= 40 ? find_feeds<2>(text, ends)
          : length >= 18 ? find_feeds<4>(text, ends)
                         : find_feeds<12>(text, ends);
 }

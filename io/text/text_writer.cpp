@@ -2,6 +2,7 @@
 
 #include "base/assert.h"
 #include "frame/chunk_format.h"
+#include "frame/kernels.h"
 #include "io/compress/compression.h"
 #include "io/text/line_format.h"
 
@@ -70,18 +71,15 @@ std::vector<RowBatch> slice(Array<char> bytes, std::span<const std::size_t> ends
 
 std::vector<RowBatch> copy_records(const Buffer& chunk, std::span<const Selection> selections) {
   const ChunkView records(chunk);
-  Array<char> bytes(records.header.text_bytes);
+  const std::string_view text(records.text_bytes, records.header.text_bytes);
+  Array<char> bytes(text.size() + room_after_texts);
   std::vector<std::size_t> ends;
   char* out = bytes.data();
   for (const Selection rows : selections) {
-    for (const std::uint32_t row : rows) {
-      const std::string_view record = records.text(row);
-      copy_padded(out, record.data(), record.size());
-      out += record.size();
-    }
+    out = gather_texts(text, {records.offsets, records.header.texts + std::size_t{1}}, rows, out);
     ends.push_back(out - bytes.data());
   }
-  CLEAVE_ASSERT(out <= bytes.end());
+  CLEAVE_ASSERT(out <= bytes.data() + text.size());
   return slice(std::move(bytes), ends);
 }
 

@@ -17,6 +17,8 @@ Registry& registry() {
 
 }  // namespace
 
+Partial make_partial(void* result, void (*destroy)(void*)) { return {result, destroy}; }
+
 bool register_task(std::string_view name, TaskMaker maker) noexcept {
   Registry& tasks = registry();
   const Lock lock(tasks.mutex);

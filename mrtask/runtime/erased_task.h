@@ -7,6 +7,7 @@ namespace cleave::core {
 
 /// A task's result for some items, of a type that only the task knows.
 using Partial = std::shared_ptr<void>;
+Partial make_partial(void* result, void (*destroy)(void*));
 
 /// A task as the runtime sees it. mrtask/runtime/task.h makes one from a plain struct, and describes each step.
 class ErasedTask {

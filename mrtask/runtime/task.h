@@ -44,7 +44,10 @@ class TaskOf final : public ErasedTask {
 
   explicit TaskOf(T task) : task_(std::move(task)) {}
 
-  static std::unique_ptr<ErasedTask> make(const Message& fields) { return std::make_unique<TaskOf>(unpack<T>(fields)); }
+  // A smart pointer of each task's and result's own type would cost the compiler a hundred functions.
+  static std::unique_ptr<ErasedTask> make(const Message& fields) {
+    return std::unique_ptr<ErasedTask>(static_cast<ErasedTask*>(new TaskOf(unpack<T>(fields))));
+  }
   static inline const bool registered = register_task(T::name, &make);
 
   void setup(Work& work) override {
@@ -62,11 +65,11 @@ class TaskOf final : public ErasedTask {
       task_.map(work, item, std::move(inputs));
       return nullptr;
     } else if constexpr (collects) {
-      auto one = std::make_shared<Result>();
-      one->push_back(task_.map(work, item, std::move(inputs)));
+      Partial one = own(new Result());
+      value(one).push_back(task_.map(work, item, std::move(inputs)));
       return one;
     } else {
-      return std::make_shared<Result>(task_.map(work, item, std::move(inputs)));
+      return own(new Result(task_.map(work, item, std::move(inputs))));
     }
   }
 
@@ -82,7 +85,7 @@ class TaskOf final : public ErasedTask {
     return {};
   }
   Partial load(const Message& message) const override {
-    if constexpr (!silent && !ordered) return std::make_shared<Result>(unpack<Result>(message));
+    if constexpr (!silent && !ordered) return own(new Result(unpack<Result>(message)));
     return nullptr;
   }
 
@@ -108,12 +111,17 @@ class TaskOf final : public ErasedTask {
   static auto& value(const Partial& partial) { return *static_cast<Result*>(partial.get()); }
 
  private:
+  template <class Owned>
+  static Partial own(Owned* result) {
+    return make_partial(result, [](void* owned) { delete static_cast<Owned*>(owned); });
+  }
+
   T task_;
 };
 
 /// Maps item i on placement[i], and returns the results reduced, or in a vector. With no items, that is Result{}.
 template <TaskStruct T>
-typename TaskOf<T>::Result run(Job& job, T task, std::span<const NodeId> placement) {
+[[gnu::noinline]] typename TaskOf<T>::Result run(Job& job, T task, std::span<const NodeId> placement) {
   static_cast<void>(TaskOf<T>::registered);
   const Message fields = pack(task);
   const Partial result = job.map_reduce(T::name, fields, TaskOf<T>(std::move(task)), placement);

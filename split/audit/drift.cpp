@@ -94,7 +94,9 @@ Json find_drift(Job& job, const Parts& parts) {
   for (const std::uint32_t part : order)
     task.limits[part] = parts.rows[part] <= wanted ? UINT64_MAX : UINT64_MAX / parts.rows[part] * wanted;
   auto samples = run(job, std::move(task), parts.frame.homes);
-  for (auto& [part, sample] : samples) std::ranges::for_each(sample, std::ranges::sort);
+  job.in_slices(parts.columns.size(), 1, [&](Range column) {
+    for (auto& [part, sample] : samples) std::ranges::sort(sample[column.begin]);
+  });
 
   std::vector<std::tuple<double, std::uint32_t, std::uint32_t>> found;
   for (std::size_t i = 0; i < parts.columns.size(); ++i) {

@@ -9,6 +9,7 @@
 #include "io/format.h"
 #include "mrtask/runtime/exchange.h"
 #include "mrtask/runtime/task.h"
+#include "split/audit/key_owners.h"
 #include "split/keys/ordinals.h"
 #include "split/keys/row_hashes.h"
 
@@ -201,6 +202,10 @@ struct FindExamples {
 }  // namespace
 
 Overlap find_overlap(Job& job, const Parts& parts, const KeyFrame& key, const OverlapRules& rules) {
+  const auto is_text = [](const Field& field) { return field.type.kind == Type::text; };
+  const bool is_plain =
+      !rules.times && !rules.with_parts_aside && !(rules.normalize && std::ranges::any_of(key.schema(), is_text));
+  if (is_plain && has_one_part_for_each_key(job, parts, key)) return {};
   job.stage("comparing parts");
   const KeyHasher hasher{parts, key, rules.times, rules.with_parts_aside, rules.with_nulls, rules.normalize};
   const auto receivers = static_cast<std::uint32_t>(receivers_for(parts.frame.layout.rows()));

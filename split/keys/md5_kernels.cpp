@@ -18,59 +18,59 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr std::size_t texts_at_once = 32;
+constexpr std::size_t texts_at_once = 128;
 constexpr std::size_t longest_in_lanes = 247;
 using Lanes = std::array<std::uint32_t, texts_at_once>;
-using WordTag = hn::CappedTag<std::uint32_t, texts_at_once / 2>;
+using WordTag = hn::CappedTag<std::uint32_t, 16>;
 using WordVector = hn::Vec<WordTag>;
 
+using State = std::array<Lanes, 4>;
+
 template <int Round, int Shift>
-HWY_INLINE void step(WordVector& a, WordVector b, WordVector c, WordVector d, const Lanes* words, std::size_t lane,
-                     int number) {
-  const int word = (Round == 0 ? number : Round == 1 ? 5 * number + 1 : Round == 2 ? 3 * number + 5 : 7 * number) % 16;
+HWY_INLINE void step(WordVector& a, WordVector b, WordVector c, WordVector d, const std::uint32_t* words,
+                     std::uint32_t sine) {
   const WordVector mixed = Round == 0   ? hn::Xor(d, hn::And(b, hn::Xor(c, d)))
                            : Round == 1 ? hn::Xor(c, hn::And(d, hn::Xor(b, c)))
                            : Round == 2 ? hn::Xor(b, hn::Xor(c, d))
                                         : hn::Xor(c, hn::Or(b, hn::Not(d)));
-  const WordVector added =
-      hn::Add(hn::LoadU(WordTag(), &words[word][lane]), hn::Set(WordTag(), md5_sines[16 * Round + number]));
+  const WordVector added = hn::Add(hn::Load(WordTag(), words), hn::Set(WordTag(), sine));
   a = hn::Add(b, hn::RotateRight<32 - Shift>(hn::Add(hn::Add(a, added), mixed)));
 }
 
-/// Each step waits for the one before, so two vectors go side by side.
+/// Each step of a text waits for the one before, so all texts take a few steps before any takes the next.
 template <int Round, int First, int Second, int Third, int Fourth>
-HWY_INLINE void round(WordVector (&one)[4], WordVector (&two)[4], const Lanes* words, std::size_t lane) {
-  const std::size_t next = lane + hn::Lanes(WordTag());
-#pragma GCC unroll 4
+HWY_INLINE void round(State& state, const Lanes* words, std::size_t count) {
+  const WordTag tag;
   for (int number = 0; number < 16; number += 4) {
-    step<Round, First>(one[0], one[1], one[2], one[3], words, lane, number);
-    step<Round, First>(two[0], two[1], two[2], two[3], words, next, number);
-    step<Round, Second>(one[3], one[0], one[1], one[2], words, lane, number + 1);
-    step<Round, Second>(two[3], two[0], two[1], two[2], words, next, number + 1);
-    step<Round, Third>(one[2], one[3], one[0], one[1], words, lane, number + 2);
-    step<Round, Third>(two[2], two[3], two[0], two[1], words, next, number + 2);
-    step<Round, Fourth>(one[1], one[2], one[3], one[0], words, lane, number + 3);
-    step<Round, Fourth>(two[1], two[2], two[3], two[0], words, next, number + 3);
+    const auto word = [=](int i) HWY_ATTR {
+      return words[(std::array{1, 5, 3, 7}[Round] * (number + i) + std::array{0, 1, 5, 0}[Round]) % 16].data();
+    };
+    const std::uint32_t* sines = &md5_sines[16 * Round + number];
+    for (std::size_t lane = 0; lane < count; lane += hn::Lanes(tag)) {
+      WordVector a = hn::Load(tag, &state[0][lane]);
+      WordVector b = hn::Load(tag, &state[1][lane]);
+      WordVector c = hn::Load(tag, &state[2][lane]);
+      WordVector d = hn::Load(tag, &state[3][lane]);
+      step<Round, First>(a, b, c, d, word(0) + lane, sines[0]);
+      step<Round, Second>(d, a, b, c, word(1) + lane, sines[1]);
+      step<Round, Third>(c, d, a, b, word(2) + lane, sines[2]);
+      step<Round, Fourth>(b, c, d, a, word(3) + lane, sines[3]);
+      hn::Store(a, tag, &state[0][lane]);
+      hn::Store(b, tag, &state[1][lane]);
+      hn::Store(c, tag, &state[2][lane]);
+      hn::Store(d, tag, &state[3][lane]);
+    }
   }
 }
 
-void add_blocks(const Lanes* words, Lanes* state) {
-  const std::size_t lanes = hn::Lanes(WordTag());
-  for (std::size_t lane = 0; lane < texts_at_once; lane += 2 * lanes) {
-    WordVector one[4];
-    WordVector two[4];
-    for (int i = 0; i < 4; ++i) {
-      one[i] = hn::LoadU(WordTag(), &state[i][lane]);
-      two[i] = hn::LoadU(WordTag(), &state[i][lane + lanes]);
-    }
-    round<0, 7, 12, 17, 22>(one, two, words, lane);
-    round<1, 5, 9, 14, 20>(one, two, words, lane);
-    round<2, 4, 11, 16, 23>(one, two, words, lane);
-    round<3, 6, 10, 15, 21>(one, two, words, lane);
-    for (int i = 0; i < 4; ++i) {
-      hn::StoreU(hn::Add(one[i], hn::LoadU(WordTag(), &state[i][lane])), WordTag(), &state[i][lane]);
-      hn::StoreU(hn::Add(two[i], hn::LoadU(WordTag(), &state[i][lane + lanes])), WordTag(), &state[i][lane + lanes]);
-    }
+void add_blocks(const Lanes* words, std::size_t count, State& state) {
+  alignas(64) State mixed = state;
+  round<0, 7, 12, 17, 22>(mixed, words, count);
+  round<1, 5, 9, 14, 20>(mixed, words, count);
+  round<2, 4, 11, 16, 23>(mixed, words, count);
+  round<3, 6, 10, 15, 21>(mixed, words, count);
+  for (std::size_t i = 0; i < state.size(); ++i) {
+    for (std::size_t lane = 0; lane < texts_at_once; ++lane) state[i][lane] += mixed[i][lane];
   }
 }
 
@@ -81,10 +81,11 @@ void place_blocks(const char* const* starts, const Lanes& lengths, std::uint32_t
                   Lanes* words) {
   const std::uint32_t first = 64 * block;
   const std::uint32_t used = longest < first ? 0 : std::min(16U, (longest - first) / 4 + 1);
-  for (std::size_t lane = 0; lane < texts_at_once; ++lane) {
-    const char* bytes = starts[lane] + std::min(first, lengths[lane]);
-    for (std::uint32_t word = 0; word < used; ++word)
-      words[word][lane] = load_unaligned<std::uint32_t>(bytes + 4 * word);
+  for (std::uint32_t word = 0; word < used; word += 4) {
+    for (std::size_t lane = 0; lane < texts_at_once; ++lane) {
+      const char* bytes = starts[lane] + std::min(first, lengths[lane]) + 4 * word;
+      for (std::uint32_t i = 0; i < 4; ++i) words[word + i][lane] = load_unaligned<std::uint32_t>(bytes + 4 * i);
+    }
   }
   for (std::uint32_t word = 0; word < used; ++word) {
     for (std::size_t lane = 0; lane < texts_at_once; ++lane) {
@@ -117,16 +118,16 @@ void find_prefixes(std::span<const std::string_view> all, std::uint64_t* prefixe
     }
     std::uint32_t longest = 0;
     for (const std::uint32_t length : lengths) longest = std::max(longest, length);
-    std::array<Lanes, 4> state;
+    State state;
     for (int i = 0; const std::uint32_t start : {0x67452301U, 0xEFCDAB89U, 0x98BADCFEU, 0x10325476U})
       state[i++].fill(start);
     for (std::uint32_t block = 0; block <= last_block_of(longest); ++block) {
-      std::array<Lanes, 16> words;
+      alignas(64) std::array<Lanes, 16> words;
       place_blocks(starts.data(), lengths, longest, block, words.data());
-      add_blocks(words.data(), state.data());
+      add_blocks(words.data(), texts.size(), state);
       for (std::size_t lane = 0; lane < texts.size(); ++lane) {
-        if (last_block_of(lengths[lane]) == block)
-          prefixes[lane] = __builtin_bswap64(std::uint64_t{state[1][lane]} << 32 | state[0][lane]) >> 4;
+        const std::uint64_t prefix = __builtin_bswap64(std::uint64_t{state[1][lane]} << 32 | state[0][lane]) >> 4;
+        if (block <= last_block_of(lengths[lane])) prefixes[lane] = prefix;
       }
     }
     for (std::size_t lane = 0; lane < texts.size(); ++lane) {

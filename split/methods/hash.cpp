@@ -13,7 +13,6 @@
 #include "split/keys/key_text.h"
 #include "split/keys/md5.h"
 #include "split/keys/row_classes.h"
-#include "split/keys/short_key_cache.h"
 #include "split/methods/split_method.h"
 #include "split/partition/partition.h"
 #include "split/permutation.h"
@@ -38,23 +37,17 @@ class KeyHashes {
  public:
   static constexpr std::uint64_t null_bit = std::uint64_t{1} << 60;
 
-  KeyHashes(Schema schema, const std::string& salt, std::uint64_t rows)
-      : schema_(std::move(schema)),
-        prefix_(Buffer::copy_of(salt + '\x1F')),
-        is_one_text_(schema_.size() == 1 && schema_.front().type.kind == Type::text),
-        cache_(is_one_text_ ? rows / 8 : 0) {}
+  KeyHashes(Schema schema, const std::string& salt)
+      : schema_(std::move(schema)), prefix_(Buffer::copy_of(salt + '\x1F')) {}
 
   Array<std::uint64_t> of(std::span<const Values> columns) {
     Array<std::uint64_t> hashes(columns.front().size());
-    const std::span<const std::string_view> texts = columns.front().texts;
-    const Array<std::uint32_t> rows = is_one_text_ ? cache_.find(texts, hashes.data()) : first_numbers(hashes.size());
-    for (std::size_t first = 0; first < rows.size(); first += batch) {
-      const auto some = std::span(rows).subspan(first, std::min(batch, rows.size() - first));
-      const std::array<std::uint64_t, batch> own = hash_batch(columns, some);
-      for (std::size_t i = 0; i < some.size(); ++i) {
-        hashes[some[i]] = own[i];
-        if (is_one_text_) cache_.add(texts[some[i]], own[i]);
-      }
+    const bool is_one_text = schema_.size() == 1 && schema_[0].type.kind == Type::text && columns[0].nulls.empty();
+    for (std::size_t first = 0; first < hashes.size(); first += batch) {
+      const std::size_t count = std::min(batch, hashes.size() - first);
+      if (!is_one_text || !copy_keys({&columns[0].texts[first], count})) spell_keys(columns, first, count);
+      md5_prefixes({keys_.data(), count}, &hashes[first]);
+      for (std::size_t i = 0; i < count; ++i) hashes[first + i] |= are_null_[i] ? null_bit : 0;
     }
     return hashes;
   }
@@ -63,33 +56,48 @@ class KeyHashes {
   /// So few that their texts stay in the first cache.
   static constexpr std::size_t batch = 256;
 
-  std::array<std::uint64_t, batch> hash_batch(std::span<const Values> columns, std::span<const std::uint32_t> rows) {
+  /// False if some text may not be its own key text.
+  bool copy_keys(std::span<const std::string_view> texts) {
+    std::size_t size = texts.size() * prefix_.size();
+    for (const std::string_view text : texts) size += text.size();
+    bytes_.resize(size);
+    const std::string_view prefix = prefix_.view();
+    char* out = bytes_.data();
+    for (std::size_t i = 0; i < texts.size(); ++i) {
+      const std::string_view text = texts[i];
+      if (text == "-0") return false;
+      copy_padded(out, prefix.data(), prefix.size());
+      copy_padded(out + prefix.size(), text.data(), text.size());
+      keys_[i] = {out, prefix.size() + text.size()};
+      are_null_[i] = spells_null(text);
+      out += prefix.size() + text.size();
+    }
+    return view_of(bytes_).find('.') == std::string_view::npos;
+  }
+
+  void spell_keys(std::span<const Values> columns, std::size_t first, std::size_t count) {
     std::array<std::size_t, batch + 1> starts{};
-    std::array<bool, batch> are_null{};
+    are_null_.fill(false);
     bytes_.clear();
-    for (std::size_t i = 0; i < rows.size(); ++i) {
+    for (std::size_t i = 0; i < count; ++i) {
       copy_padded(bytes_.extend(prefix_.size()), prefix_.data(), prefix_.size());
       for (std::size_t column = 0; column < columns.size(); ++column) {
         if (column > 0) bytes_.push_back('\x1F');
         const std::size_t start = bytes_.size();
-        append_key_text(schema_[column].type, columns[column], rows[i], bytes_);
-        are_null[i] |= spells_null(view_of(bytes_).substr(start));
+        append_key_text(schema_[column].type, columns[column], first + i, bytes_);
+        are_null_[i] |= spells_null(view_of(bytes_).substr(start));
       }
       starts[i + 1] = bytes_.size();
     }
-    std::array<std::string_view, batch> texts;
-    for (std::size_t i = 0; i < rows.size(); ++i) texts[i] = {&bytes_[starts[i]], starts[i + 1] - starts[i]};
-    std::array<std::uint64_t, batch> hashes;
-    md5_prefixes({texts.data(), rows.size()}, hashes.data());
-    for (std::size_t i = 0; i < rows.size(); ++i) hashes[i] |= are_null[i] ? null_bit : 0;
-    return hashes;
+    for (std::size_t i = 0; i < count; ++i) keys_[i] = {&bytes_[starts[i]], starts[i + 1] - starts[i]};
   }
 
   Schema schema_;
   Buffer prefix_;
-  bool is_one_text_;
-  ShortKeyCache cache_;
+  /// A batch of keys, each after the prefix.
   Array<char> bytes_;
+  std::array<std::string_view, batch> keys_;
+  std::array<bool, batch> are_null_{};
 };
 
 struct HashRows {
@@ -102,8 +110,7 @@ struct HashRows {
 
   HashCounts map(Work& work, std::size_t run, const Block& /*inputs*/) const {
     const Range chunks = runs[run].chunks;
-    KeyHashes hashes(keys.schema(), salt,
-                     keys.frame.layout.starts[chunks.end] - keys.frame.layout.starts[chunks.begin]);
+    KeyHashes hashes(keys.schema(), salt);
     HashCounts counts{std::vector<std::uint64_t>(ends.size() + 1), std::vector<std::uint64_t>(pile_count)};
     for (std::size_t chunk = chunks.begin; chunk < chunks.end; ++chunk) {
       work.throw_if_cancelled();

@@ -123,8 +123,10 @@ class JsonFormat final : public LineFormat {
   using LineFormat::LineFormat;
 
   bool recognises(std::string_view start) const override {
-    std::string tight(start);
-    std::erase_if(tight, is_json_space);
+    std::string tight;
+    for (std::size_t i = 0; i < start.size() && tight.size() < 3; ++i) {
+      if (!is_json_space(start[i])) tight += start[i];
+    }
     if (record_closer == 0) return tight.starts_with("{\"") || tight.starts_with("{}");
     return tight.starts_with("[{\"") || tight.starts_with("[{}") || tight == "[]";
   }

@@ -54,6 +54,7 @@ LeafReader::~LeafReader() {
 
 LeafRows LeafReader::read(const InputBytes& bytes, std::uint64_t rows, bool are_last) {
   pages_.use(*(bytes_ = &bytes));
+  if (streamed_) streamed_->use(bytes);
   Gathered out{.plain = PlainBuilder(leaf_)};
   // Growing an array copies it, so there is room for a little more than the last rows took.
   if (last_bytes_ > 0) out.plain.bytes.reserve(last_bytes_ + last_bytes_ / 8);
@@ -66,6 +67,7 @@ LeafRows LeafReader::read(const InputBytes& bytes, std::uint64_t rows, bool are_
   }
   if (are_last && (next_entry_ < entries_ || entries_left_ > 0))
     pages_.fail_damaged("a row group has other rows than its metadata says");
+  if (are_last || !is_coded_) close_dictionary();
   last_bytes_ = out.plain.bytes.size();
   LeafRows read{Buffer(std::move(out.repetitions)), Buffer(std::move(out.definitions))};
   read.values = out.codes.empty() ? std::move(out.plain).finish() : *dictionary_;
@@ -146,30 +148,58 @@ void LeafReader::read_levels(const PageHeader& header, PageEncoding encoding, st
   pages_.fail_damaged("a page's levels are cut off or out of range");
 }
 
+std::unique_ptr<PageReader> LeafReader::open_dictionary() {
+  if (!dictionary_page_ || leaf_.type == Physical::boolean) pages_.fail_damaged("a column lacks its dictionary");
+  auto page = std::make_unique<PageReader>(stored_.codec, *dictionary_page_);
+  page->use(*bytes_);
+  const PageHeader& header = page->next_page();
+  if (header.encoding != PageEncoding::plain && header.encoding != PageEncoding::plain_dictionary)
+    page->fail_damaged("a dictionary is not plain");
+  page->open();
+  dictionary_size_ = header.entries;
+  return page;
+}
+
 void LeafReader::read_dictionary() {
   constexpr std::size_t giant_page = std::size_t{16} << 20;
   constexpr std::size_t large_value = 4096;
-  if (!dictionary_page_ || leaf_.type == Physical::boolean) pages_.fail_damaged("a column lacks its dictionary");
-  PageReader page(stored_.codec, *dictionary_page_);
-  page.use(*bytes_);
-  const PageHeader& header = page.next_page();
-  if (header.encoding != PageEncoding::plain && header.encoding != PageEncoding::plain_dictionary)
-    page.fail_damaged("a dictionary is not plain");
-  page.open();
-  dictionary_size_ = header.entries;
+  streamed_ = open_dictionary();
+  has_giant_dictionary_ = streamed_->left() > std::max(giant_page, large_value * dictionary_size_);
   PlainBuilder values(leaf_);
-  if (page.left() > giant_page && page.left() > large_value * dictionary_size_) {
-    for (std::size_t i = 0; i < dictionary_size_; ++i) {
-      read_plain(leaf_, page, 1, values);
-      spilled_.push_back({spill_->append(view_of(values.bytes)), values.bytes.size()});
-      values.bytes.clear();
-      values.ends.clear();
-    }
-  } else {
-    read_plain(leaf_, page, dictionary_size_, values);
+  if (!has_giant_dictionary_) {
+    read_plain(leaf_, *streamed_, dictionary_size_, values);
+    close_dictionary();
   }
-  page.close();
   dictionary_ = std::move(values).finish();
+}
+
+void LeafReader::close_dictionary() {
+  if (streamed_) std::exchange(streamed_, nullptr)->close();
+}
+
+void LeafReader::read_large_value(std::uint32_t code, PlainBuilder& out) {
+  if (streamed_ && code >= next_code_) {
+    for (; next_code_ < code; ++next_code_) {
+      PlainBuilder passed(leaf_);
+      read_plain(leaf_, *streamed_, 1, passed);
+    }
+    read_plain(leaf_, *streamed_, 1, out);
+    if (++next_code_ == dictionary_size_) close_dictionary();
+    return;
+  }
+  if (spilled_.empty()) {
+    streamed_ = open_dictionary();
+    while (spilled_.size() < dictionary_size_) {
+      PlainBuilder value(leaf_);
+      read_plain(leaf_, *streamed_, 1, value);
+      spilled_.push_back({spill_->append(view_of(value.bytes)), value.bytes.size()});
+    }
+    close_dictionary();
+  }
+  const auto [offset, size] = spilled_[code];
+  out.expect(size);
+  spill_->read(offset, {out.bytes.extend(size), size});
+  if (leaf_.width == 0) out.ends.push_back(out.bytes.size());
 }
 
 std::size_t LeafReader::entries_of(std::uint64_t& rows) const {
@@ -210,14 +240,10 @@ void LeafReader::read_entries(std::size_t count, Gathered& out) {
   if (next_entry_ == entries_) pages_.close();
 }
 
-void LeafReader::read_coded(std::span<const std::uint32_t> codes, Gathered& out) const {
-  if (spilled_.empty()) return out.plain.bytes.empty() ? out.codes.append(codes) : out.plain.add(*dictionary_, codes);
-  for (const std::uint32_t code : codes) {
-    const auto [offset, size] = spilled_[code];
-    out.plain.expect(size);
-    spill_->read(offset, {out.plain.bytes.extend(size), size});
-    if (leaf_.width == 0) out.plain.ends.push_back(out.plain.bytes.size());
-  }
+void LeafReader::read_coded(std::span<const std::uint32_t> codes, Gathered& out) {
+  if (!has_giant_dictionary_)
+    return out.plain.bytes.empty() ? out.codes.append(codes) : out.plain.add(*dictionary_, codes);
+  for (const std::uint32_t code : codes) read_large_value(code, out.plain);
 }
 
 }  // namespace cleave::core

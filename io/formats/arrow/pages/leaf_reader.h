@@ -8,7 +8,7 @@ namespace cleave::core {
 /// name the file, and leave it useless. Belongs to one thread at a time.
 class LeafReader {
  public:
-  /// A giant dictionary of large values goes to the spill.
+  /// A giant dictionary of large values is read as a stream, and goes to the spill only if a value comes twice.
   LeafReader(LeafPages pages, std::shared_ptr<Spill> spill);
   ~LeafReader();
 
@@ -24,11 +24,14 @@ class LeafReader {
   void open(const PageHeader& header);
   void read_levels(const PageHeader& header, PageEncoding encoding, std::uint32_t size, int largest,
                    Array<std::uint8_t>& levels);
+  std::unique_ptr<PageReader> open_dictionary();
   void read_dictionary();
+  void read_large_value(std::uint32_t code, PlainBuilder& out);
+  void close_dictionary();
   /// How many of the page's next entries belong to the wanted rows, which it counts down.
   std::size_t entries_of(std::uint64_t& rows) const;
   void read_entries(std::size_t count, Gathered& out);
-  void read_coded(std::span<const std::uint32_t> codes, Gathered& out) const;
+  void read_coded(std::span<const std::uint32_t> codes, Gathered& out);
 
   const LeafPages stored_;
   const Leaf& leaf_ = stored_.leaf;
@@ -43,6 +46,10 @@ class LeafReader {
   std::optional<std::uint64_t> dictionary_page_;
   std::optional<PlainValues> dictionary_;
   std::size_t dictionary_size_ = 0;
+  bool has_giant_dictionary_ = false;
+  /// Of a giant one, while its values are wanted in their order.
+  std::unique_ptr<PageReader> streamed_;
+  std::size_t next_code_ = 0;
   /// The offset and the size of each value, if they are in the spill.
   Array<std::array<std::uint64_t, 2>> spilled_;
 
