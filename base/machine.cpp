@@ -59,6 +59,11 @@ void apply_limits(const fs::path& folder, CgroupLimits& limits) {
   }
 }
 
+const CgroupLimits& own_limits() {
+  static const CgroupLimits limits = CgroupLimits::read();
+  return limits;
+}
+
 }  // namespace
 
 CgroupLimits CgroupLimits::read(const std::string& root) {
@@ -81,11 +86,11 @@ unsigned available_cores() {
   cpu_set_t allowed;
   const auto cores =
       sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
-  return static_cast<unsigned>(std::clamp<std::uint64_t>(cores, 1, CgroupLimits::read().cores));
+  return static_cast<unsigned>(std::clamp<std::uint64_t>(cores, 1, own_limits().cores));
 }
 
 std::uint64_t available_memory() {
-  return std::min<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), CgroupLimits::read().memory);
+  return std::min<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), own_limits().memory);
 }
 
 std::string user_folder(const char* variable, const char* usual) {

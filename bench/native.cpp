@@ -15,6 +15,7 @@
 #include "base/text.h"
 #include "bench/empty_task.h"
 #include "cleave/cleave.h"
+#include "net/module/cluster_keys.h"
 #include "net/secret.h"
 
 namespace cleave::core {

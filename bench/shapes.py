@@ -64,10 +64,10 @@ def shapes() -> None:
         table = DATA / "shape.csv"
         for name, make in SHAPES.items():
             make().write_csv(table, quote_style="always" if name.startswith("Quoted") else "necessary")
-            polars, own, bare = race(
+            polars, own, bare_bytes, bare_records = race(
                 peer("polars", "random", table),
                 cleave("split", table, "--ratios 0.8"),
-                partial(process, BIN / "bare_split", table, OUT),
+                *(partial(process, BIN / "bare_split", what, table, OUT) for what in ("bytes", "records")),
             )
             stratified = versus(
                 peer("polars", "stratify", table), cleave("split", table, "--ratios 0.8 --stratify label")
@@ -75,7 +75,8 @@ def shapes() -> None:
             yield [
                 name,
                 ratio(polars, own),
-                ratio(polars, bare),
+                ratio(polars, bare_bytes),
+                ratio(polars, bare_records),
                 stratified,
                 versus(peer("polars", "load", table), load(table)),
             ]
@@ -86,9 +87,9 @@ def shapes() -> None:
             parts = f"pl.read_csv('{table}').with_columns(part=(pl.int_range(pl.len()).shuffle(1) % 1000){over}).partition_by('part', include_key=False)"
             writing = snippet("", f"for i, part in enumerate({parts}): part.write_csv(f'{OUT}/{{i}}.csv')")
             gains.append(versus(writing, cleave("split", table, f"--folds 1000 {options}")))
-        yield ["1,000 parts", gains[0], "", gains[1], ""]
+        yield ["1,000 parts", gains[0], "", "", gains[1], ""]
 
-    show(["Times as fast as Polars", "Random", "`bare_split`", "Stratified", "Load"], rows())
+    show(["Times as fast as Polars", "Random", "Bare, bytes", "Bare, records", "Stratified", "Load"], rows())
 
 
 def formats() -> None:

@@ -45,7 +45,6 @@ set(cleave_dependencies
     PkgConfig::isal
     PkgConfig::utf8proc
     PkgConfig::xxhash
-    PkgConfig::zmq
     PkgConfig::zstd
     simdjson::simdjson
     TBB::tbb

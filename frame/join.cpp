@@ -30,54 +30,78 @@ bool have_small_dictionaries(std::span<const ChunkView> chunks) {
   return texts < rows_in(chunks) / 2;
 }
 
-/// Numbers the texts of many small chunks.
-class TextNumbers {
- public:
-  /// Writes each row's number, or KeyTable::absent for null.
-  void add(const ChunkView& chunk, std::uint32_t* numbers) {
-    const ChunkHeader& header = chunk.header;
-    if (header.meaning != Meaning::dictionary || !header.is_dense()) return add_decoded(chunk, numbers);
-    texts_.resize(header.texts - header.base);
-    for (std::size_t code = 0; code < texts_.size(); ++code) texts_[code] = chunk.text(header.base + code);
-    by_code_.resize(std::max<std::size_t>(texts_.size(), header.null_code + 1));
-    table.intern(texts_, by_code_.data());
-    if (header.has_nulls) by_code_[header.null_code] = KeyTable::absent;
-    with_code_type(header.width, [&, by_code = by_code_.data()]<class Code>(Code) {
-      const auto* codes = reinterpret_cast<const Code*>(chunk.codes);
+/// Small chunks that lie far apart would each wait for memory, so their codes are asked for a little ahead.
+void prefetch_after(std::span<const ChunkView> chunks, const ChunkView& current) {
+  constexpr std::size_t most_bytes = 4096;
+  const ChunkView& later = chunks[std::min<std::size_t>(&current - chunks.data() + 2, chunks.size() - 1)];
+  prefetch(std::span(later.codes, std::min(later.header.stored_codes() * later.header.width / 8, most_bytes)));
+}
+
+bool has_dense_dictionary(const ChunkView& chunk) {
+  return chunk.header.meaning == Meaning::dictionary && chunk.header.is_dense();
+}
+
+/// Appends the number of each code's text or, without a dense dictionary, of each row's. Null is KeyTable::absent.
+void number_texts(const ChunkView& chunk, KeyTable& table, Values& scratch, Array<std::uint32_t>& numbers) {
+  const ChunkHeader& header = chunk.header;
+  if (has_dense_dictionary(chunk)) {
+    Array<std::string_view>& texts = scratch.texts;
+    texts.resize(header.texts - header.base);
+    for (std::size_t code = 0; code < texts.size(); ++code) texts[code] = chunk.text(header.base + code);
+    std::uint32_t* own = numbers.extend(std::max<std::size_t>(texts.size(), header.null_code + 1));
+    std::fill(own + texts.size(), numbers.end(), KeyTable::absent);
+    table.intern(texts, own);
+    if (header.has_nulls) own[header.null_code] = KeyTable::absent;
+    return;
+  }
+  Values values;
+  decode_onto(chunk, values);
+  std::uint32_t* own = numbers.extend(header.rows);
+  table.intern(values.texts, own);
+  for (std::size_t row = 0; row < values.nulls.size(); ++row) {
+    if (values.is_null(row)) own[row] = KeyTable::absent;
+  }
+}
+
+template <class Code>
+void write_numbers(const ChunkView& chunk, const std::uint32_t* numbers, Code* __restrict out) {
+  if (!has_dense_dictionary(chunk)) return static_cast<void>(std::copy_n(numbers, chunk.header.rows, out));
+  with_code_type(chunk.header.width, [&]<class Old>(Old) {
+    const auto* codes = reinterpret_cast<const Old*>(chunk.codes);
 #pragma GCC unroll 4
-      for (std::size_t row = 0, rows = header.rows; row < rows; ++row) numbers[row] = by_code[codes[row]];
-    });
-  }
-
-  KeyTable table;
-
- private:
-  void add_decoded(const ChunkView& chunk, std::uint32_t* numbers) {
-    Values values;
-    decode_onto(chunk, values);
-    table.intern(values.texts, numbers);
-    for (std::size_t row = 0; row < values.nulls.size(); ++row) {
-      if (values.is_null(row)) numbers[row] = KeyTable::absent;
-    }
-  }
-
-  Array<std::string_view> texts_;
-  Array<std::uint32_t> by_code_;
-};
+    for (std::size_t row = 0, rows = chunk.header.rows; row < rows; ++row) out[row] = numbers[codes[row]];
+  });
+}
 
 Buffer join_dictionaries(std::span<const ChunkView> chunks) {
-  TextNumbers texts;
-  const KeyTable& table = texts.table;
-  Factors joined{{Storage::bytes}, {}};
-  Array<std::uint32_t>& numbers = joined.choices;
-  numbers.reserve(rows_in(chunks));
-  for (const ChunkView& chunk : chunks) texts.add(chunk, numbers.extend(chunk.header.rows));
-  const auto null = static_cast<std::uint32_t>(table.size());
-  for (std::uint32_t& number : numbers) number = std::min(number, null);
-  joined.values.resize(null + 1);
-  for (std::uint32_t i = 0; i < null; ++i) joined.values.texts[i] = table.key(i);
-  joined.values.set_null(null);
-  return encode(joined);
+  KeyTable table;
+  Values scratch;
+  Array<std::uint32_t> numbers(0);
+  std::vector<std::size_t> starts;
+  for (const ChunkView& chunk : chunks) {
+    prefetch_after(chunks, chunk);
+    starts.push_back(numbers.size());
+    number_texts(chunk, table, scratch, numbers);
+  }
+  const auto texts = static_cast<std::uint32_t>(table.size());
+  const bool has_nulls = std::ranges::any_of(chunks, [](const ChunkView& chunk) { return chunk.header.has_nulls; });
+  for (std::uint32_t& number : numbers) number = std::min(number, texts);
+  const ChunkHeader header{.rows = static_cast<std::uint32_t>(rows_in(chunks)),
+                           .meaning = Meaning::dictionary,
+                           .width = width_for(texts | 2),
+                           .has_nulls = has_nulls,
+                           .texts = texts,
+                           .text_bytes = plain_header(texts, table.bytes().size()).text_bytes,
+                           .null_code = texts};
+  ChunkDraft draft(header);
+  std::ranges::copy(table.bytes(), draft.text_bytes());
+  std::ranges::copy(table.offsets(), draft.offsets());
+  with_code_type(header.width, [&]<class Code>(Code) {
+    auto* out = reinterpret_cast<Code*>(draft.codes());
+    for (std::size_t i = 0; i < chunks.size(); out += chunks[i++].header.rows)
+      write_numbers(chunks[i], &numbers[starts[i]], out);
+  });
+  return std::move(draft).finish();
 }
 
 bool have_one_scale(std::span<const ChunkView> chunks) {
@@ -110,6 +134,7 @@ std::optional<ChunkHeader> common_header(std::span<const ChunkView> chunks) {
   for (const ChunkView& chunk : chunks) {
     const ChunkHeader& header = chunk.header;
     if (!header.is_dense()) return std::nullopt;
+    prefetch_after(chunks, chunk);
     const std::uint64_t largest = chunk.largest_code();
     least = std::min(least, static_cast<std::int64_t>(header.base));
     greatest = std::max(greatest, static_cast<std::int64_t>(header.base + largest));

@@ -1,10 +1,9 @@
 #include "net/secret.h"
 
 #include <fcntl.h>
-#include <openssl/sha.h>
 #include <unistd.h>
-#include <zmq.h>
 
+#include <array>
 #include <filesystem>
 
 #include "base/file.h"
@@ -14,23 +13,6 @@
 
 namespace cleave::core {
 namespace {
-
-using Z85Key = std::array<char, 41>;
-
-std::string derive(std::string_view role, const std::string& secret) {
-  const std::string material = cat("cleave ", role, " key\n", secret);
-  std::array<std::uint8_t, SHA256_DIGEST_LENGTH> digest{};
-  SHA256(reinterpret_cast<const std::uint8_t*>(material.data()), material.size(), digest.data());
-  Z85Key key{};
-  return zmq_z85_encode(key.data(), digest.data(), digest.size());
-}
-
-std::string public_key_of(const std::string& secret_key) {
-  Z85Key key{};
-  if (zmq_curve_public(key.data(), secret_key.c_str()) != 0)
-    fail("this ZeroMQ was built without CURVE, so it cannot encrypt");
-  return key.data();
-}
 
 /// Making a hard link is atomic and never replaces a file, so nodes that start together agree on one secret.
 void create_secret(const std::filesystem::path& path) {
@@ -43,12 +25,6 @@ void create_secret(const std::filesystem::path& path) {
 }
 
 }  // namespace
-
-ClusterKeys::ClusterKeys(const std::string& secret)
-    : server_secret(derive("server", secret)), client_secret(derive("client", secret)) {
-  server_public = public_key_of(server_secret);
-  client_public = public_key_of(client_secret);
-}
 
 std::string new_secret() {
   std::array<std::uint64_t, 4> bits{};

@@ -51,5 +51,9 @@ class Transport {
 
 /// ZeroMQ with CURVE. Without an address it only dials. Throws if it cannot listen.
 std::unique_ptr<Transport> make_zmq_transport(const std::string& secret, const std::optional<Address>& listen);
+/// What the module that holds it gives.
+struct ZmqModule {
+  decltype(&make_zmq_transport) make_transport;
+};
 
 }  // namespace cleave::core

@@ -16,7 +16,7 @@ FORMAT_TABLE = "io/formats/formats.cpp"
 COMMON_WORDS = {"json"}
 # Users' data goes through a FileSystem. The layers below io/ keep only files of cleave's own, such as the spill.
 USERS_OF_DATA = ("io/", "split/", "iterate/", "ops/")
-LOCAL_FILES = ("io/file_system.cpp", "io/local_file_system.cpp", "io/input/stream.cpp", "io/module.cpp")
+LOCAL_FILES = ("io/file_system.cpp", "io/local_file_system.cpp", "io/input/stream.cpp")
 LOCAL_CALL = re.compile(
     r"\bFile[({:]|\b[io]?fstream\b|\bfopen\(|"
     r"\b(?:fs|filesystem)::(?:exists|is_\w+|remove\w*|rename|create_\w+|\w*directory_iterator|canonical|file_size)\b"

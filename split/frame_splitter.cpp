@@ -5,6 +5,7 @@
 #include "frame/join.h"
 #include "frame/row_marks.h"
 #include "mrtask/runtime/task.h"
+#include "split/shuffle.h"
 
 namespace cleave::core {
 namespace {
@@ -15,6 +16,7 @@ struct Cut {
   RowStream stream;
   std::vector<std::uint32_t> part_of_bucket;
   std::uint32_t parts = 0;
+  std::uint32_t columns = 0;
   SetId set = 0;
 
   std::vector<Need> needs(std::size_t item) const {
@@ -28,7 +30,10 @@ struct Cut {
       work.put(set, item, std::move(inputs), Keep::in_memory);
       return {{item, 0, part_of_bucket[*bucket], stream.assignment.layout.rows_in(item)}};
     }
-    RowStream::Batch batch = stream.read(work, item, std::move(inputs));
+    // A segment's columns are joined one at a time, so that each is still in the cache when its rows are taken.
+    const Block fragments = stream.segments ? std::exchange(inputs, {}) : Block();
+    FragmentReader segment(fragments);
+    RowStream::Batch batch = stream.segments ? open_segment(segment) : stream.read(work, item, std::move(inputs));
     const std::size_t rows = batch.buckets.size();
     const std::vector<RowMarks> marks = mark_parts(batch);
     Grouping grouping = route(std::move(batch.buckets), part_of_bucket, parts);
@@ -36,12 +41,11 @@ struct Cut {
     std::vector<Slice> slices;
     for (std::uint32_t i = 0; i < grouping.rows.size(); ++i)
       slices.push_back({item, i, grouping.present[i], grouping.rows[i].size()});
-    const std::size_t columns = batch.rows.size();
     Block block(slices.size() * columns);
     for (std::size_t column = 0; column < columns && !slices.empty(); ++column) {
-      Block taken = slices.front().rows == rows && batch.order.empty()
-                        ? Block{batch.rows[column]}
-                        : take_slices(batch.rows[column], grouping, marks);
+      const Buffer chunk = stream.segments ? segment.next_chunk() : batch.rows[column];
+      Block taken =
+          slices.front().rows == rows && batch.order.empty() ? Block{chunk} : take_slices(chunk, grouping, marks);
       for (std::size_t i = 0; i < taken.size(); ++i) block[i * columns + column] = std::move(taken[i]);
     }
     work.put(set, item, std::move(block), Keep::in_memory);
@@ -101,14 +105,15 @@ struct Fill {
 void build_parts(Job& job, const RowStream& stream, const Pass& pass, std::vector<FrameInfo>& frames) {
   job.stage("splitting");
   const SetId cut_set = job.new_set();
+  const auto columns = static_cast<std::uint32_t>(frames.front().schema.size());
   const auto slices =
-      run(job, Cut{stream, pass.part_of_bucket, static_cast<std::uint32_t>(frames.size()), cut_set}, stream.homes());
+      run(job, Cut{stream, pass.part_of_bucket, static_cast<std::uint32_t>(frames.size()), columns, cut_set},
+          stream.homes());
   stream.close(job);
 
   const Layout& layout = stream.assignment.layout;
   const bool keeps_chunks = stream.assignment.is_in_order() && !stream.segments;
   const std::uint64_t fewest_rows = keeps_chunks || slices.empty() ? 0 : layout.rows() / layout.chunks() / 16;
-  const auto columns = static_cast<std::uint32_t>(frames.front().schema.size());
   const PartLayouts layouts = lay_out_parts(slices, frames.size(), fewest_rows);
   Fill fill;
   std::vector<NodeId> placement;

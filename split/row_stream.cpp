@@ -55,7 +55,12 @@ std::vector<Need> RowStream::needs(std::size_t item) const {
 }
 
 RowStream::Batch RowStream::read(const Work& work, std::size_t item, Block inputs) const {
-  if (segments) return gather_segment(inputs, source.has_records());
+  if (segments) {
+    FragmentReader reader(inputs);
+    Batch batch = open_segment(reader);
+    batch.rows = reader.rest(source.has_records());
+    return batch;
+  }
   Array<std::uint32_t> buckets = assignment.buckets_of(item, inputs);
   if (repetition) {
     const Buffer counts = std::move(inputs.back());

@@ -4,7 +4,6 @@
 
 #include "frame/chunk.h"
 #include "mrtask/runtime/task.h"
-#include "split/fragments.h"
 #include "split/permutation.h"
 
 namespace cleave::core {
@@ -26,19 +25,21 @@ struct Scatter {
 
   void map(Work& work, std::size_t chunk, Block inputs) const {
     RowStream::Batch batch = stream.read(work, chunk, std::move(inputs));
-    const Array<std::uint64_t> places = places_of(chunk, batch.buckets);
-    Array<std::uint32_t> segment_of(places.size());
-    Array<std::uint32_t> place_in_segment(places.size());
+    Array<std::uint32_t> segment_of(batch.buckets.size());
+    Array<std::uint32_t> place_in_segment(batch.buckets.size());
     const int bits = segment_bits;
     const std::uint32_t last_place = (std::uint64_t{1} << bits) - 1;
-    for (std::size_t row = 0; row < places.size(); ++row) {
-      segment_of[row] = static_cast<std::uint32_t>(places[row] >> bits);
-      place_in_segment[row] = static_cast<std::uint32_t>(places[row]) & last_place;
-    }
-    batch.rows.insert(batch.rows.begin(),
-                      {encode_ids(place_in_segment, last_place),
-                       encode_ids(batch.buckets, static_cast<std::uint32_t>(stream.assignment.sizes.size()))});
-    Block all = make_fragments(batch.rows, Grouping(segment_of, segments), segments, fragments.wave_size);
+    visit_places(chunk, batch.buckets, [&](std::size_t first, std::span<const std::uint64_t> places) {
+      for (std::size_t i = 0; i < places.size(); ++i) {
+        segment_of[first + i] = static_cast<std::uint32_t>(places[i] >> bits);
+        place_in_segment[first + i] = static_cast<std::uint32_t>(places[i]) & last_place;
+      }
+    });
+    batch.rows.insert(batch.rows.begin(), {encode_ids(std::exchange(place_in_segment, {}), last_place),
+                                           encode_ids(std::exchange(batch.buckets, {}),
+                                                      static_cast<std::uint32_t>(stream.assignment.sizes.size()))});
+    const Grouping grouping(std::exchange(segment_of, {}), segments);
+    Block all = make_fragments(batch.rows, grouping, segments, fragments.wave_size);
     for (std::uint32_t first = 0; first < segments; first += fragments.wave_size) {
       const auto wave = std::make_move_iterator(all.begin() + first);
       work.put(fragments.set, fragments.block_of(chunk, first),
@@ -46,18 +47,24 @@ struct Scatter {
     }
   }
 
-  Array<std::uint64_t> places_of(std::size_t chunk, std::span<const std::uint32_t> buckets) const {
+  /// Calls `visit` with a first row and the places of so few rows that they stay in the cache.
+  template <class Visit>
+  void visit_places(std::size_t chunk, std::span<const std::uint32_t> buckets, Visit visit) const {
     const Layout& all = stream.assignment.layout;
     const Layout& others = aside ? aside->others : all;
-    Array<std::uint64_t> places(buckets.size());
-    Permutation(others.rows(), key).fill(others.starts[chunk], {places.data(), others.rows_in(chunk)});
-    if (!aside) return places;
+    const Permutation among_others(others.rows(), key);
     const Permutation among_held(all.rows() - others.rows(), key);
-    std::uint64_t held = all.starts[chunk + 1] - others.starts[chunk + 1];
-    for (std::size_t row = buckets.size(), other = others.rows_in(chunk); row-- > 0;) {
-      places[row] = buckets[row] == aside->bucket ? others.rows() + among_held(--held) : places[--other];
+    std::uint64_t others_before = others.starts[chunk];
+    std::array<std::uint64_t, 2048> places;
+    for (std::size_t first = 0; first < buckets.size(); first += places.size()) {
+      const auto some = buckets.subspan(first, std::min(places.size(), buckets.size() - first));
+      const std::size_t count = some.size() - (aside ? std::ranges::count(some, aside->bucket) : 0);
+      among_others.fill(std::exchange(others_before, others_before + count), {places.data(), count});
+      std::uint64_t held = all.starts[chunk] + first + some.size() - others_before;
+      for (std::size_t row = some.size(), other = count; row-- > other;)
+        places[row] = some[row] == aside->bucket ? others.rows() + among_held(--held) : places[--other];
+      visit(first, {places.data(), some.size()});
     }
-    return places;
   }
 };
 
@@ -87,14 +94,13 @@ Segments scatter_to_segments(Job& job, const RowStream& stream, const Pass& pass
   return segments;
 }
 
-RowStream::Batch gather_segment(const Block& fragments, bool records) {
-  FragmentReader reader(fragments);
+RowStream::Batch open_segment(FragmentReader& reader) {
   // Every place of the segment has exactly one row.
   const Array<std::uint32_t> places = decode_ids(reader.next_chunk());
   Array<std::uint32_t> order(places.size());
   for (std::uint32_t row = 0; row < places.size(); ++row) order[places[row]] = row;
   Array<std::uint32_t> buckets = decode_ids(take(reader.next_chunk(), order));
-  return {reader.rest(records), std::move(buckets), std::move(order)};
+  return {{}, std::move(buckets), std::move(order)};
 }
 
 }  // namespace cleave::core

@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "mrtask/runtime/job.h"
+#include "split/fragments.h"
 #include "split/plan.h"
 #include "split/row_stream.h"
 
@@ -13,7 +14,7 @@ namespace cleave::core {
 
 Segments scatter_to_segments(Job& job, const RowStream& stream, const Pass& pass);
 
-/// With `records`, the one column stays a chunk of plain texts.
-RowStream::Batch gather_segment(const Block& fragments, bool records);
+/// The buckets and the order of a segment's rows. Their columns are what is left in the reader.
+RowStream::Batch open_segment(FragmentReader& reader);
 
 }  // namespace cleave::core

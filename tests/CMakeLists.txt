@@ -9,9 +9,10 @@ set(test_environment CLEAVE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} CLEAVE_TEST_DA
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 add_executable(unit_tests support/main.cpp support/frames.cpp support/simulated_disk.cpp support/simulated_cluster.cpp
-                          support/simulator.cpp ${unit_sources})
+                          support/simulator.cpp ../net/module/cluster_keys.cpp ${unit_sources})
 target_link_libraries(unit_tests PRIVATE cleave cleave_internal doctest::doctest nlohmann_json::nlohmann_json PkgConfig::hwy
-                                         PkgConfig::zmq PkgConfig::zstd Snappy::snappy)
+                                         OpenSSL::Crypto PkgConfig::zmq PkgConfig::zstd Snappy::snappy)
+add_dependencies(unit_tests zmq_module)
 target_compile_options(unit_tests PRIVATE -Og)
 target_precompile_headers(unit_tests PRIVATE ../cmake/precompiled.h)
 

@@ -5,8 +5,8 @@
 #include <zstd.h>
 
 #include "base/machine.h"
+#include "base/module.h"
 #include "base/text.h"
-#include "io/module.h"
 
 namespace cleave::core {
 namespace {

@@ -1,8 +1,8 @@
 #include "io/http/http.h"
 
 #include "base/hash.h"
+#include "base/module.h"
 #include "base/text.h"
-#include "io/module.h"
 #include "mrtask/runtime/background.h"
 
 namespace cleave::core {

@@ -4,12 +4,12 @@
 #include <set>
 
 #include "base/hash.h"
+#include "base/module.h"
 #include "base/text.h"
 #include "frame/arrow/export.h"
 #include "frame/chunk.h"
 #include "frame/value_text.h"
 #include "io/image/image_module.h"
-#include "io/module.h"
 
 namespace cleave::core {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/module.h"
 #include "base/text.h"
-#include "io/module.h"
 
 namespace cleave::core {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/module.h"
 #include "base/text.h"
-#include "io/module.h"
 
 namespace cleave::core {
 

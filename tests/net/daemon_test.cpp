@@ -10,6 +10,7 @@
 #include "base/serialize.h"
 #include "base/text.h"
 #include "mrtask/cluster/node.h"
+#include "net/module/cluster_keys.h"
 #include "net/secret.h"
 #include "net/wire.h"
 #include "tests/support/frames.h"

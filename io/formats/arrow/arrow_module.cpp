@@ -1,8 +1,8 @@
 #include "io/formats/arrow/arrow_module.h"
 
+#include "base/module.h"
 #include "base/serialize.h"
 #include "base/text.h"
-#include "io/module.h"
 
 namespace cleave::core {
 

@@ -13,7 +13,6 @@
 namespace cleave::core {
 namespace {
 
-using enum thrift::Wire;
 using thrift::append_varint;
 using thrift::Wire;
 
@@ -38,7 +37,7 @@ class Copier {
       : visit_(std::move(visit)),
         data_(file.begin() + 4, file.end() - 8 - load_unaligned<std::uint32_t>(file.end() - 8)),
         in_({data_.end(), file.end() - 8}) {
-    copy(record);
+    copy(thrift::record);
     CLEAVE_ASSERT(in_.is_sound() && in_.left().empty());
   }
 
@@ -48,18 +47,18 @@ class Copier {
 
   void copy(Wire type) {
     const char* start = in_.left().data();
-    if (type == record) {
+    if (type == thrift::record) {
       path_.push_back(0);
       in_.read_record([&](std::int64_t field, Wire value) {
         out_.append(start, in_.left().data());
         path_.back() = static_cast<int>(field);
-        if (!visit_(*this, path_) && value != yes && value != no) copy(value);
+        if (!visit_(*this, path_) && value != thrift::yes && value != thrift::no) copy(value);
         start = in_.left().data();
         return true;
       });
       path_.pop_back();
-      out_ += static_cast<char>(stop);
-    } else if (type == list) {
+      out_ += static_cast<char>(thrift::stop);
+    } else if (type == thrift::list) {
       const auto [count, items] = in_.take_list_head();
       out_.append(start, in_.left().data());
       for (std::uint64_t i = 0; i < count; ++i) copy(items);
@@ -105,7 +104,7 @@ void ParquetGroup::add_columns_of(std::string_view file) {
     if (group_field == group_columns) {
       footer.out().clear();
       for (std::uint64_t count = footer.in().take_list_head().first; count > 0; --count, ++column_count)
-        footer.copy(record);
+        footer.copy(thrift::record);
       columns += footer.out();
     } else if (group_field == group_plain_bytes) {
       plain_bytes += footer.in().take_integer();
@@ -134,15 +133,15 @@ Buffer ParquetGroup::finish(std::uint64_t rows, std::string_view empty_file) && 
 
 void ParquetGroup::add_footer(std::uint64_t rows) {
   thrift::Record group;
-  group.add(group_columns, list, thrift::list_of(record, column_count, columns))
-      .add_number(group_plain_bytes, i64, plain_bytes)
-      .add_number(group_rows, i64, rows)
-      .add_number(group_start, i64, ParquetJoiner::magic.size())
-      .add_number(group_bytes, i64, bytes.size() - ParquetJoiner::magic.size())
-      .add_number(group_ordinal, i16, 0);
+  group.add(group_columns, thrift::list, thrift::list_of(thrift::record, column_count, columns))
+      .add_number(group_plain_bytes, thrift::i64, plain_bytes)
+      .add_number(group_rows, thrift::i64, rows)
+      .add_number(group_start, thrift::i64, ParquetJoiner::magic.size())
+      .add_number(group_bytes, thrift::i64, bytes.size() - ParquetJoiner::magic.size())
+      .add_number(group_ordinal, thrift::i16, 0);
   bytes.append(with_ending(thrift::Record()
-                               .add_number(file_rows, i64, rows)
-                               .add(file_groups, list, thrift::list_of(record, 1, group.finish()))
+                               .add_number(file_rows, thrift::i64, rows)
+                               .add(file_groups, thrift::list, thrift::list_of(thrift::record, 1, group.finish()))
                                .finish()));
 }
 
@@ -154,7 +153,7 @@ std::string_view ParquetJoiner::add(std::string_view file) {
     } else if (path.size() == 1 && path[0] == file_groups) {
       footer.out().clear();
       for (std::uint64_t count = footer.in().take_list_head().first; count > 0; --count, ++group_count_)
-        footer.copy(record);
+        footer.copy(thrift::record);
       groups_ += footer.out();
     } else if (path.size() == 2 && path[0] == file_groups && path[1] == group_ordinal) {
       footer.in().take_integer();
@@ -179,7 +178,7 @@ std::string ParquetJoiner::footer(std::string_view empty_file) const {
       return true;
     }
     footer.in().take_list_head();
-    footer.out() += thrift::list_of(record, group_count_, groups_);
+    footer.out() += thrift::list_of(thrift::record, group_count_, groups_);
     return true;
   });
   return with_ending(copier.out());

@@ -1,12 +1,12 @@
 #include "io/formats/avro/codec.h"
 
 #include "base/machine.h"
+#include "base/module.h"
 #include "base/text.h"
 #include "io/compress/compression.h"
 #include "io/formats/avro/binary.h"
 #include "io/formats/avro/limits.h"
 #include "io/input/memory_stream.h"
-#include "io/module.h"
 
 namespace cleave::core::avro {
 namespace {

@@ -109,6 +109,7 @@ bool find_fields(const Records& records, const TableFile& file, std::uint32_t fi
 
 Block parse_csv_columns(Records& records, const Table& table, const TableFile& file,
                         std::span<const ColumnRead> reads) {
+  if (reads.empty()) return {};
   if (!are_few_and_near_ends(file, reads)) list_separators(records.marks);
   const bool has_quotes = file.dialect.quotes && records.text.find('"') != std::string_view::npos;
   Scratch scratch;

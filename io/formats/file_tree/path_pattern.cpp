@@ -1,7 +1,7 @@
 #include "io/formats/file_tree/path_pattern.h"
 
+#include "base/module.h"
 #include "base/text.h"
-#include "io/module.h"
 
 namespace cleave::core {
 

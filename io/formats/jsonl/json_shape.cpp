@@ -26,8 +26,8 @@ enum Seen : std::uint32_t {
   lists = 1U << 4,
   objects = 1U << 5,
   negatives = 1U << 6,
-  past_53_bits = 1U << 7,
-  past_63_bits = 1U << 8,
+  beyond_53_bits = 1U << 7,
+  beyond_63_bits = 1U << 8,
   odd_numbers = 1U << 9,
   too_deep = 1U << 10,
   too_many_keys = 1U << 11,
@@ -59,8 +59,8 @@ std::uint32_t seen_in(const JsonToken& value) {
   }
   std::uint32_t seen = integers;
   if (value.is_negative) seen |= negatives;
-  if (!value.is_small_integer()) seen |= past_53_bits;
-  if (!value.is_negative && value.bits > INT64_MAX) seen |= past_63_bits;
+  if (!value.is_small_integer()) seen |= beyond_53_bits;
+  if (!value.is_negative && value.bits > INT64_MAX) seen |= beyond_63_bits;
   return seen;
 }
 
@@ -162,14 +162,15 @@ std::string reason_for_text(const JsonPlace& place) {
   if (is_mixed(seen)) return "its values are of several types";
   if (has_all(seen, too_deep)) return cat("it is nested more than ", deepest_type, " deep");
   if (has_all(seen, too_many_keys) || has_all(seen, odd_keys)) return "its objects have too many keys, or odd ones";
-  if (has_all(seen, odd_numbers) || has_all(seen, past_63_bits | negatives) || has_all(seen, past_53_bits | fractions))
+  if (has_all(seen, odd_numbers) || has_all(seen, beyond_63_bits | negatives) ||
+      has_all(seen, beyond_53_bits | fractions))
     return "no type holds all its numbers";
   return has_all(seen, objects) && place.children.empty() ? "its objects are all empty" : "";
 }
 
 const char* scalar_format(std::uint32_t seen) {
   if (has_all(seen, fractions)) return "g";
-  if (has_all(seen, integers)) return has_all(seen, past_63_bits) ? "L" : "l";
+  if (has_all(seen, integers)) return has_all(seen, beyond_63_bits) ? "L" : "l";
   if (has_all(seen, booleans)) return "b";
   return has_all(seen, strings) ? "u" : "n";
 }
@@ -203,8 +204,8 @@ TypedPlace type_of(const JsonPlace& place, const std::string& name, const std::s
 JsonPlace place_of(const ArrowType& type) {
   static const std::map<std::string, std::uint32_t> admitted{{"n", 0},
                                                              {"b", booleans},
-                                                             {"l", integers | negatives | past_53_bits},
-                                                             {"L", integers | past_53_bits | past_63_bits},
+                                                             {"l", integers | negatives | beyond_53_bits},
+                                                             {"L", integers | beyond_53_bits | beyond_63_bits},
                                                              {"g", integers | negatives | fractions},
                                                              {"u", strings},
                                                              {"+l", lists},

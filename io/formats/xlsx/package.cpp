@@ -2,10 +2,10 @@
 
 #include <filesystem>
 
+#include "base/module.h"
 #include "base/percent_decoding.h"
 #include "base/text.h"
 #include "io/input/memory_stream.h"
-#include "io/module.h"
 
 namespace cleave::core {
 namespace {

@@ -1,6 +1,7 @@
 #include <arrow/io/memory.h>
 #include <arrow/util/compression.h>
 #include <parquet/file_writer.h>
+#include <zstd.h>
 
 #include "base/hash.h"
 #include "base/text.h"
@@ -16,6 +17,14 @@ Codec& codec_of_thread(const std::string& name) {
   std::unique_ptr<Codec>& own = made[name];
   if (!own) own = checked(Codec::Create(codec_named(name)));
   return *own;
+}
+
+/// Arrow's codec would make one for each page, which in a virtual machine takes as long as a small page.
+template <auto Create, auto Free>
+auto* zstd_context_of_thread() {
+  thread_local const std::unique_ptr<std::remove_pointer_t<decltype(Create())>, decltype(Free)> own(Create(), Free);
+  if (!own) throw std::bad_alloc();
+  return own.get();
 }
 
 Leaf::Order order_of_leaf(const parquet::ColumnDescriptor& column) {
@@ -92,11 +101,21 @@ void compress_page(const std::string& codec, std::string_view bytes, Array<char>
   const auto* from = reinterpret_cast<const std::uint8_t*>(bytes.data());
   out.clear();
   out.resize(own.MaxCompressedLen(std::ssize(bytes), from));
+  if (codec == "zstd") {
+    const std::size_t size = ZSTD_compressCCtx(zstd_context_of_thread<ZSTD_createCCtx, ZSTD_freeCCtx>(), out.data(),
+                                               out.size(), from, bytes.size(), own.compression_level());
+    if (ZSTD_isError(size) != 0) fail("cannot compress: ", ZSTD_getErrorName(size));
+    return out.resize(size);
+  }
   out.resize(
       checked(own.Compress(std::ssize(bytes), from, std::ssize(out), reinterpret_cast<std::uint8_t*>(out.data()))));
 }
 
 bool inflate_page(const std::string& codec, std::string_view bytes, std::span<char> into) {
+  if (codec == "zstd") {
+    return ZSTD_decompressDCtx(zstd_context_of_thread<ZSTD_createDCtx, ZSTD_freeDCtx>(), into.data(), into.size(),
+                               bytes.data(), bytes.size()) == into.size();
+  }
   const auto size =
       codec_of_thread(codec).Decompress(std::ssize(bytes), reinterpret_cast<const std::uint8_t*>(bytes.data()),
                                         std::ssize(into), reinterpret_cast<std::uint8_t*>(into.data()));

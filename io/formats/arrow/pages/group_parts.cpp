@@ -35,8 +35,8 @@ void add_pages(const InputBytes& file, const LeafPages& stored, std::uint64_t ro
 }
 
 /// A reader, with the parts that it read on the way to another.
-struct Cursor {
-  Cursor(const LeafPages& pages, std::shared_ptr<Spill> spill, std::size_t first)
+struct LeafCursor {
+  LeafCursor(const LeafPages& pages, std::shared_ptr<Spill> spill, std::size_t first)
       : reader(pages, std::move(spill)), next(first) {}
 
   Mutex mutex;
@@ -53,8 +53,8 @@ class Cursors {
   explicit Cursors(unsigned threads) : reach_(2 * threads + 2) {}
 
   /// The cursor that will have the part. `parts` are those of its group.
-  std::shared_ptr<Cursor> claim(const Work& work, const Input& file, const LeafPages& pages, Range parts,
-                                std::size_t part) {
+  std::shared_ptr<LeafCursor> claim(const Work& work, const Input& file, const LeafPages& pages, Range parts,
+                                    std::size_t part) {
     const Lock lock(mutex_);
     const std::pair key(file.id, parts.begin);
     const auto known = std::ranges::find(groups_, key, &Group::key);
@@ -69,18 +69,18 @@ class Cursors {
     if (own == all.end()) {
       if (all.size() >= reach_ / 2) all.erase(all.begin());
       const std::size_t first = part - parts.begin <= reach_ ? parts.begin : part;
-      own = all.insert(all.end(), {std::make_shared<Cursor>(pages, work.spill(), first), first, {}});
+      own = all.insert(all.end(), {std::make_shared<LeafCursor>(pages, work.spill(), first), first, {}});
     }
     while (own->end <= part) own->unasked.insert(own->end++);
     own->unasked.erase(part);
-    std::shared_ptr<Cursor> cursor = own->cursor;
+    std::shared_ptr<LeafCursor> cursor = own->cursor;
     if (own->end == parts.end && own->unasked.empty()) all.erase(own);
     return cursor;
   }
 
  private:
   struct Claims {
-    std::shared_ptr<Cursor> cursor;
+    std::shared_ptr<LeafCursor> cursor;
     /// The cursor will get this far, past some parts for which no one has asked yet.
     std::size_t end;
     std::set<std::size_t> unasked;
@@ -136,10 +136,10 @@ LeafRows read_leaf(const Work& work, const InputBytes& file, std::span<const Row
   const Range parts{static_cast<std::uint64_t>(same.begin() - groups.begin()),
                     static_cast<std::uint64_t>(same.end() - groups.begin())};
   static const std::uint64_t key = hash_bytes("parquet.cursors");
-  const std::shared_ptr<Cursor> cursor =
+  const std::shared_ptr<LeafCursor> cursor =
       work.state<Cursors>(key, work.threads())->claim(work, file.input(), pages, parts, index);
 
-  Cursor& own = *cursor;
+  LeafCursor& own = *cursor;
   const Lock lock(own.mutex);
   if (own.failure) std::rethrow_exception(own.failure);
   try {

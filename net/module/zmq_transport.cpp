@@ -12,8 +12,8 @@
 #include "base/array.h"
 #include "base/mutex.h"
 #include "base/text.h"
+#include "net/module/cluster_keys.h"
 #include "net/name_lookup.h"
-#include "net/secret.h"
 #include "net/transport.h"
 #include "net/wire.h"
 
@@ -279,10 +279,13 @@ class ZmqTransport final : public Transport {
   std::vector<pollfd> descriptors_ GUARDED_BY(descriptors_mutex_);
 };
 
+constexpr ZmqModule module{
+    [](const std::string& secret, const std::optional<Address>& listen) -> std::unique_ptr<Transport> {
+      return std::make_unique<ZmqTransport>(secret, listen);
+    }};
+
 }  // namespace
 
-std::unique_ptr<Transport> make_zmq_transport(const std::string& secret, const std::optional<Address>& listen) {
-  return std::make_unique<ZmqTransport>(secret, listen);
-}
+extern "C" const void* cleave_module() { return &module; }
 
 }  // namespace cleave::core
