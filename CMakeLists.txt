@@ -55,8 +55,8 @@ target_include_directories(cleave PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
 target_link_libraries(cleave PUBLIC cereal::cereal PRIVATE $<BUILD_INTERFACE:cleave_internal> ${cleave_dependencies})
 target_link_options(cleave PRIVATE -Wl,-Bsymbolic-functions -Wl,--no-undefined)
 target_precompile_headers(cleave PRIVATE cmake/precompiled.h)
-compile_in_batches(cleave "base|frame|net|mrtask|iterate" io "split/(keys|methods|partition)")
-compile_in_batches(cleave_cold "api|ops|mrtask|net")
+compile_in_batches(cleave "base|frame|net|mrtask|iterate" io/formats io "split/(keys|methods|partition)")
+compile_in_batches(cleave_cold "api|ops|mrtask|net" io)
 
 # Libraries that are slow to load stand behind modules in lib/cleave, which are loaded on first use.
 function(add_module name folder)

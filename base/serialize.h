@@ -14,17 +14,13 @@ namespace cleave::core {
 void save(Writer& out, const Buffer& buffer);
 void load(Reader& in, Buffer& buffer);
 
-/// Converts to the type of any member, in unevaluated code.
-struct AnyMember {
-  template <class T>
-  operator T() const;
-};
-
-/// An aggregate has as many members as it takes initialisers.
-template <class T, class... Members>
+/// An aggregate has as many members as it takes initialisers. This counts up to 9.
+template <class T>
 consteval std::size_t count_members() {
-  if constexpr (requires { T{Members{}..., AnyMember{}}; }) return count_members<T, Members..., AnyMember>();
-  return sizeof...(Members);
+  return std::size_t{1} + (requires { T{{}, {}}; }) + (requires { T{{}, {}, {}}; }) +
+         (requires { T{{}, {}, {}, {}}; }) + (requires { T{{}, {}, {}, {}, {}}; }) +
+         (requires { T{{}, {}, {}, {}, {}, {}}; }) + (requires { T{{}, {}, {}, {}, {}, {}, {}}; }) +
+         (requires { T{{}, {}, {}, {}, {}, {}, {}, {}}; }) + (requires { T{{}, {}, {}, {}, {}, {}, {}, {}, {}}; });
 }
 
 template <class T>

@@ -26,7 +26,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # Passes that are left out to shorten a build.
   add_compile_options(-fno-schedule-insns2 -fno-gcse -fno-rerun-cse-after-loop -fno-ipa-icf -fno-partial-inlining
                       -fno-devirtualize-speculatively -fno-ipa-cp -fno-ipa-bit-cp -fno-ipa-vrp -fno-ipa-modref -fno-ipa-ra
-                      -fno-ipa-sra -fno-thread-jumps -fno-code-hoisting -fno-tree-tail-merge -fno-crossjumping
+                      -fno-ipa-sra -fno-code-hoisting -fno-tree-tail-merge -fno-crossjumping
                       -fno-cse-follow-jumps -fno-dse)
   # GCC 12 gives the first two falsely inside std::string, and takes the files of a batch for headers.
   add_compile_options(-Wno-restrict -Wno-stringop-overread $<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)

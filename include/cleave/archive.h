@@ -30,10 +30,32 @@ class Writer : public cereal::OutputArchive<Writer, cereal::AllowEmptyClassElisi
   explicit Writer(std::string& bytes, Message* message = nullptr);
   ~Writer() override;
 
+  template <class... Values>
+  Writer& operator()(Values&&... values) {
+    (put(values), ...);
+    return *this;
+  }
   void write(const void* data, std::size_t size);
   Message& message() const { return *message_; }
 
  private:
+  /// The usual cases, for which cereal's own search would take the compiler much longer.
+  template <class T>
+  void put(const T& value) {
+    auto& own = const_cast<T&>(value);  // NOLINT(cppcoreguidelines-pro-type-const-cast): writing changes nothing.
+    if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
+      write(&value, sizeof value);
+    } else if constexpr (requires { own.serialize(*this); }) {
+      own.serialize(*this);
+    } else if constexpr (requires { save(*this, value); }) {
+      save(*this, value);
+    } else if constexpr (requires { serialize(*this, own); }) {
+      serialize(*this, own);
+    } else {
+      OutputArchive::operator()(value);
+    }
+  }
+
   std::string& bytes_;
   Message* message_;
 };
@@ -43,6 +65,11 @@ class Reader : public cereal::InputArchive<Reader, cereal::AllowEmptyClassElisio
   explicit Reader(std::string_view bytes, const Message* message = nullptr);
   ~Reader() override;
 
+  template <class... Values>
+  Reader& operator()(Values&&... values) {
+    (take(values), ...);
+    return *this;
+  }
   void read(void* data, std::size_t size);
   std::size_t bytes_left() const { return bytes_.size(); }
   const Message& message() const { return *message_; }
@@ -50,6 +77,21 @@ class Reader : public cereal::InputArchive<Reader, cereal::AllowEmptyClassElisio
   static void require(bool well_formed);
 
  private:
+  template <class T>
+  void take(T& value) {
+    if constexpr ((std::is_arithmetic_v<T> && !std::is_same_v<T, bool>) || std::is_enum_v<T>) {
+      read(&value, sizeof value);
+    } else if constexpr (requires { value.serialize(*this); }) {
+      value.serialize(*this);
+    } else if constexpr (requires { load(*this, value); }) {
+      load(*this, value);
+    } else if constexpr (requires { serialize(*this, value); }) {
+      serialize(*this, value);
+    } else {
+      InputArchive::operator()(value);
+    }
+  }
+
   std::string_view bytes_;
   const Message* message_;
 };

@@ -5,6 +5,7 @@
 #include <bit>
 #include <set>
 
+#include "base/text.h"
 #include "frame/chunk_format.h"
 #include "frame/join.h"
 #include "frame/kernels.h"
@@ -180,6 +181,57 @@ TEST_CASE("times in whole seconds take 32 bits") {
   Values times;
   for (std::int64_t i = 0; i < 1000; ++i) times.integers.push_back((1'700'000'000 + i * 31'001) * 1'000'000);
   CHECK(encoding_of(encode(times)) == "packed 32");
+}
+
+TEST_CASE("many parts are joined, though a few have another scale or more texts than a byte can number") {
+  Random random(8);
+  for (int trial = 0; trial < 60; ++trial) {
+    Block owner;
+    std::vector<ChunkView> parts;
+    std::vector<std::optional<std::string>> expected;
+    for (int part = 0; part < 40; ++part) {
+      Values values{trial % 2 == 0 ? Storage::floats : Storage::bytes};
+      values.resize(100);
+      for (std::size_t row = 0; row < values.size(); ++row) {
+        const std::uint64_t number = random.next_below(9) + part * (trial / 2 % 9);
+        if (trial % 2 == 0) values.floats[row] = static_cast<double>(number) / 4;
+        if (trial % 2 == 1) values.texts[row] = owner.emplace_back(Buffer::copy_of(cat("label ", number))).view();
+        if (trial % 3 == 0 && random.next_below(20) == 0) values.set_null(row);
+      }
+      const bool is_odd = trial % 2 == 0 && random.next_below(15) == 0 && !values.is_null(0);
+      if (is_odd) values.floats[0] = -0.0;
+      const std::size_t first = is_odd && trial % 4 == 0 ? 1 : 0;
+      const Array<std::uint32_t> all = first_numbers(values.size());
+      const auto rows = std::span(all).subspan(first);
+      parts.emplace_back(owner.emplace_back(take(encode(values), rows)));
+      std::ranges::copy(spell(values.gather(rows)), std::back_inserter(expected));
+    }
+    REQUIRE(spell(decode(join_chunks(parts))) == expected);
+  }
+}
+
+TEST_CASE("texts of any length are gathered end to end") {
+  on_every_target([] {
+    Random random(9);
+    for (int trial = 0; trial < 400; ++trial) {
+      Array<char> bytes(0);
+      std::vector<std::uint32_t> offsets{0};
+      std::vector<std::uint32_t> rows;
+      std::string expected;
+      for (std::uint32_t row = 0, count = 1 + random.next_below(30); row < count; ++row) {
+        const std::size_t longest = std::array{10, 80, 180, 600}[random.next_below(9) == 0 ? 3 : trial % 4];
+        const std::string text(random.next_below(longest), static_cast<char>('A' + row));
+        bytes.append(text);
+        offsets.push_back(bytes.size());
+        if (random.next_below(3) == 0) continue;
+        rows.push_back(row);
+        expected += text;
+      }
+      const Buffer exact = Buffer::copy_of(bytes);
+      Array<char> out(expected.size() + room_after_texts);
+      REQUIRE(std::string(out.data(), gather_texts(exact.view(), offsets, rows, out.data())) == expected);
+    }
+  });
 }
 
 }  // namespace cleave::core

@@ -144,4 +144,20 @@ TEST_CASE("the quick cell parsers agree with the full ones, or decline") {
   CHECK(agreed > 100'000);
 }
 
+TEST_CASE("the vector code for times takes every day from 1901 to 2099, and no day that does not exist") {
+  on_every_target([] {
+    int agreed = 0;
+    for (int day = 0; day < 204 * 13 * 32; ++day) {
+      const auto two = [](int number) { return cat(number / 10, number % 10); };
+      const Buffer text = Buffer::copy_of(cat(1898 + day / 32 / 13, "-", two(day / 32 % 13), "-", two(day % 32),
+                                              day % 3 == 0 ? "T" : " ", two(day % 24), ":", two(day % 60), ":",
+                                              two(day / 7 % 60), day % 5 == 0 ? "Z" : ""));
+      const Verdict verdict = compare_number_kernels(text.view(), '.');
+      if (verdict == Verdict::differs) FAIL(std::string(text.view()));
+      agreed += verdict == Verdict::agrees ? 1 : 0;
+    }
+    CHECK(agreed == 199 * 365 + 49);
+  });
+}
+
 }  // namespace cleave::core

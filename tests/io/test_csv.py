@@ -192,6 +192,32 @@ def test_types_come_from_all_rows(cells, kind, values, size):
     assert (types["x"], [row[1] for row in rows]) == (kind, values or cells)
 
 
+@pytest.mark.parametrize("trial", range(6))
+def test_long_columns_of_short_numbers_and_labels_with_a_few_odd_cells(trial):
+    rng = random.Random(trial)
+
+    def column(usual, odd):
+        odd_from = rng.choice([0, 7000, 11_900])
+        return [rng.choice(odd) if row >= odd_from and rng.random() < 0.03 else usual(row) for row in range(12_000)]
+
+    many_from = rng.choice([300, 9000, 12_000])
+    columns = [
+        column(lambda _: rng.randrange(10**8), [None, -5, 2**31, -(2**31) - 1, 10**15]),
+        column(lambda _: rng.choice(["a", "é", "late, again", f"{'x' * 32}1", f"{'x' * 32}2"]), [None, 'say "hi"']),
+        column(lambda _: rng.randrange(-999, 999) / 8, [None, 1e300, 0.1234567891]),
+        column(lambda row: f"k{rng.randrange(9) if row < many_from else row}", [None]),
+    ]
+    rows = [list(row) for row in zip(range(12_000), *columns)]
+    with Path("t.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([["row", "count", "label", "price", "key"], *rows])
+    assert loaded("t.csv")[1] == rows
+
+
+def test_a_label_that_is_not_utf8_is_found_among_many():
+    write("t.csv", b"row,label\n" + b"1,yes\n2,no\n" * 5000 + b"3,caf\xe9\n4,no\n")
+    assert "line 10002" in error("describe", "t.csv")
+
+
 def test_a_late_row_changes_the_type():
     write("t.csv", "a,b\n" + "7,7\n" * 1_000_000 + "1.5,n/a?\n")
     a, b = result("describe", "t.csv")["columns"]

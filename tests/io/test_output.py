@@ -29,6 +29,20 @@ def test_the_manifest():
     assert files_in("deep/other") == files_in("out")
 
 
+@pytest.mark.parametrize("parts", [2, 8, 9])
+@pytest.mark.parametrize("length", [1, 70_000])
+def test_the_checksums_are_those_of_the_files(parts, length):
+    write("t.csv", "\ufeffrow,text\r\n" + "".join(f"{row},{'x' * length}\r\n" for row in range(60)))
+    cleave("split", "t.csv", "--folds", parts, "--chunk-size", 300 * length, "-o", "out")
+    assert result("audit", "out")["findings"] == []
+
+
+def test_a_library_in_the_current_folder_is_not_loaded():
+    for name in ("libc.so.6", "libm.so.6", "libdl.so.2"):
+        write(name, "no library")
+    assert result(*SPLIT, "--local-nodes", 1)["rows"] == 150
+
+
 def test_an_earlier_result_needs_force_and_other_files_stay():
     cleave("split", FLOWERS, "--folds", 3, "-o", "out")
     write("out/notes.txt", "mine")

@@ -76,6 +76,24 @@ def test_any_nesting_in_any_pages(seed):
         check_parts(read_arrow("t.parquet"), out)
 
 
+@pytest.mark.parametrize("repeats", [False, True])
+def test_a_giant_dictionary_needs_a_temporary_file_only_for_values_that_repeat(repeats):
+    rng = np.random.default_rng(2)
+    images = [rng.bytes(30_000) for _ in range(900)]
+    if repeats:
+        images[500], images[899] = images[3], images[600]
+    pq.write_table(pa.table({"row": range(900), "image": images}), "t.parquet", write_page_checksum=True)
+    words = ["split", "t.parquet", "--ratios", 0.8, "--threads", 1, "-o"]
+    cleave(*words, out := fresh_name())
+    check_parts(read_arrow("t.parquet"), out)
+    cleave(*words, fresh_name(), "--temp-dir", "/proc", status=1 if repeats else 0)
+
+    damaged = bytearray(Path("t.parquet").read_bytes())
+    damaged[damaged.index(images[7][100:120])] ^= 1
+    Path("t.parquet").write_bytes(damaged)
+    assert "checksum" in cleave(*words, fresh_name(), status=1).stderr
+
+
 @pytest.mark.parametrize("codec", ["snappy", "zstd", "none"])
 def test_a_large_row_group_with_giant_pages(codec):
     rng = np.random.default_rng(1)

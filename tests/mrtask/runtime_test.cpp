@@ -140,4 +140,18 @@ TEST_CASE("a frame's memory goes with its last handle") {
   CHECK(usage_of(cluster).memory_used == 0);
 }
 
+TEST_CASE("a block goes once each of its sections has had its last use") {
+  const ScratchFolder folder;
+  const auto budget = std::make_shared<Budget>(1 << 20);
+  BlockStore store(folder.path, budget);
+  store.put(1, 0, Block(3, Buffer::copy_of(std::string_view("section"))));
+  Block read;
+  CHECK(store.read({.set = 1, .first = 0, .count = 3}, read));
+  CHECK(store.read({.set = 1, .first = 1, .count = 2, .is_last_use = true}, read));
+  CHECK(store.blocks() == 1);
+  CHECK(store.read({.set = 1, .first = 0, .count = 1, .is_last_use = true}, read));
+  CHECK(store.blocks() == 0);
+  CHECK(read.back().view() == "section");
+}
+
 }  // namespace cleave::core

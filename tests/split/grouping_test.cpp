@@ -7,6 +7,7 @@
 #include "frame/chunk.h"
 #include "split/assignment.h"
 #include "split/keys/key_numbering.h"
+#include "split/keys/md5.h"
 #include "tests/support/frames.h"
 
 namespace cleave::core {
@@ -49,6 +50,49 @@ TEST_CASE("texts are numbered as they first come, apart from null and whatever t
     for (std::size_t row = 0; row < ids.size(); ++row)
       REQUIRE(ids[row] == expected.try_emplace(spelled[row], expected.size()).first->second);
   }
+}
+
+TEST_CASE("few keys, and then many, are numbered as they first come") {
+  Random random(3);
+  KeyTable table;
+  std::map<std::string, std::size_t> expected;
+  for (std::size_t variety = 3; variety < 400; variety += 5) {
+    Block owner;
+    std::vector<std::string_view> keys;
+    while (keys.size() < 700) {
+      // They differ only in their length, or in one byte anywhere.
+      const std::size_t number = random.next_below(variety);
+      std::string key(number % 41, '\0');
+      if (number > 40 && !key.empty()) key[number % key.size()] = static_cast<char>(number / 41);
+      keys.push_back(owner.emplace_back(Buffer::copy_of(key + "rest")).view().substr(0, key.size()));
+    }
+    std::vector<std::uint32_t> ids(keys.size());
+    table.intern(keys, ids.data());
+    for (std::size_t i = 0; i < keys.size(); ++i)
+      REQUIRE(ids[i] == expected.try_emplace(std::string(keys[i]), expected.size()).first->second);
+  }
+}
+
+TEST_CASE("MD5 gives the digests of RFC 1321 in every lane") {
+  const std::vector<std::pair<std::string, std::uint64_t>> known{
+      {"", 0xD41D8CD98F00B20},
+      {"abc", 0x900150983CD24FB},
+      {"abcdefghijklmnopqrstuvwxyz", 0xC3FCD3D76192E40},
+      {"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789", 0xD174AB98D277D9F}};
+  on_every_target([&] {
+    Random random(4);
+    Block owner;
+    std::vector<std::string_view> texts;
+    std::vector<std::uint64_t> expected;
+    while (texts.size() < 301) {
+      const auto& [text, prefix] = known[random.next_below(known.size())];
+      texts.push_back(owner.emplace_back(Buffer::copy_of(text)).view());
+      expected.push_back(prefix);
+    }
+    std::vector<std::uint64_t> prefixes(texts.size());
+    md5_prefixes(texts, prefixes.data());
+    CHECK(prefixes == expected);
+  });
 }
 
 }  // namespace cleave::core

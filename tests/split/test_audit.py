@@ -113,6 +113,16 @@ def test_rows_are_compared_as_values(first, second, count):
         assert [finding["count"] for finding in report["findings"]] == [count] * bool(count)
 
 
+@pytest.mark.parametrize(("first", "second"), [("0.0", "-0.0"), ("", "NaN"), ("1e3", "1000")])
+@pytest.mark.parametrize("threads", [1, 7])
+def test_one_shared_group_is_found_however_it_is_spelled(first, second, threads):
+    files = [
+        csv_of(name, "row,user", [(f"{name}{row}", key if row == 150 else start + row % 20) for row in range(300)])
+        for name, key, start in [("a.csv", first, 0.5), ("b.csv", second, 20.5)]
+    ]
+    assert counts(*files, "--group", "user", "--threads", threads, "--chunk-size", 500) == {"shared_groups": (1, 2)}
+
+
 def test_time_ranges():
     early, inside, late = (
         csv_of(f"{t[0]}.csv", "t,x", [(each, t[0]) for each in t]) for t in ([1, 9, ""], [4, 5], [10])

@@ -82,6 +82,14 @@ def test_keys_of_every_length():
     assert list(parts.values()) == hashed(keys, [Fraction(1, 7)] * 7, 1)
 
 
+@pytest.mark.parametrize("odd", ["-0", "12.50", "NA"])
+def test_one_odd_key_among_distinct_ids(odd):
+    keys = [[odd if row == 700 else row + 1] for row in range(1000)]
+    table = write_table("t.csv", key=[key for (key,) in keys])
+    parts = split(table, "--folds", 50, "--hash", "key", "--seed", 1)
+    assert list(parts.values()) == hashed(keys, [Fraction(1, 50)] * 50, 1)
+
+
 def test_a_cell_is_hashed_as_the_file_spells_it():
     cells = ["7", "7.0", "7.00", "7.", "007", "07.0", "70", "70.0", "-0", "-0.0", "0.0", "0", "+7", "7e0", ".50"]
     cells += ["0.50", "-1.250", "NA", "25.03.2024", "1.0.0", "true", "", " 7", "7.0 "]
