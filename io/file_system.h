@@ -50,8 +50,6 @@ struct Destination {
   bool closes_in_background = false;
   /// It is an error if the draft exists.
   bool is_new = false;
-  /// The caller takes the checksum itself, so OutputFile need not.
-  bool is_summed_elsewhere = false;
 };
 
 /// The ways in which a new file can have the bytes of another without a copy.

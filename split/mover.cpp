@@ -1,6 +1,5 @@
 #include "split/mover.h"
 
-#include "base/hash.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "mrtask/runtime/task.h"
@@ -46,14 +45,6 @@ struct WriteFiles {
     sinks.resize(destinations.size());
     written.resize(destinations.size());
     blank_rows.resize(std::min<std::size_t>(destinations.size(), work.threads()));
-    // The kernel fills a file on one thread at a time. With few files that sets the pace, so their lanes do no more.
-    constexpr std::size_t few_files = 8;
-    const std::optional<std::string> header = writer->header_before_batches();
-    if (!header || destinations.size() > few_files) return;
-    for (Destination& destination : destinations) {
-      destination.is_summed_elsewhere = true;
-      checksums.emplace_back().add(*header);
-    }
   }
 
   void teardown() {
@@ -89,9 +80,7 @@ struct WriteFiles {
     return packed;
   }
 
-  /// Lane 0 takes the `checksums`, while the bytes are still in the cache. Each of the others writes some files.
-  std::size_t lanes() const { return 1 + blank_rows.size(); }
-  std::size_t lane_of(std::size_t file) const { return 1 + file % blank_rows.size(); }
+  std::size_t lanes() const { return blank_rows.size(); }
 
   static std::uint64_t weigh(const Packed& packed) {
     std::uint64_t bytes = 0;
@@ -102,20 +91,16 @@ struct WriteFiles {
   void deliver(std::size_t lane, const Packed& packed) {
     for (std::size_t i = 0; i < packed.files.size(); ++i) {
       const std::uint32_t file = packed.files[i];
-      if (lane == 0 && !checksums.empty()) {
-        for (const Buffer& bytes : packed.batches[i].content) checksums[file].add(bytes.view());
-      }
-      if (lane_of(file) != lane) continue;
+      if (file % lanes() != lane) continue;
       sink(file).append(packed.batches[i]);
-      blank_rows[lane - 1] += packed.batches[i].blank_rows;
+      blank_rows[lane] += packed.batches[i].blank_rows;
       rows_left[file] -= packed.rows[i];
       if (rows_left[file] == 0) finish(file);
     }
   }
 
   void close(std::size_t lane) {
-    for (std::size_t file = 0; file < sinks.size(); ++file) {
-      if (lane_of(file) != lane) continue;
+    for (std::size_t file = lane; file < sinks.size(); file += lanes()) {
       if (rows_left[file] != 0) fail(printable(destinations[file].name), " did not get the rows that were planned");
       if (!written[file]) finish(file);
     }
@@ -124,7 +109,6 @@ struct WriteFiles {
   Report report() const {
     Report all{{}, std::reduce(blank_rows.begin(), blank_rows.end()), writer->caveat()};
     for (const std::optional<Written>& file : written) all.files.push_back(*file);
-    for (std::size_t file = 0; file < checksums.size(); ++file) all.files[file].checksum = checksums[file].value();
     return all;
   }
 
@@ -143,9 +127,7 @@ struct WriteFiles {
   std::unique_ptr<FormatWriter> writer{};
   std::vector<std::unique_ptr<Sink>> sinks{};
   std::vector<std::optional<Written>> written{};
-  /// Empty where the sinks take them.
-  std::vector<Checksum> checksums{};
-  /// One count for each lane that writes.
+  /// One count for each lane.
   std::vector<std::uint64_t> blank_rows{};
 };
 

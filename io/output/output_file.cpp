@@ -28,7 +28,7 @@ void OutputFile::write(std::string_view bytes) {
 void OutputFile::write_through(std::string_view bytes) {
   if (!file_) file_ = file_system_of(destination_.path).create(destination_);
   if (!checksum_) checksum_.emplace();
-  if (!destination_.is_summed_elsewhere) checksum_->add(bytes);
+  checksum_->add(bytes);
   file_->write(bytes);
   bytes_ += bytes.size();
   if (!stays_open_) file_->pause();

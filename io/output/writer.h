@@ -77,8 +77,6 @@ class FormatWriter {
     return pack(rows, selections);
   }
   virtual std::unique_ptr<Sink> open(const Destination& destination) const = 0;
-  /// If each file is just a header and then the content of its batches: that header.
-  virtual std::optional<std::string> header_before_batches() const { return std::nullopt; }
   /// Once all files are finished: what would mislead a reader who takes them for the parts of one split, if anything.
   virtual std::string caveat() const { return {}; }
 };

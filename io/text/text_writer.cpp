@@ -133,11 +133,6 @@ class TextWriter final : public FormatWriter {
     return std::make_unique<TextSink>(destination, files_, plan_, framing_);
   }
 
-  std::optional<std::string> header_before_batches() const override {
-    const bool is_bare = plan_.format.compression == Compression::none && framing_.opening.empty();
-    return is_bare ? std::optional(plan_.header) : std::nullopt;
-  }
-
  private:
   std::vector<RowBatch> print_rows(RowPrinter& printer, const Block& rows,
                                    std::span<const Selection> selections) const {
