@@ -57,7 +57,7 @@ class KeyTable {
   int shift_ = 0;
   Array<char> bytes_;
   Array<std::uint64_t> offsets_;
-  /// It is made once so many keys have come that it pays.
+  /// Made only after enough keys have come to repay it.
   std::unique_ptr<FewKeys> few_;
   std::uint64_t keys_seen_ = 0;
 };

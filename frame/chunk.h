@@ -33,7 +33,7 @@ Buffer take(const Buffer& chunk, std::span<const std::uint32_t> rows);
 std::vector<Buffer> take_each(const Buffer& chunk, std::span<const std::span<const std::uint32_t>> selections);
 
 /// One buffer for each selection, which holds its rows as one chunk of each column, end to end and aligned to 8 bytes.
-/// Each selection has a number in `waves`, and the buffers of neighbours with the same are slices of one allocation.
+/// Each selection has a number in `waves`, and neighbours with the same number get slices of one allocation.
 Block take_end_to_end(const Block& columns, std::span<const std::span<const std::uint32_t>> selections,
                       std::span<const std::uint32_t> waves);
 

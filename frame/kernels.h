@@ -49,7 +49,7 @@ void mark_equal(const std::uint32_t* numbers, std::size_t count, std::uint32_t w
 /// Writes the codes, of 8 bits or more, whose bits are set. Both they and `out` lie in padded memory.
 void keep_marked_codes(const char* codes, int width, std::size_t count, const std::uint8_t* marks, char* out);
 
-/// The largest of some codes of 8 bits or more, but for `ignored`.
+/// The largest of some codes of 8 bits or more, in padded memory, but for `ignored`.
 std::uint64_t largest_code(const char* codes, int width, std::size_t count, std::uint64_t ignored);
 
 /// New codes are the old ones plus `shift`, but for one that is replaced.
@@ -61,6 +61,7 @@ struct Recoding {
   std::uint64_t replaced = 0;
   std::uint64_t replacement = 0;
 };
+/// It reads and writes whole vectors, so both sides lie in padded memory.
 void recode(const char* codes, std::size_t count, const Recoding& recoding, char* out);
 
 /// Marks the rows whose code is `null_code`.

@@ -43,8 +43,8 @@ class Writer : public cereal::OutputArchive<Writer, cereal::AllowEmptyClassElisi
   template <class T>
   void put(const T& value) {
     auto& own = const_cast<T&>(value);  // NOLINT(cppcoreguidelines-pro-type-const-cast): writing changes nothing.
-    if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
-      write(&value, sizeof value);
+    if constexpr (cereal::traits::is_specialized<T, Writer>::value) {
+      OutputArchive::operator()(value);
     } else if constexpr (requires { own.serialize(*this); }) {
       own.serialize(*this);
     } else if constexpr (requires { save(*this, value); }) {
@@ -79,8 +79,8 @@ class Reader : public cereal::InputArchive<Reader, cereal::AllowEmptyClassElisio
  private:
   template <class T>
   void take(T& value) {
-    if constexpr ((std::is_arithmetic_v<T> && !std::is_same_v<T, bool>) || std::is_enum_v<T>) {
-      read(&value, sizeof value);
+    if constexpr (cereal::traits::is_specialized<T, Reader>::value) {
+      InputArchive::operator()(value);
     } else if constexpr (requires { value.serialize(*this); }) {
       value.serialize(*this);
     } else if constexpr (requires { load(*this, value); }) {

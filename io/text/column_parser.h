@@ -53,7 +53,8 @@ class ColumnParser {
   bool has_short_numbers_ = true;
   int shortcuts_missed_ = 0;
   Values values_;
-  /// While a column of texts has few, they are here and not among the values. Later, early values point into it.
+  /// While a column of texts has few, they are here and not among the values. Once they are too many, the rows so far
+  /// still point into it.
   std::unique_ptr<FewTexts> few_texts_;
   bool has_few_texts_ = false;
   /// The bytes of decimals and UUIDs.
@@ -62,7 +63,7 @@ class ColumnParser {
 
 /// Gives the cells of column `read` (an index into the reads) for the rows from `first` on.
 using CellSource = std::function<void(std::size_t read, std::size_t first, std::span<std::string_view> cells)>;
-/// The same cells as they stand in the text, which a reader may have at less cost. Only an empty one may be null.
+/// The same cells as they stand in the text, which a reader may have at less cost. Only an empty cell counts as null.
 using ShortCellSource = std::function<void(std::size_t read, std::size_t first, ShortCells& cells)>;
 
 /// Parses and encodes columns, a few rows at a time so that their text stays in the cache. It leaves their evidence,

@@ -91,7 +91,8 @@ def test_a_giant_dictionary_needs_a_temporary_file_only_for_values_that_repeat(r
     damaged = bytearray(Path("t.parquet").read_bytes())
     damaged[damaged.index(images[7][100:120])] ^= 1
     Path("t.parquet").write_bytes(damaged)
-    assert "checksum" in cleave(*words, fresh_name(), status=1).stderr
+    for more in ([], ["--chunk-size", "1MiB", "--where", "row < 100"]):
+        assert "checksum" in cleave(*words, fresh_name(), *more, status=1).stderr
 
 
 @pytest.mark.parametrize("codec", ["snappy", "zstd", "none"])

@@ -15,7 +15,29 @@ Envelope sample_envelope() {
   return {Envelope::Kind::request, 0, 9, pack(request)};
 }
 
+struct Shape {
+  int corners = 0;
+  void serialize(auto& archive) { archive(corners); }
+};
+
+struct Tile : Shape {
+  int colour = 0;
+  void save(auto& archive) const { archive(corners, colour); }
+  void load(auto& archive) { archive(corners, colour); }
+};
+
 }  // namespace
+}  // namespace cleave::core
+
+CEREAL_SPECIALIZE_FOR_ALL_ARCHIVES(cleave::core::Tile, cereal::specialization::member_load_save)
+
+namespace cleave::core {
+
+TEST_CASE("a type travels by the functions that it has told cereal to use, and not by those that it inherits") {
+  const Tile tile = unpack<std::vector<Tile>>(pack(std::vector<Tile>{{{4}, 7}})).at(0);
+  CHECK(tile.corners == 4);
+  CHECK(tile.colour == 7);
+}
 
 TEST_CASE("an envelope arrives as it was sent") {
   const auto request = unpack<RunRequest>(Envelope::decode(sample_envelope().encode()).message);

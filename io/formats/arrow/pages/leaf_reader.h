@@ -8,7 +8,8 @@ namespace cleave::core {
 /// name the file, and leave it useless. Belongs to one thread at a time.
 class LeafReader {
  public:
-  /// A giant dictionary of large values is read as a stream, and goes to the spill only if a value comes twice.
+  /// A giant dictionary of large values is read as a stream, and goes to the spill only if its values are not wanted in
+  /// their order.
   LeafReader(LeafPages pages, std::shared_ptr<Spill> spill);
   ~LeafReader();
 

@@ -15,25 +15,27 @@ constexpr std::size_t read_ahead = 4000;
 
 }  // namespace
 
-/// The rest of the current page as the file has it. The page's checksum is compared once its last byte is read.
+/// The rest of the current page as the file has it.
 class PageReader::StoredBytes final : public Stream {
  public:
-  StoredBytes(const PageReader& page, std::uint64_t from, std::uint32_t checksum)
-      : page_(page), next_(from), checksum_(checksum) {}
+  StoredBytes(const PageReader& page, std::uint64_t from) : page_(page), next_(from) {}
 
   std::size_t read(std::span<char> into) override {
     into = into.first(std::min<std::uint64_t>(into.size(), page_.next_header_ - next_));
-    if (into.empty()) return 0;
-    page_.bytes_->read(std::exchange(next_, next_ + into.size()), into);
-    if (page_.header_.checksum) checksum_ = crc32_of({into.data(), into.size()}, checksum_);
-    if (next_ == page_.next_header_) page_.check(checksum_);
+    if (!into.empty()) page_.bytes_->read(std::exchange(next_, next_ + into.size()), into);
     return into.size();
+  }
+
+  std::uint32_t checksum() && {
+    std::uint32_t sum = 0;
+    Array<char> some(std::size_t{256} << 10);
+    while (const std::size_t count = read(some)) sum = crc32_of({some.data(), count}, sum);
+    return sum;
   }
 
  private:
   const PageReader& page_;
   std::uint64_t next_;
-  std::uint32_t checksum_;
 };
 
 const PageHeader& PageReader::next_page() {
@@ -62,8 +64,10 @@ void PageReader::open() {
   if (levels > std::min<std::size_t>(size, header_.stored_bytes)) fail_damaged("a page is shorter than its levels");
   body_.clear();
   if (size > largest_whole_page && (!is_compressed || codec_ == "snappy" || codec_ == "zstd" || codec_ == "gzip")) {
+    // The page's end may never be wanted, so its checksum cannot wait for that.
+    if (header_.checksum) check(StoredBytes(*this, start).checksum());
     bytes_->append(start, levels, body_);
-    inflating_ = std::make_unique<StoredBytes>(*this, start + levels, crc32_of(view_of(body_)));
+    inflating_ = std::make_unique<StoredBytes>(*this, start + levels);
     if (is_compressed && codec_ == "snappy") {
       inflating_ = inflate_snappy(std::move(inflating_), [this](const char* why) { fail_damaged(why); });
     } else if (is_compressed) {
