@@ -43,13 +43,12 @@ class Writer : public cereal::OutputArchive<Writer, cereal::AllowEmptyClassElisi
   template <class T>
   void put(const T& value) {
     auto& own = const_cast<T&>(value);  // NOLINT(cppcoreguidelines-pro-type-const-cast): writing changes nothing.
-    if constexpr (cereal::traits::is_specialized<T, Writer>::value) {
-      OutputArchive::operator()(value);
-    } else if constexpr (requires { own.serialize(*this); }) {
+    constexpr bool is_usual = !cereal::traits::is_specialized<T, Writer>::value;
+    if constexpr (is_usual && requires { own.serialize(*this); }) {
       own.serialize(*this);
-    } else if constexpr (requires { save(*this, value); }) {
+    } else if constexpr (is_usual && requires { save(*this, value); }) {
       save(*this, value);
-    } else if constexpr (requires { serialize(*this, own); }) {
+    } else if constexpr (is_usual && requires { serialize(*this, own); }) {
       serialize(*this, own);
     } else {
       OutputArchive::operator()(value);
@@ -79,13 +78,12 @@ class Reader : public cereal::InputArchive<Reader, cereal::AllowEmptyClassElisio
  private:
   template <class T>
   void take(T& value) {
-    if constexpr (cereal::traits::is_specialized<T, Reader>::value) {
-      InputArchive::operator()(value);
-    } else if constexpr (requires { value.serialize(*this); }) {
+    constexpr bool is_usual = !cereal::traits::is_specialized<T, Reader>::value;
+    if constexpr (is_usual && requires { value.serialize(*this); }) {
       value.serialize(*this);
-    } else if constexpr (requires { load(*this, value); }) {
+    } else if constexpr (is_usual && requires { load(*this, value); }) {
       load(*this, value);
-    } else if constexpr (requires { serialize(*this, value); }) {
+    } else if constexpr (is_usual && requires { serialize(*this, value); }) {
       serialize(*this, value);
     } else {
       InputArchive::operator()(value);

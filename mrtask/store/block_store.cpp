@@ -64,7 +64,9 @@ class BlockStore::Blocks final : public Evictor {
     if (entry == nullptr) return std::nullopt;
     if (is_use && entry->use) by_use_.splice(by_use_.end(), by_use_, *entry->use);
     Copies copies = entry->copies;
-    if (is_use && need.is_last_use && (entry->sections_used_up += need.count) == copies.sections()) {
+    if (!is_use || !need.is_last_use) return copies;
+    entry->sections_used_up += need.count;
+    if (entry->sections_used_up == copies.sections()) {
       forget_use(*entry);
       sets_[need.set].erase(need.block);
     }
