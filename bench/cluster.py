@@ -62,7 +62,7 @@ def cluster() -> None:
         ["Messages", "Measured"],
         [
             ["An empty task on three nodes, in bare encrypted ZeroMQ round trips", ratio(round_trips, 1)],
-            ["The most that mem-shuffle could reach, with half of the frame in a bare encrypted stream", limit],
+            ["Speed of mem-shuffle on one node, plus half of the frame in a bare encrypted stream", limit],
             ["Speed of `rebalance`, against a bare encrypted stream", ratio(streamed, hot)],
             ["The same, with no pages freed for it beforehand", ratio(streamed, cold)],
         ],
