@@ -1,6 +1,6 @@
-// Compiled for AVX2, which packages of xxHash are built without. It must share no inline code with other files.
+// Compiled for AVX2, so it must share no inline code with other files.
 
-#include "base/checksum_avx2.h"
+#include "base/checksum_vectors.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

@@ -7,7 +7,7 @@
 
 #include <random>
 
-#include "base/checksum_avx2.h"
+#include "base/checksum_vectors.h"
 
 namespace cleave::core {
 
@@ -41,6 +41,7 @@ Checksum::Checksum() : state_(new State{}, [](State* state) { delete state; }) {
 
 void Checksum::add(std::string_view bytes) {
 #ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512f")) return add_to_checksum_in_avx512(&state_->xxh3, bytes.data(), bytes.size());
   if (__builtin_cpu_supports("avx2")) return add_to_checksum_in_avx2(&state_->xxh3, bytes.data(), bytes.size());
 #endif
   XXH3_64bits_update(&state_->xxh3, bytes.data(), bytes.size());

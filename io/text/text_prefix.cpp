@@ -7,7 +7,16 @@ namespace {
 
 constexpr std::uint64_t first_read = std::uint64_t{32} << 10;
 constexpr std::uint64_t enough_bytes = std::uint64_t{2} << 20;
-constexpr std::ptrdiff_t enough_lines = 1100;
+
+bool has_enough_lines(std::string_view text) {
+  constexpr int enough_lines = 1100;
+  std::size_t end = 0;
+  for (int line = 0; line < enough_lines; ++line) {
+    end = text.find('\n', end) + 1;
+    if (end == 0) return false;
+  }
+  return true;
+}
 
 }  // namespace
 
@@ -22,7 +31,7 @@ TextPrefix::TextPrefix(const InputBytes& bytes, const ReadOptions& options) : by
     if (first_line().empty()) break;
     skip(first_line().size());
   }
-  while (text().size() < enough_bytes && std::ranges::count(text(), '\n') < enough_lines && read_more()) {
+  while (text().size() < enough_bytes && !has_enough_lines(text()) && read_more()) {
   }
 }
 

@@ -58,16 +58,14 @@ void map_item(const std::shared_ptr<TaskRun>& run, const Completer::Ptr& complet
     run->work->count_item();
     done(std::move(result));
   };
-  run->executor.spawn([run, completer, item, inputs, compute] {
-    completer->attempt([&] {
-      run->work->throw_if_cancelled();
-      inputs->needs = run->task->needs(item);
-      inputs->read_local(run->store);
-    });
-    if (inputs->missing.empty() || completer->failed()) return compute({});
-    call_all(run->messenger, Method::fetch, inputs->requests(), [run, compute](std::vector<Outcome> answers) {
-      run->executor.spawn([compute, answers = std::move(answers)] { compute(answers); });
-    });
+  completer->attempt([&] {
+    run->work->throw_if_cancelled();
+    inputs->needs = run->task->needs(item);
+    inputs->read_local(run->store);
+  });
+  if (inputs->missing.empty() || completer->failed()) return compute({});
+  call_all(run->messenger, Method::fetch, inputs->requests(), [run, compute](std::vector<Outcome> answers) {
+    run->executor.spawn([compute, answers = std::move(answers)] { compute(answers); });
   });
 }
 

@@ -47,10 +47,12 @@ class MapReduce : public std::enable_shared_from_this<MapReduce> {
         leaf.parent->arrive();
         continue;
       }
-      return map_item(run_, leaf.parent, leaf.item, [self = shared_from_this(), leaf](Partial result) {
-        *leaf.result = std::move(result);
-        self->start_next();
-        leaf.parent->arrive();
+      return run_->executor.spawn([self = shared_from_this(), leaf] {
+        map_item(self->run_, leaf.parent, leaf.item, [self, leaf](Partial result) {
+          *leaf.result = std::move(result);
+          self->start_next();
+          leaf.parent->arrive();
+        });
       });
     }
   }

@@ -1,3 +1,5 @@
+#include <thread>
+
 #include "base/mutex.h"
 #include "mrtask/runtime/background.h"
 #include "mrtask/runtime/task_run.h"
@@ -9,6 +11,8 @@ constexpr std::uint64_t window_bytes = std::uint64_t{32} << 20;
 /// Small results may wait in greater numbers, so that the other threads go on while a lane is held up.
 constexpr std::uint64_t small_results_bytes = std::uint64_t{8} << 20;
 constexpr std::size_t most_small_results = 256;
+/// About twice what it takes to write a piece of a file to the page cache.
+constexpr std::chrono::microseconds longest_wait_for_lane{1000};
 
 /// No thread is set aside for a lane: whichever finds its next result ready delivers it.
 class OrderedMap : public std::enable_shared_from_this<OrderedMap> {
@@ -42,7 +46,10 @@ class OrderedMap : public std::enable_shared_from_this<OrderedMap> {
   };
   struct Lane {
     std::size_t next = 0;
-    bool busy = false;
+    /// Changes only under the lock.
+    std::atomic<bool> busy = false;
+    /// An item that its own thread waits to deliver.
+    std::optional<std::size_t> claimed;
   };
 
   Slot& slot_of(std::size_t item) REQUIRES(mutex_) { return window_[item % window_.size()]; }
@@ -57,10 +64,14 @@ class OrderedMap : public std::enable_shared_from_this<OrderedMap> {
 
   void fill_window() REQUIRES(mutex_) {
     while (started_ < items_ && has_room()) {
-      const std::size_t item = started_++;
+      ++started_;
       ++running_;
-      map_item(run_, completer_, item,
-               [self = shared_from_this(), item](Partial result) { self->accept(item, std::move(result)); });
+      run_->executor.spawn([self = shared_from_this()] {
+        // The executor keeps no order, so the work gets its item only now.
+        const std::size_t item = self->taken_++;
+        map_item(self->run_, self->completer_, item,
+                 [self, item](Partial result) { self->accept(item, std::move(result)); });
+      });
     }
   }
 
@@ -73,6 +84,21 @@ class OrderedMap : public std::enable_shared_from_this<OrderedMap> {
     --running_;
     fill_window();
     for (std::size_t lane = 0; lane < lane_count_; ++lane) drain(lane);
+    for (std::size_t lane = 0; lane < lane_count_; ++lane) take_over(lane, item);
+  }
+
+  /// A result is delivered faster by the core that has it in its cache. So the thread whose item is next in a busy lane
+  /// waits for it, and does not sleep, as waking would hold up the lane.
+  void take_over(std::size_t index, std::size_t item) REQUIRES(mutex_) {
+    Lane& lane = lanes_[index];
+    if (!lane.busy || lane.next >= item || lane.claimed) return;
+    lane.claimed = item;
+    mutex_.unlock();
+    const auto deadline = std::chrono::steady_clock::now() + longest_wait_for_lane;
+    while (lane.busy && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+    mutex_.lock();
+    lane.claimed.reset();
+    drain(index);
   }
 
   /// Delivers the results that are ready for a lane. The lock is released during each delivery.
@@ -80,7 +106,7 @@ class OrderedMap : public std::enable_shared_from_this<OrderedMap> {
     Lane& lane = lanes_[index];
     if (lane.busy) return;
     lane.busy = true;
-    while (lane.next < started_ && slot_of(lane.next).ready) {
+    while (lane.next < started_ && slot_of(lane.next).ready && lane.next != lane.claimed) {
       Slot& slot = slot_of(lane.next);
       mutex_.unlock();
       completer_->attempt([&] {
@@ -116,6 +142,7 @@ class OrderedMap : public std::enable_shared_from_this<OrderedMap> {
   /// Set before the first item starts, and after the last lane has closed.
   Completer::Ptr completer_;
   Message report_;
+  std::atomic<std::size_t> taken_ = 0;
   Mutex mutex_;
   std::vector<Lane> lanes_ GUARDED_BY(mutex_);
   /// A ring of the items in [retired_, started_).

@@ -17,8 +17,8 @@ struct TaskRun {
   std::unique_ptr<ErasedTask> task;
 };
 
-/// Fetches what the item needs without holding a thread, maps it on a worker, and calls `done` there. If the tree
-/// of `completer` has failed, or fails on this item, `done` is called all the same, with no result.
+/// Called on a worker. Fetches what the item needs without holding the thread, maps it, and calls `done` on a worker.
+/// If the tree of `completer` has failed, or fails on this item, `done` is called all the same, with no result.
 void map_item(const std::shared_ptr<TaskRun>& run, const Completer::Ptr& completer, std::size_t item,
               std::function<void(Partial)> done);
 

@@ -15,10 +15,19 @@ bool is_year(const Cell& cell) {
   return cell.evidence.has(Evidence::integer) && cell.integer >= 1800 && cell.integer <= 2200;
 }
 
+/// The vector code is for few and long records: it cannot stop early, and declines stray quotes.
+Marks scan_sample(std::string_view text, const Dialect& dialect, std::size_t& stray_quotes) {
+  if (Marks marks; scan_by_vectors(text, dialect, true, marks) && marks.records() < records_sampled) {
+    list_separators(marks);
+    return marks;
+  }
+  return scan_plainly(text, dialect, records_sampled, &stray_quotes);
+}
+
 }  // namespace
 
 Sample::Sample(std::string_view text, Dialect dialect)
-    : text_(text), dialect_(std::move(dialect)), marks_(scan_plainly(text, dialect_, records_sampled, &stray_quotes_)) {
+    : text_(text), dialect_(std::move(dialect)), marks_(scan_sample(text, dialect_, stray_quotes_)) {
   for (std::size_t record = 0; record < marks_.records(); ++record) {
     const std::size_t begin = marks_.start_of(text, record);
     if (!is_blank(text.substr(begin, marks_.line_ends[record] - begin), dialect_)) records_.push_back(record);
