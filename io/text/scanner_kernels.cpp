@@ -16,6 +16,25 @@
 HWY_BEFORE_NAMESPACE();
 namespace cleave::core::HWY_NAMESPACE {
 
+/// Marks the bytes that are in quotes, in the first words of a stride. `in_quotes` has all bits set if they start in
+/// quotes, and is returned for their end.
+HWY_INLINE std::uint64_t mark_quoted(const std::uint64_t* quotes, std::size_t words, std::uint64_t in_quotes,
+                                     std::uint64_t* quoted) {
+  const hn::CappedTag<std::uint64_t, 8> tag;
+  for (std::size_t word = 0; word < words; word += hn::Lanes(tag)) {
+    auto parity = hn::LoadU(tag, quotes + word);
+#pragma GCC unroll 6
+    for (int step = 0; step < 6; ++step) parity = hn::Xor(parity, hn::ShiftLeftSame(parity, 1 << step));
+    hn::StoreU(parity, tag, quoted + word);
+  }
+  for (std::size_t word = 0; word < words; ++word) {
+    const std::uint64_t parity = quoted[word];
+    quoted[word] = parity ^ in_quotes;
+    in_quotes ^= -(parity >> 63);
+  }
+  return in_quotes;
+}
+
 /// Scans a stride of text at a time, in a few short loops over its words. One long loop would run out of registers.
 class StrideScanner {
  public:
@@ -77,6 +96,7 @@ class StrideScanner {
       auto found = hn::FirstN(tag, 0);
       for (const char* stop = text + 4 * word_bytes; text < stop; text += hn::Lanes(tag)) {
         const auto bytes = hn::LoadU(tag, reinterpret_cast<const std::int8_t*>(text));
+        __builtin_prefetch(text + stride);
         found = hn::Or(found, hn::Or(hn::Eq(bytes, hn::Set(tag, '"')), hn::Eq(bytes, hn::Set(tag, '\n'))));
         found = hn::Or(found, hn::Or(hn::Eq(bytes, separator), hn::Eq(bytes, carriage_return)));
         all_bits = hn::Or(all_bits, bytes);
@@ -92,6 +112,7 @@ class StrideScanner {
     auto all_bits = hn::Zero(tag);
     const char separator = separator_;
     const auto find_in_word = [&](const char* bytes, std::size_t word) HWY_ATTR {
+      __builtin_prefetch(bytes + stride);
       const std::array found{bits_where(bytes, '"'), bits_where(bytes, '\r'), bits_where(bytes, '\n'),
                              bits_where(bytes, separator)};
       for (std::size_t at = 0; at < word_bytes; at += hn::Lanes(tag))
@@ -114,12 +135,7 @@ class StrideScanner {
     std::uint64_t any = 0;
     for (std::size_t word = 1; word <= words_; ++word) any |= quotes_[word];
     if (any == 0) return quoted_.fill(in_quotes_);
-    std::uint64_t in_quotes = in_quotes_;
-    for (std::size_t word = 1, words = words_; word <= words; ++word) {
-      quoted_[word] = running_parity(quotes_[word]) ^ in_quotes;
-      in_quotes = -(quoted_[word] >> 63);
-    }
-    in_quotes_ = in_quotes;
+    in_quotes_ = mark_quoted(&quotes_[1], words_, in_quotes_, &quoted_[1]);
   }
 
   HWY_INLINE bool find_boundaries() {
@@ -302,23 +318,27 @@ template <int Group, bool SkipsQuoted = false>
 bool find_feeds(std::string_view text, std::span<std::uint32_t> ends) {
   std::uint32_t* out = ends.data();
   std::uint64_t in_quotes = 0;
-  const auto add_word = [&](std::uint32_t at, std::uint64_t within) HWY_ATTR {
-    std::uint64_t feeds = bits_where(text.data() + at, '\n') & within;
-    if constexpr (SkipsQuoted) {
-      const std::uint64_t quoted = running_parity(bits_where(text.data() + at, '"')) ^ in_quotes;
-      in_quotes = -(quoted >> 63);
-      feeds &= ~quoted;
+  std::array<std::uint64_t, stride / word_bytes> feeds{};
+  std::array<std::uint64_t, stride / word_bytes> quotes{};
+  for (std::uint32_t first = 0; first < text.size(); first += stride) {
+    const std::size_t size = std::min(stride, text.size() - first);
+    const std::size_t words = (size + word_bytes - 1) / word_bytes;
+    for (std::size_t word = 0; word < words; ++word) {
+      const char* bytes = text.data() + first + word * word_bytes;
+      __builtin_prefetch(bytes + stride);
+      feeds[word] = bits_where(bytes, '\n');
+      if constexpr (SkipsQuoted) quotes[word] = bits_where(bytes, '"');
     }
-    std::uint32_t* own = std::exchange(out, out + std::popcount(feeds));
-    if (out > ends.data() + ends.size()) return false;
-    for_each_bit<Group>(feeds, [&](int i, std::uint64_t rest) HWY_ATTR { own[i] = at + 1 + lowest_bit(rest); });
-    return true;
-  };
-  std::uint32_t at = 0;
-  for (; at + word_bytes <= text.size(); at += word_bytes) {
-    if (!add_word(at, ~std::uint64_t{0})) return false;
+    feeds[words - 1] &= bits_within(size - (words - 1) * word_bytes);
+    if constexpr (SkipsQuoted) in_quotes = mark_quoted(quotes.data(), words, in_quotes, quotes.data());
+    for (std::uint32_t word = 0, at = first + 1; word < words; ++word, at += word_bytes) {
+      const std::uint64_t bits = SkipsQuoted ? feeds[word] & ~quotes[word] : feeds[word];
+      std::uint32_t* own = std::exchange(out, out + std::popcount(bits));
+      if (out > ends.data() + ends.size()) return false;
+      for_each_bit<Group>(bits, [&](int i, std::uint64_t rest) HWY_ATTR { own[i] = at + lowest_bit(rest); });
+    }
   }
-  return add_word(at, bits_within(text.size() - at)) && out == ends.data() + ends.size();
+  return out == ends.data() + ends.size();
 }
 
 bool find_far_feeds(std::string_view text, std::span<std::uint32_t> ends) {
