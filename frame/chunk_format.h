@@ -35,7 +35,8 @@ struct ChunkHeader {
   std::uint32_t texts = 0;
   std::uint32_t text_bytes = 0;
   std::uint32_t exceptions = 0;
-  std::uint32_t unused = 0;
+  /// Only in a fragment: unless 0, the codes are packed to so many bits, as packed_codes.h does it.
+  std::uint32_t packed_width = 0;
   std::uint64_t base = 0;
   std::uint64_t null_code = 0;
   std::uint64_t common = 0;
@@ -115,6 +116,11 @@ Buffer encode_like(const ChunkHeader& like, const Values& sums);
 
 /// The header of `rows` plain texts without nulls. Throws if they are too long for one chunk.
 ChunkHeader plain_header(std::size_t rows, std::uint64_t text_bytes);
+/// The header of a dictionary whose codes are the texts' numbers in whole bytes, with one more for null. Throws
+/// likewise.
+ChunkHeader dense_dictionary_header(std::size_t rows, std::size_t texts, std::uint64_t text_bytes, bool has_nulls);
+/// A draft with all but the codes.
+ChunkDraft draft_dictionary(const ChunkHeader& header, const KeyTable& texts);
 
 /// Calls `visit` with a zero of the unsigned type that has `width` bits, from 8 up.
 template <class Visit>

@@ -193,9 +193,7 @@ ChunkHeader dictionary_header(const KeyTable& table, const Numbers& codes) {
 }
 
 Buffer write_dictionary(const ChunkHeader& header, const KeyTable& table, const Numbers& codes) {
-  ChunkDraft draft(header);
-  std::ranges::copy(table.bytes(), draft.text_bytes());
-  std::ranges::copy(table.offsets(), draft.offsets());
+  ChunkDraft draft = draft_dictionary(header, table);
   write_codes(draft, header, codes);
   return std::move(draft).finish();
 }
@@ -231,6 +229,23 @@ ChunkHeader plain_header(std::size_t rows, std::uint64_t text_bytes) {
           .text_bytes = static_cast<std::uint32_t>(text_bytes)};
 }
 
+ChunkHeader dense_dictionary_header(std::size_t rows, std::size_t texts, std::uint64_t text_bytes, bool has_nulls) {
+  return {.rows = static_cast<std::uint32_t>(rows),
+          .meaning = Meaning::dictionary,
+          .width = width_for(texts | 2),
+          .has_nulls = has_nulls,
+          .texts = static_cast<std::uint32_t>(texts),
+          .text_bytes = plain_header(texts, text_bytes).text_bytes,
+          .null_code = texts};
+}
+
+ChunkDraft draft_dictionary(const ChunkHeader& header, const KeyTable& texts) {
+  ChunkDraft draft(header);
+  std::ranges::copy(texts.bytes(), draft.text_bytes());
+  std::ranges::copy(texts.offsets(), draft.offsets());
+  return draft;
+}
+
 Buffer encode(const Values& values) {
   CLEAVE_ASSERT(values.nulls.empty() || values.nulls.size() >= values.size());
   if (values.storage == Storage::integers) return encode_integers(values);
@@ -264,13 +279,9 @@ Buffer encode(const Factors& factors) {
   CLEAVE_ASSERT(values.storage == Storage::bytes);
   const auto texts = std::span(values.texts).first(values.size() - (values.is_null(values.size() - 1) ? 1 : 0));
   if (std::ranges::count(values.nulls, 1) + texts.size() > values.size()) return encode(values.gather(factors.choices));
-  const ChunkHeader header{.rows = static_cast<std::uint32_t>(factors.choices.size()),
-                           .meaning = Meaning::dictionary,
-                           .width = width_for(values.size() | 2),
-                           .has_nulls = std::ranges::count(factors.choices, texts.size()) > 0,
-                           .texts = static_cast<std::uint32_t>(texts.size()),
-                           .text_bytes = plain_header_for(texts).text_bytes,
-                           .null_code = texts.size()};
+  const ChunkHeader header =
+      dense_dictionary_header(factors.choices.size(), texts.size(), plain_header_for(texts).text_bytes,
+                              std::ranges::count(factors.choices, texts.size()) > 0);
   ChunkDraft draft = draft_plain(texts, header);
   with_code_type(header.width,
                  [&]<class Code>(Code) { std::ranges::copy(factors.choices, reinterpret_cast<Code*>(draft.codes())); });

@@ -42,15 +42,15 @@ bool has_dense_dictionary(const ChunkView& chunk) {
 }
 
 /// Appends the number of each code's text or, without a dense dictionary, of each row's. Null is KeyTable::absent.
-void number_texts(const ChunkView& chunk, KeyTable& table, Values& scratch, Array<std::uint32_t>& numbers) {
+void number_texts(const ChunkView& chunk, KeyTable& table, Array<std::string_view>& scratch,
+                  Array<std::uint32_t>& numbers) {
   const ChunkHeader& header = chunk.header;
   if (has_dense_dictionary(chunk)) {
-    Array<std::string_view>& texts = scratch.texts;
-    texts.resize(header.texts - header.base);
-    for (std::size_t code = 0; code < texts.size(); ++code) texts[code] = chunk.text(header.base + code);
-    std::uint32_t* own = numbers.extend(std::max<std::size_t>(texts.size(), header.null_code + 1));
-    std::fill(own + texts.size(), numbers.end(), KeyTable::absent);
-    table.intern(texts, own);
+    scratch.resize(header.texts - header.base);
+    for (std::size_t code = 0; code < scratch.size(); ++code) scratch[code] = chunk.text(header.base + code);
+    std::uint32_t* own = numbers.extend(std::max<std::size_t>(scratch.size(), header.null_code + 1));
+    std::fill(own + scratch.size(), numbers.end(), KeyTable::absent);
+    table.intern(scratch, own);
     if (header.has_nulls) own[header.null_code] = KeyTable::absent;
     return;
   }
@@ -75,7 +75,7 @@ void write_numbers(const ChunkView& chunk, const std::uint32_t* numbers, Code* _
 
 Buffer join_dictionaries(std::span<const ChunkView> chunks) {
   KeyTable table;
-  Values scratch;
+  Array<std::string_view> scratch;
   Array<std::uint32_t> numbers(0);
   std::vector<std::size_t> starts;
   for (const ChunkView& chunk : chunks) {
@@ -86,16 +86,8 @@ Buffer join_dictionaries(std::span<const ChunkView> chunks) {
   const auto texts = static_cast<std::uint32_t>(table.size());
   const bool has_nulls = std::ranges::any_of(chunks, [](const ChunkView& chunk) { return chunk.header.has_nulls; });
   for (std::uint32_t& number : numbers) number = std::min(number, texts);
-  const ChunkHeader header{.rows = static_cast<std::uint32_t>(rows_in(chunks)),
-                           .meaning = Meaning::dictionary,
-                           .width = width_for(texts | 2),
-                           .has_nulls = has_nulls,
-                           .texts = texts,
-                           .text_bytes = plain_header(texts, table.bytes().size()).text_bytes,
-                           .null_code = texts};
-  ChunkDraft draft(header);
-  std::ranges::copy(table.bytes(), draft.text_bytes());
-  std::ranges::copy(table.offsets(), draft.offsets());
+  const ChunkHeader header = dense_dictionary_header(rows_in(chunks), texts, table.bytes().size(), has_nulls);
+  ChunkDraft draft = draft_dictionary(header, table);
   with_code_type(header.width, [&]<class Code>(Code) {
     auto* out = reinterpret_cast<Code*>(draft.codes());
     for (std::size_t i = 0; i < chunks.size(); out += chunks[i++].header.rows)

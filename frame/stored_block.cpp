@@ -25,7 +25,7 @@ bool is_chunk_of(const Buffer& chunk, const Field& field, std::uint64_t rows) {
   const auto header = load_unaligned<ChunkHeader>(chunk.data());
   const bool has_width =
       header.width == 1 || (header.width >= 8 && header.width <= 64 && std::has_single_bit(header.width));
-  return has_width && header.rows == rows && header.meaning <= Meaning::plain &&
+  return has_width && header.packed_width == 0 && header.rows == rows && header.meaning <= Meaning::plain &&
          header.exponent < powers_of_ten.size() && header.has_texts() == (field.type.storage() == Storage::bytes) &&
          header.size() == chunk.size();
 }

@@ -15,6 +15,10 @@ namespace cleave::core {
 Block make_fragments(const Block& columns, const Grouping& grouping, std::size_t segments,
                      std::uint32_t wave_size = UINT32_MAX);
 
+/// Packs the codes of fragments that will cross the network, where each byte costs far more than packing it. They
+/// become slices of one allocation.
+void pack_fragments(Block& fragments);
+
 /// Reads fragments column by column, as if they were one. They must outlive it.
 class FragmentReader {
  public:
@@ -28,9 +32,11 @@ class FragmentReader {
   Block rest(bool records);
 
  private:
+  /// Valid until the next call.
   std::vector<ChunkView> next_pieces();
 
   std::vector<std::string_view> rests_;
+  Array<char> unpacked_;
 };
 
 }  // namespace cleave::core

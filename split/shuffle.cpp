@@ -18,8 +18,7 @@ struct Scatter {
   std::uint64_t key = 0;
   /// A segment has 2 to the power of this many rows.
   std::uint8_t segment_bits = 0;
-  std::uint32_t segments = 0;
-  Exchange fragments;
+  Segments to;
 
   std::vector<Need> needs(std::size_t chunk) const { return stream.needs(chunk); }
 
@@ -38,13 +37,22 @@ struct Scatter {
     batch.rows.insert(batch.rows.begin(), {encode_ids(std::exchange(place_in_segment, {}), last_place),
                                            encode_ids(std::exchange(batch.buckets, {}),
                                                       static_cast<std::uint32_t>(stream.assignment.sizes.size()))});
+    const Exchange& fragments = to.fragments;
+    const auto segments = static_cast<std::uint32_t>(to.homes.size());
     const Grouping grouping(std::exchange(segment_of, {}), segments);
     Block all = make_fragments(batch.rows, grouping, segments, fragments.wave_size);
     for (std::uint32_t first = 0; first < segments; first += fragments.wave_size) {
-      const auto wave = std::make_move_iterator(all.begin() + first);
-      work.put(fragments.set, fragments.block_of(chunk, first),
-               Block(wave, wave + std::min(fragments.wave_size, segments - first)), Keep::while_room);
+      const auto start = std::make_move_iterator(all.begin() + first);
+      Block wave(start, start + std::min(fragments.wave_size, segments - first));
+      if (!stream.source.has_records() && crosses_network(work, first, wave.size())) pack_fragments(wave);
+      work.put(fragments.set, fragments.block_of(chunk, first), std::move(wave), Keep::while_room);
     }
+  }
+
+  /// Whether half or more of some segments are on other nodes.
+  bool crosses_network(const Work& work, std::uint32_t first, std::size_t count) const {
+    return 2 * static_cast<std::size_t>(std::ranges::count(std::span(to.homes).subspan(first, count), work.node())) <=
+           count;
   }
 
   /// Calls `visit` with a first row and the places of so few rows that they stay in the cache.
@@ -89,8 +97,7 @@ Segments scatter_to_segments(Job& job, const RowStream& stream, const Pass& pass
   Segments segments{{.set = job.new_set(), .senders = stream.homes(), .wave_size = wave_size}, {}};
   for (std::uint64_t segment = 0; segment < count; ++segment)
     segments.homes.push_back(stream.homes()[segment * chunks / count]);
-  run(job, Scatter{stream, pass.aside, key_for(*pass.shuffle, Purpose::shuffle), bits, count, segments.fragments},
-      stream.homes());
+  run(job, Scatter{stream, pass.aside, key_for(*pass.shuffle, Purpose::shuffle), bits, segments}, stream.homes());
   return segments;
 }
 
