@@ -58,6 +58,7 @@ class KeyHashes {
 
   /// False if some text may not be its own key text.
   bool copy_keys(std::span<const std::string_view> texts) {
+    if (texts.front().find('.') != std::string_view::npos) return false;
     std::size_t size = texts.size() * prefix_.size();
     for (const std::string_view text : texts) size += text.size();
     bytes_.resize(size);
@@ -103,44 +104,39 @@ class KeyHashes {
 struct HashRows {
   static constexpr std::string_view name = "split.hash";
   KeyFrame keys;
-  std::vector<Run> runs;
   std::string salt;
   std::vector<std::uint64_t> ends;
   SetId set = 0;
 
-  HashCounts map(Work& work, std::size_t run, const Block& /*inputs*/) const {
-    const Range chunks = runs[run].chunks;
-    KeyHashes hashes(keys.schema(), salt);
-    HashCounts counts{std::vector<std::uint64_t>(ends.size() + 1), std::vector<std::uint64_t>(pile_count)};
-    for (std::size_t chunk = chunks.begin; chunk < chunks.end; ++chunk) {
-      work.throw_if_cancelled();
-      const Array<std::uint32_t> buckets = place_rows(work.read(keys.needs(chunk)), hashes, counts);
-      work.put(set, chunk, {encode_ids(buckets, static_cast<std::uint32_t>(ends.size()))}, keys.keep);
-    }
-    return counts;
-  }
+  std::vector<Need> needs(std::size_t chunk) const { return keys.needs(chunk); }
 
-  Array<std::uint32_t> place_rows(const Block& inputs, KeyHashes& hasher, HashCounts& counts) const {
-    Factors factors = inputs.size() == 1 ? factor(inputs.front()) : Factors{decode(inputs.front()), {}};
-    std::vector<Values> columns;
-    columns.push_back(std::move(factors.values));
-    while (columns.size() < inputs.size()) columns.push_back(decode(inputs[columns.size()]));
-    Array<std::uint64_t> hashes = hasher.of(columns);
-    if (!factors.choices.empty()) {
-      const Array<std::uint64_t> by_value = std::exchange(hashes, Array<std::uint64_t>(factors.choices.size()));
-      std::ranges::transform(factors.choices, hashes.begin(), [&](std::uint32_t choice) { return by_value[choice]; });
-    }
+  HashCounts map(Work& work, std::size_t chunk, const Block& inputs) const {
+    Array<std::uint64_t> hashes = hashes_of(inputs);
+    HashCounts counts{std::vector<std::uint64_t>(ends.size() + 1), std::vector<std::uint64_t>(pile_count)};
     std::uint64_t null_rows = 0;
     for (std::uint64_t& hash : hashes) {
       null_rows += hash / KeyHashes::null_bit;
       hash %= KeyHashes::null_bit;
       ++counts.piles[hash % pile_count];
     }
-    counts.null_rows += null_rows;
+    counts.null_rows = null_rows;
     Array<std::uint32_t> buckets(hashes.size());
     find_parts(ends, hashes, buckets.data());
     for (const std::uint32_t bucket : buckets) ++counts.sizes[bucket];
-    return buckets;
+    work.put(set, chunk, {encode_ids(buckets, static_cast<std::uint32_t>(ends.size()))}, keys.keep);
+    return counts;
+  }
+
+  Array<std::uint64_t> hashes_of(const Block& inputs) const {
+    Factors factors = inputs.size() == 1 ? factor(inputs.front()) : Factors{decode(inputs.front()), {}};
+    std::vector<Values> columns;
+    columns.push_back(std::move(factors.values));
+    while (columns.size() < inputs.size()) columns.push_back(decode(inputs[columns.size()]));
+    Array<std::uint64_t> by_value = KeyHashes(keys.schema(), salt).of(columns);
+    if (factors.choices.empty()) return by_value;
+    Array<std::uint64_t> by_row(factors.choices.size());
+    std::ranges::transform(factors.choices, by_row.begin(), [&](std::uint32_t choice) { return by_value[choice]; });
+    return by_row;
   }
 
   static void reduce(HashCounts& left, const HashCounts& right) {
@@ -181,12 +177,11 @@ void warn_of_skew(Observer& observer, const HashCounts& counts, const Shares& ra
 /// By the MD5 of `salt` and the key, as docs/splitting.md defines.
 Assignment hash_rows(Job& job, const KeyFrame& keys, const std::string& salt, const Shares& ratios) {
   job.stage("hashing");
-  const std::vector<Run> runs = runs_of(job, keys.frame, SIZE_MAX);
-  HashRows task{keys, runs, salt, ends_of(ratios.weights), job.new_set()};
+  HashRows task{keys, salt, ends_of(ratios.weights), job.new_set()};
   task.ends.pop_back();
   for (std::uint64_t& end : task.ends) end = static_cast<std::uint64_t>((Wide{end} << 60) / ratios.total);
   FrameInfo buckets = keys.numbers(task.set);
-  HashCounts counts = run(job, std::move(task), nodes_of(runs));
+  HashCounts counts = run(job, std::move(task), keys.frame.homes);
   if (!counts.sizes.empty()) warn_of_skew(job.observer(), counts, ratios, buckets.layout.rows());
   counts.sizes.resize(ratios.weights.size());
   return Assignment::stored(std::move(buckets), std::move(counts.sizes));

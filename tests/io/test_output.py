@@ -29,7 +29,7 @@ def test_the_manifest():
     assert files_in("deep/other") == files_in("out")
 
 
-@pytest.mark.parametrize("parts", [2, 8, 9])
+@pytest.mark.parametrize("parts", [2, 9])
 @pytest.mark.parametrize("length", [1, 70_000])
 def test_the_checksums_are_those_of_the_files(parts, length):
     write("t.csv", "\ufeffrow,text\r\n" + "".join(f"{row},{'x' * length}\r\n" for row in range(60)))

@@ -146,7 +146,6 @@ void ParquetGroup::add_footer(std::uint64_t rows) {
 }
 
 std::string_view ParquetJoiner::add(std::string_view file) {
-  // Signed numbers are stored doubled.
   const Copier copier(file, [this](Copier& footer, std::span<const int> path) {
     if (path.size() == 1 && path[0] == file_rows) {
       rows_ += footer.in().take_integer();
