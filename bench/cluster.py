@@ -48,12 +48,13 @@ def cluster() -> None:
         networks.append(native("network", ROOT / "examples/flowers.csv"))
         return Run(1 / networks[-1]["bytes_per_second"])
 
-    # Half of the rows must cross. Both cores are then busy with the stream, as they are with the rest of a shuffle.
+    # Half of the rows must cross. The exchange keeps both cores busy, as the rest of a shuffle does, so their times add.
     crossing = shell(f"load t {table}; nodes")[1]["nodes"][0]["memory_used"] / 2
-    alone, stream = race(
-        warm(table, COMMANDS["mem-shuffle"], *ONE_NODE), lambda: Run(crossing * seconds_per_byte_streamed().seconds)
+    alone, spread, exchange = race(
+        *(warm(table, COMMANDS["mem-shuffle"], *nodes) for nodes in (ONE_NODE, TWO_NODES)),
+        lambda: Run(crossing / native("exchange", table)["bytes_per_second"]),
     )
-    limit = ratio(alone, Run(0, turns=tuple(map(sum, zip(alone.turns, stream.turns)))))
+    limit = Run(0, turns=tuple(map(sum, zip(alone.turns, exchange.turns))))
     streamed, hot, cold = race(
         seconds_per_byte_streamed, *(partial(seconds_per_byte_rebalanced, each) for each in (True, False))
     )
@@ -62,7 +63,8 @@ def cluster() -> None:
         ["Messages", "Measured"],
         [
             ["An empty task on three nodes, in bare encrypted ZeroMQ round trips", ratio(round_trips, 1)],
-            ["Speed of mem-shuffle on one node, plus half of the frame in a bare encrypted stream", limit],
+            ["Limit for mem-shuffle on two nodes: one node's speed, with a bare exchange added", ratio(alone, limit)],
+            ["Speed of mem-shuffle on two nodes, against that limit", ratio(limit, spread)],
             ["Speed of `rebalance`, against a bare encrypted stream", ratio(streamed, hot)],
             ["The same, with no pages freed for it beforehand", ratio(streamed, cold)],
         ],

@@ -1,4 +1,5 @@
-// What cannot be timed from outside. It prints one JSON object: native_bench task|targets|network|faults EVENTS_CSV
+// What cannot be timed from outside. It prints one JSON object: native_bench task|targets|network|exchange|faults
+// EVENTS_CSV
 
 #include <hwy/targets.h>
 #include <sys/mman.h>
@@ -146,6 +147,23 @@ struct BareLine {
     });
   }
 
+  /// Both ends send at once, as in a shuffle. Each stays only a few messages ahead, so that no fresh memory is needed.
+  double seconds_both_ways(int runs, int messages, std::size_t size) {
+    constexpr int lead = 16;
+    const std::string bytes(size, 'x');
+    const auto exchange = [&](zmq::socket_t& socket) {
+      zmq::message_t message;
+      for (int i = 0; i < messages + lead; ++i) {
+        if (i < messages) socket.send(zmq::buffer(bytes));
+        if (i >= lead && !socket.recv(message)) fail("no message came");
+      }
+    };
+    return median_seconds(runs, [&] {
+      const std::jthread other([&] { exchange(server); });
+      exchange(client);
+    });
+  }
+
   zmq::context_t server_context;
   zmq::context_t client_context;
   zmq::socket_t server{server_context, zmq::socket_type::dealer};
@@ -163,14 +181,27 @@ Json time_network(const std::string& path) {
           {"bytes_per_second", messages * size / line.seconds(3, messages, size)}};
 }
 
+/// With the size of message that suits it best.
+Json time_exchange(const std::string& /*path*/) {
+  constexpr std::size_t each_way = std::size_t{48} << 20;
+  BareLine line;
+  double best = 0;
+  for (const std::size_t size : {64 << 10, 128 << 10, 256 << 10})
+    best = std::max(best, 2 * each_way / line.seconds_both_ways(1, static_cast<int>(each_way / size), size));
+  return {{"bytes_per_second", best}};
+}
+
 }  // namespace
 }  // namespace cleave::core
 
 int main(int count, char** words) try {
   using namespace cleave::core;
-  if (count != 3) fail_usage("usage: native_bench task|targets|network|faults CSV");
-  const std::map<std::string, Json (*)(const std::string&)> timings{
-      {"task", time_task}, {"targets", time_targets}, {"network", time_network}, {"faults", time_faults}};
+  if (count != 3) fail_usage("usage: native_bench task|targets|network|exchange|faults CSV");
+  const std::map<std::string, Json (*)(const std::string&)> timings{{"task", time_task},
+                                                                    {"targets", time_targets},
+                                                                    {"network", time_network},
+                                                                    {"exchange", time_exchange},
+                                                                    {"faults", time_faults}};
   std::cout << json_text(timings.at(words[1])(words[2]));
 } catch (const std::exception& error) {
   std::cerr << error.what() << "\n";

@@ -61,9 +61,9 @@ def against_polars() -> None:
 
     def files() -> Iterator[list[object]]:
         for job in FILE_JOBS:
-            own, polars, copy = race(*sides_of(job, "polars"), cat(table))
+            own, polars, *copy = race(*sides_of(job, "polars"), *[cat(table)] * job.startswith("csv"))
             speeds[job] = statistics.median(ratios(polars, own))
-            yield [job, own, f"{own.mib:.0f} MiB", ratio(polars, own), ratio(own, copy) if "csv" in job else ""]
+            yield [job, own, f"{own.mib:.0f} MiB", ratio(polars, own), ratio(own, *copy) if copy else ""]
 
     def frames() -> Iterator[list[object]]:
         for job in (f"mem-{method}" for method in METHODS):
