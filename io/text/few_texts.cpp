@@ -28,10 +28,10 @@ bool FewTexts::add(std::span<const std::string_view> cells) {
     }
     texts_.intern({texts.data(), count}, ids.data());
     if (texts_.size() > most_texts || texts_.bytes().size() > most_bytes) return false;
-    std::copy_n(ids.begin(), count, &codes_.integers[rows_]);
+    std::copy_n(ids.begin(), count, &codes_[rows_]);
     if (any_null != 0) {
-      codes_.nulls.resize(codes_.size(), 0);
-      std::copy_n(nulls.begin(), count, &codes_.nulls[rows_]);
+      nulls_.resize(codes_.size(), 0);
+      std::copy_n(nulls.begin(), count, &nulls_[rows_]);
     }
     rows_ += count;
   }
@@ -40,9 +40,9 @@ bool FewTexts::add(std::span<const std::string_view> cells) {
 
 Values FewTexts::spelled_out() const {
   Values values{Storage::bytes};
-  values.nulls.append(codes_.nulls);
+  values.nulls.append(nulls_);
   values.resize(codes_.size());
-  for (std::size_t row = 0; row < rows_; ++row) values.texts[row] = texts_.key(codes_.integers[row]);
+  for (std::size_t row = 0; row < rows_; ++row) values.texts[row] = texts_.key(codes_[row]);
   return values;
 }
 
@@ -55,7 +55,11 @@ bool FewTexts::are_utf8() const {
 
 Buffer FewTexts::encoded() const {
   CLEAVE_ASSERT(rows_ == codes_.size());
-  return encode_dictionary(texts_, codes_);
+  Values codes{Storage::integers};
+  codes.nulls.append(nulls_);
+  codes.resize(rows_);
+  std::ranges::copy(codes_, codes.integers.begin());
+  return encode_dictionary(texts_, codes);
 }
 
 }  // namespace cleave::core

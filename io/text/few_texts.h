@@ -12,7 +12,7 @@ class FewTexts {
   /// With fewer rows, a dictionary might not be the smallest encoding.
   static constexpr std::size_t fewest_rows = 4096;
 
-  explicit FewTexts(std::size_t rows) { codes_.resize(rows); }
+  explicit FewTexts(std::size_t rows) : codes_(rows) {}
 
   /// Takes the next rows. A cell without data is null. Returns false once the texts are too many or too long.
   bool add(std::span<const std::string_view> cells);
@@ -25,7 +25,9 @@ class FewTexts {
 
  private:
   KeyTable texts_;
-  Values codes_;
+  Array<std::uint8_t> codes_;
+  /// As in Values.
+  Array<std::uint8_t> nulls_;
   std::size_t rows_ = 0;
 };
 

@@ -54,8 +54,6 @@ std::size_t guess_start(std::string_view text, const TableFile& file, std::uint6
 }
 
 /// A record that starts so is not blank.
-bool starts_a_row(char first, char separator) { return static_cast<unsigned char>(first) > ' ' && first != separator; }
-
 /// Ragged rows of `index:value` may be a sparse format that was not recognised.
 std::string sparse_hint() {
   const TableFormat* sparse = *std::ranges::find_if(all_formats(), &TableFormat::is_sparse);
@@ -204,17 +202,20 @@ class PieceReader {
   /// Keeps the records up to the first that needs a closer look, and returns their count. Mostly that is the last.
   std::size_t keep_ordinary_rows(std::size_t count) {
     if (out_.text.size() > longest_record) return 0;
-    const char* text = out_.text.data();
-    const std::uint32_t* line_ends = out_.marks.line_ends.data();
-    const std::uint32_t* separators_before = out_.marks.separators_before.data();
+    const std::string_view text = out_.text;
+    const Marks& marks = out_.marks;
+    const std::uint32_t* line_ends = marks.line_ends.data();
+    const std::uint32_t* separators_before = marks.separators_before.data();
     std::uint32_t* starts = out_.starts.data();
     const char separator = file_.dialect.separator[0];
     const std::uint32_t wanted = file_.fields - 1;
+    // A large piece has left the near caches by now, so its text is not touched without need.
+    const bool is_plain = marks.has_plain_breaks && count > 0 && starts_a_row(text[0], separator);
     std::size_t row = 0;
     for (std::uint32_t start = 0, separators = wanted; row + 1 < count; ++row, separators += wanted) {
-      if (separators_before[row] != separators || !starts_a_row(text[start], separator)) break;
+      if (separators_before[row] != separators || !(is_plain || starts_a_row(text[start], separator))) break;
       starts[row] = start;
-      start = line_ends[row] + (std::memcmp(text + line_ends[row], "\r\n", 2) == 0 ? 2 : 1);
+      start = is_plain ? line_ends[row] + 1 : marks.end_of(text, row);
     }
     return row;
   }

@@ -27,6 +27,8 @@ struct Marks {
   bool broken = false;
   /// Only the vector code finds these out.
   bool is_ascii = false;
+  /// Each record ends with a line feed alone, and the byte after it passes starts_a_row().
+  bool has_plain_breaks = false;
   RecordEnds record_ends = RecordEnds::unknown;
 
   std::size_t records() const { return line_ends.size(); }
@@ -73,6 +75,10 @@ std::string_view unquote(std::string_view field, char* scratch);
 /// The vector code, for all fields that start with a quote. Returns how much of `scratch` it has used.
 std::size_t unquote_all(std::span<std::string_view> fields, char* scratch);
 
+/// Whether a record that starts so cannot be blank.
+inline bool starts_a_row(char first, char separator) {
+  return static_cast<unsigned char>(first) > ' ' && first != separator;
+}
 /// Whether a record, without its line end, has nothing but separators and spaces.
 bool is_blank(std::string_view record, const Dialect& dialect);
 

@@ -59,6 +59,7 @@ class StrideScanner {
     if (!find_boundaries()) return false;
     add_line_ends(first);
     if (with_separators) marks_.separator_bits.append({&separators_[1], words_});
+    if (marks_.has_plain_breaks) check_breaks(text);
     const std::size_t fields = lines_in_stride_ + separators_so_far_[words_] - separator_count_;
     may_skip_ = fields <= 4 && (boundaries_[words_] | closing_[words_]) >> 63 == 0;
     separator_count_ = separators_so_far_[words_];
@@ -201,6 +202,13 @@ class StrideScanner {
     }
   }
 
+  HWY_INLINE void check_breaks(std::string_view text) {
+    for (const std::uint32_t end : std::span(marks_.line_ends).last(lines_in_stride_)) {
+      if (text[end] != '\n' || (end + 1 < text.size() && !starts_a_row(text[end + 1], separator_)))
+        marks_.has_plain_breaks = false;
+    }
+  }
+
   const char separator_;
   const bool has_quotes_;
   const std::uint64_t by_spaces_;
@@ -238,6 +246,7 @@ bool scan_by_vectors(std::string_view text, const Dialect& dialect, bool with_se
   marks.line_ends.reserve(text.size() / 32 + 2 * stride);
   marks.separators_before.reserve(text.size() / 32 + 2 * stride);
   if (with_separators) marks.separator_bits.reserve(text.size() / word_bytes + 1);
+  marks.has_plain_breaks = with_separators;
   StrideScanner scanner(dialect, marks);
   for (std::size_t first = 0; first < text.size(); first += stride) {
     if (!scanner.scan(text, first, with_separators)) return false;
@@ -245,17 +254,6 @@ bool scan_by_vectors(std::string_view text, const Dialect& dialect, bool with_se
   scanner.finish(text, with_separators);
   return true;
 }
-
-/// For each byte, the places of its bits.
-alignas(64) constexpr auto places_of_bits = [] {
-  std::array<std::array<std::uint32_t, 8>, 256> table{};
-  for (std::uint32_t byte = 0; byte < table.size(); ++byte) {
-    for (std::uint32_t bit = 0, count = 0; bit < 8; ++bit) {
-      if ((byte >> bit & 1) != 0) table[byte][count++] = bit;
-    }
-  }
-  return table;
-}();
 
 void list_bits(std::span<const std::uint64_t> words, Array<std::uint32_t>& places) {
   std::size_t count = 0;
@@ -269,15 +267,17 @@ void list_bits(std::span<const std::uint64_t> words, Array<std::uint32_t>& place
     }
     return;
   }
-  const hn::CappedTag<std::uint32_t, 8> tag;
-  const auto* bytes = reinterpret_cast<const std::uint8_t*>(words.data());
-  auto first = hn::Zero(tag);
+  const hn::CappedTag<std::uint32_t, 16> tag;
+  constexpr std::size_t lanes = hn::MaxLanes(tag);
+  auto candidates = hn::Iota(tag, 0);
+  for (const std::uint64_t word : words) {
+    __builtin_prefetch(out + 512, 1);
 #pragma GCC unroll 8
-  for (std::size_t byte = 0; byte < 8 * words.size(); ++byte, first = hn::Add(first, hn::Set(tag, 8))) {
-    const std::uint32_t bits = bytes[byte];
-    for (std::size_t lane = 0; lane < 8; lane += hn::Lanes(tag))
-      hn::StoreU(hn::Add(first, hn::LoadU(tag, &places_of_bits[bits][lane])), tag, out + lane);
-    out += std::popcount(bits);
+    for (std::size_t bit = 0; bit < word_bytes; bit += lanes, candidates = hn::Add(candidates, hn::Set(tag, lanes))) {
+      const std::uint64_t some = word >> bit & bits_within(lanes);
+      hn::StoreU(hn::CompressBits(candidates, reinterpret_cast<const std::uint8_t*>(&some)), tag, out);
+      out += std::popcount(some);
+    }
   }
 }
 

@@ -58,7 +58,7 @@ TEST_CASE("the scanner tells which line feeds end records, and when text is ASCI
     for (int trial = 0; trial < 2000; ++trial) {
       const std::size_t longest = std::array{4, 50, 200, 9000}[trial % 4];
       const int odd_row = static_cast<int>(random.next_below(12));
-      const std::string_view oddity = std::array{"", "\n", "\r", "\xC3\xA9"}[random.next_below(4)];
+      const std::string_view oddity = std::array{"", "\n", "\r", "\xC3\xA9", " ", ","}[random.next_below(6)];
       std::string lines;
       for (int row = 0; row < 12; ++row) {
         const std::string_view quote = oddity == "\n" || (oddity != "\r" && trial % 3 == 0) ? "\"" : "";

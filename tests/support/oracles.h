@@ -67,8 +67,13 @@ inline Verdict compare_scanners(std::string_view text, const Dialect& dialect) {
                     std::equal(plain.separators.begin(), plain.separators.begin() + used, fast.separators.begin()) &&
                     fast.open_quote == plain.open_quote && !plain.broken;
   const bool is_ascii = std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
-  return same && fast.is_ascii == is_ascii && agrees_on_record_ends(text, fast.record_ends, plain) ? Verdict::agrees
-                                                                                                   : Verdict::differs;
+  const bool has_plain_breaks = std::ranges::all_of(plain.line_ends, [&](std::size_t end) {
+    const char separator = dialect.separator.empty() ? '\n' : dialect.separator[0];
+    return text[end] == '\n' && (end + 1 == text.size() || starts_a_row(text[end + 1], separator));
+  });
+  const bool tells_alike = fast.is_ascii == is_ascii && fast.has_plain_breaks == has_plain_breaks;
+  return same && tells_alike && agrees_on_record_ends(text, fast.record_ends, plain) ? Verdict::agrees
+                                                                                     : Verdict::differs;
 }
 
 /// `text` lies in padded memory, and is not empty. It stands in every lane of a vector, and in the tail after them.
