@@ -81,7 +81,7 @@ struct Scatter {
 Segments scatter_to_segments(Job& job, const RowStream& stream, const Pass& pass) {
   job.stage("shuffling");
   // A segment is about as large as a chunk, or a few times that where its fragments would be tiny.
-  constexpr std::uint64_t fragment_rows = 32;
+  const std::uint64_t fragment_rows = stream.source.table ? 32 : 256;
   constexpr std::uint64_t enough_segments = 4096;
   const Layout& layout = stream.assignment.layout;
   const std::uint64_t chunks = layout.chunks();
