@@ -77,6 +77,7 @@ def shapes() -> None:
                 ratio(polars, own),
                 ratio(polars, bare_bytes),
                 ratio(polars, bare_records),
+                ratio(own, bare_records),
                 stratified,
                 versus(peer("polars", "load", table), load(table)),
             ]
@@ -87,9 +88,10 @@ def shapes() -> None:
             parts = f"pl.read_csv('{table}').with_columns(part=(pl.int_range(pl.len()).shuffle(1) % 1000){over}).partition_by('part', include_key=False)"
             writing = snippet("", f"for i, part in enumerate({parts}): part.write_csv(f'{OUT}/{{i}}.csv')")
             gains.append(versus(writing, cleave("split", table, f"--folds 1000 {options}")))
-        yield ["1,000 parts", gains[0], "", "", gains[1], ""]
+        yield ["1,000 parts", gains[0], "", "", "", gains[1], ""]
 
-    show(["Times as fast as Polars", "Random", "Bare, bytes", "Bare, records", "Stratified", "Load"], rows())
+    heads = ["Random", "Bare, bytes", "Bare, records", "Random, of the latter's time", "Stratified", "Load"]
+    show(["Times as fast as Polars", *heads], rows())
 
 
 def formats() -> None:
