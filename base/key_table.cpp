@@ -33,26 +33,56 @@ class KeyTable::FewKeys {
  public:
   static constexpr std::size_t most_keys = 255;
 
-  FewKeys() { keys_[0] = {Half{}, Half{}, SIZE_MAX}; }
+  FewKeys() {
+    keys_.fill({Half{}, Half{}, SIZE_MAX});
+    words_.fill(UINT64_MAX);
+  }
 
-  /// Asks `look_up` for a key that it does not know.
+  /// Asks `look_up` for the keys that it does not know.
   template <class LookUp>
-  std::uint32_t id_of(std::string_view text, LookUp look_up) {
+  void number(std::span<const std::string_view> texts, std::uint32_t* ids, LookUp look_up) {
+    std::size_t any_size = 0;
+    for (const std::string_view text : texts) any_size |= text.size();
+    if (any_size < sizeof(std::uint64_t)) {
+      for (const std::string_view& text : texts) *ids++ = id_of_short(text, look_up);
+    } else {
+      for (const std::string_view& text : texts) *ids++ = id_of(text, look_up);
+    }
+  }
+
+ private:
+  /// For a key that fits in one word together with its length.
+  template <class LookUp>
+  std::uint32_t id_of_short(const std::string_view& text, LookUp look_up) {
+    const std::uint64_t word =
+        (load_unaligned<std::uint64_t>(text.data()) & load_unaligned<std::uint64_t>(mask_for(text.size()))) << 8 |
+        text.size();
+    std::uint8_t& entry = entry_for(word);
+    if (words_[entry] == word) [[likely]]
+      return entry - 1;
+    const std::uint32_t id = look_up(text);
+    if (id < most_keys) words_[entry = id + 1] = word;
+    return id;
+  }
+
+  template <class LookUp>
+  std::uint32_t id_of(const std::string_view& text, LookUp look_up) {
     const std::uint8_t* mask = mask_for(std::min(text.size(), longest_mask));
     const Key key{load_unaligned<Half>(text.data()) & load_unaligned<Half>(mask),
                   load_unaligned<Half>(text.data() + 16) & load_unaligned<Half>(mask + 16), text.size()};
     const Half folded = key.low + key.high;
-    std::uint8_t& entry = entries_[(folded[0] + std::rotl(folded[1], 27)) * 0x9E3779B97F4A7C15 >> (64 - entry_bits)];
+    std::uint8_t& entry = entry_for(folded[0] + std::rotl(folded[1], 27));
     const Key& known = keys_[entry];
     const Half changes = (key.low ^ known.low) | (key.high ^ known.high);
     if ((changes[0] | changes[1] | (key.length ^ known.length)) == 0) [[likely]]
       return entry - 1;
-    const std::uint32_t id = look_up();
+    const std::uint32_t id = look_up(text);
     if (id < most_keys && text.size() <= longest_mask) keys_[entry = id + 1] = key;
     return id;
   }
 
- private:
+  std::uint8_t& entry_for(std::uint64_t word) { return entries_[word * 0x9E3779B97F4A7C15 >> (64 - entry_bits)]; }
+
   using Half = std::uint64_t __attribute__((vector_size(16)));
   struct Key {
     Half low;
@@ -64,6 +94,7 @@ class KeyTable::FewKeys {
   /// One more than a key's number, or 0.
   std::array<std::uint8_t, std::size_t{1} << entry_bits> entries_{};
   std::array<Key, most_keys + 1> keys_;
+  std::array<std::uint64_t, most_keys + 1> words_;
 };
 
 KeyTable::KeyTable()
@@ -140,13 +171,12 @@ void KeyTable::intern(std::span<const std::string_view> keys, std::uint32_t* ids
   while (keys_seen_ >= 8 * stride && keys.size() > 1 && size() < FewKeys::most_keys) {
     if (!few_) few_ = std::make_unique<FewKeys>();
     const auto some = keys.first(std::min(stride, keys.size()));
-    for (FewKeys& few = *few_; const std::string_view& key : some) {
-      *ids = few.id_of(key, [&] {
-        intern({&key, 1}, ids);
-        return *ids;
-      });
-      ++ids;
-    }
+    few_->number(some, ids, [this](const std::string_view& key) {
+      std::uint32_t id = 0;
+      intern({&key, 1}, &id);
+      return id;
+    });
+    ids += some.size();
     keys = keys.subspan(some.size());
   }
   for_each_slot(keys, [&](std::size_t row, const Slot& wanted) __attribute__((always_inline)) {

@@ -13,7 +13,7 @@ constexpr std::size_t tile_columns = 16;
 /// A tile's text and marks should stay in the first cache while one column after another is parsed.
 std::size_t tile_rows(const Records& records) {
   constexpr std::size_t tile_bytes = std::size_t{12} << 10;
-  return std::clamp<std::size_t>(tile_bytes * records.rows() / (records.text.size() + 1), 128, 1024);
+  return std::clamp<std::size_t>(tile_bytes * records.rows() / (records.text.size() + 1) / 64 * 64 + 64, 128, 1024);
 }
 
 bool parse_short_tile(const ShortCellSource& source, std::size_t read, Range rows, ColumnParser& parser) {

@@ -59,11 +59,12 @@ TEST_CASE("few keys, and then many, are numbered as they first come") {
   for (std::size_t variety = 3; variety < 400; variety += 5) {
     Block owner;
     std::vector<std::string_view> keys;
+    const std::size_t lengths = std::array{41, 8, 9}[variety % 3];
     while (keys.size() < 700) {
       // They differ only in their length, or in one byte anywhere.
       const std::size_t number = random.next_below(variety);
-      std::string key(number % 41, '\0');
-      if (number > 40 && !key.empty()) key[number % key.size()] = static_cast<char>(number / 41);
+      std::string key(number % lengths, '\0');
+      if (!key.empty()) key[number % key.size()] = static_cast<char>(number / lengths * 0x41);
       keys.push_back(owner.emplace_back(Buffer::copy_of(key + "rest")).view().substr(0, key.size()));
     }
     std::vector<std::uint32_t> ids(keys.size());

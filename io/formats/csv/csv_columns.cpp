@@ -36,13 +36,19 @@ template <class Visit>
   const std::size_t width = file.dialect.separator.size();
   const std::size_t stride = file.fields - 1;
   // Unless a record with separators was left out, one field's separators lie at equal steps.
-  if (count > 0 && separators_before[count - 1] - separators_before[0] == (count - 1) * stride && field > 0 &&
-      fields_after > 0) {
-    const std::uint32_t* next = separators + (separators_before[0] - fields_after);
+  if (count > 0 && separators_before[count - 1] - separators_before[0] == (count - 1) * stride) {
+    const auto walk = [&](const std::uint32_t* begins, std::size_t begin_step, std::size_t skipped,
+                          const std::uint32_t* ends, std::size_t end_step) __attribute__((always_inline)) {
 #pragma GCC unroll 4
-    for (std::size_t i = 0; i < count; ++i, next += stride)
-      visit(i, text + width + next[-1], next[0] - next[-1] - width);
-    return;
+      for (std::size_t i = 0; i < count; ++i) {
+        const std::size_t begin = begins[i * begin_step] + skipped;
+        visit(i, text + begin, ends[i * end_step] - begin);
+      }
+    };
+    const std::uint32_t* next = separators + (separators_before[0] - fields_after);
+    if (field > 0 && fields_after > 0) return walk(next - 1, stride, width, next, stride);
+    if (field > 0) return walk(next - 1, stride, width, line_ends, 1);
+    if (fields_after > 0) return walk(starts, 1, 0, next, stride);
   }
   for (std::size_t i = 0; i < count; ++i) {
     const std::uint32_t* next = separators + (separators_before[i] - fields_after);
