@@ -334,18 +334,27 @@ char* gather_texts(std::string_view bytes, std::span<const std::uint32_t> offset
   return gather(bytes, offsets.data(), rows, out);
 }
 
-void mark_equal(const std::uint32_t* numbers, std::size_t count, std::uint32_t wanted, std::uint64_t* marks) {
+std::size_t mark_equal(const std::uint32_t* numbers, std::size_t count, std::uint32_t wanted, std::uint64_t* marks) {
   const hn::CappedTag<std::uint32_t, 16> tag;
-  std::size_t row = 0;
-  for (; row + 64 <= count; row += 64) {
-    for (std::size_t at = 0; at < 64; at += hn::Lanes(tag)) {
-      std::uint64_t some = 0;
-      hn::StoreMaskBits(tag, hn::Eq(hn::LoadU(tag, numbers + row + at), hn::Set(tag, wanted)),
-                        reinterpret_cast<std::uint8_t*>(&some));
-      marks[row / 64] |= some << at;
+  std::size_t found = 0;
+  for (std::size_t first = 0; first < count; first += 64) {
+    std::uint64_t word = 0;
+    if (first + 64 <= count) {
+#pragma GCC unroll 8
+      for (std::size_t at = 0; at < 64; at += hn::Lanes(tag)) {
+        std::uint64_t some = 0;
+        hn::StoreMaskBits(tag, hn::Eq(hn::LoadU(tag, numbers + first + at), hn::Set(tag, wanted)),
+                          reinterpret_cast<std::uint8_t*>(&some));
+        word |= some << at;
+      }
+    } else {
+      for (std::size_t row = first; row < count; ++row)
+        word |= std::uint64_t{numbers[row] == wanted ? 1U : 0U} << row % 64;
     }
+    marks[first / 64] |= word;
+    found += std::popcount(word);
   }
-  for (; row < count; ++row) marks[row / 64] |= std::uint64_t{numbers[row] == wanted ? 1U : 0U} << row % 64;
+  return found;
 }
 
 /// For each pattern of marks on `Codes` codes of `Size` bytes: the bytes of those that are marked.
@@ -360,55 +369,82 @@ constexpr auto marked_bytes = [] {
   return table;
 }();
 
-template <std::size_t Size>
-void keep_marked_as(const std::uint8_t* codes, std::size_t count, const std::uint8_t* marks, std::uint8_t* out) {
+/// Writes the marked ones of 16 codes, and returns their end.
+template <class Code>
+HWY_INLINE Code* keep_of_sixteen(const Code* codes, std::uint32_t marks, Code* out) {
 #if HWY_TARGET == HWY_SCALAR
-  for (std::size_t row = 0; row < count; ++row) {
-    std::copy_n(codes + row * Size, Size, out);
-    out += Size * (marks[row / 8] >> row % 8 & 1);
-  }
+  for (std::size_t row = 0; row < 16; out += marks >> row++ & 1) *out = codes[row];
+  return out;
 #else
-  constexpr std::size_t at_once = std::min<std::size_t>(8, 16 / Size);
-  constexpr std::size_t lookahead = 1024;
-  const hn::FixedTag<std::uint8_t, Size * at_once> tag;
-#pragma GCC unroll 2
-  for (std::size_t row = 0; row < count; row += 8) {
-    if (Size >= 4) __builtin_prefetch(codes + row * Size + lookahead);
-    for (std::size_t at = 0, eight = marks[row / 8]; at < 8; at += at_once, eight >>= at_once) {
-      const std::size_t own = eight & ((1U << at_once) - 1);
-      const auto places = hn::LoadU(tag, marked_bytes<Size, at_once>[own].data());
-      hn::StoreU(hn::TableLookupBytes(hn::LoadU(tag, codes + (row + at) * Size), places), tag, out);
-      out += Size * std::popcount(own);
+  constexpr std::size_t size = sizeof(Code);
+  const hn::CappedTag<std::uint32_t, 16> words;
+  if constexpr (size <= 4 && hn::MaxLanes(words) == 16) {
+    const hn::Rebind<Code, decltype(words)> tag;
+    const auto mask = hn::LoadMaskBits(words, reinterpret_cast<const std::uint8_t*>(&marks));
+    if constexpr (size == 4) {
+      hn::StoreU(hn::Compress(hn::LoadU(tag, codes), mask), tag, out);
+    } else {
+      hn::StoreU(hn::TruncateTo(tag, hn::Compress(hn::PromoteTo(words, hn::LoadU(tag, codes)), mask)), tag, out);
     }
+    return out + std::popcount(marks);
+  } else {
+    // Whole lanes can move across all of a vector, but bytes only within 16.
+    constexpr bool moves_lanes = size == 4 && hn::MaxLanes(words) == 8;
+    constexpr std::size_t at_once = moves_lanes ? 8 : std::min<std::size_t>(8, 16 / size);
+#pragma GCC unroll 8
+    for (std::size_t row = 0; row < 16; row += at_once) {
+      const std::uint32_t own = marks >> row & ((1U << at_once) - 1);
+      if constexpr (moves_lanes) {
+        const auto places = hn::LoadU(hn::Rebind<std::uint8_t, decltype(words)>(), marked_bytes<1, 8>[own].data());
+        const auto lanes = hn::IndicesFromVec(words, hn::PromoteTo(words, places));
+        hn::StoreU(hn::TableLookupLanes(hn::LoadU(words, codes + row), lanes), words, out);
+      } else {
+        const hn::FixedTag<std::uint8_t, size * at_once> tag;
+        const auto bytes = hn::LoadU(tag, reinterpret_cast<const std::uint8_t*>(codes + row));
+        hn::StoreU(hn::TableLookupBytes(bytes, hn::LoadU(tag, marked_bytes<size, at_once>[own].data())), tag,
+                   reinterpret_cast<std::uint8_t*>(out));
+      }
+      out += std::popcount(own);
+    }
+    return out;
   }
 #endif
 }
 
-/// Eight at a time where a vector holds them, since whole lanes can move across all of it.
-void keep_marked_words(const std::uint8_t* codes, std::size_t count, const std::uint8_t* marks, std::uint8_t* out) {
-  constexpr std::size_t lookahead = 1024;
-  const hn::CappedTag<std::uint32_t, 8> tag;
-  if (hn::Lanes(tag) < 8) return keep_marked_as<4>(codes, count, marks, out);
-  const hn::Rebind<std::uint8_t, decltype(tag)> narrow;
-  auto* kept = reinterpret_cast<std::uint32_t*>(out);
+/// The selections take turns on a few cache lines, so that reading and writing memory never pause.
+template <class Code>
+void keep_marked_as(const char* from, std::size_t count, std::span<MarkedCodes> selections) {
+  constexpr std::size_t turn = 256;
+  const auto* codes = reinterpret_cast<const Code*>(from);
+  const std::size_t whole = count / 16 * 16;
+  for (std::size_t first = 0; first < whole; first += turn) {
+    const std::size_t end = std::min(first + turn, whole);
+    for (MarkedCodes& selection : selections) {
+      const auto* marks = reinterpret_cast<const char*>(selection.marks);
+      auto* out = reinterpret_cast<Code*>(selection.out);
 #pragma GCC unroll 2
-  for (std::size_t row = 0; row < count; row += 8) {
-    __builtin_prefetch(codes + 4 * row + lookahead);
-    const std::uint32_t eight = marks[row / 8];
-    const auto places =
-        hn::IndicesFromVec(tag, hn::PromoteTo(tag, hn::LoadU(narrow, marked_bytes<1, 8>[eight].data())));
-    hn::StoreU(hn::TableLookupLanes(hn::LoadU(tag, reinterpret_cast<const std::uint32_t*>(codes) + row), places), tag,
-               kept);
-    kept += std::popcount(eight);
+      for (std::size_t row = first; row < end; row += 16) {
+        __builtin_prefetch(codes + row + 2048 / sizeof(Code));
+        __builtin_prefetch(out + 1024 / sizeof(Code), 1);
+        out = keep_of_sixteen(codes + row, load_unaligned<std::uint16_t>(marks + row / 8), out);
+      }
+      selection.out = reinterpret_cast<char*>(out);
+    }
+  }
+  for (MarkedCodes& selection : selections) {
+    for (std::size_t row = whole; row < count; ++row) {
+      std::memcpy(selection.out, codes + row, sizeof(Code));
+      selection.out += sizeof(Code) * (selection.marks[row / 64] >> row % 64 & 1);
+    }
   }
 }
 
-void keep_marked_codes(const char* codes, int width, std::size_t count, const std::uint8_t* marks, char* out) {
-  const auto keep = width == 8    ? keep_marked_as<1>
-                    : width == 16 ? keep_marked_as<2>
-                    : width == 32 ? keep_marked_words
-                                  : keep_marked_as<8>;
-  keep(reinterpret_cast<const std::uint8_t*>(codes), count, marks, reinterpret_cast<std::uint8_t*>(out));
+void keep_marked_codes(const char* codes, int width, std::size_t count, std::span<MarkedCodes> selections) {
+  const auto keep = width == 8    ? keep_marked_as<std::uint8_t>
+                    : width == 16 ? keep_marked_as<std::uint16_t>
+                    : width == 32 ? keep_marked_as<std::uint32_t>
+                                  : keep_marked_as<std::uint64_t>;
+  keep(codes, count, selections);
 }
 
 }  // namespace cleave::core::HWY_NAMESPACE
@@ -430,12 +466,12 @@ HWY_EXPORT(gather_texts);
 HWY_EXPORT(mark_equal);
 HWY_EXPORT(keep_marked_codes);
 
-void mark_equal(const std::uint32_t* numbers, std::size_t count, std::uint32_t wanted, std::uint64_t* marks) {
-  HWY_DYNAMIC_DISPATCH(mark_equal)(numbers, count, wanted, marks);
+std::size_t mark_equal(const std::uint32_t* numbers, std::size_t count, std::uint32_t wanted, std::uint64_t* marks) {
+  return HWY_DYNAMIC_DISPATCH(mark_equal)(numbers, count, wanted, marks);
 }
 
-void keep_marked_codes(const char* codes, int width, std::size_t count, const std::uint8_t* marks, char* out) {
-  HWY_DYNAMIC_DISPATCH(keep_marked_codes)(codes, width, count, marks, out);
+void keep_marked_codes(const char* codes, int width, std::size_t count, std::span<MarkedCodes> selections) {
+  HWY_DYNAMIC_DISPATCH(keep_marked_codes)(codes, width, count, selections);
 }
 
 IntegerSurvey survey(const std::int64_t* values, const std::uint8_t* nulls, std::size_t count) {

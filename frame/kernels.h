@@ -44,10 +44,15 @@ inline constexpr std::size_t room_after_texts = 256;
 char* gather_texts(std::string_view bytes, std::span<const std::uint32_t> offsets, std::span<const std::uint32_t> rows,
                    char* out);
 
-/// Sets the bit of each number that is the wanted one.
-void mark_equal(const std::uint32_t* numbers, std::size_t count, std::uint32_t wanted, std::uint64_t* marks);
-/// Writes the codes, of 8 bits or more, whose bits are set. Both they and `out` lie in padded memory.
-void keep_marked_codes(const char* codes, int width, std::size_t count, const std::uint8_t* marks, char* out);
+/// Sets the bit of each number that is the wanted one, and returns their count.
+std::size_t mark_equal(const std::uint32_t* numbers, std::size_t count, std::uint32_t wanted, std::uint64_t* marks);
+struct MarkedCodes {
+  const std::uint64_t* marks;
+  /// Moves on as codes are written.
+  char* out;
+};
+/// For each selection, writes the codes, of 8 bits or more, whose bits are set. All lie in padded memory.
+void keep_marked_codes(const char* codes, int width, std::size_t count, std::span<MarkedCodes> selections);
 
 /// The largest of some codes of 8 bits or more, in padded memory, but for `ignored`.
 std::uint64_t largest_code(const char* codes, int width, std::size_t count, std::uint64_t ignored);

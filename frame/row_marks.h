@@ -13,13 +13,16 @@ class RowMarks {
  public:
   explicit RowMarks(std::size_t rows) : bits_((rows + 63) / 64, 0) {}
 
-  /// Marks the rows that have this number, too. There is a number for each row, in padded memory.
+  /// Marks the rows that have this number, which is not marked yet. There is a number for each row, in padded memory.
   void mark(std::span<const std::uint32_t> numbers, std::uint32_t number);
-  /// What take() gives for the marked rows, of which there are `count`. Nothing if the encoding needs their numbers.
-  std::optional<Buffer> take_from(const Buffer& chunk, std::size_t count) const;
+  std::size_t count() const { return count_; }
+
+  /// What take_each() gives for the marked rows. Nothing if the encoding needs their numbers.
+  static std::optional<Block> take_each(const Buffer& chunk, std::span<const RowMarks> selections);
 
  private:
   Array<std::uint64_t> bits_;
+  std::size_t count_ = 0;
 };
 
 }  // namespace cleave::core

@@ -10,6 +10,59 @@
 namespace cleave::core {
 namespace {
 
+/// Cuts the columns of a batch into a slice for each part that has rows in it.
+class Slicer {
+ public:
+  Slicer(RowStream::Batch& batch, std::span<const std::uint32_t> part_of_bucket, std::uint32_t parts)
+      : batch_(batch), rows_(batch.buckets.size()), part_of_bucket_(part_of_bucket), parts_(parts) {
+    constexpr std::size_t most_marked = 4;
+    if (batch.order.empty() && std::max<std::size_t>(parts, part_of_bucket.size()) <= most_marked) {
+      mark_parts();
+      return;
+    }
+    for (std::uint32_t i = 0; i < grouping().rows.size(); ++i)
+      add_slice(grouping().present[i], grouping().rows[i].size());
+  }
+
+  /// They lack their chunk's number.
+  const std::vector<Slice>& slices() const { return slices_; }
+
+  Block cut(const Buffer& chunk) {
+    if (slices_.front().rows == rows_ && batch_.order.empty()) return {chunk};
+    std::optional<Block> taken = marks_.empty() ? std::nullopt : RowMarks::take_each(chunk, marks_);
+    return taken ? std::move(*taken) : take_each(chunk, grouping().rows);
+  }
+
+ private:
+  void add_slice(std::uint32_t part, std::size_t rows) {
+    slices_.push_back({0, static_cast<std::uint32_t>(slices_.size()), part, rows});
+  }
+
+  void mark_parts() {
+    for (std::uint32_t part = 0; part < parts_; ++part) {
+      RowMarks marks(rows_);
+      for (std::uint32_t bucket = 0; bucket < part_of_bucket_.size(); ++bucket) {
+        if (part_of_bucket_[bucket] == part) marks.mark(batch_.buckets, bucket);
+      }
+      if (marks.count() > 0) add_slice(part, marks_.emplace_back(std::move(marks)).count());
+    }
+  }
+
+  const Grouping& grouping() {
+    if (!grouping_) grouping_.emplace(route(std::move(batch_.buckets), part_of_bucket_, parts_)).look_up(batch_.order);
+    return *grouping_;
+  }
+
+  RowStream::Batch& batch_;
+  std::size_t rows_;
+  std::span<const std::uint32_t> part_of_bucket_;
+  std::uint32_t parts_;
+  std::vector<Slice> slices_;
+  /// Each slice's rows: as marks if the parts are few and the rows in order, and as numbers once a column needs them.
+  std::vector<RowMarks> marks_;
+  std::optional<Grouping> grouping_;
+};
+
 /// Leaves one block for each item: the columns of its first slice, then those of its second, and so on.
 struct Cut {
   static constexpr std::string_view name = "split.cut";
@@ -34,44 +87,16 @@ struct Cut {
     const Block fragments = stream.segments ? std::exchange(inputs, {}) : Block();
     FragmentReader segment(fragments);
     RowStream::Batch batch = stream.segments ? open_segment(segment) : stream.read(work, item, std::move(inputs));
-    const std::size_t rows = batch.buckets.size();
-    const std::vector<RowMarks> marks = mark_parts(batch);
-    Grouping grouping = route(std::move(batch.buckets), part_of_bucket, parts);
-    grouping.look_up(batch.order);
-    std::vector<Slice> slices;
-    for (std::uint32_t i = 0; i < grouping.rows.size(); ++i)
-      slices.push_back({item, i, grouping.present[i], grouping.rows[i].size()});
+    Slicer slicer(batch, part_of_bucket, parts);
+    std::vector<Slice> slices = slicer.slices();
+    for (Slice& slice : slices) slice.chunk = item;
     Block block(slices.size() * columns);
     for (std::size_t column = 0; column < columns && !slices.empty(); ++column) {
-      const Buffer chunk = stream.segments ? segment.next_chunk() : batch.rows[column];
-      Block taken =
-          slices.front().rows == rows && batch.order.empty() ? Block{chunk} : take_slices(chunk, grouping, marks);
+      Block taken = slicer.cut(stream.segments ? segment.next_chunk() : batch.rows[column]);
       for (std::size_t i = 0; i < taken.size(); ++i) block[i * columns + column] = std::move(taken[i]);
     }
     work.put(set, item, std::move(block), Keep::in_memory);
     return slices;
-  }
-  /// Each part's rows, if the parts are few and the rows in order.
-  std::vector<RowMarks> mark_parts(const RowStream::Batch& batch) const {
-    constexpr std::size_t most_buckets = 4;
-    std::vector<RowMarks> marks;
-    if (!batch.order.empty() || std::max<std::size_t>(parts, part_of_bucket.size()) > most_buckets) return marks;
-    while (marks.size() < parts) marks.emplace_back(batch.buckets.size());
-    for (std::uint32_t bucket = 0; bucket < part_of_bucket.size(); ++bucket) {
-      if (part_of_bucket[bucket] < parts) marks[part_of_bucket[bucket]].mark(batch.buckets, bucket);
-    }
-    return marks;
-  }
-  static Block take_slices(const Buffer& chunk, const Grouping& grouping, std::span<const RowMarks> marks) {
-    Block taken;
-    for (std::size_t i = 0; i < grouping.rows.size() && !marks.empty(); ++i) {
-      std::optional<Buffer> slice = marks[grouping.present[i]].take_from(chunk, grouping.rows[i].size());
-      if (!slice) break;
-      taken.push_back(std::move(*slice));
-    }
-    if (taken.size() < grouping.rows.size())
-      std::ranges::move(take_each(chunk, std::span(grouping.rows).subspan(taken.size())), std::back_inserter(taken));
-    return taken;
   }
   static void reduce(std::vector<Slice>& left, const std::vector<Slice>& right) {
     left.insert(left.end(), right.begin(), right.end());

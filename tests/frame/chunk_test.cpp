@@ -129,18 +129,18 @@ TEST_CASE("marked rows are those that their numbers would take") {
       Block owner;
       const Values values = random_values(random, static_cast<Storage>(trial % 3), 1 + random.next_below(700), owner);
       Array<std::uint32_t> numbers(values.size());
-      std::vector<std::uint32_t> rows;
+      std::array<std::vector<std::uint32_t>, 2> rows;
       for (std::uint32_t row = 0; row < numbers.size(); ++row) {
         numbers[row] = random.next_below(2 + trial % 7);
-        if (numbers[row] < 2) rows.push_back(row);
+        if (numbers[row] < 3) rows[numbers[row] % 2].push_back(row);
       }
-      RowMarks marks(numbers.size());
-      marks.mark(numbers, 0);
-      marks.mark(numbers, 1);
-      const std::optional<Buffer> taken = marks.take_from(encode(values), rows.size());
-      if (!taken) continue;
-      encodings.insert(encoding_of(*taken));
-      REQUIRE(spell(decode(*taken)) == spell(values.gather(rows)));
+      std::array marks{RowMarks(numbers.size()), RowMarks(numbers.size())};
+      for (std::uint32_t number = 0; number < 3; ++number) marks[number % 2].mark(numbers, number);
+      const std::optional<Block> taken = RowMarks::take_each(encode(values), marks);
+      for (std::size_t i = 0; taken && i < rows.size(); ++i) {
+        encodings.insert(encoding_of((*taken)[i]));
+        REQUIRE(spell(decode((*taken)[i])) == spell(values.gather(rows[i])));
+      }
     }
     for (const char* encoding : {"packed 8", "packed 16", "packed 32", "packed 64", "dictionary 8"})
       CHECK_MESSAGE(encodings.contains(encoding), encoding);
