@@ -30,7 +30,7 @@ void IntegerTable::intern_directly(std::span<const std::int64_t> keys, std::uint
   const auto least = static_cast<std::uint64_t>(least_);
   auto count = static_cast<std::uint32_t>(size_);
   for (std::size_t i = 0; i < keys.size(); ++i) {
-    __builtin_prefetch(&direct[keys[std::min(i + 2 * lookahead, keys.size() - 1)] - least]);
+    __builtin_prefetch(&direct[keys[std::min(i + 4 * lookahead, keys.size() - 1)] - least], 0, 2);
     if (StoresKeys) stored[count] = keys[i];
     std::uint32_t& place = direct[keys[i] - least];
     const std::uint32_t is_new = place == 0 ? 1 : 0;

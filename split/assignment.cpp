@@ -79,7 +79,7 @@ Grouping::Grouping(std::span<const std::uint32_t> numbers, std::size_t count) : 
     std::size_t end = 0;
     for (std::uint32_t number = 0; number < count && end < size; ++number) {
       const std::size_t begin = end;
-      end += find_rows_with(numbers, number, order + begin);
+      end += find_rows_with(numbers, number, 1, order + begin);
       add(number, begin, end);
     }
   } else if (count <= 16 * numbers.size()) {

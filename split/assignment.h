@@ -41,8 +41,10 @@ struct Assignment {
   Renumbering renumbering{};
 };
 
-/// Writes the rows that have this number, and returns their count. `rows` lies in padded memory.
-std::size_t find_rows_with(std::span<const std::uint32_t> numbers, std::uint32_t number, std::uint32_t* rows);
+/// Writes the rows that have one of the `count` numbers from `least` on, and returns how many. `rows` lies in padded
+/// memory.
+std::size_t find_rows_with(std::span<const std::uint32_t> numbers, std::uint32_t least, std::uint32_t count,
+                           std::uint32_t* rows);
 
 /// A chunk's rows, sorted by a number such as their part, and otherwise in their order.
 struct Grouping {

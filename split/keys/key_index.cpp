@@ -4,6 +4,7 @@
 #include "frame/join.h"
 #include "frame/value_order.h"
 #include "mrtask/runtime/task.h"
+#include "split/keys/key_counts.h"
 #include "split/keys/key_numbering.h"
 #include "split/keys/map_chunks.h"
 
@@ -31,26 +32,6 @@ std::optional<IntegerSpan> span_of(Job& job, const KeyFrame& keys) {
   const std::uint64_t width = static_cast<std::uint64_t>(greatest) - static_cast<std::uint64_t>(least);
   if (least > greatest || width == UINT64_MAX) return std::nullopt;
   return IntegerSpan{least, width + 1, width < std::min(widest, 4 * keys.frame.layout.rows())};
-}
-
-void count_each(std::span<const std::uint32_t> ids, std::span<std::int64_t> counts) {
-  constexpr std::size_t lookahead = 32;
-  constexpr std::size_t cached_counts = 4096;
-  std::size_t row = 0;
-  // Increments of one count wait for each other, so a few keys get several counts each.
-  if (constexpr std::size_t few = 64, copies = 8; counts.size() <= few) {
-    std::array<std::array<std::uint32_t, few>, copies> partial{};
-    for (; row + copies <= ids.size(); row += copies) {
-#pragma GCC unroll 8
-      for (std::size_t copy = 0; copy < copies; ++copy) ++partial[copy][ids[row + copy]];
-    }
-    for (const auto& own : partial) std::ranges::transform(counts, own, counts.begin(), std::plus());
-  }
-  for (; counts.size() > cached_counts && row + lookahead < ids.size(); ++row) {
-    __builtin_prefetch(&counts[ids[row + lookahead]]);
-    ++counts[ids[row]];
-  }
-  for (; row < ids.size(); ++row) ++counts[ids[row]];
 }
 
 std::size_t rows_in(std::span<const Block> batches) {
@@ -120,21 +101,20 @@ struct NumberKeys {
     const auto numbering =
         std::make_shared<KeyBatch::Numbering>(KeyBatch::Numbering{KeyNumbering(span), {work.budget(), 0}, work, share});
     KeyNumbering& numbers = numbering->numbers;
-    Array<std::int64_t> counts;
+    KeyCounts counts;
     std::uint64_t rows = 0;
     for (std::size_t chunk = runs[run].chunks.begin; chunk < runs[run].chunks.end; ++chunk) {
       work.throw_if_cancelled();
       const Array<std::uint32_t> ids = numbers.number(work.read(keys.needs(chunk)));
-      counts.resize(numbers.size(), 0);
-      count_each(ids, counts);
-      const std::uint64_t bytes = numbers.memory() + counts.capacity_bytes();
+      counts.add(ids, numbers.size());
+      const std::uint64_t bytes = numbers.memory() + counts.memory();
       rows += ids.size();
       const bool hardly_repeats = rows > rows_to_tell_repeats && numbers.size() > rows / 16 * 15;
       if (bytes > limit || (needs_repeats && hardly_repeats)) return std::vector<KeyBatch>(1);
       numbering->hold(bytes);
-      work.put(set, chunk, {encode_ids(ids, static_cast<std::uint32_t>(counts.size()))}, keys.keep);
+      work.put(set, chunk, {encode_ids(ids, static_cast<std::uint32_t>(numbers.size()))}, keys.keep);
     }
-    return {{numbers.keys(), {{{}, encode(Values{.integers = std::move(counts)})}}, numbering}};
+    return {{numbers.keys(), {{{}, encode(Values{.integers = std::move(counts).totals()})}}, numbering}};
   }
   /// On a node, this merges runs into the table of the leftmost. On the driver, it only lists them for build().
   static void reduce(std::vector<KeyBatch>& left, std::vector<KeyBatch> right) {

@@ -2,6 +2,7 @@
 
 #include "frame/chunk.h"
 #include "frame/value_order.h"
+#include "split/assignment.h"
 
 namespace cleave::core {
 namespace {
@@ -49,13 +50,17 @@ Array<std::uint32_t> KeyNumbering::number(std::span<const Buffer> chunks) {
     key_bytes_ += bytes_of(keys_.emplace_back(chunks.begin(), chunks.end()));
     return ids;
   }
-  Array<std::uint32_t> first_rows(end - next);
-  for (std::uint32_t row = 0, found = 0; next < end; ++row) {
-    first_rows[found] = row;
+  // Of the rows with new keys, only each key's first stays.
+  Array<std::uint32_t> first_rows(ids.size());
+  find_rows_with(ids, next, end - next, first_rows.data());
+  std::size_t found = 0;
+  for (std::size_t i = 0; next < end; ++i) {
+    const std::uint32_t row = first_rows[found] = first_rows[i];
     const std::uint32_t is_new = ids[row] == next ? 1 : 0;
     found += is_new;
     next += is_new;
   }
+  first_rows.resize(found);
   Block& batch = keys_.emplace_back();
   for (const Buffer& chunk : chunks) batch.push_back(take(chunk, first_rows));
   key_bytes_ += bytes_of(batch);
@@ -76,6 +81,7 @@ Array<std::uint32_t> KeyNumbering::number_rows(std::span<const Buffer> chunks) {
   const Array<std::uint32_t> ids = intern({&values, 1});
   Array<std::uint32_t> id_of(factors.values.size());
   for (std::size_t i = 0; i < chosen.size(); ++i) id_of[chosen[i]] = ids[i];
+#pragma GCC unroll 4
   for (std::uint32_t& choice : factors.choices) choice = id_of[choice];
   return std::move(factors.choices);
 }

@@ -54,7 +54,7 @@ Array<std::uint32_t> RowSubset::rows_in(const Buffer& numbers) const {
   std::ranges::transform(marks, marks.begin(),
                          [number = number_](std::uint32_t own) { return own == number ? 1U : 0U; });
   Array<std::uint32_t> rows(marks.size());
-  const std::size_t count = find_rows_with(marks, is_wanted_ ? 1 : 0, rows.data());
+  const std::size_t count = find_rows_with(marks, is_wanted_ ? 1 : 0, 1, rows.data());
   rows.resize(count);
   return rows;
 }
