@@ -283,16 +283,14 @@ Buffer encode(const Factors& factors) {
       dense_dictionary_header(factors.choices.size(), texts.size(), plain_header_for(texts).text_bytes,
                               std::ranges::count(factors.choices, texts.size()) > 0);
   ChunkDraft draft = draft_plain(texts, header);
-  with_code_type(header.width,
-                 [&]<class Code>(Code) { std::ranges::copy(factors.choices, reinterpret_cast<Code*>(draft.codes())); });
+  narrow_ids(factors.choices, header.width, draft.codes());
   return std::move(draft).finish();
 }
 
 Buffer encode_ids(std::span<const std::uint32_t> ids, std::uint32_t largest) {
   const ChunkHeader header{.rows = static_cast<std::uint32_t>(ids.size()), .width = width_for(largest | 2)};
   ChunkDraft draft(header);
-  with_code_type(header.width,
-                 [&]<class Code>(Code) { std::ranges::copy(ids, reinterpret_cast<Code*>(draft.codes())); });
+  narrow_ids(ids, header.width, draft.codes());
   return std::move(draft).finish();
 }
 

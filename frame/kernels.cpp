@@ -213,6 +213,18 @@ void recode(const char* codes, std::size_t count, const Recoding& recoding, char
   }
 }
 
+template <class Code>
+void narrow_as(std::span<const std::uint32_t> ids, char* bytes) {
+  Code* HWY_RESTRICT codes = reinterpret_cast<Code*>(bytes);
+  for (std::size_t i = 0; i < ids.size(); ++i) codes[i] = static_cast<Code>(ids[i]);
+}
+
+void narrow_ids(std::span<const std::uint32_t> ids, int width, char* codes) {
+  (width == 8    ? narrow_as<std::uint8_t>
+   : width == 16 ? narrow_as<std::uint16_t>
+                 : narrow_as<std::uint32_t>)(ids, codes);
+}
+
 template <class Nulls>
 bool scale_with(const double* HWY_RESTRICT values, Nulls nulls, std::size_t count, double scale,
                 std::int64_t* HWY_RESTRICT scaled) {
@@ -459,6 +471,7 @@ HWY_EXPORT(unpack_codes);
 HWY_EXPORT(unpack_decimals);
 HWY_EXPORT(largest_code);
 HWY_EXPORT(recode);
+HWY_EXPORT(narrow_ids);
 HWY_EXPORT(find_nulls);
 HWY_EXPORT(scale_decimals);
 HWY_EXPORT(gather_codes);
@@ -468,6 +481,10 @@ HWY_EXPORT(keep_marked_codes);
 
 std::size_t mark_equal(const std::uint32_t* numbers, std::size_t count, std::uint32_t wanted, std::uint64_t* marks) {
   return HWY_DYNAMIC_DISPATCH(mark_equal)(numbers, count, wanted, marks);
+}
+
+void narrow_ids(std::span<const std::uint32_t> ids, int width, char* codes) {
+  HWY_DYNAMIC_DISPATCH(narrow_ids)(ids, width, codes);
 }
 
 void keep_marked_codes(const char* codes, int width, std::size_t count, std::span<MarkedCodes> selections) {

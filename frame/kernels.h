@@ -69,6 +69,9 @@ struct Recoding {
 /// It reads and writes whole vectors, so both sides lie in padded memory.
 void recode(const char* codes, std::size_t count, const Recoding& recoding, char* out);
 
+/// Writes ids as codes of 8, 16 or 32 bits, which must hold them.
+void narrow_ids(std::span<const std::uint32_t> ids, int width, char* codes);
+
 /// Marks the rows whose code is `null_code`.
 void find_nulls(const char* codes, int width, std::size_t count, std::uint64_t null_code, std::uint8_t* nulls);
 

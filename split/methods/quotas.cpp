@@ -26,30 +26,36 @@ void draw_by_row(const Slots& slots, std::span<Stratum> strata, Array<std::uint3
   }
 }
 
+/// So few rows that their places stay in the cache.
+constexpr std::size_t drawn_at_once = 4096;
+
 /// The next rows of a stratum, in vector code.
 void draw_next(const Slots& slots, Stratum& stratum, std::span<std::uint32_t> parts) {
-  if (parts.empty()) return;
-  Array<std::uint64_t> places(parts.size());
-  Permutation(stratum.size, stratum.key).fill(std::exchange(stratum.rank, stratum.rank + parts.size()), places);
-  if (const std::uint64_t hands = slots.members[stratum.size_class]; hands > 1) {
-    for (std::uint64_t& slot : places) slot = slot * hands + stratum.turn;
+  std::array<std::uint64_t, drawn_at_once> room;
+  for (std::size_t first = 0; first < parts.size(); first += room.size()) {
+    const auto places = std::span(room).first(std::min(room.size(), parts.size() - first));
+    Permutation(stratum.size, stratum.key).fill(std::exchange(stratum.rank, stratum.rank + places.size()), places);
+    if (const std::uint64_t hands = slots.members[stratum.size_class]; hands > 1) {
+      for (std::uint64_t& slot : places) slot = slot * hands + stratum.turn;
+    }
+    find_parts(ends_of_class(slots, stratum), places, &parts[first]);
   }
-  find_parts(ends_of_class(slots, stratum), places, parts.data());
 }
 
-/// For so few strata that Grouping finds each one's rows in vector code.
+/// For so few strata that each one's rows are found in a pass of vector code.
 void draw_by_passes(const Slots& slots, std::span<Stratum> strata, Array<std::uint32_t>& numbers) {
-  constexpr std::size_t stride = 4096;
-  Array<std::uint32_t> drawn(stride);
-  for (std::size_t first = 0; first < numbers.size(); first += stride) {
-    const std::span<std::uint32_t> some = std::span(numbers).subspan(first, std::min(stride, numbers.size() - first));
-    const Grouping grouping(some, strata.size());
-    for (std::size_t i = 0; i < grouping.present.size(); ++i) {
-      const std::span<const std::uint32_t> rows = grouping.rows[i];
-      draw_next(slots, strata[grouping.present[i]], {drawn.data(), rows.size()});
-#pragma GCC unroll 4
-      for (std::size_t rank = 0; rank < rows.size(); ++rank) some[rows[rank]] = drawn[rank];
+  Array<std::uint32_t> rows(drawn_at_once);
+  Array<std::uint32_t> drawn(drawn_at_once);
+  for (std::size_t first = 0; first < numbers.size(); first += drawn_at_once) {
+    const auto some = std::span(numbers).subspan(first, std::min(drawn_at_once, numbers.size() - first));
+    std::size_t done = 0;
+    for (std::uint32_t number = 0; number < strata.size() && done < some.size(); ++number) {
+      const std::size_t count = find_rows_with(some, number, 1, &rows[done]);
+      draw_next(slots, strata[number], {&drawn[done], count});
+      done += count;
     }
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < some.size(); ++i) some[rows[i]] = drawn[i];
   }
 }
 
