@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -60,27 +61,26 @@ SHAPES: dict[str, Callable[[], pl.DataFrame]] = {
 
 
 def shapes() -> None:
+    against_bare: list[list[object]] = []
+
+    def race_random(name: str, table: Path) -> str:
+        polars, own, bare_bytes, bare_records = race(
+            peer("polars", "random", table),
+            cleave("split", table, "--ratios 0.8"),
+            *(partial(process, BIN / "bare_split", what, table, OUT) for what in ("bytes", "records")),
+        )
+        against_bare.append([name, ratio(polars, bare_bytes), ratio(polars, bare_records), ratio(own, bare_records)])
+        return ratio(polars, own)
+
     def rows() -> Iterator[list[object]]:
         table = DATA / "shape.csv"
         for name, make in SHAPES.items():
             make().write_csv(table, quote_style="always" if name.startswith("Quoted") else "necessary")
-            polars, own, bare_bytes, bare_records = race(
-                peer("polars", "random", table),
-                cleave("split", table, "--ratios 0.8"),
-                *(partial(process, BIN / "bare_split", what, table, OUT) for what in ("bytes", "records")),
-            )
+            random = race_random(name, table)
             stratified = versus(
                 peer("polars", "stratify", table), cleave("split", table, "--ratios 0.8 --stratify label")
             )
-            yield [
-                name,
-                ratio(polars, own),
-                ratio(polars, bare_bytes),
-                ratio(polars, bare_records),
-                ratio(own, bare_records),
-                stratified,
-                versus(peer("polars", "load", table), load(table)),
-            ]
+            yield [name, random, stratified, versus(peer("polars", "load", table), load(table))]
         table.unlink()
         table = reference() / "events.csv"
         gains = []
@@ -88,10 +88,14 @@ def shapes() -> None:
             parts = f"pl.read_csv('{table}').with_columns(part=(pl.int_range(pl.len()).shuffle(1) % 1000){over}).partition_by('part', include_key=False)"
             writing = snippet("", f"for i, part in enumerate({parts}): part.write_csv(f'{OUT}/{{i}}.csv')")
             gains.append(versus(writing, cleave("split", table, f"--folds 1000 {options}")))
-        yield ["1,000 parts", gains[0], "", "", "", gains[1], ""]
+        yield ["1,000 parts", *gains, ""]
 
-    heads = ["Random", "Bare, bytes", "Bare, records", "Random, of the latter's time", "Stratified", "Load"]
-    show(["Times as fast as Polars", *heads], rows())
+    show(["Times as fast as Polars", "Random", "Stratified", "Load"], rows())
+    race_random("The reference table", reference() / "events.csv")
+    show(
+        ["Table", "*Bytes*, times as fast as Polars", "*Records*, likewise", "cleave, of the time of *records*"],
+        against_bare,
+    )
 
 
 def formats() -> None:

@@ -383,7 +383,7 @@ constexpr auto marked_bytes = [] {
 
 /// Writes the marked ones of 16 codes, and returns their end.
 template <class Code>
-HWY_INLINE Code* keep_of_sixteen(const Code* codes, std::uint32_t marks, Code* out) {
+HWY_INLINE Code* keep_of_sixteen(const Code* codes, std::uint64_t marks, Code* out) {
 #if HWY_TARGET == HWY_SCALAR
   for (std::size_t row = 0; row < 16; out += marks >> row++ & 1) *out = codes[row];
   return out;
@@ -405,7 +405,7 @@ HWY_INLINE Code* keep_of_sixteen(const Code* codes, std::uint32_t marks, Code* o
     constexpr std::size_t at_once = moves_lanes ? 8 : std::min<std::size_t>(8, 16 / size);
 #pragma GCC unroll 8
     for (std::size_t row = 0; row < 16; row += at_once) {
-      const std::uint32_t own = marks >> row & ((1U << at_once) - 1);
+      const std::size_t own = marks >> row & ((1U << at_once) - 1);
       if constexpr (moves_lanes) {
         const auto places = hn::LoadU(hn::Rebind<std::uint8_t, decltype(words)>(), marked_bytes<1, 8>[own].data());
         const auto lanes = hn::IndicesFromVec(words, hn::PromoteTo(words, places));

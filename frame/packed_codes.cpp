@@ -67,14 +67,14 @@ std::size_t packed_size(const ChunkHeader& header) {
   return (vectors_of(header) * header.packed_width + header.width - 1) / header.width * sizeof(CodeVector);
 }
 
-void pack_codes(const ChunkHeader& header, const char* codes, char* packed) {
+void pack_bits(const ChunkHeader& header, const char* codes, char* packed) {
   const auto pack = header.width == 8    ? pack_as<std::uint8_t>
                     : header.width == 16 ? pack_as<std::uint16_t>
                                          : pack_as<std::uint32_t>;
   pack(vectors_of(header), header.packed_width, codes, packed);
 }
 
-void unpack_codes(const ChunkHeader& header, const char* packed, char* codes) {
+void unpack_bits(const ChunkHeader& header, const char* packed, char* codes) {
   const auto unpack = header.width == 8    ? unpack_as<std::uint8_t>
                       : header.width == 16 ? unpack_as<std::uint16_t>
                                            : unpack_as<std::uint32_t>;

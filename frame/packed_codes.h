@@ -10,11 +10,11 @@ namespace cleave::core {
 /// The `packed_width` for a chunk, or 0 if packing would not make it smaller.
 std::uint8_t packed_width_for(const ChunkView& chunk);
 
-/// Where the codes of a header with a `packed_width` end, from their start.
+/// The bytes that the codes take, for a header with a `packed_width`.
 std::size_t packed_size(const ChunkHeader& header);
 
 /// Both read from padded memory and write to padded memory.
-void pack_codes(const ChunkHeader& header, const char* codes, char* packed);
-void unpack_codes(const ChunkHeader& header, const char* packed, char* codes);
+void pack_bits(const ChunkHeader& header, const char* codes, char* packed);
+void unpack_bits(const ChunkHeader& header, const char* packed, char* codes);
 
 }  // namespace cleave::core

@@ -13,7 +13,8 @@ class RowMarks {
  public:
   explicit RowMarks(std::size_t rows) : bits_((rows + 63) / 64, 0) {}
 
-  /// Marks the rows that have this number, which is not marked yet. There is a number for each row, in padded memory.
+  /// Marks the rows that have this number, too; no number may come twice. There is a number for each row, in padded
+  /// memory.
   void mark(std::span<const std::uint32_t> numbers, std::uint32_t number);
   std::size_t count() const { return count_; }
 

@@ -40,7 +40,7 @@ void pack_fragments(Block& fragments) {
     std::memcpy(out, &header, sizeof header);
     std::memcpy(out + sizeof header, chunk.text_bytes,
                 (header.packed_width == 0 ? size_in_fragment(header) : header.codes_at()) - sizeof header);
-    if (header.packed_width != 0) pack_codes(header, chunk.codes, out + header.codes_at());
+    if (header.packed_width != 0) pack_bits(header, chunk.codes, out + header.codes_at());
     out += size_in_fragment(header);
   }
   const Buffer all(std::move(bytes));
@@ -68,7 +68,7 @@ std::vector<ChunkView> FragmentReader::next_pieces() {
   char* out = unpacked_.data();
   for (ChunkView& piece : pieces) {
     if (piece.header.packed_width == 0) continue;
-    unpack_codes(piece.header, std::exchange(piece.codes, out), out);
+    unpack_bits(piece.header, std::exchange(piece.codes, out), out);
     piece.header.packed_width = 0;
     out += ChunkHeader::aligned(piece.header.size() - piece.header.codes_at());
   }

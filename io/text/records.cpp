@@ -53,7 +53,6 @@ std::size_t guess_start(std::string_view text, const TableFile& file, std::uint6
   return first;
 }
 
-/// A record that starts so is not blank.
 /// Ragged rows of `index:value` may be a sparse format that was not recognised.
 std::string sparse_hint() {
   const TableFormat* sparse = *std::ranges::find_if(all_formats(), &TableFormat::is_sparse);

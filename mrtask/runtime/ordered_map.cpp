@@ -91,7 +91,7 @@ class OrderedMap : public std::enable_shared_from_this<OrderedMap> {
   /// waits for it, and does not sleep, as waking would hold up the lane.
   void take_over(std::size_t index, std::size_t item) REQUIRES(mutex_) {
     Lane& lane = lanes_[index];
-    if (!lane.busy || lane.next >= item || lane.claimed) return;
+    if (!lane.busy || lane.next + 1 != item || lane.claimed) return;
     lane.claimed = item;
     mutex_.unlock();
     const auto deadline = std::chrono::steady_clock::now() + longest_wait_for_lane;

@@ -17,7 +17,8 @@ bool is_year(const Cell& cell) {
 
 /// The vector code is for few and long records: it cannot stop early, and declines stray quotes.
 Marks scan_sample(std::string_view text, const Dialect& dialect, std::size_t& stray_quotes) {
-  if (Marks marks; scan_by_vectors(text, dialect, true, marks) && marks.records() < records_sampled) {
+  if (Marks marks; text.size() > 256 * records_sampled && scan_by_vectors(text, dialect, true, marks) &&
+                   marks.records() < records_sampled) {
     list_separators(marks);
     return marks;
   }
