@@ -113,7 +113,6 @@ class StrideScanner {
     auto all_bits = hn::Zero(tag);
     const char separator = separator_;
     const auto find_in_word = [&](const char* bytes, std::size_t word) HWY_ATTR {
-      __builtin_prefetch(bytes + stride);
       const std::array found{bits_where(bytes, '"'), bits_where(bytes, '\r'), bits_where(bytes, '\n'),
                              bits_where(bytes, separator)};
       for (std::size_t at = 0; at < word_bytes; at += hn::Lanes(tag))
@@ -121,7 +120,10 @@ class StrideScanner {
       std::tie(quotes_[word], returns_[word], feeds_[word], separators_[word]) = std::tuple_cat(found);
     };
     const std::size_t whole = size / word_bytes;
-    for (std::size_t word = 0; word < whole; ++word) find_in_word(text + word * word_bytes, word + 1);
+    for (std::size_t word = 0; word < whole; ++word) {
+      __builtin_prefetch(text + word * word_bytes + stride);
+      find_in_word(text + word * word_bytes, word + 1);
+    }
     if (whole < words_) {
       std::array<char, word_bytes> last{};
       std::memcpy(last.data(), text + whole * word_bytes, size % word_bytes);
