@@ -143,6 +143,23 @@ def test_every_reader_takes_the_pages_of_numbers(codec):
     assert (out / "train.parquet").stat().st_size < 1.05 * Path("theirs.parquet").stat().st_size
 
 
+@pytest.mark.parametrize("codec", ["zstd", "snappy"])
+def test_cells_are_compressed_once_some_of_them_shrink(codec):
+    pl, duckdb = pytest.importorskip("polars"), pytest.importorskip("duckdb")
+    rng, rows = random.Random(1), 600
+    noise = [rng.randbytes(rng.randrange(20_000)) if row % 50 else None for row in range(rows)]
+    calm = [rng.randbytes(10_000) if row < 40 else bytes(40_000) for row in range(rows)]
+    pq.write_table(pa.table({"noise": noise, "calm": calm}), "t.parquet", compression=codec, use_dictionary=False)
+    cleave("split", "t.parquet", "--ratios", 0.9, "--in-order", "-o", out := fresh_name())
+    expected = {"noise": noise[:540], "calm": calm[:540]}
+    assert read_arrow(out / "train.parquet").to_pydict() == expected
+    assert pl.read_parquet(out / "train.parquet").to_dict(as_series=False) == expected
+    assert pa.table(duckdb.read_parquet(str(out / "train.parquet")).arrow()).to_pydict() == expected
+    footer = pq.read_metadata(out / "train.parquet")
+    stored = sum(footer.row_group(group).column(1).total_compressed_size for group in range(footer.num_row_groups))
+    assert stored < sum(map(len, expected["calm"])) / 5
+
+
 def test_files_with_one_schema_keep_their_own_groups_codecs_and_categories():
     tables = []
     for number in range(12):

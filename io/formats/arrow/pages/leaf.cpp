@@ -241,7 +241,9 @@ LeafRows join_rows(const Leaf& leaf, std::span<const LeafRows> all) {
     return out;
   }
   PlainBuilder values(leaf);
-  values.expect(count_values(leaf, all) * leaf.width);
+  std::size_t plain_bytes = 0;
+  for (const LeafRows& rows : all) plain_bytes += rows.codes.empty() ? rows.values.bytes.size() : 0;
+  values.expect(std::max(plain_bytes, count_values(leaf, all) * leaf.width));
   for (const LeafRows& rows : all) {
     rows.codes.empty() ? values.add(rows.values, 0, rows.values.count(leaf))
                        : values.add(rows.values, rows.codes.as<std::uint32_t>());
