@@ -436,8 +436,8 @@ void keep_marked_as(const char* from, std::size_t count, std::span<MarkedCodes> 
       auto* out = reinterpret_cast<Code*>(selection.out);
 #pragma GCC unroll 2
       for (std::size_t row = first; row < end; row += 16) {
-        __builtin_prefetch(codes + row + 2048 / sizeof(Code));
-        __builtin_prefetch(out + 1024 / sizeof(Code), 1);
+        __builtin_prefetch(reinterpret_cast<const char*>(codes + row) + 2048);
+        __builtin_prefetch(reinterpret_cast<char*>(out) + 1024, 1);
         out = keep_of_sixteen(codes + row, load_unaligned<std::uint16_t>(marks + row / 8), out);
       }
       selection.out = reinterpret_cast<char*>(out);

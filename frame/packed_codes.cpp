@@ -3,6 +3,8 @@
 
 #include "frame/packed_codes.h"
 
+#include <limits>
+
 namespace cleave::core {
 namespace {
 
