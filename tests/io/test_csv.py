@@ -115,6 +115,26 @@ def test_one_column():
     assert "--sep" in error("describe", write("t.csv", "price\n1,5\n2,5\n"))
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_empty_records_survive_among_mixed_line_ends(seed):
+    rng = random.Random(seed)
+    cells = [rng.choice(["", "", "a", '"b\rc"']) for _ in range(300)]
+    other = rng.choice(["", ",y"])
+    for number in range(3):
+        ends = rng.choice([["\r"], ["\n"], ["\r", "\n", "\r\n"]])
+        text = "x" + other + rng.choice(ends)
+        for cell in cells[100 * number : 100 * number + 100]:
+            end = rng.choice(ends)
+            text += cell + other + ("\r" if text[-1] + cell + other + end == "\r\n" else end)
+        write(f"t{number}.csv", text)
+    inputs = ["t0.csv", "t1.csv", "t2.csv"]
+    cleave("split", *inputs, "--header", "--columns", "x", "--sizes", "200,100", "--shuffle", "-o", "out")
+    parts = [list(csv.reader(Path(f"out/{name}.csv").open(newline="")))[1:] for name in ("train", "test")]
+    assert [len(part) for part in parts] == [200, 100]
+    assert sorted("".join(row) for part in parts for row in part) == sorted(cell.strip('"') for cell in cells)
+    cleave("verify", "out", *inputs)
+
+
 def test_blank_rows_can_be_kept():
     write("t.csv", "a,b\n1,2\n,\n3,4\n")
     assert loaded("t.csv", "--keep-blank-rows")[1] == [[1, 2], [None, None], [3, 4]]

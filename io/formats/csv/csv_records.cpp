@@ -17,29 +17,7 @@ bool selects_all(const Table& table) {
          std::ranges::count(table.origins, ColumnOrigin::folder) == 0;
 }
 
-}  // namespace
-
-void append_separator(const Dialect& dialect, Array<char>& out) {
-  out.append(dialect.separator);
-  if (dialect.spaced) out.push_back(' ');
-}
-
-void append_field(std::string_view text, const Dialect& dialect, Array<char>& out) {
-  const char separator = dialect.separator[0];
-  bool plain = !text.empty() && text.front() != ' ' && text.front() != '\t';
-  for (const char letter : text) plain &= (letter != separator) & (letter != '"') & (letter != '\n') & (letter != '\r');
-  if (plain || !dialect.quotes) return out.append(text);
-  out.push_back('"');
-  for (std::size_t quote = text.find('"'); quote != std::string_view::npos; quote = text.find('"')) {
-    out.append(text.substr(0, quote + 1));
-    out.push_back('"');
-    text.remove_prefix(quote + 1);
-  }
-  out.append(text);
-  out.push_back('"');
-}
-
-Buffer read_csv_records(const Work& work, const Table& table, const Piece& piece, bool plain_line_ends) {
+Buffer read_selected_fields(const Work& work, const Table& table, const Piece& piece, bool plain_line_ends) {
   const TableFile& file = table.files[piece.file];
   const Dialect& dialect = table.head.dialect;
   const bool foreign = file.dialect.separator != dialect.separator;
@@ -68,6 +46,49 @@ Buffer read_csv_records(const Work& work, const Table& table, const Piece& piece
     draft.end_record(records.line_end(row, plain_line_ends));
   }
   return std::move(draft).finish();
+}
+
+/// With one column a record may be empty, and its LF would join a CR that comes to stand before it. So only one of the
+/// two is left: the kind that the header has.
+Buffer keep_line_ends_apart(Buffer chunk, bool keeps_cr) {
+  const ChunkView records(chunk);
+  if (std::memchr(records.text_bytes, keeps_cr ? '\n' : '\r', records.header.text_bytes) == nullptr) return chunk;
+  Array<char> bytes;
+  bytes.append(chunk.view());
+  for (std::size_t row = 0; row < records.header.rows; ++row) {
+    const std::string_view record = records.text(row);
+    if (keeps_cr ? record == "\n" : record.ends_with('\r'))
+      bytes[&record.back() - chunk.data()] = keeps_cr ? '\r' : '\n';
+  }
+  return Buffer(std::move(bytes));
+}
+
+}  // namespace
+
+void append_separator(const Dialect& dialect, Array<char>& out) {
+  out.append(dialect.separator);
+  if (dialect.spaced) out.push_back(' ');
+}
+
+void append_field(std::string_view text, const Dialect& dialect, Array<char>& out) {
+  const char separator = dialect.separator[0];
+  bool plain = !text.empty() && text.front() != ' ' && text.front() != '\t';
+  for (const char letter : text) plain &= (letter != separator) & (letter != '"') & (letter != '\n') & (letter != '\r');
+  if (plain || !dialect.quotes) return out.append(text);
+  out.push_back('"');
+  for (std::size_t quote = text.find('"'); quote != std::string_view::npos; quote = text.find('"')) {
+    out.append(text.substr(0, quote + 1));
+    out.push_back('"');
+    text.remove_prefix(quote + 1);
+  }
+  out.append(text);
+  out.push_back('"');
+}
+
+Buffer read_csv_records(const Work& work, const Table& table, const Piece& piece, bool plain_line_ends) {
+  Buffer chunk = read_selected_fields(work, table, piece, plain_line_ends);
+  if (table.selected.size() > 1 || plain_line_ends) return chunk;
+  return keep_line_ends_apart(std::move(chunk), table.head.dialect.line_end == "\r");
 }
 
 std::string rewrite_header(const Table& table) {
