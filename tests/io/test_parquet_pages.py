@@ -157,7 +157,18 @@ def test_cells_are_compressed_once_some_of_them_shrink(codec):
     assert pa.table(duckdb.read_parquet(str(out / "train.parquet")).arrow()).to_pydict() == expected
     footer = pq.read_metadata(out / "train.parquet")
     stored = sum(footer.row_group(group).column(1).total_compressed_size for group in range(footer.num_row_groups))
-    assert stored < sum(map(len, expected["calm"])) / 5
+    assert stored < sum(map(len, expected["calm"])) / (30 if codec == "zstd" else 12)
+
+
+def test_large_cells_that_repeat_share_a_page():
+    rng = random.Random(1)
+    images = [rng.randbytes(30_000) for _ in range(10)]
+    table = pa.table({"image": rng.choices(images, k=800)})
+    pq.write_table(table, "t.parquet", compression="zstd", use_dictionary=False)
+    cleave("split", "t.parquet", "--ratios", 0.5, "--in-order", "-o", out := fresh_name())
+    assert read_arrow(out / "train.parquet").equals(table[:400])
+    pq.write_table(table[:400], "theirs.parquet", compression="zstd", use_dictionary=False)
+    assert (out / "train.parquet").stat().st_size < 1.4 * Path("theirs.parquet").stat().st_size
 
 
 def test_files_with_one_schema_keep_their_own_groups_codecs_and_categories():

@@ -61,20 +61,17 @@ void number_repeats(const Leaf& leaf, LeafRows& rows) {
   rows.codes = Buffer(std::move(codes));
 }
 
-bool has_own_frames(const std::string& codec) { return codec == "zstd" || codec == "snappy"; }
-
-auto frame_writer_for(const std::string& codec) { return codec == "zstd" ? write_zstd_frame : write_snappy_frame; }
-
 /// Makes the page's frame without a search for matches, unless the codec's own search does clearly better on a sample.
 bool pack_without_search(const std::string& codec, std::string_view levels, PlainNumbers numbers, Array<char>& frame) {
   constexpr std::size_t sample_bytes = 4096;
+  if (codec != "zstd" && codec != "snappy") return false;
   if (numbers.bytes.size() < 4 * sample_bytes || levels.size() > numbers.bytes.size() / 32) return false;
   const PlainNumbers sample{numbers.bytes.substr(numbers.size() / 2 * numbers.width, sample_bytes), numbers.width};
   ArrowModule::get().compress(codec, sample.bytes, frame);
   const std::size_t tolerated = frame.size() + std::min(sample_bytes / 20, frame.size() / 4);
   const std::size_t low_bytes = best_low_bytes(sample);
   if (sample.size() * low_bytes > tolerated) return false;
-  frame_writer_for(codec)(levels, numbers, low_bytes, frame);
+  (codec == "zstd" ? write_zstd_frame : write_snappy_frame)(levels, numbers, low_bytes, frame);
   return (frame.size() - levels.size()) * sample_bytes <= tolerated * numbers.bytes.size();
 }
 
@@ -116,7 +113,12 @@ class LeafWriter {
     std::size_t end = std::min(entries_, entries_done_ + std::max<std::size_t>(page_bytes / width, 1));
     if (!is_coded() && leaf_.width == 0) {
       const std::size_t most = std::exchange(end, entries_done_);
-      for (std::size_t bytes = 0, value = values_done_; end < most && bytes < page_bytes; ++end)
+      // Large cells that resemble each other shrink only if they share a page.
+      constexpr std::size_t enough_cells = 64;
+      const auto most_bytes = [&] {
+        return has_shrunk_ && end - entries_done_ < enough_cells ? 8 * page_bytes : page_bytes;
+      };
+      for (std::size_t bytes = 0, value = values_done_; end < most && bytes < most_bytes(); ++end)
         bytes += has_value(end) ? rows_.values.at(leaf_, value++).size() : 0;
     }
     return rows_.repetitions.empty() ? end : std::min(rows_.repetitions.view().find('\0', end), entries_);
@@ -169,23 +171,16 @@ class LeafWriter {
 
   /// The page's bytes, as the file is to have them.
   std::string_view pack_page(std::string_view plain_values) {
-    if (pack_own_frame(plain_values)) return view_of(compressed_);
+    // Images and sound are compressed already, but a sample cannot show whole cells that repeat.
+    constexpr std::size_t searched_every = 6;
+    const bool trusts_sample = has_numbers(leaf_) || (!has_shrunk_ && data_pages_ % searched_every != 0);
+    const PlainNumbers numbers{plain_values, has_numbers(leaf_) ? leaf_.width : 1};
+    if (trusts_sample && pack_without_search(codec_, view_of(page_), numbers, compressed_)) return view_of(compressed_);
     page_.append(plain_values);
     if (codec_numbers.at(codec_) == 0) return view_of(page_);
     ArrowModule::get().compress(codec_, view_of(page_), compressed_);
     has_shrunk_ |= compressed_.size() < page_.size() - page_.size() / 100;
     return view_of(compressed_);
-  }
-
-  bool pack_own_frame(std::string_view plain_values) {
-    if (!has_own_frames(codec_) || plain_values.empty()) return false;
-    if (has_numbers(leaf_))
-      return pack_without_search(codec_, view_of(page_), {plain_values, leaf_.width}, compressed_);
-    // Images and sound are compressed already. Until a page shrinks, only some are searched.
-    constexpr std::size_t searched_every = 6;
-    if (has_shrunk_ || data_pages_ % searched_every == 0) return false;
-    frame_writer_for(codec_)(view_of(page_), {plain_values, 1}, 1, compressed_);
-    return true;
   }
 
   /// The page is what `page_` holds, and then the plain values.

@@ -115,6 +115,7 @@ void append_snappy_literals(std::string_view bytes, Array<char>& out) {
 }  // namespace
 
 std::size_t best_low_bytes(PlainNumbers numbers) {
+  if (numbers.width == 1) return 1;
   std::array<std::size_t, 9> by_changed_bytes{};
   for (std::size_t i = 1; i < numbers.size(); ++i)
     ++by_changed_bytes[(std::bit_width(changed_bits(numbers, i)) + 7) / 8];

@@ -10,7 +10,7 @@
 
 namespace cleave::core {
 
-/// Little-endian numbers of 4 or 8 bytes, in padded memory. There is at least one. A frame also takes single bytes.
+/// Little-endian numbers of 4 or 8 bytes, or single bytes, in padded memory. There is at least one.
 struct PlainNumbers {
   std::string_view bytes;
   std::size_t width = 8;
