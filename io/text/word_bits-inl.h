@@ -19,8 +19,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 /// A word is as many bytes as a mask has bits.
 inline constexpr std::size_t word_bytes = 64;
 
-/// One bit for each byte of a word that is the wanted one or, with `Below`, less as a signed number.
-template <bool Below = false>
+/// One bit for each byte of a word that is the wanted one.
 HWY_INLINE std::uint64_t bits_where(const char* bytes, char wanted) {
   const hn::CappedTag<std::int8_t, word_bytes> tag;
   const auto other = hn::Set(tag, static_cast<std::int8_t>(wanted));
@@ -29,8 +28,7 @@ HWY_INLINE std::uint64_t bits_where(const char* bytes, char wanted) {
   for (std::size_t at = 0; at < word_bytes; at += hn::Lanes(tag)) {
     const auto vector = hn::LoadU(tag, reinterpret_cast<const std::int8_t*>(bytes + at));
     std::uint64_t some = 0;
-    hn::StoreMaskBits(tag, Below ? hn::Lt(vector, other) : hn::Eq(vector, other),
-                      reinterpret_cast<std::uint8_t*>(&some));
+    hn::StoreMaskBits(tag, hn::Eq(vector, other), reinterpret_cast<std::uint8_t*>(&some));
     bits |= some << at;
   }
   return bits;
