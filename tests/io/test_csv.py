@@ -135,6 +135,27 @@ def test_empty_records_survive_among_mixed_line_ends(seed):
     cleave("verify", "out", *inputs)
 
 
+@pytest.mark.parametrize("blanks", [1, 2, 3, 1500])
+@pytest.mark.parametrize(("filled", "blank"), [("1\n", "\n"), ("1\r", "\r"), ("1,2\r\n", ",\r\n")])
+def test_a_part_without_a_header_may_start_with_nulls(filled, blank, blanks):
+    write("t.csv", filled * 3 + blank * 2 * blanks + filled)
+    sizes = [3, blanks, blanks + 1]
+    options = ["--no-header", "--keep-blank-rows"]
+    cleave("split", "t.csv", *options, "--sizes", ",".join(map(str, sizes)), "--in-order", "-o", "out")
+    cleave("verify", "out", "t.csv")
+    assert [len(loaded(f"out/{name}.csv", *options, "--skip", 0)[1]) for name in ("train", "valid", "test")] == sizes
+
+
+@pytest.mark.parametrize("blank", ["\n", ",\n"])
+def test_a_table_below_very_many_blank_lines_is_not_taken_for_empty(blank):
+    write("a.csv", CLEAN)
+    write("b.csv", blank * 1500 + CLEAN)
+    message = error("describe", "a.csv", "b.csv")
+    assert "b.csv, line 1501" in message and "--skip" in message
+    assert loaded("b.csv", "--skip", 1500) == (TYPES, ROWS)
+    assert loaded("a.csv", write("c.csv", blank * 1500)) == (TYPES, ROWS)
+
+
 def test_blank_rows_can_be_kept():
     write("t.csv", "a,b\n1,2\n,\n3,4\n")
     assert loaded("t.csv", "--keep-blank-rows")[1] == [[1, 2], [None, None], [3, 4]]

@@ -93,6 +93,10 @@ class Sniffer {
     while (sample.lines() < 3 && !sample.marks().broken && top_.read_more()) sample = choose_sample();
     head_.dialect = sample.dialect();
     const std::size_t first = options_.skip ? 0 : count_titles(sample);
+    if (sample.lines() == 0 && sample.marks().records() > 0 && takes_every_line()) {
+      take_blank_rows(sample.marks());
+      return std::move(head_);
+    }
     if (first == sample.lines()) {
       fail_unless_empty(sample);
       return {};
@@ -105,6 +109,15 @@ class Sniffer {
   }
 
  private:
+  /// Parts without a header are read so. They may start with rows of nulls, or have no others.
+  bool takes_every_line() const { return options_.skip == 0 && options_.header == false && options_.keep_blank_rows; }
+
+  void take_blank_rows(const Marks& marks) {
+    head_.names.resize(marks.fields_in(0));
+    head_.dialect.line_end = top_.text().substr(marks.line_ends[0], marks.end_of(top_.text(), 0) - marks.line_ends[0]);
+    head_.header_begin = head_.data_begin = top_.offset();
+  }
+
   void take_separator_line() {
     const std::string_view line = top_.first_line();
     const std::size_t quoted = line.starts_with('"') ? 1 : 0;
@@ -166,6 +179,14 @@ class Sniffer {
     const std::uint64_t offset = top_.offset() + sample.marks().open_quote.value_or(0);
     if (sample.marks().open_quote && (top_.is_whole() || sample.marks().broken))
       fail_at(bytes_, {offset, open_quote_problem()});
+    // The sample may have ended among blank lines, with a table below them.
+    const std::string blanks = " \t\r\n\x1A" + sample.dialect().separator;
+    if (const std::size_t filled = top_.text().find_first_not_of(blanks);
+        filled != std::string_view::npos && sample.marks().records() > 0) {
+      fail_at(bytes_, {top_.offset() + filled,
+                       cat("only blank lines stand above this one, and too many to guess past; leave them out with ",
+                           option("skip"))});
+    }
     if (!top_.is_whole()) fail_at(bytes_, {offset, long_record_problem()});
   }
 
@@ -181,8 +202,9 @@ class Sniffer {
       fail(printable(bytes_.input().name), " has ", with_commas(sample.fields(first)), " columns; the limit is ",
            with_commas(most_columns));
     }
-    if (sample.start(first) > 0) {
-      const std::string_view skipped = top_.text().substr(0, sample.start(first));
+    const std::size_t start = takes_every_line() ? 0 : sample.start(first);
+    if (start > 0) {
+      const std::string_view skipped = top_.text().substr(0, start);
       const auto lines = std::max(std::ranges::count(skipped, '\n'), std::ranges::count(skipped, '\r'));
       head_.notes.push_back(
           cat("skipped ", count_of(lines, "line"), " above the table (", option("skip"), " says otherwise)"));
@@ -201,8 +223,8 @@ class Sniffer {
       head_.names.push_back(has_header ? sample.cell(first, field) : "");
     }
     if (has_header) head_.header = record;
-    head_.header_begin = top_.offset() + sample.start(first);
-    head_.data_begin = std::min(top_.offset() + (has_header ? sample.end(first) : sample.start(first)), bytes_.size());
+    head_.header_begin = top_.offset() + start;
+    head_.data_begin = std::min(top_.offset() + (has_header ? sample.end(first) : start), bytes_.size());
   }
 
   const InputBytes& bytes_;
