@@ -156,6 +156,14 @@ def test_a_table_below_very_many_blank_lines_is_not_taken_for_empty(blank):
     assert loaded("a.csv", write("c.csv", blank * 1500)) == (TYPES, ROWS)
 
 
+@pytest.mark.parametrize(("columns", "train"), [("c1", "c1\n0\n"), ("c1,c3", "c1,c3\n0,5\n"), ("c1,a", ",a\n0,x\n")])
+def test_unnamed_columns_alone_still_have_a_header(columns, train):
+    write("t.csv", ",a,\n0,x,5\n1,y,6\n")
+    cleave("split", "t.csv", "--header", "--columns", columns, "--sizes", "1,1", "--in-order", "-o", "out")
+    assert Path("out/train.csv").read_text() == train
+    cleave("verify", "out", "t.csv")
+
+
 def test_blank_rows_can_be_kept():
     write("t.csv", "a,b\n1,2\n,\n3,4\n")
     assert loaded("t.csv", "--keep-blank-rows")[1] == [[1, 2], [None, None], [3, 4]]

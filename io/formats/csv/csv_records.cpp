@@ -96,11 +96,16 @@ std::string rewrite_header(const Table& table) {
   const Buffer text = Buffer::copy_of(head.header);
   const Marks marks = scan_plainly(text.view(), head.dialect);
   if (marks.records() > 0 && selects_all(table)) return head.header.substr(0, marks.line_ends[0]);
+  const auto spelled = [&](std::uint32_t column) { return field_of(text.view(), head.dialect, marks, 0, column); };
+  const std::size_t fields = marks.records() > 0 ? marks.fields_in(0) : 0;
+  // Readers would skip a blank header, and take the first row for it.
+  const bool is_unnamed = std::ranges::all_of(
+      table.selected, [&](std::uint32_t column) { return column < fields && is_blank(spelled(column), head.dialect); });
   Array<char> header;
   for (const std::uint32_t& column : table.selected) {
     if (&column != table.selected.data()) append_separator(head.dialect, header);
-    if (marks.records() > 0 && column < marks.fields_in(0)) {
-      header.append(field_of(text.view(), head.dialect, marks, 0, column));
+    if (column < fields && !is_unnamed) {
+      header.append(spelled(column));
     } else {
       append_field(head.names[column], head.dialect, header);
     }
