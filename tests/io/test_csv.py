@@ -129,7 +129,7 @@ def test_empty_records_survive_among_mixed_line_ends(seed):
         write(f"t{number}.csv", text)
     inputs = ["t0.csv", "t1.csv", "t2.csv"]
     cleave("split", *inputs, "--header", "--columns", "x", "--sizes", "200,100", "--shuffle", "-o", "out")
-    parts = [list(csv.reader(Path(f"out/{name}.csv").open(newline="")))[1:] for name in ("train", "test")]
+    parts = [read_csv(f"out/{name}.csv")[1:] for name in ("train", "test")]
     assert [len(part) for part in parts] == [200, 100]
     assert sorted("".join(row) for part in parts for row in part) == sorted(cell.strip('"') for cell in cells)
     cleave("verify", "out", *inputs)
