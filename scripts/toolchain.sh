@@ -31,9 +31,12 @@ conda_environment() {
 
 # apt_packages FILE: installs those that are missing.
 apt_packages() {
-  local package missing=() sudo=()
+  local package architecture states missing=() sudo=()
   while read -r package; do
-    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+    # A bare name also matches the packages that a cross-build has installed.
+    [[ $package == *:* ]] && architecture=${package#*:} || architecture=$(dpkg --print-architecture)
+    states=$(dpkg-query -W -f '${Architecture} ${db:Status-Status}\n' "$package" 2>/dev/null) || true
+    grep -Eqx "($architecture|all) installed" <<<"$states" || missing+=("$package")
   done <"$root/$1"
   ((${#missing[@]})) || return 0
   ((EUID == 0)) || sudo=(sudo)
