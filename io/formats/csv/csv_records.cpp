@@ -53,14 +53,15 @@ Buffer read_selected_fields(const Work& work, const Table& table, const Piece& p
 Buffer keep_line_ends_apart(Buffer chunk, bool keeps_cr) {
   const ChunkView records(chunk);
   if (std::memchr(records.text_bytes, keeps_cr ? '\n' : '\r', records.header.text_bytes) == nullptr) return chunk;
-  Array<char> bytes;
-  bytes.append(chunk.view());
+  // The chunk is copied at the first change, since most that get here only have CRLFs.
+  Array<char> changed;
   for (std::size_t row = 0; row < records.header.rows; ++row) {
     const std::string_view record = records.text(row);
-    if (keeps_cr ? record == "\n" : record.ends_with('\r'))
-      bytes[&record.back() - chunk.data()] = keeps_cr ? '\r' : '\n';
+    if (keeps_cr ? record != "\n" : !record.ends_with('\r')) continue;
+    if (changed.empty()) changed.append(chunk.view());
+    changed[&record.back() - chunk.data()] = keeps_cr ? '\r' : '\n';
   }
-  return Buffer(std::move(bytes));
+  return changed.empty() ? std::move(chunk) : Buffer(std::move(changed));
 }
 
 }  // namespace
