@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <bit>
 #include <cerrno>
 #include <cstring>
 #include <map>
@@ -13,6 +14,7 @@
 #include <set>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "base/assert.h"
 #include "base/file.h"
@@ -29,6 +31,9 @@ constexpr std::size_t worth_trimming = std::size_t{16} << 20;
 constexpr std::size_t granule = 128;
 
 std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
+
+/// Arrays of nearly one size get the same, so that one can take the place of another. It wastes at most 3%.
+std::size_t pooled_size(std::size_t bytes) { return round_up(bytes, std::max(granule, std::bit_floor(bytes) / 32)); }
 
 char* next_page(char* address, std::size_t page) {
   const auto number = reinterpret_cast<std::uintptr_t>(address);
@@ -50,13 +55,18 @@ char* map_huge_pages(std::size_t size) {
 ///
 /// If several threads touch one fresh huge page at the same time, the kernel clears a page for each of them. So a small
 /// allocation from a large extent takes whole pages, and keeps their remainder for later allocations on the same core.
+/// What a core has just freed is still in its cache, so it waits a little for that core's next allocation of its size.
 class Pool {
  public:
   char* take(std::size_t size) {
     const Lock lock(mutex_);
-    const auto fit = by_size_.lower_bound({size, nullptr});
-    const bool fills_hole = fit != by_size_.end() && fit->first < huge_page;
-    char* start = fills_hole || size >= huge_page / 2 ? cut(best_fit(size), size) : take_for_core(size);
+    Core& core = cores_[sched_getcpu()];
+    char* start = core.take_recent(size);
+    if (start == nullptr) {
+      const auto fit = by_size_.lower_bound({size, nullptr});
+      const bool fills_hole = fit != by_size_.end() && fit->first < huge_page;
+      start = fills_hole || size >= huge_page / 2 ? cut(best_fit(size), size) : take_from(core.remainder, size);
+    }
     used_ += size;
     peak_ = std::max(peak_, used_);
     return start;
@@ -66,7 +76,10 @@ class Pool {
     const Lock lock(mutex_);
     CLEAVE_ASSERT(size <= used_ && !by_start_.contains(start));
     used_ -= size;
-    release({start, size});
+    if (size > recent_bytes) return release({start, size});
+    Core& core = cores_[sched_getcpu()];
+    core.add_recent({start, size});
+    while (core.has_too_much()) release(core.take_oldest());
   }
 
   std::size_t used() {
@@ -78,7 +91,10 @@ class Pool {
     const Lock lock(mutex_);
     if (peak_ - used_ < worth_trimming) return;
     peak_ = used_;
-    for (auto& [core, remainder] : remainders_) release(std::exchange(remainder, {}));
+    for (const auto& [number, core] : std::exchange(cores_, {})) {
+      release(core.remainder);
+      for (const std::span<char> bytes : core.recent) release(bytes);
+    }
     for (const auto& [start, size] : by_start_) {
       char* first = next_page(start, page);
       if (start + size > first) madvise(first, (start + size - first) / page * page, advice);
@@ -87,8 +103,36 @@ class Pool {
   }
 
  private:
-  char* take_for_core(std::size_t size) REQUIRES(mutex_) {
-    std::span<char>& remainder = remainders_[sched_getcpu()];
+  static constexpr std::size_t recent_bytes = std::size_t{6} << 20;
+  static constexpr std::size_t recent_count = 32;
+
+  struct Core {
+    void add_recent(std::span<char> freed) {
+      recent.push_back(freed);
+      bytes += freed.size();
+    }
+    bool has_too_much() const { return bytes > recent_bytes || recent.size() > recent_count; }
+    std::span<char> take_oldest() { return take_at(0); }
+    /// Null if there is none of that size.
+    char* take_recent(std::size_t size) {
+      for (std::size_t i = recent.size(); i-- > 0;) {
+        if (recent[i].size() == size) return take_at(i).data();
+      }
+      return nullptr;
+    }
+    std::span<char> take_at(std::size_t index) {
+      const std::span<char> taken = recent[index];
+      recent.erase(recent.begin() + static_cast<std::ptrdiff_t>(index));
+      bytes -= taken.size();
+      return taken;
+    }
+
+    std::span<char> remainder;
+    std::vector<std::span<char>> recent;
+    std::size_t bytes = 0;
+  };
+
+  char* take_from(std::span<char>& remainder, std::size_t size) REQUIRES(mutex_) {
     if (remainder.size() < size) {
       release(std::exchange(remainder, {}));
       const auto [extent, start] = best_fit(size);
@@ -144,7 +188,7 @@ class Pool {
   Mutex mutex_;
   std::map<char*, std::size_t> by_start_ GUARDED_BY(mutex_);
   std::set<std::pair<std::size_t, char*>> by_size_ GUARDED_BY(mutex_);
-  std::map<int, std::span<char>> remainders_ GUARDED_BY(mutex_);
+  std::map<int, Core> cores_ GUARDED_BY(mutex_);
   std::size_t used_ GUARDED_BY(mutex_) = 0;
   std::size_t peak_ GUARDED_BY(mutex_) = 0;
 };
@@ -207,7 +251,7 @@ HeapScope::~HeapScope() { limit_of_thread = outer_; }
 void* heap_allocate(std::size_t bytes) {
   if (bytes < heap_pooled_from) return ::operator new(bytes);
   if (bytes >= own_mapping_from) return mappings().take(round_up(bytes, huge_page));
-  return pool().take(round_up(bytes, granule));
+  return pool().take(pooled_size(bytes));
 }
 
 void heap_zero(void* data, std::size_t bytes) noexcept {
@@ -220,7 +264,7 @@ void heap_free(void* data, std::size_t bytes) noexcept {
   } else if (bytes >= own_mapping_from) {
     mappings().give_back(static_cast<char*>(data), round_up(bytes, huge_page));
   } else {
-    pool().give_back(static_cast<char*>(data), round_up(bytes, granule));
+    pool().give_back(static_cast<char*>(data), pooled_size(bytes));
   }
 }
 
