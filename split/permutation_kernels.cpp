@@ -18,7 +18,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Tag = hn::CappedTag<std::uint32_t, 16>;
 using Vector = hn::Vec<Tag>;
 
-constexpr std::size_t batch = 2048;
+/// So many numbers walk at a time, which the first cache holds.
+constexpr std::size_t batch = 1024;
 constexpr std::size_t most_lanes = 16;
 
 /// Numbers on their way through the network, in halves, and whose places they will be.
@@ -31,38 +32,40 @@ struct Walkers {
   std::uint64_t number(std::size_t i, int low_bits) const { return std::uint64_t{high[i]} << low_bits | low[i]; }
 };
 
-/// feistel_round(), on whole vectors, so that the few numbers of a late pass need no scalar code.
-HWY_INLINE void add_round(Walkers::Lanes& halves, const Walkers::Lanes& others, std::uint32_t key, int bits,
-                          std::size_t count) {
+/// feistel_round() or its reverse, on whole vectors. What overflows a half is cut off only where it is read, since
+/// that costs no step of its own, and in its last round.
+template <bool Undoes, bool IsLast>
+HWY_INLINE void take_round(Walkers::Lanes& halves, int bits, const Walkers::Lanes& others, int other_bits,
+                           std::uint32_t key, std::size_t count) {
   const Tag tag;
   const Vector unused_bits = hn::Set(tag, 32 - bits);
   const Vector mask = hn::Set(tag, UINT32_MAX >> (32 - bits));
+  const Vector other_mask = hn::Set(tag, UINT32_MAX >> (32 - other_bits));
 #pragma GCC unroll 2
   for (std::size_t i = 0; i < count; i += hn::Lanes(tag)) {
-    Vector hash = hn::Mul(hn::Xor(hn::Load(tag, &others[i]), hn::Set(tag, key)), hn::Set(tag, feistel_factors[0]));
-    hash = hn::Mul(hn::Xor(hash, hn::ShiftRight<15>(hash)), hn::Set(tag, feistel_factors[1]));
-    hn::Store(hn::And(hn::Add(hn::Load(tag, &halves[i]), hn::Shr(hash, unused_bits)), mask), tag, &halves[i]);
+    Vector hash = hn::Xor(hn::And(hn::Load(tag, &others[i]), other_mask), hn::Set(tag, key));
+    hash = hn::Mul(hash, hn::Set(tag, feistel_factors[0]));
+    hash = hn::Shr(hn::Mul(hn::Xor(hash, hn::ShiftRight<15>(hash)), hn::Set(tag, feistel_factors[1])), unused_bits);
+    const Vector half = Undoes ? hn::Sub(hn::Load(tag, &halves[i]), hash) : hn::Add(hn::Load(tag, &halves[i]), hash);
+    hn::Store(IsLast ? hn::And(half, mask) : half, tag, &halves[i]);
   }
+}
+
+template <bool Undoes, bool AreLast>
+HWY_INLINE void take_two_rounds(const Permutation::Network& network, int done, Walkers& walkers, std::size_t count) {
+  const auto& [low_bits, high_bits, keys] = network;
+  const int round = Undoes ? Permutation::rounds - 2 - done : done;
+  if (Undoes) take_round<Undoes, AreLast>(walkers.low, low_bits, walkers.high, high_bits, keys[round + 1], count);
+  take_round<Undoes, AreLast>(walkers.high, high_bits, walkers.low, low_bits, keys[round], count);
+  if (!Undoes) take_round<Undoes, AreLast>(walkers.low, low_bits, walkers.high, high_bits, keys[round + 1], count);
 }
 
 /// All numbers take a round before any takes the next, since each step of one number waits for the step before.
-HWY_NOINLINE void encipher(const Permutation::Network& network, Walkers& walkers, std::size_t count) {
-  for (int round = 0; round < Permutation::rounds; round += 2) {
-    add_round(walkers.high, walkers.low, network.keys[round], network.high_bits, count);
-    add_round(walkers.low, walkers.high, network.keys[round + 1], network.low_bits, count);
-  }
-}
-
-void decipher(const Permutation::Network network, Walkers& walkers, std::size_t count) {
-  const auto undo = [](std::uint32_t half, std::uint32_t other, std::uint32_t key, int bits) {
-    return (half - feistel_round(0, other, key, bits)) & UINT32_MAX >> (32 - bits);
-  };
-  for (int round = Permutation::rounds - 2; round >= 0; round -= 2) {
-    for (std::size_t i = 0; i < count; ++i) {
-      walkers.low[i] = undo(walkers.low[i], walkers.high[i], network.keys[round + 1], network.low_bits);
-      walkers.high[i] = undo(walkers.high[i], walkers.low[i], network.keys[round], network.high_bits);
-    }
-  }
+template <bool Undoes>
+HWY_NOINLINE void pass_network(const Permutation::Network& network, Walkers& walkers, std::size_t count) {
+  for (int done = 0; done + 2 < Permutation::rounds; done += 2)
+    take_two_rounds<Undoes, false>(network, done, walkers, count);
+  take_two_rounds<Undoes, true>(network, Permutation::rounds - 2, walkers, count);
 }
 
 /// Moves the numbers above `last` to the front, and returns their count.
@@ -86,45 +89,55 @@ std::size_t keep_too_large(std::uint64_t last, int low_bits, Walkers& walkers, s
   return kept;
 }
 
-void permute(const Permutation::Network& network, std::uint64_t size, std::uint64_t first,
-             std::uint64_t* HWY_RESTRICT places, std::size_t count) {
+/// Gives the places of the numbers from `first` on or, if it `Undoes`, the numbers that have the places. Those that
+/// must pass the network again do so along with new ones, since a pass of few takes nearly as long.
+template <bool Undoes>
+void walk(const Permutation::Network& network, std::uint64_t size, std::uint64_t first,
+          std::uint64_t* HWY_RESTRICT places, std::uint32_t count) {
   const int low_bits = network.low_bits;
   const std::uint32_t low_mask = UINT32_MAX >> (32 - low_bits);
   Walkers walkers;
-  for (std::size_t begin = 0; begin < count; begin += batch) {
-    std::size_t walking = std::min(batch, count - begin);
+  std::size_t old = 0;
+  for (std::uint32_t begin = 0; begin < count || old > 0;) {
+    // Whole vectors need no scalar code.
+    const std::uint32_t fresh = std::min<std::uint32_t>((batch - old) / most_lanes * most_lanes, count - begin);
     const auto first_low = static_cast<std::uint32_t>(first + begin) & low_mask;
     const auto first_high = static_cast<std::uint32_t>((first + begin) >> low_bits);
-    for (std::uint32_t i = 0, end = walking + most_lanes; i < end; ++i) {
-      walkers.low[i] = (first_low + i) & low_mask;
+    std::uint32_t* low = &walkers.low[old];
+    std::uint32_t* high = &walkers.high[old];
+    std::uint32_t* owners = &walkers.owners[old];
+    std::uint64_t* own = places + begin;
+    for (std::uint32_t i = 0; i < fresh; ++i) {
       const std::uint32_t half_sum = (first_low & i) + ((first_low ^ i) >> 1);  // The whole may need 33 bits.
-      walkers.high[i] = first_high + (half_sum >> (low_bits - 1));
-      walkers.owners[i] = i;
+      low[i] = Undoes ? static_cast<std::uint32_t>(own[i]) : first_low + i;
+      high[i] = Undoes ? static_cast<std::uint32_t>(own[i] >> low_bits) : first_high + (half_sum >> (low_bits - 1));
+      owners[i] = begin + i;
     }
-    encipher(network, walkers, walking);
-    for (std::size_t i = 0; i < walking; ++i) places[begin + i] = walkers.number(i, low_bits);
-    while ((walking = keep_too_large(size - 1, low_bits, walkers, walking)) > 0) {
-      encipher(network, walkers, walking);
-      for (std::size_t i = 0; i < walking; ++i) places[begin + walkers.owners[i]] = walkers.number(i, low_bits);
-    }
+    std::fill_n(low + fresh, most_lanes, 0);
+    std::fill_n(high + fresh, most_lanes, 0);
+    pass_network<Undoes>(network, walkers, old + fresh);
+    for (std::size_t i = 0; i < old; ++i) places[walkers.owners[i]] = walkers.number(i, low_bits);
+    for (std::size_t i = 0; i < fresh; ++i) own[i] = walkers.number(old + i, low_bits);
+    old = keep_too_large(size - 1, low_bits, walkers, old + fresh);
+    begin += fresh;
   }
 }
 
+template <bool Undoes>
+void walk_all(const Permutation::Network& network, std::uint64_t size, std::uint64_t first,
+              std::span<std::uint64_t> places) {
+  constexpr std::size_t most_owners = std::size_t{1} << 20;
+  for (std::size_t done = 0; done < places.size(); done += most_owners)
+    walk<Undoes>(network, size, first + done, &places[done], std::min(most_owners, places.size() - done));
+}
+
+void permute(const Permutation::Network& network, std::uint64_t size, std::uint64_t first, std::uint64_t* places,
+             std::size_t count) {
+  walk_all<false>(network, size, first, {places, count});
+}
+
 void invert_places(const Permutation::Network& network, std::uint64_t size, std::uint64_t* places, std::size_t count) {
-  const int low_bits = network.low_bits;
-  Walkers walkers{};
-  for (std::size_t begin = 0; begin < count; begin += batch) {
-    std::size_t walking = std::min(batch, count - begin);
-    for (std::size_t i = 0; i < walking; ++i) {
-      walkers.low[i] = static_cast<std::uint32_t>(places[begin + i]) & UINT32_MAX >> (32 - low_bits);
-      walkers.high[i] = static_cast<std::uint32_t>(places[begin + i] >> low_bits);
-      walkers.owners[i] = static_cast<std::uint32_t>(i);
-    }
-    for (; walking > 0; walking = keep_too_large(size - 1, low_bits, walkers, walking)) {
-      decipher(network, walkers, walking);
-      for (std::size_t i = 0; i < walking; ++i) places[begin + walkers.owners[i]] = walkers.number(i, low_bits);
-    }
-  }
+  walk_all<true>(network, size, 0, {places, count});
 }
 
 void count_ends(const std::uint64_t* ends, std::size_t end_count, const std::uint64_t* HWY_RESTRICT places,

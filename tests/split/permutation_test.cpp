@@ -37,7 +37,7 @@ TEST_CASE("the inverse leads from each place back to its index") {
 
 TEST_CASE("it is a bijection, and the vector code gives the plain version's places") {
   on_every_target([] {
-    for (const std::uint64_t size : {1, 2, 3, 32, 33, 64, 65, 1000, 1025, 70'001}) {
+    for (const std::uint64_t size : {1, 2, 3, 32, 33, 64, 65, 1000, 1025, 70'001, 1'100'000}) {
       const Permutation permutation = of_seed(size, size);
       std::vector<std::uint64_t> places(size);
       permutation.fill(0, places);
