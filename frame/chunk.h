@@ -3,6 +3,8 @@
 // A chunk is some rows of one column, encoded in one immutable Buffer. It takes the smallest encoding that decodes to
 // exactly what went in. All functions are thread-safe.
 
+#include <functional>
+
 #include "base/buffer.h"
 #include "frame/values.h"
 
@@ -32,10 +34,15 @@ Buffer take(const Buffer& chunk, std::span<const std::uint32_t> rows);
 /// One take() for each selection, in time that grows with their total size.
 std::vector<Buffer> take_each(const Buffer& chunk, std::span<const std::span<const std::uint32_t>> selections);
 
+/// Chunks of 64-bit codes with a plain header, which are made only at their turn, so that they are still in the cache.
+struct LateColumns {
+  std::size_t count = 0;
+  std::function<Buffer(std::size_t index)> make{};
+};
 /// One buffer for each selection, which holds its rows as one chunk of each column, end to end and aligned to 8 bytes.
 /// Each selection has a number in `waves`, and neighbours with the same number get slices of one allocation.
 Block take_end_to_end(const Block& columns, std::span<const std::span<const std::uint32_t>> selections,
-                      std::span<const std::uint32_t> waves);
+                      std::span<const std::uint32_t> waves, const LateColumns& late = {});
 
 struct IntegerBounds {
   std::int64_t least = 0;

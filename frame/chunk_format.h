@@ -32,11 +32,13 @@ struct ChunkHeader {
   bool has_nulls : 1 = false;
   /// All rows have the code `common`, but for the listed exceptions. With none, the chunk is a constant.
   bool sparse : 1 = false;
+  /// Only in a fragment: unless 0, the codes are packed to so many bits, as packed_codes.h does it.
+  std::uint8_t packed_width : 6 = 0;
   std::uint32_t texts = 0;
   std::uint32_t text_bytes = 0;
   std::uint32_t exceptions = 0;
-  /// Only in a fragment: unless 0, the codes are packed to so many bits, as packed_codes.h does it.
-  std::uint32_t packed_width = 0;
+  /// Unless 0, the code of each value is below this. It spares a look at the codes, and snapshots leave it out.
+  std::uint32_t code_limit = 0;
   std::uint64_t base = 0;
   std::uint64_t null_code = 0;
   std::uint64_t common = 0;
@@ -59,6 +61,10 @@ inline std::uint8_t width_for(std::uint64_t largest_code) {
   return bits <= 1 ? 1 : static_cast<std::uint8_t>(std::max(8U, std::bit_ceil(bits)));
 }
 
+inline std::uint32_t code_limit_for(std::uint64_t largest_code) {
+  return largest_code < UINT32_MAX ? static_cast<std::uint32_t>(largest_code + 1) : 0;
+}
+
 inline constexpr std::array<std::uint64_t, 19> powers_of_ten = [] {
   std::array<std::uint64_t, 19> powers{1};
   for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
@@ -78,14 +84,30 @@ struct ChunkView {
   std::string_view text(std::size_t index) const {
     return {text_bytes + offsets[index], offsets[index + 1] - offsets[index]};
   }
-  /// Of a dense chunk's values, or 0 if all are null.
+  /// Of the values, or 0 if all are null.
   std::uint64_t largest_code() const;
+  /// At least that, though it may be that of the chunk that this one was taken from.
+  std::uint64_t code_bound() const { return header.code_limit != 0 ? header.code_limit - 1 : largest_code(); }
 
   ChunkHeader header;
   const char* text_bytes;
   const std::uint32_t* offsets;
   const std::uint32_t* exceptions;
   const char* codes;
+};
+
+/// One code of 8 bits or more for each row: those of the chunk, or its sparse codes or its bits spread out.
+class DenseCodes {
+ public:
+  explicit DenseCodes(const ChunkView& chunk);
+
+  const char* data() const { return data_; }
+  int width() const { return width_; }
+
+ private:
+  Array<std::int64_t> spread_;
+  const char* data_;
+  int width_;
 };
 
 /// A chunk whose sections are being filled, in their order: filling one may write into the padding after it.

@@ -13,29 +13,6 @@ Storage storage_of(const ChunkHeader& header) {
   return header.meaning == Meaning::offset ? Storage::integers : Storage::floats;
 }
 
-/// One code for each row: those of the chunk, or a sparse chunk's spread out.
-class DenseCodes {
- public:
-  explicit DenseCodes(const ChunkView& chunk) : data_(chunk.codes), width_(chunk.header.width) {
-    const ChunkHeader& header = chunk.header;
-    if (!header.sparse) return;
-    Array<std::int64_t> exceptions(header.exceptions);
-    unpack_codes(chunk.codes, header.width, exceptions.size(), 0, exceptions.data());
-    spread_.resize(header.rows, static_cast<std::int64_t>(header.common));
-    for (std::size_t i = 0; i < exceptions.size(); ++i) spread_[chunk.exceptions[i]] = exceptions[i];
-    data_ = reinterpret_cast<const char*>(spread_.data());
-    width_ = 64;
-  }
-
-  const char* data() const { return data_; }
-  int width() const { return width_; }
-
- private:
-  Array<std::int64_t> spread_;
-  const char* data_;
-  int width_;
-};
-
 template <class T>
 void blank_nulls(T* values, const std::uint8_t* nulls, std::size_t count, T blank) {
   if (nulls == nullptr) return;
@@ -93,9 +70,7 @@ void decode_codes(const ChunkView& chunk, const char* codes, int width, std::siz
 
 Array<std::uint32_t> widen(const char* codes, int width, std::size_t count) {
   Array<std::uint32_t> out(count);
-  if (width == 1) {
-    for (std::size_t row = 0; row < count; ++row) out[row] = codes[row / 8] >> (row % 8) & 1;
-  } else if (width == 64) {
+  if (width == 64) {
     std::copy_n(reinterpret_cast<const std::uint64_t*>(codes), count, out.data());
   } else {
     recode(codes, count, {.old_width = width, .new_width = 32}, reinterpret_cast<char*>(out.data()));
@@ -104,6 +79,20 @@ Array<std::uint32_t> widen(const char* codes, int width, std::size_t count) {
 }
 
 }  // namespace
+
+DenseCodes::DenseCodes(const ChunkView& chunk) : data_(chunk.codes), width_(chunk.header.width) {
+  const ChunkHeader& header = chunk.header;
+  if (header.is_dense()) return;
+  spread_.resize(header.stored_codes());
+  unpack_codes(chunk.codes, header.width, spread_.size(), 0, spread_.data());
+  if (header.sparse) {
+    const Array<std::int64_t> exceptions =
+        std::exchange(spread_, {header.rows, static_cast<std::int64_t>(header.common)});
+    for (std::size_t i = 0; i < exceptions.size(); ++i) spread_[chunk.exceptions[i]] = exceptions[i];
+  }
+  data_ = reinterpret_cast<const char*>(spread_.data());
+  width_ = 64;
+}
 
 void decode_onto(const Buffer& chunk, Values& out) { decode_onto(ChunkView(chunk), out); }
 
@@ -157,15 +146,15 @@ Factors factor(const ChunkView& view) {
   }
   const DenseCodes codes(view);
   Factors factors{{}, widen(codes.data(), codes.width(), header.rows)};
-  const std::uint64_t largest = codes.width() == 1 ? 1 : largest_code(codes.data(), codes.width(), header.rows, 0);
+  const std::uint64_t largest = largest_code(codes.data(), codes.width(), header.rows, 0);
   const Array<std::uint32_t> candidates = first_numbers(largest + std::size_t{1});
   decode_codes(view, reinterpret_cast<const char*>(candidates.data()), 32, candidates.size(), factors.values);
   return factors;
 }
 
 std::uint64_t ChunkView::largest_code() const {
-  CLEAVE_ASSERT(header.is_dense());
-  return core::largest_code(codes, header.width, header.rows, header.has_nulls ? header.null_code : 0);
+  const DenseCodes dense(*this);
+  return core::largest_code(dense.data(), dense.width(), header.rows, header.has_nulls ? header.null_code : 0);
 }
 
 IntegerBounds integer_bounds(const Buffer& chunk) {

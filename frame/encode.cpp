@@ -45,6 +45,7 @@ ChunkHeader choose_packing(ChunkHeader header, const Numbers& numbers) {
   const std::size_t rows = numbers.values.size();
   header.rows = static_cast<std::uint32_t>(rows);
   header.base = static_cast<std::uint64_t>(found.least);
+  header.code_limit = code_limit_for(numbers.range());
   header.has_nulls = found.nulls > 0;
   header.null_code = header.has_nulls ? free_code(numbers) : 0;
   header.width = width_for(std::max(numbers.range(), header.null_code));

@@ -31,9 +31,13 @@ bool have_small_dictionaries(std::span<const ChunkView> chunks) {
 }
 
 /// Small chunks that lie far apart would each wait for memory, so their codes are asked for a little ahead.
+const ChunkView& later_than(std::span<const ChunkView> chunks, const ChunkView& current) {
+  return chunks[std::min<std::size_t>(&current - chunks.data() + 2, chunks.size() - 1)];
+}
+
 void prefetch_after(std::span<const ChunkView> chunks, const ChunkView& current) {
   constexpr std::size_t most_bytes = 4096;
-  const ChunkView& later = chunks[std::min<std::size_t>(&current - chunks.data() + 2, chunks.size() - 1)];
+  const ChunkView& later = later_than(chunks, current);
   prefetch(std::span(later.codes, std::min(later.header.stored_codes() * later.header.width / 8, most_bytes)));
 }
 
@@ -118,16 +122,29 @@ Block rescale_few(std::span<ChunkView> chunks) {
   return rescaled;
 }
 
+bool have_same_codes(std::span<const ChunkView> chunks) {
+  const auto coding_of = [](const ChunkHeader& header) {
+    return std::tuple(header.width, header.base, header.has_nulls, header.null_code, header.code_limit);
+  };
+  return std::ranges::all_of(chunks, [&, first = coding_of(chunks.front().header)](const ChunkView& chunk) {
+    return chunk.header.is_dense() && coding_of(chunk.header) == first;
+  });
+}
+
 /// The header of dense chunks of one scale, if their codes need only be moved to a common base.
 std::optional<ChunkHeader> common_header(std::span<const ChunkView> chunks) {
+  if (have_same_codes(chunks)) {
+    ChunkHeader same = chunks.front().header;
+    same.rows = static_cast<std::uint32_t>(rows_in(chunks));
+    return same;
+  }
   ChunkHeader common{.meaning = chunks.front().header.meaning, .exponent = chunks.front().header.exponent};
   std::int64_t least = INT64_MAX;
   std::int64_t greatest = INT64_MIN;
   for (const ChunkView& chunk : chunks) {
     const ChunkHeader& header = chunk.header;
     if (!header.is_dense()) return std::nullopt;
-    prefetch_after(chunks, chunk);
-    const std::uint64_t largest = chunk.largest_code();
+    const std::uint64_t largest = chunk.code_bound();
     least = std::min(least, static_cast<std::int64_t>(header.base));
     greatest = std::max(greatest, static_cast<std::int64_t>(header.base + largest));
     common.rows += header.rows;
@@ -137,6 +154,7 @@ std::optional<ChunkHeader> common_header(std::span<const ChunkView> chunks) {
   common.base = static_cast<std::uint64_t>(least);
   const std::uint64_t range = static_cast<std::uint64_t>(greatest) - common.base;
   if (common.has_nulls && range == UINT64_MAX) return std::nullopt;
+  common.code_limit = code_limit_for(range);
   common.null_code = common.has_nulls ? range + 1 : 0;
   common.width = std::max(common.width, width_for(std::max(range, common.null_code)));
   return common;
@@ -154,7 +172,7 @@ Buffer rebase_codes(std::span<const ChunkView> chunks, const ChunkHeader& common
             .shift = shift,
             .replaced = header.has_nulls ? header.null_code : 0,
             .replacement = header.has_nulls ? common.null_code : shift},
-           out);
+           out, later_than(chunks, chunk).codes);
     out += std::size_t{header.rows} * common.width / 8;
   }
   return std::move(draft).finish();

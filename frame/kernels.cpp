@@ -186,10 +186,10 @@ std::uint64_t largest_code(const char* codes, int width, std::size_t count, std:
 }
 
 template <class Old, class New = Old>
-void recode_as(const char* from, std::size_t count, const Recoding recoding, char* to) {
+void recode_as(const char* from, std::size_t count, const Recoding recoding, char* to, const char* upcoming) {
   if constexpr (sizeof(New) < 8) {
     if (recoding.new_width > 8 * static_cast<int>(sizeof(New)))
-      return recode_as<Old, hwy::UnsignedFromSize<2 * sizeof(New)>>(from, count, recoding, to);
+      return recode_as<Old, hwy::UnsignedFromSize<2 * sizeof(New)>>(from, count, recoding, to, upcoming);
   }
   const Old* HWY_RESTRICT codes = reinterpret_cast<const Old*>(from);
   New* HWY_RESTRICT out = reinterpret_cast<New*>(to);
@@ -198,19 +198,22 @@ void recode_as(const char* from, std::size_t count, const Recoding recoding, cha
   const auto replacement = static_cast<New>(recoding.replacement);
   // In a shuffle's fragments, a tail of single codes would take as long as the rest.
   constexpr std::size_t step = padding / sizeof(New);
-  for (std::size_t i = 0, end = (count + step - 1) / step * step; i < end; ++i) {
-    const New code = codes[i];
-    out[i] = code == replaced ? replacement : static_cast<New>(code + shift);
+  for (std::size_t first = 0; first < count; first += step) {
+    __builtin_prefetch(upcoming + first * sizeof(Old), 0, 2);
+#pragma GCC unroll 1
+    for (std::size_t i = 0; i < step; ++i) {
+      const New code = codes[first + i];
+      out[first + i] = code == replaced ? replacement : static_cast<New>(code + shift);
+    }
   }
 }
 
-void recode(const char* codes, std::size_t count, const Recoding& recoding, char* out) {
-  switch (recoding.old_width) {
-    case 8: return recode_as<std::uint8_t>(codes, count, recoding, out);
-    case 16: return recode_as<std::uint16_t>(codes, count, recoding, out);
-    case 32: return recode_as<std::uint32_t>(codes, count, recoding, out);
-    default: return recode_as<std::uint64_t>(codes, count, recoding, out);
-  }
+void recode(const char* codes, std::size_t count, const Recoding& recoding, char* out, const char* upcoming) {
+  const auto as = recoding.old_width == 8    ? recode_as<std::uint8_t>
+                  : recoding.old_width == 16 ? recode_as<std::uint16_t>
+                  : recoding.old_width == 32 ? recode_as<std::uint32_t>
+                                             : recode_as<std::uint64_t>;
+  as(codes, count, recoding, out, upcoming != nullptr ? upcoming : codes);
 }
 
 template <class Code>
@@ -297,12 +300,15 @@ void gather_as(const char* from, std::size_t total, const std::uint32_t* rows, s
   if constexpr (sizeof(Code) <= 4) done = gather_neighbours(codes, total, rows, count, out);
   // Scattered loads fill the processor's queues, so it would not reach the next line of the output in time.
   constexpr std::size_t step = 16;
-  constexpr std::size_t lookahead = 1024;
+  const char* later = upcoming.out != nullptr ? upcoming.out : to + 1024;
   for (; done + step <= count; done += step) {
-    __builtin_prefetch(to + done * sizeof(Code) + lookahead, 1);
+    for (std::size_t at = 0; at < step * sizeof(Code); at += cache_line)
+      __builtin_prefetch(later + done * sizeof(Code) + at, 1);
     if (upcoming.codes != nullptr) __builtin_prefetch(upcoming.codes + done * upcoming.width / 8, 0, 2);
     gather_singly(codes, rows + done, step, out + done);
   }
+  for (std::size_t at = 0; at < 4 * cache_line; at += cache_line)
+    __builtin_prefetch(later + done * sizeof(Code) + at, 1);
   gather_singly(codes, rows + done, count - done, out + done);
 }
 
@@ -513,8 +519,8 @@ std::uint64_t largest_code(const char* codes, int width, std::size_t count, std:
   return HWY_DYNAMIC_DISPATCH(largest_code)(codes, width, count, ignored);
 }
 
-void recode(const char* codes, std::size_t count, const Recoding& recoding, char* out) {
-  HWY_DYNAMIC_DISPATCH(recode)(codes, count, recoding, out);
+void recode(const char* codes, std::size_t count, const Recoding& recoding, char* out, const char* upcoming) {
+  HWY_DYNAMIC_DISPATCH(recode)(codes, count, recoding, out, upcoming);
 }
 
 void find_nulls(const char* codes, int width, std::size_t count, std::uint64_t null_code, std::uint8_t* nulls) {

@@ -30,10 +30,11 @@ void unpack_codes(const char* codes, int width, std::size_t count, std::uint64_t
 /// Writes (base + code) / scale, which must be below 2^51 before the division.
 void unpack_decimals(const char* codes, int width, std::size_t count, std::uint64_t base, double scale, double* values);
 
-/// Codes that are read next. A gather loads as many of them into the cache as it has rows.
+/// What is read and written next. A gather loads as much of it into the cache as it has rows.
 struct UpcomingCodes {
   const char* codes = nullptr;
   std::size_t width = 0;
+  const char* out = nullptr;
 };
 /// Writes the codes of the given rows, and nothing past them. There are `total` codes, of 8 bits or more.
 void gather_codes(const char* codes, int width, std::size_t total, const std::uint32_t* rows, std::size_t count,
@@ -66,8 +67,9 @@ struct Recoding {
   std::uint64_t replaced = 0;
   std::uint64_t replacement = 0;
 };
-/// It reads and writes whole vectors, so both sides lie in padded memory.
-void recode(const char* codes, std::size_t count, const Recoding& recoding, char* out);
+/// It reads and writes whole vectors, so both sides lie in padded memory. Meanwhile, it loads as many `upcoming` codes
+/// into the cache.
+void recode(const char* codes, std::size_t count, const Recoding& recoding, char* out, const char* upcoming = nullptr);
 
 /// Writes ids as codes of 8, 16 or 32 bits, which must hold them.
 void narrow_ids(std::span<const std::uint32_t> ids, int width, char* codes);

@@ -61,7 +61,7 @@ void unpack_as(std::size_t vectors, unsigned bits, const char* packed, char* cod
 std::uint8_t packed_width_for(const ChunkView& chunk) {
   ChunkHeader header = chunk.header;
   if (!header.is_dense() || header.width > 32) return 0;
-  header.packed_width = std::bit_width(chunk.largest_code() | (header.has_nulls ? header.null_code : 0) | 1);
+  header.packed_width = std::bit_width(chunk.code_bound() | (header.has_nulls ? header.null_code : 0) | 1);
   return header.codes_at() + packed_size(header) < header.size() ? header.packed_width : 0;
 }
 

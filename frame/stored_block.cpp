@@ -12,6 +12,7 @@ void clear_padding(char* chunk) {
   const auto header = load_unaligned<ChunkHeader>(chunk);
   const auto clear = [chunk](std::size_t from, std::size_t to) { std::memset(chunk + from, 0, to - from); };
   chunk[offsetof(ChunkHeader, exponent) + 1] &= 0b11;  // The two flags.
+  clear(offsetof(ChunkHeader, code_limit), offsetof(ChunkHeader, base));
   clear(sizeof header + header.text_bytes, header.offsets_at());
   if (header.has_texts()) clear(header.offsets_at() + (header.texts + std::size_t{1}) * 4, header.exceptions_at());
   clear(header.exceptions_at() + header.exceptions * std::size_t{4}, header.codes_at());
@@ -25,9 +26,9 @@ bool is_chunk_of(const Buffer& chunk, const Field& field, std::uint64_t rows) {
   const auto header = load_unaligned<ChunkHeader>(chunk.data());
   const bool has_width =
       header.width == 1 || (header.width >= 8 && header.width <= 64 && std::has_single_bit(header.width));
-  return has_width && header.packed_width == 0 && header.rows == rows && header.meaning <= Meaning::plain &&
-         header.exponent < powers_of_ten.size() && header.has_texts() == (field.type.storage() == Storage::bytes) &&
-         header.size() == chunk.size();
+  return has_width && header.packed_width == 0 && header.code_limit == 0 && header.rows == rows &&
+         header.meaning <= Meaning::plain && header.exponent < powers_of_ten.size() &&
+         header.has_texts() == (field.type.storage() == Storage::bytes) && header.size() == chunk.size();
 }
 
 }  // namespace

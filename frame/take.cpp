@@ -23,6 +23,7 @@ ChunkHeader header_for(ChunkHeader header, std::size_t count) {
   header.rows = static_cast<std::uint32_t>(count);
   header.sparse = header.sparse && header.exceptions == 0;
   header.exceptions = 0;
+  header.packed_width = 0;  // A checkpoint leaves these bits undefined.
   return header;
 }
 
@@ -131,15 +132,16 @@ std::vector<Buffer> take_each(const Buffer& chunk, std::span<const std::span<con
   return pieces;
 }
 
-Block take_end_to_end(const Block& columns, std::span<const Selection> selections,
-                      std::span<const std::uint32_t> waves) {
+Block take_end_to_end(const Block& columns, std::span<const Selection> selections, std::span<const std::uint32_t> waves,
+                      const LateColumns& late) {
   CLEAVE_ASSERT(waves.size() == selections.size());
   const std::size_t count = selections.size();
   std::vector<ChunkHeader> headers;
   headers.reserve(columns.size() * count);
   // For the columns that cannot be copied straight into place.
   std::vector<Block> taken(columns.size());
-  std::vector<std::size_t> sizes(count);
+  std::vector<std::size_t> sizes;
+  for (const Selection rows : selections) sizes.push_back(late.count * header_for({.width = 64}, rows.size()).size());
   for (std::size_t column = 0; column < columns.size(); ++column) {
     const ChunkView view(columns[column]);
     for (const Selection rows : selections) {
@@ -167,6 +169,7 @@ Block take_end_to_end(const Block& columns, std::span<const Selection> selection
       ends.push_back(start + at);
     }
   }
+  const auto end_after = [&](std::size_t i) { return i + 1 < count ? ends[i + 1] : ends.front(); };
   if (!columns.empty()) prefetch_codes(ChunkView(columns.front()));
   for (std::size_t column = 0; column < columns.size(); ++column) {
     const ChunkView view(columns[column]);
@@ -175,12 +178,22 @@ Block take_end_to_end(const Block& columns, std::span<const Selection> selection
       const ChunkHeader& header = headers[column * count + i];
       if (taken[column].empty()) {
         const bool has_upcoming = rows_done + selections[i].size() <= next.header.stored_codes();
-        write_copy(view, selections[i], header, ends[i],
-                   {has_upcoming ? next.codes + rows_done * next.header.width / 8 : nullptr, next.header.width});
+        write_copy(
+            view, selections[i], header, ends[i],
+            {has_upcoming ? next.codes + rows_done * next.header.width / 8 : nullptr, next.header.width, end_after(i)});
       } else {
         std::ranges::copy(taken[column][i].view(), ends[i]);
       }
       ends[i] += ChunkHeader::aligned(taken[column].empty() ? header.size() : taken[column][i].size());
+    }
+  }
+  for (std::size_t index = 0; index < late.count; ++index) {
+    const Buffer chunk = late.make(index);
+    const ChunkView view(chunk);
+    for (std::size_t i = 0; i < count; ++i) {
+      const ChunkHeader header = header_for(view.header, selections[i].size());
+      write_copy(view, selections[i], header, ends[i], {.out = end_after(i)});
+      ends[i] += header.size();
     }
   }
   CLEAVE_ASSERT(count == 0 || ends.back() == slices.back().data() + sizes.back());

@@ -8,7 +8,7 @@
 
 namespace cleave::core {
 
-inline constexpr std::uint16_t protocol_version = 6;
+inline constexpr std::uint16_t protocol_version = 7;
 inline constexpr std::size_t largest_payload = std::size_t{128} << 10;
 inline constexpr std::uint64_t largest_envelope = std::uint64_t{16} << 30;
 

@@ -1,5 +1,7 @@
 #include "split/assignment.h"
 
+#include <cmath>
+
 #include "frame/chunk.h"
 #include "split/permutation.h"
 #include "split/sizes.h"
@@ -71,18 +73,21 @@ std::optional<std::uint32_t> Assignment::sole_bucket(std::size_t chunk) const {
   return end - ends.begin();
 }
 
-Grouping::Grouping(std::span<const std::uint32_t> numbers, std::size_t count) : order_(numbers.size()) {
+Grouping::Grouping(std::span<const std::uint32_t> numbers, std::size_t count, std::span<const std::uint32_t> order)
+    : sorted_(numbers.size()) {
   const auto size = static_cast<std::uint32_t>(numbers.size());
-  std::uint32_t* __restrict order = order_.data();
+  std::uint32_t* __restrict sorted = sorted_.data();
   if (count <= most_passes) {
     // A few passes in vector code beat one whose counters wait on each other.
     std::size_t end = 0;
     for (std::uint32_t number = 0; number < count && end < size; ++number) {
       const std::size_t begin = end;
-      end += find_rows_with(numbers, number, 1, order + begin);
+      end += find_rows_with(numbers, number, 1, sorted + begin, order.empty() ? nullptr : order.data());
       add(number, begin, end);
     }
-  } else if (count <= 16 * numbers.size()) {
+    return;
+  }
+  if (count <= 16 * numbers.size()) {
     Array<std::uint32_t> next(count + 1, 0);
     // With each row's rank at hand, no store of the last loop waits for a counter.
     Array<std::uint32_t> ranks(size);
@@ -91,17 +96,43 @@ Grouping::Grouping(std::span<const std::uint32_t> numbers, std::size_t count) : 
       next[number + 1] += next[number];
       add(number, next[number], next[number + 1]);
     }
-    for (std::uint32_t row = 0; row < size; ++row) order[next[numbers[row]] + ranks[row]] = row;
+    for (std::uint32_t row = 0; row < size; ++row) sorted[next[numbers[row]] + ranks[row]] = row;
   } else {
-    for (std::uint32_t row = 0; row < size; ++row) order[row] = row;
-    std::ranges::stable_sort(order_, {}, [&](std::uint32_t row) { return numbers[row]; });
+    for (std::uint32_t row = 0; row < size; ++row) sorted[row] = row;
+    std::ranges::stable_sort(sorted_, {}, [&](std::uint32_t row) { return numbers[row]; });
     for (std::size_t begin = 0, end = 1; end <= size; ++end) {
-      if (end == size || numbers[order[end]] != numbers[order[begin]]) {
-        add(numbers[order[begin]], begin, end);
+      if (end == size || numbers[sorted[end]] != numbers[sorted[begin]]) {
+        add(numbers[sorted[begin]], begin, end);
         begin = end;
       }
     }
   }
+  for (std::size_t i = 0; i < order.size(); ++i) sorted[i] = order[sorted[i]];
+}
+
+/// Each number gets more room than it is likely to need, so the rows need not be counted first.
+Grouping Grouping::of_draws(std::span<const std::uint32_t> numbers, std::size_t count, double chance) {
+  constexpr std::size_t line = cache_line / sizeof(std::uint32_t);
+  const double mean = chance * static_cast<double>(numbers.size());
+  // With an odd count of lines, the numbers' next places fall into different sets of the cache.
+  const std::size_t room = ((static_cast<std::size_t>(mean + 6 * std::sqrt(mean)) / line + 1) | 1) * line;
+  if (count <= most_passes || count * room > 4 * numbers.size()) return {numbers, count};
+  Grouping grouping(count * room + numbers.size());
+  std::uint32_t* const sorted = grouping.sorted_.data();
+  Array<std::uint32_t*> next(count);
+  for (std::size_t number = 0; number < count; ++number) next[number] = sorted + number * room;
+  const auto size = static_cast<std::uint32_t>(numbers.size());
+#pragma GCC unroll 4
+  for (std::uint32_t row = 0; row < size; ++row) {
+    std::uint32_t* own = next[numbers[row]]++;
+    __builtin_prefetch(own + line, 1);
+    *own = row;
+  }
+  for (std::uint32_t number = 0; number < count; ++number) {
+    if (next[number] > sorted + (number + 1) * room) return {numbers, count};
+    grouping.add(number, number * room, next[number] - sorted);
+  }
+  return grouping;
 }
 
 void Grouping::drop(std::uint32_t number) {
@@ -110,15 +141,10 @@ void Grouping::drop(std::uint32_t number) {
   rows.pop_back();
 }
 
-void Grouping::look_up(std::span<const std::uint32_t> order) {
-  if (order.empty()) return;
-  for (std::uint32_t& row : order_) row = order[row];
-}
-
 void Grouping::add(std::uint32_t number, std::size_t begin, std::size_t end) {
   if (begin == end) return;
   present.push_back(number);
-  rows.emplace_back(order_.data() + begin, end - begin);
+  rows.emplace_back(sorted_.data() + begin, end - begin);
 }
 
 }  // namespace cleave::core

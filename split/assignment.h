@@ -42,30 +42,32 @@ struct Assignment {
 };
 
 /// Writes the rows that have one of the `count` numbers from `least` on, and returns how many. `rows` lies in padded
-/// memory.
+/// memory. With an `order`, row i is written as order[i].
 std::size_t find_rows_with(std::span<const std::uint32_t> numbers, std::uint32_t least, std::uint32_t count,
-                           std::uint32_t* rows);
+                           std::uint32_t* rows, const std::uint32_t* order = nullptr);
 
 /// A chunk's rows, sorted by a number such as their part, and otherwise in their order.
 struct Grouping {
   /// Up to so many numbers, it finds the rows of each in a pass of vector code.
   static constexpr std::size_t most_passes = 8;
 
-  Grouping(std::span<const std::uint32_t> numbers, std::size_t count);
+  /// Unless `order` is empty, number i is that of row order[i].
+  Grouping(std::span<const std::uint32_t> numbers, std::size_t count, std::span<const std::uint32_t> order = {});
+  /// The same, but faster for numbers that were drawn at random, if none had a greater chance than this.
+  static Grouping of_draws(std::span<const std::uint32_t> numbers, std::size_t count, double chance);
 
   /// Leaves out the rows of the last number, if it is this one.
   void drop(std::uint32_t number);
-  /// Puts order[row] for each row, unless `order` is empty.
-  void look_up(std::span<const std::uint32_t> order);
 
   /// The numbers that occur, ascending, and the rows of each.
   std::vector<std::uint32_t> present;
   std::vector<std::span<const std::uint32_t>> rows;
 
  private:
+  explicit Grouping(std::size_t room) : sorted_(room) {}
   void add(std::uint32_t number, std::size_t begin, std::size_t end);
 
-  Array<std::uint32_t> order_;
+  Array<std::uint32_t> sorted_;
 };
 
 }  // namespace cleave::core

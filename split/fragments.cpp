@@ -12,10 +12,11 @@ std::size_t size_in_fragment(const ChunkHeader& header) {
 
 }  // namespace
 
-Block make_fragments(const Block& columns, const Grouping& grouping, std::size_t segments, std::uint32_t wave_size) {
+Block make_fragments(const Block& columns, const Grouping& grouping, std::size_t segments, std::uint32_t wave_size,
+                     const LateColumns& late) {
   std::vector<std::uint32_t> waves;
   for (const std::uint32_t segment : grouping.present) waves.push_back(segment / wave_size);
-  Block taken = take_end_to_end(columns, grouping.rows, waves);
+  Block taken = take_end_to_end(columns, grouping.rows, waves, late);
   Block fragments(segments);
   for (std::size_t i = 0; i < taken.size(); ++i) fragments[grouping.present[i]] = std::move(taken[i]);
   return fragments;
@@ -49,7 +50,7 @@ void pack_fragments(Block& fragments) {
 
 FragmentReader::FragmentReader(const Block& fragments) {
   for (const Buffer& fragment : fragments) {
-    if (!fragment.empty()) rests_.push_back(fragment.view());
+    if (!fragment.empty()) prefetch(rests_.emplace_back(fragment.view()).substr(0, 2 * cache_line));
   }
 }
 
@@ -61,7 +62,7 @@ std::vector<ChunkView> FragmentReader::next_pieces() {
     const ChunkHeader& header = pieces.emplace_back(rest.data()).header;
     rest.remove_prefix(size_in_fragment(header));
     // The fragments lie far apart, so the processor would fetch each one's next column only when it is read.
-    prefetch(rest.substr(0, 8 * cache_line));
+    prefetch(rest.substr(0, 2 * cache_line));
     if (header.packed_width != 0) unpacked_size += ChunkHeader::aligned(header.size() - header.codes_at());
   }
   unpacked_.resize(unpacked_size);

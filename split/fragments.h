@@ -13,7 +13,7 @@ namespace cleave::core {
 /// A sender's block for an Exchange: the rows that `grouping` gives each of the segments. Those of each wave can be
 /// freed apart from the others.
 Block make_fragments(const Block& columns, const Grouping& grouping, std::size_t segments,
-                     std::uint32_t wave_size = UINT32_MAX);
+                     std::uint32_t wave_size = UINT32_MAX, const LateColumns& late = {});
 
 /// Packs the codes of fragments that will cross the network, where each byte costs far more than packing it. They
 /// become slices of one allocation.

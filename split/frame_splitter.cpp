@@ -27,6 +27,8 @@ class Slicer {
   /// They lack their chunk's number.
   const std::vector<Slice>& slices() const { return slices_; }
 
+  std::span<const std::uint32_t> rows_of(std::size_t slice) { return grouping().rows[slice]; }
+
   Block cut(const Buffer& chunk) {
     if (slices_.front().rows == rows_ && batch_.order.empty()) return {chunk};
     std::optional<Block> taken = marks_.empty() ? std::nullopt : RowMarks::take_each(chunk, marks_);
@@ -49,7 +51,7 @@ class Slicer {
   }
 
   const Grouping& grouping() {
-    if (!grouping_) grouping_.emplace(route(std::move(batch_.buckets), part_of_bucket_, parts_)).look_up(batch_.order);
+    if (!grouping_) grouping_ = route(std::move(batch_.buckets), part_of_bucket_, parts_, batch_.order);
     return *grouping_;
   }
 
@@ -86,14 +88,22 @@ struct Cut {
     // A segment's columns are joined one at a time, so that each is still in the cache when its rows are taken.
     const Block fragments = stream.segments ? std::exchange(inputs, {}) : Block();
     FragmentReader segment(fragments);
-    RowStream::Batch batch = stream.segments ? open_segment(segment) : stream.read(work, item, std::move(inputs));
+    RowStream::Batch batch =
+        stream.segments ? open_segment(*stream.segments, segment) : stream.read(work, item, std::move(inputs));
     Slicer slicer(batch, part_of_bucket, parts);
     std::vector<Slice> slices = slicer.slices();
     for (Slice& slice : slices) slice.chunk = item;
     Block block(slices.size() * columns);
-    for (std::size_t column = 0; column < columns && !slices.empty(); ++column) {
-      Block taken = slicer.cut(stream.segments ? segment.next_chunk() : batch.rows[column]);
-      for (std::size_t i = 0; i < taken.size(); ++i) block[i * columns + column] = std::move(taken[i]);
+    const Bundling none;
+    const Bundling& bundling = stream.segments ? stream.segments->bundling : none;
+    for (std::size_t index = 0; !slices.empty() && (index < batch.rows.size() || !segment.at_end()); ++index) {
+      const Buffer chunk = stream.segments ? segment.next_chunk() : batch.rows[index];
+      Block taken = bundling.is_bundle(index) ? Block() : slicer.cut(chunk);
+      for (std::size_t i = 0; i < slices.size(); ++i) {
+        const std::span own = std::span(block).subspan(i * columns, columns);
+        if (taken.empty()) bundling.unpack(index, chunk, slicer.rows_of(i), own);
+        if (!taken.empty()) own[bundling.column_of_loose(index)] = std::move(taken[i]);
+      }
     }
     work.put(set, item, std::move(block), Keep::in_memory);
     return slices;

@@ -65,8 +65,7 @@ struct WriteFiles {
   Packed map(Work& work, std::size_t item, Block inputs) const {
     if (is_for_others(item)) return {};
     const RowStream::Batch batch = dispatch.read(work, item, std::move(inputs));
-    Grouping grouping(batch.buckets, own_files.size());
-    grouping.look_up(batch.order);
+    const Grouping grouping(batch.buckets, own_files.size(), batch.order);
     Packed packed;
     std::vector<Selection> selections;
     std::vector<const Destination*> places;

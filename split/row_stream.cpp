@@ -57,8 +57,8 @@ std::vector<Need> RowStream::needs(std::size_t item) const {
 RowStream::Batch RowStream::read(const Work& work, std::size_t item, Block inputs) const {
   if (segments) {
     FragmentReader reader(inputs);
-    Batch batch = open_segment(reader);
-    batch.rows = reader.rest(source.has_records());
+    Batch batch = open_segment(*segments, reader);
+    batch.rows = segments->bundling.unpack(reader.rest(source.has_records()));
     return batch;
   }
   Array<std::uint32_t> buckets = assignment.buckets_of(item, inputs);
@@ -79,12 +79,13 @@ RowStream::Batch RowStream::read(const Work& work, std::size_t item, Block input
   return {std::move(rows), std::move(buckets)};
 }
 
-Grouping route(Array<std::uint32_t> buckets, std::span<const std::uint32_t> target_of_bucket, std::uint32_t targets) {
+Grouping route(Array<std::uint32_t> buckets, std::span<const std::uint32_t> target_of_bucket, std::uint32_t targets,
+               std::span<const std::uint32_t> order) {
   const bool direct =
       target_of_bucket.size() == targets && std::ranges::equal(target_of_bucket, std::views::iota(0U, targets));
-  if (direct) return {buckets, targets};
+  if (direct) return {buckets, targets, order};
   for (std::uint32_t& bucket : buckets) bucket = std::min(target_of_bucket[bucket], targets);
-  Grouping grouping(buckets, targets + 1);
+  Grouping grouping(buckets, targets + 1, order);
   grouping.drop(targets);
   return grouping;
 }

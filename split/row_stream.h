@@ -1,12 +1,14 @@
 #pragma once
 
 #include "base/message.h"
+#include "frame/bundles.h"
 #include "io/table/table.h"
 #include "mrtask/runtime/exchange.h"
 #include "mrtask/runtime/job.h"
 #include "split/assignment.h"
 #include "split/plan.h"
 #include "split/repetition.h"
+#include "split/tickets.h"
 
 namespace cleave::core {
 
@@ -37,6 +39,8 @@ struct RowSource {
 struct Segments {
   Exchange fragments;
   std::vector<NodeId> homes;
+  TicketForm tickets{};
+  Bundling bundling{};
 };
 
 /// The rows of one pass with their buckets, in the order in which they are to land: by chunk, or by segment.
@@ -73,6 +77,7 @@ struct RowStream {
 };
 
 /// Groups rows by where `target_of_bucket` sends them, among `targets` places. Rows that go nowhere are left out.
-Grouping route(Array<std::uint32_t> buckets, std::span<const std::uint32_t> target_of_bucket, std::uint32_t targets);
+Grouping route(Array<std::uint32_t> buckets, std::span<const std::uint32_t> target_of_bucket, std::uint32_t targets,
+               std::span<const std::uint32_t> order = {});
 
 }  // namespace cleave::core

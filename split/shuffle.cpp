@@ -1,23 +1,45 @@
 #include "split/shuffle.h"
 
 #include <bit>
+#include <cmath>
 
-#include "frame/chunk.h"
 #include "mrtask/runtime/task.h"
 #include "split/permutation.h"
 
 namespace cleave::core {
 namespace {
 
-/// A fragment holds the places, the buckets, and then the columns.
+struct SurveyCodes {
+  static constexpr std::string_view name = "split.survey_codes";
+
+  RowSource source;
+
+  std::vector<Need> needs(std::size_t chunk) const { return source.needs(chunk); }
+  static std::vector<CodeSurvey> map(Work& /*work*/, std::size_t /*chunk*/, const Block& columns) {
+    std::vector<CodeSurvey> surveys;
+    std::ranges::transform(columns, std::back_inserter(surveys), CodeSurvey::of);
+    return surveys;
+  }
+  static void reduce(std::vector<CodeSurvey>& left, const std::vector<CodeSurvey>& right) {
+    for (std::size_t column = 0; column < left.size(); ++column) left[column].add(right[column]);
+  }
+};
+
+/// Rows that are parsed or repeated on their way get codes that no survey can foresee.
+Bundling bundling_for(Job& job, const RowStream& stream) {
+  if (stream.source.table || stream.repetition) return {};
+  std::vector<CodeSurvey> columns = run(job, SurveyCodes{stream.source}, stream.homes());
+  if (!stream.tags.empty()) columns.push_back({CodeSurvey::Verdict::unshareable});
+  return Bundling(columns);
+}
+
+/// A fragment holds the tickets, and then the columns as they are bundled.
 struct Scatter {
   static constexpr std::string_view name = "split.scatter";
 
   RowStream stream;
   std::optional<Aside> aside;
   std::uint64_t key = 0;
-  /// A segment has 2 to the power of this many rows.
-  std::uint8_t segment_bits = 0;
   Segments to;
 
   std::vector<Need> needs(std::size_t chunk) const { return stream.needs(chunk); }
@@ -25,22 +47,22 @@ struct Scatter {
   void map(Work& work, std::size_t chunk, Block inputs) const {
     RowStream::Batch batch = stream.read(work, chunk, std::move(inputs));
     Array<std::uint32_t> segment_of(batch.buckets.size());
-    Array<std::uint32_t> place_in_segment(batch.buckets.size());
-    const int bits = segment_bits;
-    const std::uint32_t last_place = (std::uint64_t{1} << bits) - 1;
+    const TicketForm& form = to.tickets;
+    const ChunkHeader header{.rows = static_cast<std::uint32_t>(batch.buckets.size()),
+                             .width = form.width(),
+                             .code_limit = code_limit_for(form.last())};
+    ChunkDraft tickets(header);
     visit_places(chunk, batch.buckets, [&](std::size_t first, std::span<const std::uint64_t> places) {
-      for (std::size_t i = 0; i < places.size(); ++i) {
-        segment_of[first + i] = static_cast<std::uint32_t>(places[i] >> bits);
-        place_in_segment[first + i] = static_cast<std::uint32_t>(places[i]) & last_place;
-      }
+      make_tickets(form, places, &batch.buckets[first], &segment_of[first], tickets.codes() + first * header.width / 8);
     });
-    batch.rows.insert(batch.rows.begin(), {encode_ids(std::exchange(place_in_segment, {}), last_place),
-                                           encode_ids(std::exchange(batch.buckets, {}),
-                                                      static_cast<std::uint32_t>(stream.assignment.sizes.size()))});
+    batch.buckets = {};
     const Exchange& fragments = to.fragments;
     const auto segments = static_cast<std::uint32_t>(to.homes.size());
-    const Grouping grouping(std::exchange(segment_of, {}), segments);
-    Block all = make_fragments(batch.rows, grouping, segments, fragments.wave_size);
+    const double chance = std::ldexp(1, form.place_bits) / static_cast<double>(stream.assignment.layout.rows());
+    const Grouping grouping = Grouping::of_draws(std::exchange(segment_of, {}), segments, chance);
+    Block columns = to.bundling.loose(batch.rows);
+    columns.insert(columns.begin(), std::move(tickets).finish());
+    Block all = make_fragments(columns, grouping, segments, fragments.wave_size, to.bundling.bundles(batch.rows));
     for (std::uint32_t first = 0; first < segments; first += fragments.wave_size) {
       const auto start = std::make_move_iterator(all.begin() + first);
       Block wave(start, start + std::min(fragments.wave_size, segments - first));
@@ -63,7 +85,7 @@ struct Scatter {
     const Permutation among_others(others.rows(), key);
     const Permutation among_held(all.rows() - others.rows(), key);
     std::uint64_t others_before = others.starts[chunk];
-    std::array<std::uint64_t, 2048> places;
+    std::array<std::uint64_t, 4096> places;
     for (std::size_t first = 0; first < buckets.size(); first += places.size()) {
       const auto some = buckets.subspan(first, std::min(places.size(), buckets.size() - first));
       const std::size_t count = some.size() - (aside ? std::ranges::count(some, aside->bucket) : 0);
@@ -94,20 +116,25 @@ Segments scatter_to_segments(Job& job, const RowStream& stream, const Pass& pass
   // A frame's parts take the memory that the waves before them have left.
   constexpr std::uint32_t waves = 16;
   const std::uint32_t wave_size = stream.source.table ? count : (count + waves - 1) / waves;
-  Segments segments{{.set = job.new_set(), .senders = stream.homes(), .wave_size = wave_size}, {}};
+  const auto bucket_bits = static_cast<std::uint8_t>(std::bit_width(stream.assignment.sizes.size() - 1));
+  Segments segments{{.set = job.new_set(), .senders = stream.homes(), .wave_size = wave_size},
+                    {},
+                    {bits, bucket_bits},
+                    bundling_for(job, stream)};
   for (std::uint64_t segment = 0; segment < count; ++segment)
     segments.homes.push_back(stream.homes()[segment * chunks / count]);
-  run(job, Scatter{stream, pass.aside, key_for(*pass.shuffle, Purpose::shuffle), bits, segments}, stream.homes());
+  run(job, Scatter{stream, pass.aside, key_for(*pass.shuffle, Purpose::shuffle), segments}, stream.homes());
   return segments;
 }
 
-RowStream::Batch open_segment(FragmentReader& reader) {
-  // Every place of the segment has exactly one row.
-  const Array<std::uint32_t> places = decode_ids(reader.next_chunk());
-  Array<std::uint32_t> order(places.size());
-  for (std::uint32_t row = 0; row < places.size(); ++row) order[places[row]] = row;
-  Array<std::uint32_t> buckets = decode_ids(take(reader.next_chunk(), order));
-  return {{}, std::move(buckets), std::move(order)};
+RowStream::Batch open_segment(const Segments& segments, FragmentReader& reader) {
+  const Buffer chunk = reader.next_chunk();
+  const ChunkView tickets(chunk);
+  CLEAVE_ASSERT(tickets.header.is_dense() && tickets.header.base == 0 &&
+                tickets.header.width == segments.tickets.width());
+  RowStream::Batch batch{{}, Array<std::uint32_t>(tickets.header.rows), Array<std::uint32_t>(tickets.header.rows)};
+  sort_by_tickets(segments.tickets, tickets.codes, batch.order, batch.buckets.data());
+  return batch;
 }
 
 }  // namespace cleave::core

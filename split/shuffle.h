@@ -14,7 +14,7 @@ namespace cleave::core {
 
 Segments scatter_to_segments(Job& job, const RowStream& stream, const Pass& pass);
 
-/// The buckets and the order of a segment's rows. Their columns are what is left in the reader.
-RowStream::Batch open_segment(FragmentReader& reader);
+/// The buckets and the order of a segment's rows. Their columns are what is left in the reader, still bundled.
+RowStream::Batch open_segment(const Segments& segments, FragmentReader& reader);
 
 }  // namespace cleave::core

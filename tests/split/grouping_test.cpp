@@ -8,6 +8,8 @@
 #include "split/assignment.h"
 #include "split/keys/key_numbering.h"
 #include "split/keys/md5.h"
+#include "split/permutation.h"
+#include "split/tickets.h"
 #include "tests/support/frames.h"
 
 namespace cleave::core {
@@ -19,12 +21,55 @@ TEST_CASE("a grouping lists the rows of each number in their order") {
       const std::size_t count = std::array{1, 2, 8, 9, 100, 100'000}[trial % 6];
       std::vector<std::uint32_t> numbers(random.next_below(300));
       std::map<std::uint32_t, std::vector<std::uint32_t>> expected;
+      std::vector<std::uint32_t> order(trial % 5 == 0 ? numbers.size() : 0);
+      for (std::uint32_t& row : order) row = random.next_below(1000);
       for (std::uint32_t row = 0; row < numbers.size(); ++row)
-        expected[numbers[row] = random.next_below(count)].push_back(row);
-      const Grouping grouping(numbers, count);
+        expected[numbers[row] = random.next_below(count)].push_back(order.empty() ? row : order[row]);
+      const Grouping grouping(numbers, count, order);
       REQUIRE(std::ranges::equal(grouping.present, expected, {}, {}, [](const auto& entry) { return entry.first; }));
       for (std::size_t i = 0; i < grouping.present.size(); ++i)
         REQUIRE(std::ranges::equal(grouping.rows[i], expected[grouping.present[i]]));
+    }
+  });
+}
+
+TEST_CASE("a grouping of draws is right, also if they are far from even") {
+  Random random(5);
+  for (const std::size_t count : {9, 150, 3000}) {
+    for (const std::size_t drawn : {count, count / 4, std::size_t{1}}) {
+      std::vector<std::uint32_t> numbers(20'000);
+      for (std::uint32_t& number : numbers) number = count - 1 - random.next_below(drawn);
+      const Grouping expected(numbers, count);
+      const Grouping grouping = Grouping::of_draws(numbers, count, 1 / static_cast<double>(count));
+      REQUIRE(grouping.present == expected.present);
+      REQUIRE(std::ranges::equal(grouping.rows, expected.rows, std::ranges::equal));
+    }
+  }
+}
+
+TEST_CASE("tickets of any width put rows and buckets in their places") {
+  on_every_target([] {
+    Random random(6);
+    for (const TicketForm form : {TicketForm{0, 0}, {9, 1}, {12, 4}, {12, 5}, {12, 20}, {12, 21}}) {
+      const std::size_t rows = std::size_t{1} << form.place_bits;
+      std::vector<std::uint64_t> places(rows);
+      Permutation(rows, 1).fill(0, places);
+      std::vector<std::uint32_t> buckets(rows);
+      for (std::size_t row = 0; row < rows; ++row) {
+        buckets[row] = random.next_below(std::uint64_t{1} << form.bucket_bits);
+        places[row] += row % 3 * rows;
+      }
+      std::vector<std::uint32_t> segments(rows);
+      Array<char> tickets(rows * form.width() / 8);
+      make_tickets(form, places, buckets.data(), segments.data(), tickets.data());
+      std::vector<std::uint32_t> order(rows);
+      std::vector<std::uint32_t> sorted_buckets(rows);
+      sort_by_tickets(form, tickets.data(), order, sorted_buckets.data());
+      for (std::size_t row = 0; row < rows; ++row) {
+        REQUIRE(segments[row] == row % 3);
+        REQUIRE(order[places[row] % rows] == row);
+        REQUIRE(sorted_buckets[places[row] % rows] == buckets[row]);
+      }
     }
   });
 }
