@@ -198,7 +198,7 @@ class PieceReader {
     if (!rejected_.empty()) out_.report.rejected = Buffer(std::move(rejected_));
   }
 
-  /// Keeps the records up to the first that needs a closer look, and returns their count. Mostly that is the last.
+  /// Keeps the records up to the first that needs a closer look, and returns their count.
   std::size_t keep_ordinary_rows(std::size_t count) {
     if (out_.text.size() > longest_record) return 0;
     const std::string_view text = out_.text;
@@ -209,12 +209,20 @@ class PieceReader {
     const char separator = file_.dialect.separator[0];
     const std::uint32_t wanted = file_.fields - 1;
     // A large piece has left the near caches by now, so its text is not touched without need.
-    const bool is_plain = marks.has_plain_breaks && count > 0 && starts_a_row(text[0], separator);
+    if (const std::uint32_t size = marks.plain_break_size; size > 0 && count > 0 && starts_a_row(text[0], separator)) {
+      std::uint32_t misfits = separators_before[0] ^ wanted;
+      starts[0] = 0;
+      for (std::size_t row = 1; row < count; ++row) {
+        misfits |= (separators_before[row] - separators_before[row - 1]) ^ wanted;
+        starts[row] = line_ends[row - 1] + size;
+      }
+      if (misfits == 0) return count;
+    }
     std::size_t row = 0;
     for (std::uint32_t start = 0, separators = wanted; row + 1 < count; ++row, separators += wanted) {
-      if (separators_before[row] != separators || !(is_plain || starts_a_row(text[start], separator))) break;
+      if (separators_before[row] != separators || !starts_a_row(text[start], separator)) break;
       starts[row] = start;
-      start = is_plain ? line_ends[row] + 1 : marks.end_of(text, row);
+      start = marks.end_of(text, row);
     }
     return row;
   }

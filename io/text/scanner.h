@@ -27,8 +27,8 @@ struct Marks {
   bool broken = false;
   /// Only the vector code finds these out.
   bool is_ascii = false;
-  /// Each record ends with a line feed alone, and the byte after it passes starts_a_row().
-  bool has_plain_breaks = false;
+  /// 1 if all records end with LF and 2 if all end with CRLF, as long as each next byte passes starts_a_row().
+  std::uint32_t plain_break_size = 0;
   RecordEnds record_ends = RecordEnds::unknown;
 
   std::size_t records() const { return line_ends.size(); }

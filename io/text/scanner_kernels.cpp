@@ -16,23 +16,83 @@
 HWY_BEFORE_NAMESPACE();
 namespace cleave::core::HWY_NAMESPACE {
 
+constexpr std::size_t stride_words = stride / word_bytes;
+
 /// Marks the bytes that are in quotes, in the first words of a stride. `in_quotes` has all bits set if they start in
 /// quotes, and is returned for their end.
 HWY_INLINE std::uint64_t mark_quoted(const std::uint64_t* quotes, std::size_t words, std::uint64_t in_quotes,
                                      std::uint64_t* quoted) {
+  static_assert(stride_words == 64);
   const hn::CappedTag<std::uint64_t, 8> tag;
+  std::uint64_t odd_words = 0;
   for (std::size_t word = 0; word < words; word += hn::Lanes(tag)) {
     auto parity = hn::LoadU(tag, quotes + word);
 #pragma GCC unroll 6
     for (int step = 0; step < 6; ++step) parity = hn::Xor(parity, hn::ShiftLeftSame(parity, 1 << step));
     hn::StoreU(parity, tag, quoted + word);
+    std::uint64_t some = 0;
+    hn::StoreMaskBits(tag, hn::TestBit(parity, hn::Set(tag, std::uint64_t{1} << 63)),
+                      reinterpret_cast<std::uint8_t*>(&some));
+    odd_words |= some << word;
   }
-  for (std::size_t word = 0; word < words; ++word) {
-    const std::uint64_t parity = quoted[word];
-    quoted[word] = parity ^ in_quotes;
-    in_quotes ^= -(parity >> 63);
+  const std::uint64_t ends_in_quotes = running_parity(odd_words) ^ in_quotes;
+  const std::uint64_t starts_in_quotes = ends_in_quotes ^ odd_words;
+  for (std::size_t word = 0; word < words; word += hn::Lanes(tag)) {
+    const std::uint64_t some = starts_in_quotes >> word & bits_within(hn::Lanes(tag));
+    const auto flips = hn::VecFromMask(tag, hn::LoadMaskBits(tag, reinterpret_cast<const std::uint8_t*>(&some)));
+    hn::StoreU(hn::Xor(hn::LoadU(tag, quoted + word), flips), tag, quoted + word);
   }
-  return in_quotes;
+  return -(ends_in_quotes >> (words - 1) & 1);
+}
+
+/// Unless records are short, no half of a word has two line ends, and a lane can take each half.
+using HalfTag = hn::CappedTag<std::uint32_t, 16>;
+using Halves = hn::Vec<HalfTag>;
+constexpr std::uint32_t half_bytes = word_bytes / 2;
+
+HWY_INLINE Halves halves_at(const std::uint64_t* words, std::size_t half) {
+  return hn::LoadU(HalfTag(), reinterpret_cast<const std::uint32_t*>(words) + half);
+}
+
+/// For a whole stride. Short vectors would gain nothing.
+HWY_INLINE bool suits_halves(const std::uint64_t* words) {
+  const HalfTag tag;
+  if (hn::Lanes(tag) < 8) return false;
+  Halves seconds = hn::Zero(tag);
+  for (std::size_t half = 0; half < 2 * stride_words; half += hn::Lanes(tag)) {
+    const Halves bits = halves_at(words, half);
+    seconds = hn::Or(seconds, hn::And(bits, hn::Sub(bits, hn::Set(tag, 1))));
+  }
+  return hn::AllTrue(tag, hn::Eq(seconds, hn::Zero(tag)));
+}
+
+/// Writes the values of the halves that have a bit, and returns their count.
+HWY_INLINE std::size_t keep_for_bits(Halves bits, Halves values, std::uint32_t* out) {
+  const HalfTag tag;
+  const auto has_bit = hn::Ne(bits, hn::Zero(tag));
+  hn::StoreU(hn::Compress(values, has_bit), tag, out);
+  return hn::CountTrue(tag, has_bit);
+}
+
+/// The place of each half's one bit, where the first half starts at `first`. As a float, the bit tells its exponent.
+HWY_INLINE Halves places_of_bits(Halves bits, std::uint32_t first) {
+  const HalfTag tag;
+  const hn::Rebind<float, HalfTag> floats;
+  const Halves number = hn::BitCast(tag, hn::ConvertTo(floats, hn::BitCast(hn::RebindToSigned<HalfTag>(), bits)));
+  const Halves starts = hn::Add(hn::ShiftLeft<5>(hn::Iota(tag, 0)), hn::Set(tag, first - 127));
+  return hn::Add(hn::ShiftRight<24>(hn::Add(number, number)), starts);
+}
+
+/// Each lane gains those before it.
+HWY_INLINE Halves running_sums(Halves counts) {
+  const HalfTag tag;
+#pragma GCC unroll 4
+  for (std::uint32_t step = 1; step < hn::MaxLanes(tag); step *= 2) {
+    const Halves earlier = hn::And(hn::Sub(hn::Iota(tag, 0), hn::Set(tag, step)), hn::Set(tag, hn::Lanes(tag) - 1));
+    const Halves moved = hn::TableLookupLanes(counts, hn::IndicesFromVec(tag, earlier));
+    counts = hn::Add(counts, hn::IfThenZeroElse(hn::FirstN(tag, step), moved));
+  }
+  return counts;
 }
 
 /// Scans a stride of text at a time, in a few short loops over its words. One long loop would run out of registers.
@@ -57,20 +117,22 @@ class StrideScanner {
     find_bytes(text.data() + first, size);
     follow_quotes();
     if (!find_boundaries()) return false;
-    add_line_ends(first);
+    const std::uint32_t separators_before = separator_count_;
+    const bool has_many_lines = size == stride && lines_in_stride_ > 8;
+    has_many_lines&& suits_halves(&line_ends_[1]) ? add_line_ends_by_halves(first) : add_line_ends(first);
     if (with_separators) marks_.separator_bits.append({&separators_[1], words_});
-    if (marks_.has_plain_breaks) check_breaks(text);
-    const std::size_t fields = lines_in_stride_ + separators_so_far_[words_] - separator_count_;
+    const std::size_t fields = lines_in_stride_ + separator_count_ - separators_before;
     may_skip_ = fields <= 4 && (boundaries_[words_] | closing_[words_]) >> 63 == 0;
-    separator_count_ = separators_so_far_[words_];
-    for (Words* bits : {&boundaries_, &closing_, &returns_, &separators_}) (*bits)[0] = (*bits)[words_];
+    for (Words* bits : {&boundaries_, &closing_, &returns_, &feeds_, &separators_}) (*bits)[0] = (*bits)[words_];
     return true;
   }
 
   void finish(std::string_view text, bool with_separators) {
     marks_.is_ascii = with_separators && !is_beyond_ascii_;
-    if (lone_returns_ == 0 && !text.ends_with('\r'))
+    if (lone_returns_ == 0 && !text.ends_with('\r')) {
       marks_.record_ends = quoted_feeds_ == 0 ? RecordEnds::all_feeds : RecordEnds::unquoted_feeds;
+      if (doubtful_starts_ == 0) marks_.plain_break_size = all_returns_ == 0 ? 1 : lone_feeds_ == 0 ? 2 : 0;
+    }
     if (in_quotes_ == 0) return;
     // The last quote that starts a field is the open one; those after it are doubled.
     std::size_t open = text.rfind('"');
@@ -80,7 +142,7 @@ class StrideScanner {
 
  private:
   /// A mask for each word from index 1. Index 0 has the last word of the stride before.
-  using Words = std::array<std::uint64_t, 1 + stride / word_bytes>;
+  using Words = std::array<std::uint64_t, 1 + stride_words>;
 
   /// Each bit, moved to the next byte's place.
   static HWY_INLINE std::uint64_t after(const Words& bits, std::size_t word) {
@@ -114,10 +176,10 @@ class StrideScanner {
     const char separator = separator_;
     const auto find_in_word = [&](const char* bytes, std::size_t word) HWY_ATTR {
       const std::array found{bits_where(bytes, '"'), bits_where(bytes, '\r'), bits_where(bytes, '\n'),
-                             bits_where(bytes, separator)};
+                             bits_where(bytes, separator), bits_up_to(bytes, ' ')};
       for (std::size_t at = 0; at < word_bytes; at += hn::Lanes(tag))
         all_bits = hn::Or(all_bits, hn::LoadU(tag, reinterpret_cast<const std::int8_t*>(bytes + at)));
-      std::tie(quotes_[word], returns_[word], feeds_[word], separators_[word]) = std::tuple_cat(found);
+      std::tie(quotes_[word], returns_[word], feeds_[word], separators_[word], spaces_[word]) = std::tuple_cat(found);
     };
     const std::size_t whole = size / word_bytes;
     for (std::size_t word = 0; word < whole; ++word) {
@@ -157,6 +219,9 @@ class StrideScanner {
     std::uint64_t irregular = 0;
     std::uint64_t stray_spaces = 0;
     std::uint64_t lone_returns = 0;
+    std::uint64_t lone_feeds = 0;
+    std::uint64_t all_returns = 0;
+    std::uint64_t doubtful_starts = 0;
     for (std::size_t word = 1; word <= words; ++word) {
       const std::uint64_t field_starts = after(boundaries_, word);
       const std::uint64_t after_closing = after(closing_, word);
@@ -165,18 +230,26 @@ class StrideScanner {
       irregular |= after_closing & within_[word] & ~(boundaries_[word] | quotes_[word]);
       stray_spaces |= (separators_[word] & field_starts) | (after(separators_, word) & boundaries_[word]);
       lone_returns |= after_returns & ~feeds_[word] & within_[word];
+      lone_feeds |= feeds_[word] & ~after_returns;
+      all_returns |= returns_[word];
+      doubtful_starts |= after(feeds_, word) & (spaces_[word] | separators_[word]) & within_[word];
       line_ends_[word] = returns_[word] | (feeds_[word] & ~after_returns);
     }
     quoted_feeds_ |= quoted_feeds;
     lone_returns_ |= lone_returns;
+    lone_feeds_ |= lone_feeds;
+    all_returns_ |= all_returns;
+    doubtful_starts_ |= doubtful_starts;
     return (irregular | (stray_spaces & by_spaces_)) == 0;
   }
 
   HWY_INLINE void add_line_ends(std::uint32_t first) {
     const std::size_t words = words_;
-    std::uint32_t separators = separators_so_far_[0] = separator_count_;
+    std::array<std::uint32_t, std::tuple_size_v<Words>> separators_so_far;
+    std::uint32_t separators = separator_count_;
     for (std::size_t word = 1; word <= words; ++word)
-      separators_so_far_[word] = separators += std::popcount(separators_[word]);
+      separators_so_far[word] = separators += std::popcount(separators_[word]);
+    separator_count_ = separators;
 
     const std::size_t before = marks_.line_ends.size();
     std::uint32_t* HWY_RESTRICT ends = marks_.line_ends.extend(stride);
@@ -199,16 +272,32 @@ class StrideScanner {
     for (std::size_t i = 0; i < count; ++i) {
       const std::size_t word = ends[i] / word_bytes;
       const std::uint64_t later = separators_[word + 1] >> ends[i] % word_bytes;
-      separators_before[i] = separators_so_far_[word + 1] - std::popcount(later);
+      separators_before[i] = separators_so_far[word + 1] - std::popcount(later);
       ends[i] += first;
     }
   }
 
-  HWY_INLINE void check_breaks(std::string_view text) {
-    for (const std::uint32_t end : std::span(marks_.line_ends).last(lines_in_stride_)) {
-      if (text[end] != '\n' || (end + 1 < text.size() && !starts_a_row(text[end + 1], separator_)))
-        marks_.has_plain_breaks = false;
+  HWY_INLINE void add_line_ends_by_halves(std::uint32_t first) {
+    const HalfTag tag;
+    const std::size_t before = marks_.line_ends.size();
+    std::uint32_t* ends = marks_.line_ends.extend(2 * stride_words);
+    std::uint32_t* separators_before = marks_.separators_before.extend(2 * stride_words);
+    const auto last_lane = hn::IndicesFromVec(tag, hn::Set(tag, hn::Lanes(tag) - 1));
+    Halves earlier = hn::Set(tag, separator_count_);
+    std::size_t count = 0;
+    for (std::size_t half = 0; half < 2 * stride_words; half += hn::Lanes(tag)) {
+      const Halves bits = halves_at(&line_ends_[1], half);
+      const Halves separators = halves_at(&separators_[1], half);
+      const Halves so_far = running_sums(hn::PopulationCount(separators));
+      const Halves later = hn::PopulationCount(hn::And(separators, hn::Sub(hn::Zero(tag), bits)));
+      keep_for_bits(bits, hn::Sub(hn::Add(earlier, so_far), later), separators_before + count);
+      count += keep_for_bits(bits, places_of_bits(bits, first + half * half_bytes), ends + count);
+      earlier = hn::Add(earlier, hn::TableLookupLanes(so_far, last_lane));
     }
+    separator_count_ = hn::GetLane(earlier);
+    lines_in_stride_ = count;
+    marks_.line_ends.resize(before + count);
+    marks_.separators_before.resize(before + count);
   }
 
   const char separator_;
@@ -221,6 +310,8 @@ class StrideScanner {
   Words returns_{};
   Words feeds_{};
   Words separators_{};
+  /// Also control characters.
+  Words spaces_{};
   Words quoted_{};
   Words closing_{};
   Words boundaries_{};
@@ -231,13 +322,15 @@ class StrideScanner {
     all.fill(~std::uint64_t{0});
     return all;
   }();
-  std::array<std::uint32_t, std::tuple_size_v<Words>> separators_so_far_{};
 
   std::uint32_t separator_count_ = 0;
   std::size_t lines_in_stride_ = 64;
   std::uint64_t in_quotes_ = 0;
   std::uint64_t quoted_feeds_ = 0;
   std::uint64_t lone_returns_ = 0;
+  std::uint64_t lone_feeds_ = 0;
+  std::uint64_t all_returns_ = 0;
+  std::uint64_t doubtful_starts_ = 0;
   bool is_beyond_ascii_ = false;
   /// The last stride had few fields, and nothing carries over from it.
   bool may_skip_ = false;
@@ -248,7 +341,6 @@ bool scan_by_vectors(std::string_view text, const Dialect& dialect, bool with_se
   marks.line_ends.reserve(text.size() / 32 + 2 * stride);
   marks.separators_before.reserve(text.size() / 32 + 2 * stride);
   if (with_separators) marks.separator_bits.reserve(text.size() / word_bytes + 1);
-  marks.has_plain_breaks = with_separators;
   StrideScanner scanner(dialect, marks);
   for (std::size_t first = 0; first < text.size(); first += stride) {
     if (!scanner.scan(text, first, with_separators)) return false;
@@ -320,8 +412,8 @@ template <int Group, bool SkipsQuoted = false>
 bool find_feeds(std::string_view text, std::span<std::uint32_t> ends) {
   std::uint32_t* out = ends.data();
   std::uint64_t in_quotes = 0;
-  std::array<std::uint64_t, stride / word_bytes> feeds{};
-  std::array<std::uint64_t, stride / word_bytes> quotes{};
+  alignas(cache_line) std::array<std::uint64_t, stride_words> feeds{};
+  alignas(cache_line) std::array<std::uint64_t, stride_words> quotes{};
   for (std::uint32_t first = 0; first < text.size(); first += stride) {
     const std::size_t size = std::min(stride, text.size() - first);
     const std::size_t words = (size + word_bytes - 1) / word_bytes;
@@ -332,9 +424,20 @@ bool find_feeds(std::string_view text, std::span<std::uint32_t> ends) {
       if constexpr (SkipsQuoted) quotes[word] = bits_where(bytes, '"');
     }
     feeds[words - 1] &= bits_within(size - (words - 1) * word_bytes);
-    if constexpr (SkipsQuoted) in_quotes = mark_quoted(quotes.data(), words, in_quotes, quotes.data());
+    if constexpr (SkipsQuoted) {
+      in_quotes = mark_quoted(quotes.data(), words, in_quotes, quotes.data());
+      for (std::size_t word = 0; word < stride_words; ++word) feeds[word] &= ~quotes[word];
+    }
+    if (Group <= 2 && words == stride_words && suits_halves(feeds.data())) {
+      for (std::size_t half = 0; half < 2 * stride_words; half += hn::Lanes(HalfTag())) {
+        const Halves bits = halves_at(feeds.data(), half);
+        out += keep_for_bits(bits, places_of_bits(bits, first + 1 + half * half_bytes), out);
+        if (out > ends.data() + ends.size()) return false;
+      }
+      continue;
+    }
     for (std::uint32_t word = 0, at = first + 1; word < words; ++word, at += word_bytes) {
-      const std::uint64_t bits = SkipsQuoted ? feeds[word] & ~quotes[word] : feeds[word];
+      const std::uint64_t bits = feeds[word];
       std::uint32_t* own = std::exchange(out, out + std::popcount(bits));
       if (out > ends.data() + ends.size()) return false;
       for_each_bit<Group>(bits, [&](int i, std::uint64_t rest) HWY_ATTR { own[i] = at + lowest_bit(rest); });
@@ -354,7 +457,7 @@ bool find_far_feeds(std::string_view text, std::span<std::uint32_t> ends) {
 
 bool find_record_ends(std::string_view text, RecordEnds kind, std::span<std::uint32_t> ends) {
   const std::size_t length = text.size() / (ends.size() + 1);
-  if (kind == RecordEnds::unquoted_feeds) return (length >= 80 ? find_feeds<1, true> : find_feeds<2, true>)(text, ends);
+  if (kind == RecordEnds::unquoted_feeds) return find_feeds<2, true>(text, ends);
   return length >= 1024 ? find_far_feeds(text, ends)
          : length >= 40 ? find_feeds<2>(text, ends)
          : length >= 18 ? find_feeds<4>(text, ends)

@@ -19,19 +19,29 @@ namespace hn = hwy::HWY_NAMESPACE;
 /// A word is as many bytes as a mask has bits.
 inline constexpr std::size_t word_bytes = 64;
 
-/// One bit for each byte of a word that is the wanted one.
-HWY_INLINE std::uint64_t bits_where(const char* bytes, char wanted) {
-  const hn::CappedTag<std::int8_t, word_bytes> tag;
-  const auto other = hn::Set(tag, static_cast<std::int8_t>(wanted));
+/// One bit for each byte of a word that passes the test, which takes a vector of them and one of `operand`.
+template <class Test>
+HWY_INLINE std::uint64_t bits_of(const char* bytes, char operand, Test test) {
+  const hn::CappedTag<std::uint8_t, word_bytes> tag;
+  const auto other = hn::Set(tag, static_cast<std::uint8_t>(operand));
   std::uint64_t bits = 0;
 #pragma GCC unroll 4
   for (std::size_t at = 0; at < word_bytes; at += hn::Lanes(tag)) {
-    const auto vector = hn::LoadU(tag, reinterpret_cast<const std::int8_t*>(bytes + at));
+    const auto vector = hn::LoadU(tag, reinterpret_cast<const std::uint8_t*>(bytes + at));
     std::uint64_t some = 0;
-    hn::StoreMaskBits(tag, hn::Eq(vector, other), reinterpret_cast<std::uint8_t*>(&some));
+    hn::StoreMaskBits(tag, test(vector, other), reinterpret_cast<std::uint8_t*>(&some));
     bits |= some << at;
   }
   return bits;
+}
+
+HWY_INLINE std::uint64_t bits_where(const char* bytes, char wanted) {
+  return bits_of(bytes, wanted, [](auto own, auto other) HWY_ATTR { return hn::Eq(own, other); });
+}
+
+HWY_INLINE std::uint64_t bits_up_to(const char* bytes, char largest) {
+  return bits_of(bytes, static_cast<char>(largest + 1),
+                 [](auto own, auto other) HWY_ATTR { return hn::Lt(own, other); });
 }
 
 /// The bits of a word's bytes that are text, where `size` bytes are left.

@@ -57,13 +57,17 @@ TEST_CASE("the scanner tells which line feeds end records, and when text is ASCI
     Random random(6);
     for (int trial = 0; trial < 2000; ++trial) {
       const std::size_t longest = std::array{4, 50, 200, 9000}[trial % 4];
-      const int odd_row = static_cast<int>(random.next_below(12));
+      // Many rows of which none is short take another way through the scanner.
+      const int rows = trial % 7 == 0 && longest < 9000 ? 400 : 12;
+      const std::size_t shortest = rows > 12 ? 26 + random.next_below(8) : 0;
+      const int odd_row = static_cast<int>(random.next_below(rows));
       const std::string_view oddity = std::array{"", "\n", "\r", "\xC3\xA9", " ", ","}[random.next_below(6)];
       std::string lines;
-      for (int row = 0; row < 12; ++row) {
+      for (int row = 0; row < rows; ++row) {
         const std::string_view quote = oddity == "\n" || (oddity != "\r" && trial % 3 == 0) ? "\"" : "";
         lines += cat(quote, std::string(random.next_below(longest), 'x'), row == odd_row ? oddity : "",
-                     std::string(random.next_below(longest), 'y'), quote, ",1", trial % 5 == 0 ? "\r\n" : "\n");
+                     std::string(shortest + random.next_below(longest), 'y'), quote,
+                     std::string(random.next_below(4), ','), ",1", trial % 5 == 0 ? "\r\n" : "\n");
       }
       const Buffer text = Buffer::copy_of(lines);
       REQUIRE(compare_scanners(text.view(), {}) == Verdict::agrees);

@@ -67,11 +67,15 @@ inline Verdict compare_scanners(std::string_view text, const Dialect& dialect) {
                     std::equal(plain.separators.begin(), plain.separators.begin() + used, fast.separators.begin()) &&
                     fast.open_quote == plain.open_quote && !plain.broken;
   const bool is_ascii = std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
-  const bool has_plain_breaks = std::ranges::all_of(plain.line_ends, [&](std::size_t end) {
+  const auto all_end_with = [&](std::string_view line_end) {
     const char separator = dialect.separator.empty() ? '\n' : dialect.separator[0];
-    return text[end] == '\n' && (end + 1 == text.size() || starts_a_row(text[end + 1], separator));
-  });
-  const bool tells_alike = fast.is_ascii == is_ascii && fast.has_plain_breaks == has_plain_breaks;
+    return !text.ends_with('\r') && std::ranges::all_of(plain.line_ends, [&](std::size_t end) {
+      const std::size_t next = end + line_end.size();
+      return text.substr(end).starts_with(line_end) && (next == text.size() || starts_a_row(text[next], separator));
+    });
+  };
+  const std::uint32_t plain_break_size = all_end_with("\n") ? 1 : all_end_with("\r\n") ? 2 : 0;
+  const bool tells_alike = fast.is_ascii == is_ascii && fast.plain_break_size == plain_break_size;
   return same && tells_alike && agrees_on_record_ends(text, fast.record_ends, plain) ? Verdict::agrees
                                                                                      : Verdict::differs;
 }
