@@ -100,7 +100,7 @@ class RecordCopier {
   /// The bytes that give a record a new last column with this text.
   virtual std::string new_cell(const Table& table, const std::string& column, const std::string& text) const = 0;
   /// Adds cells[choices[row]], each from new_cell(), to the records of a chunk.
-  virtual Buffer add_cells(const Buffer& records, std::span<const std::string> cells,
+  virtual Buffer add_cells(const Table& table, const Buffer& records, std::span<const std::string> cells,
                            std::span<const std::uint32_t> choices) const = 0;
 
  protected:

@@ -69,7 +69,7 @@ RowStream::Batch RowStream::read(const Work& work, std::size_t item, Block input
   }
   Block rows = source.read(work, item, std::move(inputs));
   if (!tags.empty() && source.has_records()) {
-    rows = {source.table->format->copier()->add_cells(rows.front(), tags, buckets)};
+    rows = {source.table->format->copier()->add_cells(*source.table, rows.front(), tags, buckets)};
   } else if (!tags.empty()) {
     Block padded;
     Values texts{Storage::bytes};

@@ -8,10 +8,12 @@ namespace {
 
 class BackgroundStream final : public Stream {
  public:
-  explicit BackgroundStream(std::unique_ptr<Stream> source) : source_(std::move(source)) {}
+  BackgroundStream(std::unique_ptr<Stream> source, std::function<bool()> meanwhile)
+      : source_(std::move(source)), meanwhile_(std::move(meanwhile)) {}
 
   std::size_t read(std::span<char> into) override {
     while (handed_ == current_.size()) {
+      while (must_wait() && meanwhile_()) throw_if_abandoned();
       Lock lock(mutex_);
       while (ready_.empty() && !has_ended_) {
         changed_.wait_for(mutex_, abandon_interval);
@@ -33,6 +35,11 @@ class BackgroundStream final : public Stream {
   }
 
  private:
+  bool must_wait() {
+    const Lock lock(mutex_);
+    return ready_.empty() && !has_ended_;
+  }
+
   void fill_blocks() {
     constexpr std::size_t most_ready = 4;
     try {
@@ -61,6 +68,7 @@ class BackgroundStream final : public Stream {
   }
 
   std::unique_ptr<Stream> source_;
+  std::function<bool()> meanwhile_;
   Array<char> current_;
   std::size_t handed_ = 0;
   Mutex mutex_;
@@ -73,8 +81,8 @@ class BackgroundStream final : public Stream {
 
 }  // namespace
 
-std::unique_ptr<Stream> read_in_background(std::unique_ptr<Stream> source) {
-  return std::make_unique<BackgroundStream>(std::move(source));
+std::unique_ptr<Stream> read_in_background(std::unique_ptr<Stream> source, std::function<bool()> meanwhile) {
+  return std::make_unique<BackgroundStream>(std::move(source), std::move(meanwhile));
 }
 
 }  // namespace cleave::core

@@ -61,9 +61,11 @@ Listing list_inputs(Work& work, std::span<const std::string> arguments, const st
 /// Whether the listing of a folder would have the file at this relative path.
 bool is_data_file(const std::string& path);
 
+using SpoolWatcher = std::function<bool(const Input& so_far)>;
 /// Settles an input's format. A stream, and a file that is compressed or in another encoding, is read into the job's
 /// spill, so that it can be read at any offset. A zip gives an input for each of its files.
-std::vector<Input> prepare_input(Work& work, Input input, const ReadOptions& options);
+/// While it waits for another thread to unpack text, it calls `meanwhile` with what it has, until that returns false.
+std::vector<Input> prepare_input(Work& work, Input input, const ReadOptions& options, const SpoolWatcher& meanwhile);
 
 /// An input's bytes, at any offset. Throws if the file is not the one that was listed. Thread-safe.
 class InputBytes {

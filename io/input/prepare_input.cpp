@@ -88,7 +88,8 @@ class RecordWatch {
 
 class Preparer {
  public:
-  Preparer(Work& work, const ReadOptions& options) : work_(work), options_(options) {}
+  Preparer(Work& work, const ReadOptions& options, const SpoolWatcher& meanwhile)
+      : work_(work), options_(options), meanwhile_(meanwhile) {}
 
   std::vector<Input> prepare(Input input) const {
     if (input.is_prepared) return {std::move(input)};
@@ -127,26 +128,28 @@ class Preparer {
   }
 
   std::vector<Input> unpack(Input input, std::unique_ptr<Stream> source) const {
+    bool is_spooling_text = false;
     auto stored = std::make_unique<ChecksummedStream>(std::move(source));
     ChecksummedStream& stored_bytes = *stored;
     auto stream = std::make_unique<PeekedStream>(std::move(stored));
     const Compression compression = compression_of(input, stream->start());
-    if (compression == Compression::zip) return unzip(spool(std::move(input), *stream, &stored_bytes, false));
+    if (compression == Compression::zip) return unzip(spool(input, *stream, &stored_bytes, false));
     if (compression != Compression::none) {
       std::unique_ptr<Stream> unpacked = decompress(std::move(stream), compression, input.name);
       // A wait for a pipe could not be broken off from here, and a thread does not pay for a small file.
       if (work_.threads() > 1 && !input.is_stream && input.size() > Input::spool_block && options_.enough_lines == 0)
-        unpacked = read_in_background(std::move(unpacked));
+        unpacked = read_in_background(std::move(unpacked), [&] { return is_spooling_text && meanwhile_(input); });
       stream = std::make_unique<PeekedStream>(std::move(unpacked));
     }
     settle_format(input, stream->start());
     if (input.format->takes_compression && compression == Compression::gzip) input.format.compression = compression;
-    if (input.format->is_binary) return {spool(std::move(input), *stream, &stored_bytes, false)};
+    if (input.format->is_binary) return {spool(input, *stream, &stored_bytes, false)};
     if (!options_.encoding.empty())
       stream = std::make_unique<PeekedStream>(transcode(std::move(stream), options_.encoding, input.name));
     settle_format(input, stream->start());
     input.format.compression = compression;
-    return {spool(std::move(input), *stream, &stored_bytes, true)};
+    is_spooling_text = true;
+    return {spool(input, *stream, &stored_bytes, true)};
   }
 
   /// The text of the table in a zip, if a format keeps its tables in zips and this is one.
@@ -185,7 +188,7 @@ class Preparer {
     return members;
   }
 
-  Input spool(Input input, Stream& stream, ChecksummedStream* stored_bytes, bool is_text) const {
+  Input spool(Input& input, Stream& stream, ChecksummedStream* stored_bytes, bool is_text) const {
     input.is_spooled = true;
     input.spooled_size = 0;
     input.spooled_blocks.clear();
@@ -209,12 +212,13 @@ class Preparer {
 
   Work& work_;
   const ReadOptions& options_;
+  const SpoolWatcher& meanwhile_;
 };
 
 }  // namespace
 
-std::vector<Input> prepare_input(Work& work, Input input, const ReadOptions& options) {
-  return Preparer(work, options).prepare(std::move(input));
+std::vector<Input> prepare_input(Work& work, Input input, const ReadOptions& options, const SpoolWatcher& meanwhile) {
+  return Preparer(work, options, meanwhile).prepare(std::move(input));
 }
 
 }  // namespace cleave::core

@@ -22,7 +22,8 @@ class Stream {
 /// While it waits for a pipe, it notices that the job was cancelled.
 std::unique_ptr<Stream> open_stream(const Work& work, const Input& input);
 /// Reads `source` on a thread of its own, a few blocks ahead, and so must be destroyed before the job's Work.
-std::unique_ptr<Stream> read_in_background(std::unique_ptr<Stream> source);
+/// Instead of waiting for a block, the reader calls `meanwhile`, until that returns false.
+std::unique_ptr<Stream> read_in_background(std::unique_ptr<Stream> source, std::function<bool()> meanwhile);
 /// Converts to UTF-8.
 std::unique_ptr<Stream> transcode(std::unique_ptr<Stream> stream, const std::string& encoding, const std::string& name);
 /// Throws a usage error unless transcode() knows the encoding.

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "io/input/read_hints.h"
+#include "io/table/early_scan.h"
 #include "io/table/member_columns.h"
 #include "mrtask/runtime/task.h"
 
@@ -36,10 +37,14 @@ struct ReadHeads {
   ReadOptions options;
   /// The head of an earlier file, which most others repeat.
   std::optional<FileHead> first;
+  bool is_alone = false;
 
   OpenedFiles map(Work& work, std::size_t item, const Block& /*inputs*/) const {
     expect_heads(work, inputs, item);
-    OpenedFiles opened{prepare_input(work, inputs[item], options), {}};
+    // Among several files, no thread is idle.
+    EarlyScan early(work, options);
+    const auto scan_early = [&](const Input& so_far) { return is_alone && early.step(so_far); };
+    OpenedFiles opened{prepare_input(work, inputs[item], options, scan_early), {}};
     std::optional<FileHead> own_first;
     for (const Input& input : opened.inputs) {
       if (input.format->is_binary && options.skip_first.value_or(0) + options.skip_last.value_or(0) > 0) {
@@ -53,10 +58,12 @@ struct ReadHeads {
                                  : reader->read_head(InputBytes(work, input), options, earlier ? &*earlier : nullptr));
       if (opened.inputs.size() > 1 && !own_first && !opened.heads.back().names.empty()) own_first = opened.heads.back();
     }
+    if (opened.inputs.size() == 1) opened.early_pieces = std::move(early).pieces_for(opened.inputs[0], opened.heads[0]);
     return opened;
   }
 
   static void reduce(OpenedFiles& left, OpenedFiles right) {
+    if (left.inputs.empty()) left.early_pieces = std::move(right.early_pieces);
     std::ranges::move(right.inputs, std::back_inserter(left.inputs));
     std::ranges::move(right.heads, std::back_inserter(left.heads));
   }
@@ -117,14 +124,15 @@ std::vector<Input> list_table(Job& job, const std::vector<std::string>& argument
 OpenedFiles read_heads(Job& job, std::span<const Input> inputs, const ReadOptions& options) {
   OpenedFiles all;
   std::optional<FileHead> first;
+  const bool is_alone = inputs.size() == 1;
   while (!inputs.empty()) {
     const auto named = options.format ? options.format : FileFormat::of_path(inputs.front().label);
     const std::size_t up_to_pipe = std::ranges::find_if(inputs, &Input::is_stream) - inputs.begin();
     const std::size_t count =
         first || (named && !named->format->has_text_cells) ? std::max<std::size_t>(up_to_pipe, 1) : 1;
-    OpenedFiles opened =
-        run(job, ReadHeads{{inputs.begin(), inputs.begin() + static_cast<std::ptrdiff_t>(count)}, options, first},
-            std::vector(count, inputs.front().node));
+    OpenedFiles opened = run(
+        job, ReadHeads{{inputs.begin(), inputs.begin() + static_cast<std::ptrdiff_t>(count)}, options, first, is_alone},
+        std::vector(count, inputs.front().node));
     for (const FileHead& head : opened.heads) {
       if (!first && !head.names.empty()) first = head;
     }
@@ -135,8 +143,9 @@ OpenedFiles read_heads(Job& job, std::span<const Input> inputs, const ReadOption
 }
 
 Table open_files(Job& job, std::span<const Input> listed, const ReadOptions& options) {
-  auto [inputs, heads] = read_heads(job, listed, options);
+  auto [inputs, heads, early_pieces] = read_heads(job, listed, options);
   Table table = join_files(std::move(inputs), heads, options, job.observer());
+  table.early_pieces = std::move(early_pieces);
   table.format->join_heads(table, heads);
   if (const auto& origin = table.files.front().input.origin) origin->format->join_heads(table, heads);
   std::set<std::string> known(table.names().begin(), table.names().end());

@@ -16,6 +16,8 @@ Table open_table(Job& job, const std::vector<std::string>& arguments, const Read
 struct OpenedFiles {
   std::vector<Input> inputs;
   std::vector<FileHead> heads;
+  /// Of the first input.
+  std::vector<EarlyPiece> early_pieces{};
 };
 OpenedFiles read_heads(Job& job, std::span<const Input> inputs, const ReadOptions& options);
 /// Reads the heads and joins them. It leaves the choice of columns to open_table().

@@ -118,6 +118,7 @@ class Scanner {
     std::vector<std::uint64_t> pending(table_.pieces.size());
     std::iota(pending.begin(), pending.end(), 0);
     if (is_repeat_) read_again(pending);
+    pending.erase(pending.begin(), pending.begin() + take_early_pieces());
     for (; !is_repeat_ && !pending.empty(); pending = confirm()) read(pending);
     gather();
     if (std::exchange(table_.takes_checksums, false)) settle_checksums(job_, table_, std::move(hashed_));
@@ -127,6 +128,18 @@ class Scanner {
   }
 
  private:
+  /// Returns their count, which leaves at least one piece to read. Their starts are confirmed like any guess.
+  std::ptrdiff_t take_early_pieces() {
+    std::vector<EarlyPiece> early = std::exchange(table_.early_pieces, {});
+    if (is_repeat_ || !out_.reads.empty()) return 0;
+    std::ptrdiff_t count = 0;
+    for (;
+         count < std::ssize(early) && count + 1 < std::ssize(reports_) && early[count].end == table_.pieces[count].end;
+         ++count)
+      reports_[count] = std::move(early[count].report);
+    return count;
+  }
+
   void read(const std::vector<std::uint64_t>& pending) {
     std::vector<NodeId> placement;
     placement.reserve(pending.size());

@@ -104,6 +104,46 @@ struct Piece {
   Buffer filtered(Buffer chunk) const;
 };
 
+/// Bad input at an offset. A piece whose start was guessed wrong sees faults that are none, so they are thrown later.
+struct Fault {
+  std::uint64_t offset = 0;
+  std::string problem;
+};
+
+/// The XXH3 of one block of a file; see input_checksum.h.
+struct BlockHash {
+  std::uint64_t number = 0;
+  std::uint64_t hash = 0;
+};
+
+struct PieceReport {
+  /// Where the piece's first record starts and its last one ends. `begin` is `unsure` if no start was found.
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  std::uint64_t rows = 0;
+  std::uint64_t empty_lines = 0;
+  std::uint64_t bare_rows = 0;
+  std::uint64_t bad_rows = 0;
+  RecordEnds record_ends = RecordEnds::unknown;
+  /// The records that `--skip-bad-rows` left out.
+  Buffer rejected{};
+  std::optional<Fault> fault{};
+  /// For each column read.
+  std::vector<Evidence> evidence{};
+  /// With Table::takes_checksums, a format that reads all bytes anyway hashes them.
+  std::vector<BlockHash> block_hashes{};
+
+  static constexpr std::uint64_t unsure = UINT64_MAX;
+  CLEAVE_SERIALIZABLE;
+};
+
+/// A piece that was checked and counted before the scan; see early_scan.h.
+struct EarlyPiece {
+  /// As the piece was cut. The report tells where its records end.
+  std::uint64_t end = 0;
+  PieceReport report{};
+};
+
 /// A column is one of the files' own, the value of folders such as `year=2024`, or a dotted path into a nested value.
 /// One that is `costly` to read is, like a path, selected only by name.
 enum class ColumnOrigin : std::uint8_t { file, folder, path, costly };
@@ -146,6 +186,8 @@ struct Table {
   std::optional<std::map<std::uint32_t, Field>> nested_fields{};
   /// If its `files` only stand for what was read: the files and folders that output must never replace.
   std::vector<std::string> sources{};
+  /// They stand for the first of its pieces, if it is cut alike. Only the driver has them.
+  std::vector<EarlyPiece> early_pieces{};
 
   const std::vector<std::string>& names() const { return head.names; }
   void add_column(const std::string& name, ColumnOrigin origin) {
@@ -181,39 +223,6 @@ struct ColumnRead {
   /// If the column holds images, each cell is replaced by its hashes; see io/image/image_columns.h.
   bool hashes_images = false;
 
-  CLEAVE_SERIALIZABLE;
-};
-
-/// Bad input at an offset. A piece whose start was guessed wrong sees faults that are none, so they are thrown later.
-struct Fault {
-  std::uint64_t offset = 0;
-  std::string problem;
-};
-
-/// The XXH3 of one block of a file; see input_checksum.h.
-struct BlockHash {
-  std::uint64_t number = 0;
-  std::uint64_t hash = 0;
-};
-
-struct PieceReport {
-  /// Where the piece's first record starts and its last one ends. `begin` is `unsure` if no start was found.
-  std::uint64_t begin = 0;
-  std::uint64_t end = 0;
-  std::uint64_t rows = 0;
-  std::uint64_t empty_lines = 0;
-  std::uint64_t bare_rows = 0;
-  std::uint64_t bad_rows = 0;
-  RecordEnds record_ends = RecordEnds::unknown;
-  /// The records that `--skip-bad-rows` left out.
-  Buffer rejected{};
-  std::optional<Fault> fault{};
-  /// For each column read.
-  std::vector<Evidence> evidence{};
-  /// With Table::takes_checksums, a format that reads all bytes anyway hashes them.
-  std::vector<BlockHash> block_hashes{};
-
-  static constexpr std::uint64_t unsure = UINT64_MAX;
   CLEAVE_SERIALIZABLE;
 };
 

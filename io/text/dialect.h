@@ -15,6 +15,7 @@ struct Dialect {
   /// For the records that need a line end added.
   std::string line_end = "\n";
 
+  bool operator==(const Dialect&) const = default;
   bool by_spaces() const { return separator == " "; }
   bool skips_spaces() const { return spaced || by_spaces(); }
   bool has_decimal_comma() const { return separator == ";"; }

@@ -57,7 +57,7 @@ FileHead LineFormat::read_head(const InputBytes& bytes, const ReadOptions& optio
   return head;
 }
 
-void LineFormat::cut_into_pieces(Job& /*job*/, Table& table, std::uint64_t usual_size) const {
+std::uint64_t LineFormat::size_of_pieces(const Table& table, std::uint64_t usual_size) {
   // The driver and every node keep track of each piece, so a very large table gets larger ones.
   constexpr std::uint64_t enough_pieces = 32768;
   constexpr std::uint64_t largest_usual_size = std::uint64_t{32} << 20;
@@ -65,7 +65,11 @@ void LineFormat::cut_into_pieces(Job& /*job*/, Table& table, std::uint64_t usual
   // A piece reads on to the end of its last record, so long records call for long pieces.
   const std::uint64_t fitting =
       std::clamp(16 * table.head.record_size, usual_size, std::max(usual_size, frame_chunk_size));
-  const std::uint64_t size = table.options.chunk_size > 0 ? table.options.chunk_size : fitting;
+  return table.options.chunk_size > 0 ? table.options.chunk_size : fitting;
+}
+
+void LineFormat::cut_into_pieces(Job& /*job*/, Table& table, std::uint64_t usual_size) const {
+  const std::uint64_t size = size_of_pieces(table, usual_size);
   for (std::uint32_t index = 0; index < table.files.size(); ++index) {
     const TableFile& file = table.files[index];
     for (std::uint64_t begin = file.data_begin; begin < file.data_end; begin += size)
@@ -90,7 +94,7 @@ ParsedPiece LineFormat::read_columns(const Work& work, const Table& table, const
   return {std::move(records.report), std::move(chunks)};
 }
 
-Buffer LineFormat::add_cells(const Buffer& records, std::span<const std::string> cells,
+Buffer LineFormat::add_cells(const Table& /*table*/, const Buffer& records, std::span<const std::string> cells,
                              std::span<const std::uint32_t> choices) const {
   return splice_cells(records, choices, [&](std::string_view record, std::uint32_t choice) {
     return std::pair(record.size() - (record.ends_with("\r\n") ? 2 : 1), std::string_view(cells[choice]));

@@ -40,6 +40,7 @@ class LineFormat : public TableFormat, public RecordCopier {
  public:
   using TableFormat::TableFormat;
   static const LineFormat& of(const Table& table);
+  static std::uint64_t size_of_pieces(const Table& table, std::uint64_t usual_size);
 
   FileHead read_head(const InputBytes& bytes, const ReadOptions& options, const FileHead* first) const final;
   void cut_into_pieces(Job& job, Table& table, std::uint64_t usual_size) const final;
@@ -56,7 +57,7 @@ class LineFormat : public TableFormat, public RecordCopier {
   Buffer read_records(const Work& work, const Table& table, const Piece& piece, bool plain_line_ends) const override {
     return Records::read_chunk(work, table, piece, plain_line_ends);
   }
-  Buffer add_cells(const Buffer& records, std::span<const std::string> cells,
+  Buffer add_cells(const Table& table, const Buffer& records, std::span<const std::string> cells,
                    std::span<const std::uint32_t> choices) const override;
 
   /// Like read_head(), but before `--skip-first` and `--skip-last`.

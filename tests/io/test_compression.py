@@ -151,3 +151,49 @@ def test_our_parquet_pages_have_checksums():
     data = bytearray(Path("t.parquet").read_bytes())
     data[len(data) // 2] ^= 1
     assert "t.parquet" in error("describe", write("t.parquet", bytes(data)))
+
+
+def large_text(kind, oddity=""):
+    """About 8 MB that compress badly, with the oddity near the middle."""
+    draw = random.Random(1)
+    notes = [f"{draw.getrandbits(160):x}" for _ in range(150_000)]
+    if kind == "csv":
+        rows = [
+            f'{row},"{note[:9]}\n""{note[9:]}"\r\n' + "\r\n" * (row % 40_000 == 9) for row, note in enumerate(notes)
+        ]
+        return "".join(["row,note\r\n", *rows[:70_000], oddity, *rows[70_000:]]).encode()
+    rows = [f'{{"row":{row},"note":"{note}"}}' for row, note in enumerate(notes)]
+    return ("\n".join(rows) if kind == "jsonl" else "[" + ",\n".join(rows) + "]").encode()
+
+
+@pytest.mark.parametrize(
+    ("kind", "oddity", "options"),
+    [
+        ("csv", "", ["--skip-first", 3]),
+        ("csv", "", ["--skip-last", 3, "--chunk-size", "100KiB"]),
+        ("csv", "1,2,3\n", ["--skip-bad-rows"]),
+        pytest.param("csv", '1,"' + "a\n" * 1_500_000 + '"\n', [], id="long-record"),
+        ("jsonl", "", []),
+        ("json", "", []),
+    ],
+)
+def test_rows_that_are_counted_during_unpacking_get_the_same_parts(kind, oddity, options):
+    text = large_text(kind, oddity)
+    notes = []
+    for name, data in [(f"t.{kind}", text), (f"t.{kind}.bz2", PACK["bz2"](text))]:
+        done = cleave(
+            "split", write(name, data), "--ratios", 0.8, *options, "--threads", 2, "--to", kind, "-o", f"of-{name}"
+        )
+        notes.append([line for line in done.stderr.splitlines() if "skipped" in line])
+    assert notes[0] == notes[1]
+    for part in (f"train.{kind}", f"test.{kind}"):
+        assert Path(f"of-t.{kind}", part).read_bytes() == Path(f"of-t.{kind}.bz2", part).read_bytes()
+
+
+@pytest.mark.parametrize("oddity", ["1,2,3\n", '1,"open\n'])
+def test_a_fault_that_is_met_during_unpacking_is_told_with_its_line(oddity):
+    text = large_text("csv", oddity)
+    split = ["--ratios", 0.8, "--threads", 2, "-o", "out"]
+    expected = error("split", write("t.csv", text), *split).replace("t.csv", "t.csv.bz2")
+    assert "line 140004" in expected
+    assert error("split", write("t.csv.bz2", PACK["bz2"](text)), *split) == expected

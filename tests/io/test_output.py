@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import CLEAVE, FLOWERS, cleave, error, files_in, result, wait_until, write
+from harness import CLEAVE, FLOWERS, cleave, error, files_in, read_csv, result, wait_until, write
 
 SPLIT = ["split", FLOWERS, "--ratios", "0.8", "-o", "out"]
 
@@ -147,3 +147,26 @@ def test_a_file_in_shared_memory_gets_the_format_of_its_name():
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         cleave("convert", write("t.csv", "a\n1\n"), "-o", f"{folder}/t.jsonl")
         assert Path(folder, "t.jsonl").read_text() == '{"a":1}\n'
+
+
+@pytest.mark.parametrize(
+    ("files", "options", "cause"),
+    [
+        ({"t.txt": "a\n1\n\n2\n3\n"}, ["--sep", " ", "--tag", "part"], "between spaces"),
+        (
+            {"k=1/t.txt": "a b\n1 2\n", "k=__HIVE_DEFAULT_PARTITION__/t.txt": "a b\n3 4\n"},
+            ["--sep", " "],
+            "between spaces",
+        ),
+        ({"1.txt": "a b\n1 2\n5 6\n", "2.txt": "a,b\n3,\n7,8\n"}, [], "between spaces"),
+        ({"k=x,y/t.csv": "a,b\n1,2\n3,4\n"}, ["--no-quotes"], "would need quotes"),
+    ],
+)
+def test_a_cell_that_the_dialect_cannot_hold_is_refused(files, options, cause):
+    for name, text in files.items():
+        write(f"in/{name}", text)
+    words = ["split", "in", "--ratios", "0.5", *options, "-o", "out"]
+    assert cause in error(*words)
+    cleave(*words, "--to", "csv")
+    for part in Path("out").glob("*.csv"):
+        assert len({len(row) for row in read_csv(part)}) == 1

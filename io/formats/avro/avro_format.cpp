@@ -60,7 +60,7 @@ class AvroFormat final : public TableFormat, RecordCopier {
     return std::string(view_of(cell));
   }
 
-  Buffer add_cells(const Buffer& records, std::span<const std::string> cells,
+  Buffer add_cells(const Table& /*table*/, const Buffer& records, std::span<const std::string> cells,
                    std::span<const std::uint32_t> choices) const override {
     return splice_cells(records, choices, [&](std::string_view record, std::uint32_t choice) {
       return std::pair(record.size(), std::string_view(cells[choice]));

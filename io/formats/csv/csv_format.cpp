@@ -108,6 +108,12 @@ class DelimitedFormat final : public LineFormat {
     return std::string(view_of(cell));
   }
 
+  Buffer add_cells(const Table& table, const Buffer& records, std::span<const std::string> cells,
+                   std::span<const std::uint32_t> choices) const override {
+    check_room_for_cell(table, records);
+    return LineFormat::add_cells(table, records, cells, choices);
+  }
+
   void complete(WritePlan& plan) const override {
     plan.dialect = {separator_};
     Array<char> header;

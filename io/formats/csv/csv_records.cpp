@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "base/text.h"
 #include "frame/chunk_format.h"
 #include "io/formats/csv/csv.h"
 #include "io/text/records_builder.h"
@@ -15,6 +16,12 @@ std::size_t count_written(const Table& table) { return table.names().size() - ta
 bool selects_all(const Table& table) {
   return std::ranges::equal(table.selected, std::views::iota(std::size_t{0}, count_written(table))) &&
          std::ranges::count(table.origins, ColumnOrigin::folder) == 0;
+}
+
+/// Runs of spaces count as one separator, so an empty field would vanish.
+[[noreturn]] void fail_on_null_between_spaces(const Table& table, std::uint32_t column) {
+  fail("column ", quote(table.names()[column]), " has a null, which cannot be written between spaces; add ",
+       option("to", "csv"));
 }
 
 Buffer read_selected_fields(const Work& work, const Table& table, const Piece& piece, bool plain_line_ends) {
@@ -31,17 +38,21 @@ Buffer read_selected_fields(const Work& work, const Table& table, const Piece& p
   for (std::size_t row = 0; row < records.rows(); ++row) {
     for (const std::uint32_t& column : table.selected) {
       if (&column != table.selected.data()) append_separator(dialect, bytes);
+      const std::size_t start = bytes.size();
+      std::string_view field;
       if (table.is_from_folders(column)) {
         if (const auto& text = file.folder_value(table.names()[column])) append_field(*text, dialect, bytes);
-        continue;
+      } else {
+        find_fields(records, file, file.field_of(column), row, false, {&field, 1});
       }
-      std::string_view field;
-      find_fields(records, file, file.field_of(column), row, false, {&field, 1});
-      if (foreign && !field.starts_with('"') && field.find(dialect.separator) != std::string_view::npos) {
+      if (foreign && !(dialect.quotes && field.starts_with('"')) &&
+          field.find(dialect.separator) != std::string_view::npos) {
         append_field(field, dialect, bytes);
       } else {
         bytes.append(field);
       }
+      if (bytes.size() == start && dialect.by_spaces() && table.selected.size() > 1)
+        fail_on_null_between_spaces(table, column);
     }
     draft.end_record(records.line_end(row, plain_line_ends));
   }
@@ -75,6 +86,11 @@ void append_field(std::string_view text, const Dialect& dialect, Array<char>& ou
   const char separator = dialect.separator[0];
   bool plain = !text.empty() && text.front() != ' ' && text.front() != '\t';
   for (const char letter : text) plain &= (letter != separator) & (letter != '"') & (letter != '\n') & (letter != '\r');
+  if (!plain && !dialect.quotes &&
+      (text.find(dialect.separator) != std::string_view::npos ||
+       text.find_first_of("\r\n") != std::string_view::npos)) {
+    fail(quote(text), " would need quotes, which ", flag("no-quotes"), " rules out; add ", option("to", "csv"));
+  }
   if (plain || !dialect.quotes) return out.append(text);
   out.push_back('"');
   for (std::size_t quote = text.find('"'); quote != std::string_view::npos; quote = text.find('"')) {
@@ -90,6 +106,15 @@ Buffer read_csv_records(const Work& work, const Table& table, const Piece& piece
   Buffer chunk = read_selected_fields(work, table, piece, plain_line_ends);
   if (table.selected.size() > 1 || plain_line_ends) return chunk;
   return keep_line_ends_apart(std::move(chunk), table.head.dialect.line_end == "\r");
+}
+
+void check_room_for_cell(const Table& table, const Buffer& records) {
+  if (!table.head.dialect.by_spaces() || table.selected.size() > 1) return;
+  const ChunkView view(records);
+  for (std::size_t row = 0; row < view.header.rows; ++row) {
+    if (view.text(row).find_first_not_of(" \r\n") == std::string_view::npos)
+      fail_on_null_between_spaces(table, table.selected.front());
+  }
 }
 
 std::string rewrite_header(const Table& table) {

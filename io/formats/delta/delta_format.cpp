@@ -296,7 +296,7 @@ class DeltaFormat final : public TableFormat {
     if (snapshot.files.empty()) {
       opener.add(listing.inputs.front(), {}, {});
     } else {
-      auto [inputs, heads] = read_heads(job, listing.inputs, options);
+      auto [inputs, heads, early_pieces] = read_heads(job, listing.inputs, options);
       for (std::size_t i = 0; i < inputs.size(); ++i)
         opener.add(std::move(inputs[i]), std::move(heads[i]), snapshot.files[i]);
     }

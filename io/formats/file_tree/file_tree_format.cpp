@@ -106,7 +106,7 @@ class FileTreeFormat final : public TableFormat, RecordCopier {
                        const std::string& /*text*/) const override {
     return {};
   }
-  Buffer add_cells(const Buffer& records, std::span<const std::string> /*cells*/,
+  Buffer add_cells(const Table& /*table*/, const Buffer& records, std::span<const std::string> /*cells*/,
                    std::span<const std::uint32_t> /*choices*/) const override {
     return records;
   }

@@ -209,14 +209,14 @@ class JsonFormat final : public LineFormat {
       const std::string& key = table.names()[column];
       members += cat(",", json_string(key), ":", json_of_folder_value(file.folder_value(key)));
     }
-    return members.empty() ? records : add_cells(records, {&members, 1}, Array<std::uint32_t>(*piece.rows, 0));
+    return members.empty() ? records : add_cells(table, records, {&members, 1}, Array<std::uint32_t>(*piece.rows, 0));
   }
 
   std::string new_cell(const Table& /*table*/, const std::string& column, const std::string& text) const override {
     return cat(",", json_string(column), ":", json_string(text));
   }
 
-  Buffer add_cells(const Buffer& records, std::span<const std::string> cells,
+  Buffer add_cells(const Table& /*table*/, const Buffer& records, std::span<const std::string> cells,
                    std::span<const std::uint32_t> choices) const override {
     return splice_cells(records, choices, [&](std::string_view record, std::uint32_t choice) {
       const std::size_t brace = record.rfind('}');

@@ -67,7 +67,7 @@ class WebDatasetFormat final : public TableFormat, public RecordCopier {
   std::string new_cell(const Table& /*table*/, const std::string& column, const std::string& text) const override {
     return cat(column, '\0', text);
   }
-  Buffer add_cells(const Buffer& chunk, std::span<const std::string> cells,
+  Buffer add_cells(const Table& /*table*/, const Buffer& chunk, std::span<const std::string> cells,
                    std::span<const std::uint32_t> choices) const override {
     const ChunkView records(chunk);
     RecordsBuilder out(chunk.size() + 2 * tar_block * choices.size());
