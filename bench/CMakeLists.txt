@@ -8,5 +8,5 @@ add_dependencies(native_bench bench_plugin)
 
 add_executable(bare_split bare_split.cpp)
 target_compile_options(bare_split PRIVATE -march=native)
-target_link_libraries(bare_split PRIVATE cleave_internal PkgConfig::hwy PkgConfig::xxhash Threads::Threads)
+target_link_libraries(bare_split PRIVATE cleave_internal PkgConfig::hwy PkgConfig::isal PkgConfig::xxhash Threads::Threads)
 add_dependencies(native_bench bare_split)

@@ -1,22 +1,28 @@
-// The least that an exact split of a text file must do: bare_split bytes|records FILE FOLDER
+// The least that an exact split of a text file must do: bare_split bytes|records|gzip FILE FOLDER
 //
 // No row can be placed before all are counted, so it reads the file twice, on all cores. With `bytes`, it looks at no
 // byte, and writes four fifths of each block to one file and the rest to another. With `records`, it also follows the
 // quotes, sends every fifth record to the second file, and takes the checksums that a manifest has. It still checks no
-// record, draws nothing, and keeps no order among the blocks.
+// record, draws nothing, and keeps no order among the blocks. `gzip` does the same for a gzip file of one member: one
+// thread does nothing but inflate it, while another counts the text and stores it in a temporary file in the folder.
 
 #include <fcntl.h>
+#include <isa-l/igzip_lib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <array>
 #include <atomic>
 #include <bit>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <functional>
+#include <memory>
+#include <semaphore>
 #include <thread>
 #include <vector>
 
@@ -83,15 +89,20 @@ void split_bytes(int file, Part& train, Part& test) {
   });
 }
 
-void split_records(int file, Part& train, Part& test) {
-  std::atomic<std::uint64_t> sum = 0;
-  std::vector<std::uint8_t> in_quotes(checked(lseek(file, 0, SEEK_END)) / block_size + 2);
-  read_blocks(file, [&](off_t number, std::string_view bytes) {
-    std::uint64_t rows = 0;
-    const auto count = [&](std::size_t /*at*/, std::uint64_t feeds) { rows += std::popcount(feeds); };
-    in_quotes[number + 1] = follow_quotes(bytes, false, count) ? 1 : 0;
-    sum += rows + XXH3_64bits(bytes.data(), bytes.size());
-  });
+/// Takes every count and checksum, so that the compiler keeps them.
+std::atomic<std::uint64_t> sum = 0;
+
+/// Returns 1 if the count of quotes is odd.
+std::uint8_t count_records(std::string_view bytes) {
+  std::uint64_t rows = 0;
+  const auto count = [&](std::size_t /*at*/, std::uint64_t feeds) { rows += std::popcount(feeds); };
+  const bool is_odd = follow_quotes(bytes, false, count);
+  sum += rows;
+  return is_odd ? 1 : 0;
+}
+
+/// `in_quotes` comes with a 0, and then what count_records() gave for each block.
+void write_records(int file, std::vector<std::uint8_t> in_quotes, Part& train, Part& test) {
   for (std::size_t number = 1; number < in_quotes.size(); ++number) in_quotes[number] ^= in_quotes[number - 1];
   read_blocks(file, [&](off_t number, std::string_view bytes) {
     thread_local std::vector<std::uint32_t> ends(block_size + words::word_bytes);
@@ -115,6 +126,50 @@ void split_records(int file, Part& train, Part& test) {
   });
 }
 
+void split_records(int file, Part& train, Part& test) {
+  std::vector<std::uint8_t> odd_blocks(checked(lseek(file, 0, SEEK_END)) / block_size + 2);
+  read_blocks(file, [&](off_t number, std::string_view bytes) {
+    odd_blocks[number + 1] = count_records(bytes);
+    sum += XXH3_64bits(bytes.data(), bytes.size());
+  });
+  write_records(file, std::move(odd_blocks), train, test);
+}
+
+void split_gzip(int file, Part& spool, Part& train, Part& test) {
+  const auto state = std::make_unique<inflate_state>();
+  isal_inflate_init(state.get());
+  state->crc_flag = ISAL_GZIP;
+  state->avail_in = checked(lseek(file, 0, SEEK_END));
+  void* packed = mmap(nullptr, state->avail_in, PROT_READ, MAP_SHARED, file, 0);
+  checked(packed == MAP_FAILED ? -1 : 0);
+  state->next_in = static_cast<std::uint8_t*>(packed);
+
+  constexpr std::size_t ring_size = 4;
+  std::vector<char> ring(ring_size * block_size + words::word_bytes);
+  std::array<std::string_view, ring_size> blocks;
+  std::counting_semaphore<ring_size> free(ring_size);
+  std::counting_semaphore<ring_size> filled(0);
+  const std::jthread inflater([&] {
+    for (std::size_t slot = 0; state->avail_out == 0; slot = (slot + 1) % ring_size) {
+      free.acquire();
+      state->next_out = reinterpret_cast<std::uint8_t*>(&ring[slot * block_size]);
+      state->avail_out = block_size;
+      checked(isal_inflate(state.get()));
+      blocks[slot] = {&ring[slot * block_size], static_cast<std::size_t>(block_size - state->avail_out)};
+      filled.release();
+    }
+  });
+  std::vector<std::uint8_t> odd_blocks{0};
+  for (std::size_t slot = 0, size = block_size; size == block_size; slot = (slot + 1) % ring_size) {
+    filled.acquire();
+    size = blocks[slot].size();
+    odd_blocks.push_back(count_records(blocks[slot]));
+    spool.write(blocks[slot]);
+    free.release();
+  }
+  write_records(spool.file, std::move(odd_blocks), train, test);
+}
+
 }  // namespace
 
 int main(int count, char** arguments) try {
@@ -123,7 +178,13 @@ int main(int count, char** arguments) try {
   const int file = checked(open(arguments[2], O_RDONLY));
   Part train{checked(creat((folder / "train").c_str(), 0666))};
   Part test{checked(creat((folder / "test").c_str(), 0666))};
-  (std::string_view(arguments[1]) == "records" ? split_records : split_bytes)(file, train, test);
+  const std::string_view job = arguments[1];
+  if (job == "gzip") {
+    Part spool{checked(open(folder.c_str(), O_TMPFILE | O_RDWR, 0600))};
+    split_gzip(file, spool, train, test);
+  } else {
+    (job == "records" ? split_records : split_bytes)(file, train, test);
+  }
 } catch (const std::exception&) {
   return 1;
 }

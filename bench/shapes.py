@@ -117,7 +117,11 @@ def formats() -> None:
     packed = DATA / "events.csv.gz"
     if not packed.exists():
         output_of("sh", "-c", f"gzip -c {table} > {packed}.new && mv {packed}.new {packed}")
-    gzip = versus(peer("polars", "random", packed), cleave("split", packed, f"--ratios 0.8 --to csv --temp-dir {DATA}"))
+    polars_gzip, gzip, bare_gzip = race(
+        peer("polars", "random", packed),
+        cleave("split", packed, f"--ratios 0.8 --to csv --temp-dir {DATA}"),
+        partial(process, BIN / "bare_split", "gzip", packed, OUT),
+    )
 
     many = DATA / "many"
     cleave("partition", table, "--parts 10000")()
@@ -129,7 +133,9 @@ def formats() -> None:
         [
             [f"Parquet parts are {'larger' if growth > 0 else 'smaller'} than their input by", f"{abs(growth):.1%}"],
             ["JSON Lines: times as fast as Polars", json_lines],
-            ["From gzip to CSV: times as fast as Polars", gzip],
+            ["From gzip to CSV: times as fast as Polars", ratio(polars_gzip, gzip)],
+            ["The bare program from gzip, likewise", ratio(polars_gzip, bare_gzip)],
+            ["From gzip, of the time of the bare program", ratio(gzip, bare_gzip)],
             ["From 10,000 files takes, of the time from one", small_files],
         ],
     )
