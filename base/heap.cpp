@@ -32,8 +32,8 @@ constexpr std::size_t granule = 128;
 
 std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
 
-/// Arrays of nearly one size get the same, so that one can take the place of another. It wastes at most 3%.
-std::size_t pooled_size(std::size_t bytes) { return round_up(bytes, std::max(granule, std::bit_floor(bytes) / 32)); }
+/// Arrays of nearly one size get the same, so that one can take the place of another. It wastes under 2%.
+std::size_t pooled_size(std::size_t bytes) { return round_up(bytes, std::max(granule, std::bit_floor(bytes) / 64)); }
 
 char* next_page(char* address, std::size_t page) {
   const auto number = reinterpret_cast<std::uintptr_t>(address);
@@ -103,7 +103,7 @@ class Pool {
   }
 
  private:
-  static constexpr std::size_t recent_bytes = std::size_t{6} << 20;
+  static constexpr std::size_t recent_bytes = std::size_t{3} << 20;
   static constexpr std::size_t recent_count = 32;
 
   struct Core {

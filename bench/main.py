@@ -26,6 +26,7 @@ from measure import DATA
 
 SUITES: dict[str, Callable[[], None]] = {
     "reference": reference.against_polars,
+    "cold": reference.cold_costs,
     "others": reference.against_others,
     "costs": reference.costs,
     "shapes": shapes.shapes,

@@ -135,8 +135,8 @@ def snippet(setup: str, timed: str) -> Side:
     return once
 
 
-def native(what: str, source: Path) -> dict[str, Any]:
-    result: dict[str, Any] = json.loads(output_of(BIN / "native_bench", what, source))
+def native(what: str, source: Path, *more: object) -> dict[str, Any]:
+    result: dict[str, Any] = json.loads(output_of(BIN / "native_bench", what, source, *more))
     return result
 
 

@@ -1,5 +1,5 @@
-// What cannot be timed from outside. It prints one JSON object: native_bench task|targets|network|exchange|faults
-// EVENTS_CSV
+// What cannot be timed from outside. It prints one JSON object: native_bench task|targets|network|exchange EVENTS_CSV,
+// or native_bench faults EVENTS_CSV BYTES
 
 #include <hwy/targets.h>
 #include <sys/mman.h>
@@ -102,12 +102,10 @@ Json time_targets(const std::string& path) {
 }
 
 /// What any split of the loaded table must pay if it is cold: as many fresh bytes, in huge pages and on all cores.
-Json time_faults(const std::string& path) {
+Json time_faults(const std::string& path, std::size_t bytes) {
   const Cluster cluster = Cluster::embedded();
   const Frame frame = load(cluster, path);
-  Observer nobody;
-  const Json status = run_command({[&] { return Access::node(cluster); }, nobody, true}, "nodes", {}, {});
-  const std::size_t share = status["nodes"][0]["memory_used"].get<std::size_t>() / available_cores();
+  const std::size_t share = bytes / available_cores();
   const auto touch = [share] {
     void* start = mmap(nullptr, share, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     madvise(start, share, MADV_HUGEPAGE);
@@ -196,12 +194,13 @@ Json time_exchange(const std::string& /*path*/) {
 
 int main(int count, char** words) try {
   using namespace cleave::core;
-  if (count != 3) fail_usage("usage: native_bench task|targets|network|exchange|faults CSV");
-  const std::map<std::string, Json (*)(const std::string&)> timings{{"task", time_task},
-                                                                    {"targets", time_targets},
-                                                                    {"network", time_network},
-                                                                    {"exchange", time_exchange},
-                                                                    {"faults", time_faults}};
+  if (count == 4 && std::string_view(words[1]) == "faults") {
+    std::cout << json_text(time_faults(words[2], std::stoull(words[3])));
+    return 0;
+  }
+  if (count != 3) fail_usage("usage: native_bench task|targets|network|exchange CSV, or native_bench faults CSV BYTES");
+  const std::map<std::string, Json (*)(const std::string&)> timings{
+      {"task", time_task}, {"targets", time_targets}, {"network", time_network}, {"exchange", time_exchange}};
   std::cout << json_text(timings.at(words[1])(words[2]));
 } catch (const std::exception& error) {
   std::cerr << error.what() << "\n";

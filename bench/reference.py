@@ -2,6 +2,7 @@
 
 import statistics
 import sys
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -76,8 +77,33 @@ def against_polars() -> None:
 
     show(["Job", "cleave", "Peak", "Times as fast as Polars", "Of the time of `cat`"], files())
     show(["Job", "Cold", "Warm", "Times as fast as Polars, cold", "Warm"], frames())
-    print(f"A bare program faults in as many bytes as the parts have in {native('faults', table)['seconds']:.3g} s.\n")
     draw(speeds, ROOT / "docs/speed.svg")
+
+
+def cold_costs() -> None:
+    """What a first job takes longer than a repeat, against faulting in as many bytes as its parts have."""
+    table = reference() / "events.csv"
+
+    def after_pause(side: Side) -> Run:
+        """By then, a virtual machine has handed its free pages back to the host."""
+        time.sleep(8)
+        return side()
+
+    def row(job: str) -> list[object]:
+        _, before, _, after = shell(f"load t {table}; nodes; {COMMANDS[job]}; nodes")
+        size = after["nodes"][0]["memory_used"] - before["nodes"][0]["memory_used"]
+
+        def extra() -> Run:
+            cold, hot = cold_and_warm(table, COMMANDS[job])
+            return Run(cold.seconds - hot.seconds)
+
+        def bare() -> Run:
+            return Run(native("faults", table, size)["seconds"])
+
+        own, least = race(partial(after_pause, extra), partial(after_pause, bare))
+        return [job, f"{size / 2**20:.0f} MiB", own, least, ratio(own, least)]
+
+    show(["Job", "Parts", "Cold less warm", "Bare faults", "Ratio"], (row(f"mem-{method}") for method in METHODS))
 
 
 def against_others() -> None:
