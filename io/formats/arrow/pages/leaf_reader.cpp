@@ -56,13 +56,15 @@ LeafRows LeafReader::read(const InputBytes& bytes, std::uint64_t rows, bool are_
   pages_.use(*(bytes_ = &bytes));
   if (streamed_) streamed_->use(bytes);
   Gathered out{.plain = PlainBuilder(leaf_)};
-  // Growing an array copies it, so there is room for a little more than the last rows took.
+  // Growing an array copies it, so there is room for a little more than the last rows took, or for a value a row.
   if (last_bytes_ > 0) out.plain.bytes.reserve(last_bytes_ + last_bytes_ / 8);
   // A row may go on in the next page.
   while (rows > 0 || (leaf_.max_repetition > 0 && next_entry_ == entries_ && entries_left_ > 0)) {
     while (next_entry_ == entries_) open(next_data_page());
     if (out.entries == 0 && leaf_.max_repetition > 0 && repetitions_[next_entry_] != 0)
       pages_.fail_damaged("a column starts in the middle of a row");
+    if (constexpr std::uint64_t most_foreseen = std::uint64_t{16} << 20; !is_coded_ && out.plain.bytes.empty())
+      out.plain.bytes.reserve(std::min((out.entries + rows) * leaf_.width, most_foreseen));
     read_entries(entries_of(rows), out);
   }
   if (are_last && (next_entry_ < entries_ || entries_left_ > 0))
