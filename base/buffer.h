@@ -30,6 +30,8 @@ class Buffer {
     return {reinterpret_cast<const T*>(data_), size_ / sizeof(T)};
   }
   Buffer slice(std::size_t offset, std::size_t size) const;
+  /// Null if another Buffer has the same memory. Otherwise no one would notice a change.
+  char* unshared_data() { return owner_.use_count() == 1 ? const_cast<char*>(data_) : nullptr; }
 
   /// Counts the memory against `budget` until it is freed, once however often it is shared. Throws if it does not fit.
   void charge(const std::shared_ptr<Budget>& budget) const;

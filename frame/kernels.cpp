@@ -304,6 +304,7 @@ void gather_as(const char* from, std::size_t total, const std::uint32_t* rows, s
   for (; done + step <= count; done += step) {
     for (std::size_t at = 0; at < step * sizeof(Code); at += cache_line)
       __builtin_prefetch(later + done * sizeof(Code) + at, 1);
+    __builtin_prefetch(rows + done + 512);
     if (upcoming.codes != nullptr) __builtin_prefetch(upcoming.codes + done * upcoming.width / 8, 0, 2);
     gather_singly(codes, rows + done, step, out + done);
   }
@@ -332,11 +333,14 @@ char* gather_texts_of(std::string_view bytes, const std::uint32_t* offsets, std:
     const std::size_t start = offsets[row];
     const std::size_t size = offsets[row + 1] - start;
     __builtin_prefetch(to + 1024, 1);
-    if (size <= Usual && start + Usual <= bytes.size() + padding) [[likely]] {
+    __builtin_prefetch(from + start + 2048);
+    const bool spares_next =
+        reinterpret_cast<std::uintptr_t>(from + start) - reinterpret_cast<std::uintptr_t>(to) >= Usual;
+    if (size <= Usual && start + Usual <= bytes.size() + padding && spares_next) [[likely]] {
       for (std::size_t at = 0; at < Usual; at += hn::Lanes(tag))
         hn::StoreU(hn::LoadU(tag, from + start + at), tag, to + at);
     } else {
-      std::memcpy(to, from + start, size);
+      std::memmove(to, from + start, size);
     }
     to += size;
   }

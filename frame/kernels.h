@@ -42,6 +42,7 @@ void gather_codes(const char* codes, int width, std::size_t total, const std::ui
 
 inline constexpr std::size_t room_after_texts = 256;
 /// Writes the texts of the given rows end to end, and returns their end. After that, it needs `room_after_texts`.
+/// If the rows ascend, `out` may be the start of the bytes.
 char* gather_texts(std::string_view bytes, std::span<const std::uint32_t> offsets, std::span<const std::uint32_t> rows,
                    char* out);
 

@@ -64,7 +64,7 @@ struct WriteFiles {
 
   Packed map(Work& work, std::size_t item, Block inputs) const {
     if (is_for_others(item)) return {};
-    const RowStream::Batch batch = dispatch.read(work, item, std::move(inputs));
+    RowStream::Batch batch = dispatch.read(work, item, std::move(inputs));
     const Grouping grouping(batch.buckets, own_files.size(), batch.order);
     Packed packed;
     std::vector<Selection> selections;
@@ -75,7 +75,7 @@ struct WriteFiles {
       places.push_back(&destinations[packed.files.back()]);
       packed.rows.push_back(selections.emplace_back(grouping.rows[i]).size());
     }
-    packed.batches = writer->pack_for(work, batch.rows, selections, places);
+    packed.batches = writer->pack_for(work, std::move(batch.rows), selections, places);
     return packed;
   }
 

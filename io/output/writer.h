@@ -72,7 +72,7 @@ class FormatWriter {
   /// One batch for each selection. Thread-safe.
   virtual std::vector<RowBatch> pack(const Block& rows, std::span<const Selection> selections) const = 0;
   /// What the mover calls. A writer of trees, whose rows have no order, also puts each selection's files in place.
-  virtual std::vector<RowBatch> pack_for(const Work& /*work*/, const Block& rows, std::span<const Selection> selections,
+  virtual std::vector<RowBatch> pack_for(const Work& /*work*/, Block&& rows, std::span<const Selection> selections,
                                          std::span<const Destination* const> /*destinations*/) const {
     return pack(rows, selections);
   }

@@ -116,14 +116,17 @@ class StrideScanner {
     }
     find_bytes(text.data() + first, size);
     follow_quotes();
-    if (!find_boundaries()) return false;
+    find_boundaries();
     const std::uint32_t separators_before = separator_count_;
     const bool has_many_lines = size == stride && lines_in_stride_ > 8;
     has_many_lines&& suits_halves(&line_ends_[1]) ? add_line_ends_by_halves(first) : add_line_ends(first);
+    // By now the masks have been stored, so reading them across words stalls nothing.
+    if (!check_boundaries()) return false;
     if (with_separators) marks_.separator_bits.append({&separators_[1], words_});
     const std::size_t fields = lines_in_stride_ + separator_count_ - separators_before;
     may_skip_ = fields <= 4 && (boundaries_[words_] | closing_[words_]) >> 63 == 0;
-    for (Words* bits : {&boundaries_, &closing_, &returns_, &feeds_, &separators_}) (*bits)[0] = (*bits)[words_];
+    for (Words* bits : {&boundaries_, &closing_, &all_returns_, &returns_, &feeds_, &separators_})
+      (*bits)[0] = (*bits)[words_];
     return true;
   }
 
@@ -131,7 +134,7 @@ class StrideScanner {
     marks_.is_ascii = with_separators && !is_beyond_ascii_;
     if (lone_returns_ == 0 && !text.ends_with('\r')) {
       marks_.record_ends = quoted_feeds_ == 0 ? RecordEnds::all_feeds : RecordEnds::unquoted_feeds;
-      if (doubtful_starts_ == 0) marks_.plain_break_size = all_returns_ == 0 ? 1 : lone_feeds_ == 0 ? 2 : 0;
+      if (doubtful_starts_ == 0) marks_.plain_break_size = any_returns_ == 0 ? 1 : lone_feeds_ == 0 ? 2 : 0;
     }
     if (in_quotes_ == 0) return;
     // The last quote that starts a field is the open one; those after it are doubled.
@@ -179,7 +182,8 @@ class StrideScanner {
                              bits_where(bytes, separator), bits_up_to(bytes, ' ')};
       for (std::size_t at = 0; at < word_bytes; at += hn::Lanes(tag))
         all_bits = hn::Or(all_bits, hn::LoadU(tag, reinterpret_cast<const std::int8_t*>(bytes + at)));
-      std::tie(quotes_[word], returns_[word], feeds_[word], separators_[word], spaces_[word]) = std::tuple_cat(found);
+      std::tie(quotes_[word], all_returns_[word], feeds_[word], separators_[word], spaces_[word]) =
+          std::tuple_cat(found);
     };
     const std::size_t whole = size / word_bytes;
     for (std::size_t word = 0; word < whole; ++word) {
@@ -203,24 +207,30 @@ class StrideScanner {
     in_quotes_ = mark_quoted(&quotes_[1], words_, in_quotes_, &quoted_[1]);
   }
 
-  HWY_INLINE bool find_boundaries() {
+  HWY_INLINE void find_boundaries() {
     const std::size_t words = words_;
     std::uint64_t quoted_feeds = 0;
     for (std::size_t word = 1; word <= words; ++word) {
       const std::uint64_t outside = ~quoted_[word] & within_[word];
       quoted_feeds |= feeds_[word] & quoted_[word];
-      returns_[word] &= outside;
+      returns_[word] = all_returns_[word] & outside;
       feeds_[word] &= outside;
       separators_[word] &= outside & ~feeds_[word];
       boundaries_[word] = separators_[word] | returns_[word] | feeds_[word];
       closing_[word] = quotes_[word] & outside;
+      line_ends_[word] = returns_[word] | (feeds_[word] & ~after(all_returns_, word));
     }
-    // Parity is right as long as every quote opens a field, closes one, or is doubled.
+    quoted_feeds_ |= quoted_feeds;
+  }
+
+  /// Parity is right as long as every quote opens a field, closes one, or is doubled.
+  HWY_INLINE bool check_boundaries() {
+    const std::size_t words = words_;
     std::uint64_t irregular = 0;
     std::uint64_t stray_spaces = 0;
     std::uint64_t lone_returns = 0;
     std::uint64_t lone_feeds = 0;
-    std::uint64_t all_returns = 0;
+    std::uint64_t any_returns = 0;
     std::uint64_t doubtful_starts = 0;
     for (std::size_t word = 1; word <= words; ++word) {
       const std::uint64_t field_starts = after(boundaries_, word);
@@ -231,14 +241,12 @@ class StrideScanner {
       stray_spaces |= (separators_[word] & field_starts) | (after(separators_, word) & boundaries_[word]);
       lone_returns |= after_returns & ~feeds_[word] & within_[word];
       lone_feeds |= feeds_[word] & ~after_returns;
-      all_returns |= returns_[word];
+      any_returns |= returns_[word];
       doubtful_starts |= after(feeds_, word) & (spaces_[word] | separators_[word]) & within_[word];
-      line_ends_[word] = returns_[word] | (feeds_[word] & ~after_returns);
     }
-    quoted_feeds_ |= quoted_feeds;
     lone_returns_ |= lone_returns;
     lone_feeds_ |= lone_feeds;
-    all_returns_ |= all_returns;
+    any_returns_ |= any_returns;
     doubtful_starts_ |= doubtful_starts;
     return (irregular | (stray_spaces & by_spaces_)) == 0;
   }
@@ -307,6 +315,8 @@ class StrideScanner {
 
   std::size_t words_ = 0;
   Words quotes_{};
+  /// Also those in quotes.
+  Words all_returns_{};
   Words returns_{};
   Words feeds_{};
   Words separators_{};
@@ -329,7 +339,7 @@ class StrideScanner {
   std::uint64_t quoted_feeds_ = 0;
   std::uint64_t lone_returns_ = 0;
   std::uint64_t lone_feeds_ = 0;
-  std::uint64_t all_returns_ = 0;
+  std::uint64_t any_returns_ = 0;
   std::uint64_t doubtful_starts_ = 0;
   bool is_beyond_ascii_ = false;
   /// The last stride had few fields, and nothing carries over from it.

@@ -69,18 +69,40 @@ std::vector<RowBatch> slice(Array<char> bytes, std::span<const std::size_t> ends
   return batches;
 }
 
-std::vector<RowBatch> copy_records(const Buffer& chunk, std::span<const Selection> selections) {
+/// The selection that has most rows of the chunk, if they ascend.
+const Selection* majority_in_order(std::span<const Selection> selections, std::size_t rows) {
+  const auto found = std::ranges::find_if(selections, [rows](Selection own) { return own.size() > rows / 2; });
+  if (found == selections.end()) return nullptr;
+  std::uint32_t descents = 0;
+  for (std::size_t i = 1; i < found->size(); ++i) descents |= (*found)[i] <= (*found)[i - 1] ? 1 : 0;
+  return descents == 0 ? &*found : nullptr;
+}
+
+/// Most records can stay in their chunk and close up, which spares the cache a second copy of it.
+std::vector<RowBatch> copy_records(Buffer chunk, std::span<const Selection> selections) {
   const ChunkView records(chunk);
   const std::string_view text(records.text_bytes, records.header.text_bytes);
-  Array<char> bytes(text.size() + room_after_texts);
+  const std::span offsets(records.offsets, records.header.texts + std::size_t{1});
+  char* const own_bytes = chunk.unshared_data();
+  const Selection* staying = own_bytes != nullptr ? majority_in_order(selections, records.header.rows) : nullptr;
+  std::size_t size = staying != nullptr ? 0 : text.size();
+  for (const Selection& rows : staying != nullptr ? selections : selections.first(0)) {
+    for (const std::uint32_t row : &rows != staying ? rows : Selection()) size += records.text(row).size();
+  }
+  Array<char> bytes(size + room_after_texts);
   std::vector<std::size_t> ends;
   char* out = bytes.data();
-  for (const Selection rows : selections) {
-    out = gather_texts(text, {records.offsets, records.header.texts + std::size_t{1}}, rows, out);
+  for (const Selection& rows : selections) {
+    if (&rows != staying) out = gather_texts(text, offsets, rows, out);
     ends.push_back(out - bytes.data());
   }
-  CLEAVE_ASSERT(out <= bytes.data() + text.size());
-  return slice(std::move(bytes), ends);
+  CLEAVE_ASSERT(out <= bytes.data() + size);
+  std::vector<RowBatch> batches = slice(std::move(bytes), ends);
+  if (staying != nullptr) {
+    const char* end = gather_texts(text, offsets, *staying, own_bytes + sizeof(ChunkHeader));
+    batches[staying - selections.data()].content = {chunk.slice(sizeof(ChunkHeader), end - text.data())};
+  }
+  return batches;
 }
 
 /// Whether the selections are runs of neighbouring records that are long enough to be written from where they lie.
@@ -114,12 +136,25 @@ class TextWriter final : public FormatWriter {
       : format_(format), plan_(std::move(plan)), framing_(format.framing(plan_)), files_(files) {}
 
   std::vector<RowBatch> pack(const Block& rows, std::span<const Selection> selections) const override {
+    return pack_rows(rows, selections);
+  }
+  std::vector<RowBatch> pack_for(const Work& /*work*/, Block&& rows, std::span<const Selection> selections,
+                                 std::span<const Destination* const> /*destinations*/) const override {
+    return pack_rows(std::move(rows), selections);
+  }
+
+  std::unique_ptr<Sink> open(const Destination& destination) const override {
+    return std::make_unique<TextSink>(destination, files_, plan_, framing_);
+  }
+
+ private:
+  std::vector<RowBatch> pack_rows(Block rows, std::span<const Selection> selections) const {
     const std::unique_ptr<RowPrinter> printer =
         plan_.copies_records ? format_.make_record_printer(plan_, rows.front()) : format_.make_printer(plan_, rows);
     if (!printer && plan_.format.compression == Compression::none && are_long_runs(rows.front(), selections))
       return share_records(rows.front(), selections);
     std::vector<RowBatch> batches =
-        printer ? print_rows(*printer, rows, selections) : copy_records(rows.front(), selections);
+        printer ? print_rows(*printer, rows, selections) : copy_records(std::move(rows.front()), selections);
     for (RowBatch& batch : batches) {
       const bool is_plain = plan_.format.compression == Compression::none;
       batch.is_encoded = is_plain || batch.content.front().size() >= member_bytes;
@@ -129,11 +164,6 @@ class TextWriter final : public FormatWriter {
     return batches;
   }
 
-  std::unique_ptr<Sink> open(const Destination& destination) const override {
-    return std::make_unique<TextSink>(destination, files_, plan_, framing_);
-  }
-
- private:
   std::vector<RowBatch> print_rows(RowPrinter& printer, const Block& rows,
                                    std::span<const Selection> selections) const {
     const Buffer separator = Buffer::copy_of(framing_.separator);

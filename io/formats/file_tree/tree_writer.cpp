@@ -102,7 +102,7 @@ class TreeWriter final : public FormatWriter {
     return batches;
   }
 
-  std::vector<RowBatch> pack_for(const Work& work, const Block& rows, std::span<const Selection> selections,
+  std::vector<RowBatch> pack_for(const Work& work, Block&& rows, std::span<const Selection> selections,
                                  std::span<const Destination* const> trees) const override {
     std::vector<RowBatch> batches = pack(rows, selections);
     const Values records = decode(rows.front());
