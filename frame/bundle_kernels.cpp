@@ -10,7 +10,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-// Plain loops without branches, which the compiler turns into each target's vector code.
+// Most are plain loops without branches, which the compiler turns into each target's vector code.
 HWY_BEFORE_NAMESPACE();
 namespace cleave::core::HWY_NAMESPACE {
 
@@ -20,12 +20,39 @@ constexpr std::size_t rows_ahead = 4 * rows_in_turn;
 
 using WordHalves = std::array<std::array<std::uint32_t, rows_in_turn>, 2>;
 
+#if HWY_TARGET != HWY_SCALAR
+/// One instruction looks a whole vector up in 16 entries.
+HWY_INLINE void look_up_bytes(std::span<const std::uint8_t> table, const std::uint8_t* codes, std::size_t count,
+                              std::uint8_t* out) {
+  namespace hn = hwy::HWY_NAMESPACE;
+  const hn::CappedTag<std::uint8_t, padding> tag;
+  for (std::size_t i = 0; i < count; i += hn::Lanes(tag)) {
+    const auto some = hn::LoadU(tag, codes + i);
+    const auto within = hn::And(some, hn::Set(tag, 15));
+    auto found = hn::Zero(tag);
+    for (std::size_t first = 0; first < table.size(); first += 16) {
+      const auto is_here = hn::Eq(hn::Xor(some, within), hn::Set(tag, first));
+      found = hn::IfThenElse(is_here, hn::TableLookupBytes(hn::LoadDup128(tag, &table[first]), within), found);
+    }
+    hn::Store(found, tag, out + i);
+  }
+}
+#endif
+
 template <class Code>
 HWY_INLINE void add_field(const FieldSource& source, std::size_t first, std::size_t count, WordHalves& halves) {
   const Code* HWY_RESTRICT codes = reinterpret_cast<const Code*>(source.codes) + first;
   std::uint32_t* HWY_RESTRICT half = halves[source.lowest_bit / half_bits].data();
   const int lowest_bit = source.lowest_bit % half_bits;
   for (std::size_t i = 0; i < rows_in_turn; i += cache_line / sizeof(Code)) __builtin_prefetch(codes + rows_ahead + i);
+#if HWY_TARGET != HWY_SCALAR
+  if (sizeof(Code) == 1 && !source.byte_table.empty()) {
+    alignas(cache_line) std::array<std::uint8_t, rows_in_turn> found;
+    look_up_bytes(source.byte_table, reinterpret_cast<const std::uint8_t*>(codes), count, found.data());
+    for (std::size_t i = 0; i < count; ++i) half[i] |= std::uint32_t{found[i]} << lowest_bit;
+    return;
+  }
+#endif
   if (const std::uint32_t* HWY_RESTRICT table = source.table) {
     for (std::size_t i = 0; i < count; ++i) half[i] |= table[codes[i]] << lowest_bit;
     return;

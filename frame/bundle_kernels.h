@@ -16,6 +16,8 @@ struct FieldSource {
   int lowest_bit = 0;
   /// If there is one, it has the new code of each old one.
   const std::uint32_t* table = nullptr;
+  /// The same in padded memory, if the new codes are bytes.
+  std::span<const std::uint8_t> byte_table{};
 };
 void fill_bundle(std::span<const FieldSource> sources, std::span<std::uint64_t> words);
 

@@ -87,21 +87,27 @@ Array<std::uint32_t> shared_codes_of(const ChunkView& chunk, const ChunkView& pa
 Buffer pack_bundle(std::span<const Bundling::Member> members, const Block& columns) {
   std::vector<DenseCodes> codes;
   std::vector<Array<std::uint32_t>> tables;
+  std::vector<Array<std::uint8_t>> byte_tables;
   std::vector<FieldSource> sources;
   for (const Bundling::Member& member : members) {
     const ChunkView chunk(columns[member.column]);
     const ChunkView pattern(member.pattern);
     const ChunkHeader& header = chunk.header;
     const DenseCodes& own = codes.emplace_back(chunk);
-    const bool looks_up = header.has_texts() && !has_only_nulls(header);
     const std::uint64_t shift = header.base - pattern.header.base;
-    sources.push_back({.codes = own.data(),
-                       .recoding = {.old_width = own.width(),
-                                    .shift = shift,
-                                    .replaced = header.has_nulls ? header.null_code : 0,
-                                    .replacement = header.has_nulls ? pattern.header.null_code : shift},
-                       .lowest_bit = member.lowest_bit,
-                       .table = looks_up ? tables.emplace_back(shared_codes_of(chunk, pattern)).data() : nullptr});
+    FieldSource& source = sources.emplace_back(
+        FieldSource{.codes = own.data(),
+                    .recoding = {.old_width = own.width(),
+                                 .shift = shift,
+                                 .replaced = header.has_nulls ? header.null_code : 0,
+                                 .replacement = header.has_nulls ? pattern.header.null_code : shift},
+                    .lowest_bit = member.lowest_bit});
+    if (!header.has_texts() || has_only_nulls(header)) continue;
+    const Array<std::uint32_t>& table = tables.emplace_back(shared_codes_of(chunk, pattern));
+    source.table = table.data();
+    if (pattern.header.width > 8 || table.size() > 256) continue;
+    std::ranges::copy(table, byte_tables.emplace_back(table.size()).begin());
+    source.byte_table = byte_tables.back();
   }
   const auto rows = static_cast<std::uint32_t>(rows_of(columns[members.front().column]));
   ChunkDraft draft({.rows = rows, .width = bundle_bits});

@@ -28,6 +28,8 @@ Values decode(const Buffer& chunk);
 void decode_onto(const Buffer& chunk, Values& out);
 /// The reverse of encode_ids().
 Array<std::uint32_t> decode_ids(const Buffer& chunk);
+/// The same, but without a copy where the chunk holds them so.
+Buffer ids_of(const Buffer& chunk);
 
 /// The given rows, in the given order. Fixed-width and dictionary codes are copied without being decoded.
 Buffer take(const Buffer& chunk, std::span<const std::uint32_t> rows);
@@ -48,7 +50,7 @@ struct IntegerBounds {
   std::int64_t least = 0;
   std::int64_t greatest = 0;
 };
-/// No integer of the chunk lies outside these, though `least` may be that of the chunk that it was taken from.
+/// No integer of the chunk lies outside these, though they may be those of the chunk that it was taken from.
 IntegerBounds integer_bounds(const Buffer& chunk);
 
 std::size_t rows_of(const Buffer& chunk);

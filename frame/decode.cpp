@@ -121,6 +121,12 @@ Array<std::uint32_t> decode_ids(const Buffer& chunk) {
   return ids;
 }
 
+Buffer ids_of(const Buffer& chunk) {
+  const ChunkHeader header = ChunkView(chunk).header;
+  const bool is_plain = header.is_dense() && header.width == 32 && header.base == 0;
+  return is_plain ? chunk.slice(header.codes_at(), header.rows * sizeof(std::uint32_t)) : Buffer(decode_ids(chunk));
+}
+
 Array<std::uint32_t> Factors::chosen() const {
   Array<bool> seen(values.size(), false);
   Array<std::uint32_t> found;
@@ -164,7 +170,7 @@ IntegerBounds integer_bounds(const Buffer& chunk) {
   if (header.is_dense()) {
     const std::uint64_t scale = powers_of_ten[header.exponent];
     return {static_cast<std::int64_t>(header.base * scale),
-            static_cast<std::int64_t>((header.base + view.largest_code()) * scale)};
+            static_cast<std::int64_t>((header.base + view.code_bound()) * scale)};
   }
   const Values values = decode(chunk);
   const IntegerSurvey found =

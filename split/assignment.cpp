@@ -9,8 +9,9 @@
 namespace cleave::core {
 
 Buffer Renumbering::of(std::size_t chunk, const Buffer& numbers) const {
-  return tables.empty() ? numbers
-                        : take(tables[std::ranges::upper_bound(ends, chunk) - ends.begin()], decode_ids(numbers));
+  return tables.empty()
+             ? numbers
+             : take(tables[std::ranges::upper_bound(ends, chunk) - ends.begin()], ids_of(numbers).as<std::uint32_t>());
 }
 
 Assignment Assignment::in_order(Layout layout, std::vector<std::uint64_t> sizes) {

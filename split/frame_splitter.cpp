@@ -16,7 +16,7 @@ class Slicer {
   Slicer(RowStream::Batch& batch, std::span<const std::uint32_t> part_of_bucket, std::uint32_t parts)
       : batch_(batch), rows_(batch.buckets.size()), part_of_bucket_(part_of_bucket), parts_(parts) {
     constexpr std::size_t most_marked = 4;
-    if (batch.order.empty() && std::max<std::size_t>(parts, part_of_bucket.size()) <= most_marked) {
+    if (is_in_order_ && std::max<std::size_t>(parts, part_of_bucket.size()) <= most_marked) {
       mark_parts();
       return;
     }
@@ -30,7 +30,7 @@ class Slicer {
   std::span<const std::uint32_t> rows_of(std::size_t slice) { return grouping().rows[slice]; }
 
   Block cut(const Buffer& chunk) {
-    if (slices_.front().rows == rows_ && batch_.order.empty()) return {chunk};
+    if (slices_.front().rows == rows_ && is_in_order_) return {chunk};
     std::optional<Block> taken = marks_.empty() ? std::nullopt : RowMarks::take_each(chunk, marks_);
     return taken ? std::move(*taken) : take_each(chunk, grouping().rows);
   }
@@ -51,12 +51,14 @@ class Slicer {
   }
 
   const Grouping& grouping() {
-    if (!grouping_) grouping_ = route(std::move(batch_.buckets), part_of_bucket_, parts_, batch_.order);
+    if (!grouping_)
+      grouping_ = route(std::move(batch_.buckets), part_of_bucket_, parts_, std::exchange(batch_.order, {}));
     return *grouping_;
   }
 
   RowStream::Batch& batch_;
   std::size_t rows_;
+  bool is_in_order_ = batch_.order.empty();
   std::span<const std::uint32_t> part_of_bucket_;
   std::uint32_t parts_;
   std::vector<Slice> slices_;

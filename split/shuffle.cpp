@@ -46,16 +46,15 @@ struct Scatter {
 
   void map(Work& work, std::size_t chunk, Block inputs) const {
     RowStream::Batch batch = stream.read(work, chunk, std::move(inputs));
-    Array<std::uint32_t> segment_of(batch.buckets.size());
     const TicketForm& form = to.tickets;
     const ChunkHeader header{.rows = static_cast<std::uint32_t>(batch.buckets.size()),
                              .width = form.width(),
                              .code_limit = code_limit_for(form.last())};
     ChunkDraft tickets(header);
     visit_places(chunk, batch.buckets, [&](std::size_t first, std::span<const std::uint64_t> places) {
-      make_tickets(form, places, &batch.buckets[first], &segment_of[first], tickets.codes() + first * header.width / 8);
+      make_tickets(form, places, &batch.buckets[first], tickets.codes() + first * header.width / 8);
     });
-    batch.buckets = {};
+    Array<std::uint32_t> segment_of = std::move(batch.buckets);
     const Exchange& fragments = to.fragments;
     const auto segments = static_cast<std::uint32_t>(to.homes.size());
     const double chance = std::ldexp(1, form.place_bits) / static_cast<double>(stream.assignment.layout.rows());
@@ -128,13 +127,12 @@ Segments scatter_to_segments(Job& job, const RowStream& stream, const Pass& pass
 }
 
 RowStream::Batch open_segment(const Segments& segments, FragmentReader& reader) {
-  const Buffer chunk = reader.next_chunk();
-  const ChunkView tickets(chunk);
-  CLEAVE_ASSERT(tickets.header.is_dense() && tickets.header.base == 0 &&
-                tickets.header.width == segments.tickets.width());
-  RowStream::Batch batch{{}, Array<std::uint32_t>(tickets.header.rows), Array<std::uint32_t>(tickets.header.rows)};
-  sort_by_tickets(segments.tickets, tickets.codes, batch.order, batch.buckets.data());
-  return batch;
+  Buffer tickets = reader.next_chunk();
+  const ChunkHeader header = ChunkView(tickets).header;
+  CLEAVE_ASSERT(header.is_dense() && header.base == 0 && header.width == segments.tickets.width());
+  tickets = tickets.slice(header.codes_at(), header.size() - header.codes_at());
+  SortedTickets sorted = sort_tickets(segments.tickets, std::move(tickets));
+  return {{}, std::move(sorted.buckets), std::move(sorted.rows)};
 }
 
 }  // namespace cleave::core

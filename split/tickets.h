@@ -2,8 +2,7 @@
 
 // In a shuffle, a row's ticket is its place in its segment, followed by the bits of its bucket.
 
-#include <cstdint>
-#include <span>
+#include "base/buffer.h"
 
 namespace cleave::core {
 
@@ -17,11 +16,15 @@ struct TicketForm {
   std::uint8_t width() const { return last() <= UINT16_MAX ? 16 : last() <= UINT32_MAX ? 32 : 64; }
 };
 
-/// Writes each row's segment and ticket, from its place in the whole table.
-void make_tickets(TicketForm form, std::span<const std::uint64_t> places, const std::uint32_t* buckets,
-                  std::uint32_t* segments, char* tickets);
+/// Writes each row's ticket, from its place in the whole table, and replaces its bucket by its segment.
+void make_tickets(TicketForm form, std::span<const std::uint64_t> places, std::uint32_t* buckets, char* tickets);
 
-/// Writes the row and the bucket of each place. The tickets name each place once, and lie in padded memory.
-void sort_by_tickets(TicketForm form, const char* tickets, std::span<std::uint32_t> rows, std::uint32_t* buckets);
+/// For each place of a segment.
+struct SortedTickets {
+  Array<std::uint32_t> rows;
+  Array<std::uint32_t> buckets;
+};
+/// The tickets name each place once. It frees them as soon as it can, so that the result takes their room in the cache.
+SortedTickets sort_tickets(TicketForm form, Buffer tickets);
 
 }  // namespace cleave::core

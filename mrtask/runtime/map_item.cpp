@@ -6,25 +6,32 @@
 namespace cleave::core {
 namespace {
 
-/// An item's inputs: one block for each need.
+/// An item's inputs: the sections of one need after another.
 struct Inputs {
-  std::vector<Need> needs;
-  std::vector<Block> blocks;
-  /// The needs that each other node is asked for.
-  std::map<NodeId, std::vector<std::size_t>> missing;
+  struct Gap {
+    Need need;
+    /// Where its sections belong.
+    std::size_t start = 0;
+  };
 
-  void read_local(const BlockStore& store) {
-    blocks.resize(needs.size());
-    for (std::size_t i = 0; i < needs.size(); ++i) {
-      if (!store.read(needs[i], blocks[i])) missing[needs[i].node].push_back(i);
+  Block sections;
+  /// What each other node is asked for.
+  std::map<NodeId, std::vector<Gap>> missing;
+
+  void read_local(const BlockStore& store, std::span<const Need> needs) {
+    sections.reserve(needs.size());
+    for (const Need& need : needs) {
+      if (store.read(need, sections)) continue;
+      missing[need.node].push_back({need, sections.size()});
+      sections.resize(sections.size() + need.count);
     }
   }
 
   std::vector<std::pair<NodeId, Message>> requests() const {
     std::vector<std::pair<NodeId, Message>> calls;
-    for (const auto& [node, indices] : missing) {
+    for (const auto& [node, gaps] : missing) {
       std::vector<Need> wanted;
-      for (const std::size_t i : indices) wanted.push_back(needs[i]);
+      for (const Gap& gap : gaps) wanted.push_back(gap.need);
       calls.emplace_back(node, pack(wanted));
     }
     return calls;
@@ -33,14 +40,15 @@ struct Inputs {
   Block join(const std::vector<Outcome>& answers) {
     CLEAVE_ASSERT(answers.size() == missing.size());
     auto answer = answers.begin();
-    for (const auto& [node, indices] : missing) {
+    for (const auto& [node, gaps] : missing) {
       auto fetched = unpack<std::vector<Block>>(answer++->value());
-      Reader::require(fetched.size() == indices.size());
-      for (std::size_t i = 0; i < indices.size(); ++i) blocks[indices[i]] = std::move(fetched[i]);
+      Reader::require(fetched.size() == gaps.size());
+      for (std::size_t i = 0; i < gaps.size(); ++i) {
+        Reader::require(fetched[i].size() == gaps[i].need.count);
+        std::ranges::move(fetched[i], sections.data() + gaps[i].start);
+      }
     }
-    Block joined;
-    for (Block& block : blocks) std::ranges::move(block, std::back_inserter(joined));
-    return joined;
+    return std::move(sections);
   }
 };
 
@@ -60,8 +68,7 @@ void map_item(const std::shared_ptr<TaskRun>& run, const Completer::Ptr& complet
   };
   completer->attempt([&] {
     run->work->throw_if_cancelled();
-    inputs->needs = run->task->needs(item);
-    inputs->read_local(run->store);
+    inputs->read_local(run->store, run->task->needs(item));
   });
   if (inputs->missing.empty() || completer->failed()) return compute({});
   call_all(run->messenger, Method::fetch, inputs->requests(), [run, compute](std::vector<Outcome> answers) {

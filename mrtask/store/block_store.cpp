@@ -62,7 +62,7 @@ class BlockStore::Blocks final : public Evictor {
     const Lock lock(mutex_);
     Entry* entry = entry_of(need.set, need.block);
     if (entry == nullptr) return std::nullopt;
-    if (is_use && entry->use) by_use_.splice(by_use_.end(), by_use_, *entry->use);
+    if (is_use && !need.is_last_use && entry->use) by_use_.splice(by_use_.end(), by_use_, *entry->use);
     Copies copies = entry->copies;
     if (!is_use || !need.is_last_use) return copies;
     entry->sections_used_up += need.count;

@@ -1,6 +1,6 @@
 #include "split/keys/key_numbering.h"
 
-#include "frame/chunk.h"
+#include "frame/chunk_format.h"
 #include "frame/value_order.h"
 #include "split/assignment.h"
 
@@ -73,6 +73,8 @@ Array<std::uint32_t> KeyNumbering::number_rows(std::span<const Buffer> chunks) {
     for (const Buffer& chunk : chunks) columns.push_back(decode(chunk));
     return intern(columns);
   }
+  if (const ChunkView view(chunks.front()); span_ && view.header.is_dense() && view.header.width > 8)
+    return intern_in_steps(view);
   Factors factors = factor(chunks.front());
   if (factors.choices.empty()) return intern({&factors.values, 1});
 
@@ -94,11 +96,30 @@ Array<std::uint32_t> KeyNumbering::intern(std::span<Values> columns) {
     table_.intern((is_text ? keys_of_texts(values) : row_keys(columns)).keys, ids.data());
     return ids;
   }
+  intern_integers(values, ids.data());
+  return ids;
+}
+
+/// Decoded as a whole, the values would push the table out of the cache.
+Array<std::uint32_t> KeyNumbering::intern_in_steps(ChunkView chunk) {
+  constexpr std::size_t step = 2048;
+  Array<std::uint32_t> ids(chunk.header.rows);
+  Values values;
+  for (std::size_t first = 0; first < ids.size(); first += step) {
+    chunk.header.rows = static_cast<std::uint32_t>(std::min(step, ids.size() - first));
+    values.resize(0);
+    decode_onto(chunk, values);
+    intern_integers(values, &ids[first]);
+    chunk.codes += chunk.header.rows * chunk.header.width / 8;
+  }
+  return ids;
+}
+
+void KeyNumbering::intern_integers(Values& values, std::uint32_t* ids) {
   const auto null = static_cast<std::int64_t>(span_->least + span_->count);
   for (std::size_t row = 0; row < values.nulls.size(); ++row)
     values.integers[row] = values.nulls[row] != 0 ? null : values.integers[row];
-  integers_.intern(values.integers, ids.data());
-  return ids;
+  integers_.intern(values.integers, ids);
 }
 
 }  // namespace cleave::core

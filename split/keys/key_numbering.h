@@ -7,6 +7,8 @@
 
 namespace cleave::core {
 
+struct ChunkView;
+
 /// The range [least, least + count) of an integer column. The value least + count stands for null.
 struct IntegerSpan {
   std::int64_t least = 0;
@@ -32,6 +34,8 @@ class KeyNumbering {
  private:
   Array<std::uint32_t> number_rows(std::span<const Buffer> chunks);
   Array<std::uint32_t> intern(std::span<Values> columns);
+  Array<std::uint32_t> intern_in_steps(ChunkView chunk);
+  void intern_integers(Values& values, std::uint32_t* ids);
 
   KeyTable table_;
   IntegerTable integers_;

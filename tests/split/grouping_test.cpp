@@ -59,16 +59,14 @@ TEST_CASE("tickets of any width put rows and buckets in their places") {
         buckets[row] = random.next_below(std::uint64_t{1} << form.bucket_bits);
         places[row] += row % 3 * rows;
       }
-      std::vector<std::uint32_t> segments(rows);
+      std::vector<std::uint32_t> segments = buckets;
       Array<char> tickets(rows * form.width() / 8);
-      make_tickets(form, places, buckets.data(), segments.data(), tickets.data());
-      std::vector<std::uint32_t> order(rows);
-      std::vector<std::uint32_t> sorted_buckets(rows);
-      sort_by_tickets(form, tickets.data(), order, sorted_buckets.data());
+      make_tickets(form, places, segments.data(), tickets.data());
+      const SortedTickets sorted = sort_tickets(form, Buffer(std::move(tickets)));
       for (std::size_t row = 0; row < rows; ++row) {
         REQUIRE(segments[row] == row % 3);
-        REQUIRE(order[places[row] % rows] == row);
-        REQUIRE(sorted_buckets[places[row] % rows] == buckets[row]);
+        REQUIRE(sorted.rows[places[row] % rows] == row);
+        REQUIRE(sorted.buckets[places[row] % rows] == buckets[row]);
       }
     }
   });
