@@ -30,6 +30,8 @@ constexpr std::size_t own_mapping_from = region_size / 2;
 constexpr std::size_t worth_trimming = std::size_t{16} << 20;
 constexpr std::size_t granule = 128;
 
+thread_local const HeapLimit* limit_of_thread = nullptr;
+
 std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
 
 /// Arrays of nearly one size get the same, so that one can take the place of another. It wastes under 2%.
@@ -79,7 +81,9 @@ class Pool {
     if (size > recent_bytes) return release({start, size});
     Core& core = cores_[sched_getcpu()];
     core.add_recent({start, size});
-    while (core.has_too_much()) release(core.take_oldest());
+    // What waits cannot merge with its neighbours, and that costs memory.
+    const bool is_tight = limit_of_thread != nullptr && used_ > limit_of_thread->bytes / 2;
+    while (is_tight ? !core.recent.empty() : core.has_too_much()) release(core.take_oldest());
   }
 
   std::size_t used() {
@@ -208,8 +212,6 @@ char* map_file(const std::string& folder, std::size_t size) {
   if (mapped == MAP_FAILED) throw std::bad_alloc();
   return static_cast<char*>(mapped);
 }
-
-thread_local const HeapLimit* limit_of_thread = nullptr;
 
 /// The allocations that are mappings of their own.
 class Mappings {
