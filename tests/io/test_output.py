@@ -159,6 +159,11 @@ def test_a_file_in_shared_memory_gets_the_format_of_its_name():
             "between spaces",
         ),
         ({"1.txt": "a b\n1 2\n5 6\n", "2.txt": "a,b\n3,\n7,8\n"}, [], "between spaces"),
+        ({"t.txt": "a::b\n1::x:\n2::y\n"}, ["--sep", "::", "--tag", "part"], "before the separator"),
+        ({"t.txt": "a::b:\n1::x\n2::y\n"}, ["--sep", "::", "--tag", "part"], "before the separator"),
+        ({"t.txt": "a::b\n1::x:\n2::y\n"}, ["--sep", "::", "--columns", "b,a"], "before the separator"),
+        ({"t.txt": "a::b:\n1::x\n2::y\n"}, ["--sep", "::", "--columns", "b:,a"], "before the separator"),
+        ({"k=1/t.txt": "a::b\n1::x:\n2::y\n"}, ["--sep", "::", "--no-quotes"], "before the separator"),
         ({"k=x,y/t.csv": "a,b\n1,2\n3,4\n"}, ["--no-quotes"], "would need quotes"),
     ],
 )
@@ -170,3 +175,16 @@ def test_a_cell_that_the_dialect_cannot_hold_is_refused(files, options, cause):
     cleave(*words, "--to", "csv")
     for part in Path("out").glob("*.csv"):
         assert len({len(row) for row in read_csv(part)}) == 1
+
+
+def test_a_null_before_a_new_cell_is_not_taken_for_half_of_the_separator():
+    path = write("t.txt", "a::b\n1::\n2::y\n")
+    cleave("split", path, "--sep", "::", "--ratios", "0.5", "--in-order", "--tag", "part", "-o", "out")
+    assert Path("out/tagged.txt").read_text() == "a::b::part\n1::::train\n2::y::test\n"
+
+
+def test_a_row_that_is_filtered_out_need_not_fit_the_dialect():
+    write("in/1.txt", "a b\n1 2\n3 4\n")
+    write("in/2.txt", "a,b\n5,\n7,8\n9,9\n")
+    cleave("split", "in", "--ratios", "0.5", "--in-order", "--where", "b IS NOT NULL", "-o", "out")
+    assert Path("out/test.txt").read_text() == "a b\n7 8\n9 9\n"

@@ -23,11 +23,13 @@ bool find_fields(const Records& records, const TableFile& file, std::uint32_t fi
 
 /// The selected columns of a piece, in the table's dialect. Cells keep their bytes.
 Buffer read_csv_records(const Work& work, const Table& table, const Piece& piece, bool plain_line_ends);
-/// Throws if a record would not read back with one more field.
+/// These throw if a record, or any of a chunk of them, would not read back with one more field.
+void check_room_after(std::string_view record, const Dialect& dialect);
 void check_room_for_cell(const Table& table, const Buffer& records);
 /// The header of the selected columns, without its line end.
 std::string rewrite_header(const Table& table);
-/// Appends text as a field, in quotes if it would not read back the same without them. Throws if there are none.
+/// Appends text as a field, in quotes if it would not read back the same without them. Throws if it needs quotes and
+/// the dialect has none.
 void append_field(std::string_view text, const Dialect& dialect, Array<char>& out);
 void append_separator(const Dialect& dialect, Array<char>& out);
 

@@ -93,7 +93,11 @@ class DelimitedFormat final : public LineFormat {
   std::string header_of(const Table& table, bool usual, const std::optional<std::string>& new_column) const override {
     const FileHead& head = table.head;
     if (!usual && head.header.empty()) return head.preamble;
-    const std::string names = rewrite_header(table) + (new_column ? new_cell(table, "", *new_column) : "");
+    std::string names = rewrite_header(table);
+    if (new_column) {
+      check_room_after(names, head.dialect);
+      names += new_cell(table, "", *new_column);
+    }
     return usual ? names + "\n" : head.preamble + names + head.dialect.line_end;
   }
 

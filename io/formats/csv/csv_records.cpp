@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "base/text.h"
+#include "frame/chunk.h"
 #include "frame/chunk_format.h"
 #include "io/formats/csv/csv.h"
 #include "io/text/records_builder.h"
@@ -19,9 +20,24 @@ bool selects_all(const Table& table) {
 }
 
 /// Runs of spaces count as one separator, so an empty field would vanish.
-[[noreturn]] void fail_on_null_between_spaces(const Table& table, std::uint32_t column) {
-  fail("column ", quote(table.names()[column]), " has a null, which cannot be written between spaces; add ",
+[[noreturn]] void fail_on_empty_cell(const Table& table, std::uint32_t column) {
+  fail("column ", quote(table.names()[column]), " has an empty cell, which cannot be written between spaces; add ",
        option("to", "csv"));
+}
+
+/// Whether a separator after the text would be found too early, as "::" is after "x:".
+bool runs_into_separator(std::string_view text, std::string_view separator) {
+  for (std::size_t shared = 1; shared < separator.size(); ++shared) {
+    if (text.ends_with(separator.substr(0, shared)) && separator.starts_with(separator.substr(shared))) return true;
+  }
+  return false;
+}
+
+void check_end_of_field(std::string_view field, const Dialect& dialect) {
+  if (runs_into_separator(field, dialect.separator)) {
+    fail(quote(field), " cannot be written before the separator ", quote(dialect.separator), "; add ",
+         option("to", "csv"));
+  }
 }
 
 Buffer read_selected_fields(const Work& work, const Table& table, const Piece& piece, bool plain_line_ends) {
@@ -35,9 +51,14 @@ Buffer read_selected_fields(const Work& work, const Table& table, const Piece& p
   list_separators(records.marks);
   RecordsBuilder draft(records.bytes.size());
   Array<char>& bytes = draft.bytes;
+  // A row that is filtered out stays empty, since its cells are no reason to fail.
+  const Array<std::uint32_t> is_kept = piece.kept.empty() ? Array<std::uint32_t>() : decode_ids(piece.kept);
   for (std::size_t row = 0; row < records.rows(); ++row) {
+    if (row < is_kept.size() && is_kept[row] == 0) {
+      draft.end_record("\n");
+      continue;
+    }
     for (const std::uint32_t& column : table.selected) {
-      if (&column != table.selected.data()) append_separator(dialect, bytes);
       const std::size_t start = bytes.size();
       std::string_view field;
       if (table.is_from_folders(column)) {
@@ -51,8 +72,10 @@ Buffer read_selected_fields(const Work& work, const Table& table, const Piece& p
       } else {
         bytes.append(field);
       }
-      if (bytes.size() == start && dialect.by_spaces() && table.selected.size() > 1)
-        fail_on_null_between_spaces(table, column);
+      if (bytes.size() == start && dialect.by_spaces() && table.selected.size() > 1) fail_on_empty_cell(table, column);
+      if (&column == &table.selected.back()) break;
+      check_end_of_field(view_of(bytes).substr(start), dialect);
+      append_separator(dialect, bytes);
     }
     draft.end_record(records.line_end(row, plain_line_ends));
   }
@@ -108,12 +131,24 @@ Buffer read_csv_records(const Work& work, const Table& table, const Piece& piece
   return keep_line_ends_apart(std::move(chunk), table.head.dialect.line_end == "\r");
 }
 
+void check_room_after(std::string_view record, const Dialect& dialect) {
+  if (!runs_into_separator(record, dialect.separator)) return;
+  const Buffer line = Buffer::copy_of(cat(record, "\n"));
+  const Marks marks = scan_plainly(line.view(), dialect);
+  check_end_of_field(field_of(line.view(), dialect, marks, 0, marks.fields_in(0) - 1), dialect);
+}
+
 void check_room_for_cell(const Table& table, const Buffer& records) {
-  if (!table.head.dialect.by_spaces() || table.selected.size() > 1) return;
+  const Dialect& dialect = table.head.dialect;
+  const bool may_be_empty = dialect.by_spaces() && table.selected.size() == 1;
+  if (!may_be_empty && dialect.separator.size() == 1) return;
   const ChunkView view(records);
   for (std::size_t row = 0; row < view.header.rows; ++row) {
-    if (view.text(row).find_first_not_of(" \r\n") == std::string_view::npos)
-      fail_on_null_between_spaces(table, table.selected.front());
+    std::string_view record = view.text(row);
+    record.remove_suffix(record.ends_with("\r\n") ? 2 : 1);
+    if (may_be_empty && record.find_first_not_of(' ') == std::string_view::npos)
+      fail_on_empty_cell(table, table.selected.front());
+    check_room_after(record, dialect);
   }
 }
 
@@ -129,12 +164,15 @@ std::string rewrite_header(const Table& table) {
       table.selected, [&](std::uint32_t column) { return column < fields && is_blank(spelled(column), head.dialect); });
   Array<char> header;
   for (const std::uint32_t& column : table.selected) {
-    if (&column != table.selected.data()) append_separator(head.dialect, header);
+    const std::size_t start = header.size();
     if (column < fields && !is_unnamed) {
       header.append(spelled(column));
     } else {
       append_field(head.names[column], head.dialect, header);
     }
+    if (&column == &table.selected.back()) break;
+    check_end_of_field(view_of(header).substr(start), head.dialect);
+    append_separator(head.dialect, header);
   }
   return {header.begin(), header.end()};
 }
