@@ -36,7 +36,7 @@ Buffer take(const Buffer& chunk, std::span<const std::uint32_t> rows);
 /// One take() for each selection, in time that grows with their total size.
 std::vector<Buffer> take_each(const Buffer& chunk, std::span<const std::span<const std::uint32_t>> selections);
 
-/// Chunks of 64-bit codes with a plain header, which are made only at their turn, so that they are still in the cache.
+/// Chunks that hold nothing but 64-bit codes. Each is made just before its rows are taken, while it is in the cache.
 struct LateColumns {
   std::size_t count = 0;
   std::function<Buffer(std::size_t index)> make{};

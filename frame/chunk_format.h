@@ -86,7 +86,7 @@ struct ChunkView {
   }
   /// Of the values, or 0 if all are null.
   std::uint64_t largest_code() const;
-  /// At least that, though it may be that of the chunk that this one was taken from.
+  /// No less than largest_code(), and cheaper: a chunk inherits the bound of the one that its rows were taken from.
   std::uint64_t code_bound() const { return header.code_limit != 0 ? header.code_limit - 1 : largest_code(); }
 
   ChunkHeader header;

@@ -30,11 +30,11 @@ bool have_small_dictionaries(std::span<const ChunkView> chunks) {
   return texts < rows_in(chunks) / 2;
 }
 
-/// Small chunks that lie far apart would each wait for memory, so their codes are asked for a little ahead.
 const ChunkView& later_than(std::span<const ChunkView> chunks, const ChunkView& current) {
   return chunks[std::min<std::size_t>(&current - chunks.data() + 2, chunks.size() - 1)];
 }
 
+/// Small chunks that lie far apart would each wait for memory, so their codes are asked for a little ahead.
 void prefetch_after(std::span<const ChunkView> chunks, const ChunkView& current) {
   constexpr std::size_t most_bytes = 4096;
   const ChunkView& later = later_than(chunks, current);

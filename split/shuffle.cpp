@@ -28,9 +28,8 @@ struct SurveyCodes {
 /// Rows that are parsed or repeated on their way get codes that no survey can foresee.
 Bundling bundling_for(Job& job, const RowStream& stream) {
   if (stream.source.table || stream.repetition) return {};
-  std::vector<CodeSurvey> columns = run(job, SurveyCodes{stream.source}, stream.homes());
-  if (!stream.tags.empty()) columns.push_back({CodeSurvey::Verdict::unshareable});
-  return Bundling(columns);
+  CLEAVE_ASSERT(stream.tags.empty());
+  return Bundling(run(job, SurveyCodes{stream.source}, stream.homes()));
 }
 
 /// A fragment holds the tickets, and then the columns as they are bundled.

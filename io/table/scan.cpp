@@ -128,7 +128,8 @@ class Scanner {
   }
 
  private:
-  /// Returns their count, which leaves at least one piece to read. Their starts are confirmed like any guess.
+  /// Adopts the reports of an EarlyScan, and returns how many. The last piece is always read again, and the starts of
+  /// the others are confirmed like any guess.
   std::ptrdiff_t take_early_pieces() {
     std::vector<EarlyPiece> early = std::exchange(table_.early_pieces, {});
     if (is_repeat_ || !out_.reads.empty()) return 0;

@@ -119,7 +119,11 @@ class StrideScanner {
     find_boundaries();
     const std::uint32_t separators_before = separator_count_;
     const bool has_many_lines = size == stride && lines_in_stride_ > 8;
-    has_many_lines&& suits_halves(&line_ends_[1]) ? add_line_ends_by_halves(first) : add_line_ends(first);
+    if (has_many_lines && suits_halves(&line_ends_[1])) {
+      add_line_ends_by_halves(first);
+    } else {
+      add_line_ends(first);
+    }
     // By now the masks have been stored, so reading them across words stalls nothing.
     if (!check_boundaries()) return false;
     if (with_separators) marks_.separator_bits.append({&separators_[1], words_});

@@ -78,6 +78,15 @@ const Selection* majority_in_order(std::span<const Selection> selections, std::s
   return descents == 0 ? &*found : nullptr;
 }
 
+std::size_t bytes_of_others(const ChunkView& records, std::span<const Selection> selections, const Selection& own) {
+  std::size_t bytes = 0;
+  for (const Selection& rows : selections) {
+    if (&rows == &own) continue;
+    for (const std::uint32_t row : rows) bytes += records.text(row).size();
+  }
+  return bytes;
+}
+
 /// Most records can stay in their chunk and close up, which spares the cache a second copy of it.
 std::vector<RowBatch> copy_records(Buffer chunk, std::span<const Selection> selections) {
   const ChunkView records(chunk);
@@ -85,10 +94,7 @@ std::vector<RowBatch> copy_records(Buffer chunk, std::span<const Selection> sele
   const std::span offsets(records.offsets, records.header.texts + std::size_t{1});
   char* const own_bytes = chunk.unshared_data();
   const Selection* staying = own_bytes != nullptr ? majority_in_order(selections, records.header.rows) : nullptr;
-  std::size_t size = staying != nullptr ? 0 : text.size();
-  for (const Selection& rows : staying != nullptr ? selections : selections.first(0)) {
-    for (const std::uint32_t row : &rows != staying ? rows : Selection()) size += records.text(row).size();
-  }
+  const std::size_t size = staying != nullptr ? bytes_of_others(records, selections, *staying) : text.size();
   Array<char> bytes(size + room_after_texts);
   std::vector<std::size_t> ends;
   char* out = bytes.data();
