@@ -156,6 +156,12 @@ bool ColumnParser::parse_short(const ShortCells& cells, std::size_t first) {
   return is_parsed;
 }
 
+bool ColumnParser::parse_spellings(std::span<const std::string_view> spellings,
+                                   const std::function<std::string_view(std::size_t)>& cell_at) {
+  CLEAVE_ASSERT(expects_few_spellings());
+  return has_few_spellings_ = few_texts_->add_spellings(spellings, cell_at);
+}
+
 /// A mark is taken quickly only once it is part of the evidence. Until then it is 0.
 char ColumnParser::decimal_mark() const {
   return evidence_.has(Evidence::decimal_point) ? '.' : evidence_.has(Evidence::decimal_comma) ? ',' : 0;

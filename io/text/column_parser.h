@@ -23,6 +23,10 @@ class ColumnParser {
   bool parse_short(const ShortCells& cells, std::size_t first);
   /// Whether that is worth a try.
   bool expects_short_numbers() const;
+  /// Likewise for the next rows of a column of labels; see FewTexts::add_spellings().
+  bool parse_spellings(std::span<const std::string_view> spellings,
+                       const std::function<std::string_view(std::size_t)>& cell_at);
+  bool expects_few_spellings() const { return has_few_texts_ && has_few_spellings_; }
 
   const Evidence& evidence() const { return evidence_; }
   const DataType& type() const { return reading_.type; }
@@ -57,6 +61,7 @@ class ColumnParser {
   /// still point into it.
   std::unique_ptr<FewTexts> few_texts_;
   bool has_few_texts_ = false;
+  bool has_few_spellings_ = true;
   /// The bytes of decimals and UUIDs.
   Array<char> wide_values_;
 };
@@ -64,12 +69,15 @@ class ColumnParser {
 /// Gives the cells of column `read` (an index into the reads) for the rows from `first` on.
 using CellSource = std::function<void(std::size_t read, std::size_t first, std::span<std::string_view> cells)>;
 /// The same cells as they stand in the text, which a reader may have at less cost. Only an empty cell counts as null.
-using ShortCellSource = std::function<void(std::size_t read, std::size_t first, ShortCells& cells)>;
+struct SpellingSource {
+  CellSource whole;
+  std::function<void(std::size_t read, std::size_t first, ShortCells& cells)> as_short_cells;
+};
 
 /// Parses and encodes columns, a few rows at a time so that their text stays in the cache. It leaves their evidence,
 /// or a fault, in the records' report.
 Block parse_columns(Records& records, const Table& table, const TableFile& file, std::span<const ColumnRead> reads,
-                    const CellSource& source, const ShortCellSource& short_source = {});
+                    const CellSource& source, const SpellingSource& spellings = {});
 
 /// Parses cells that come from no text file, by the rules for those that do. Throws if one does not fit `--type`.
 Buffer parse_cells(const Table& table, const TableFile& file, const ColumnRead& read, Array<std::string_view> cells,

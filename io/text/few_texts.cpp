@@ -7,10 +7,17 @@
 #include "frame/chunk.h"
 
 namespace cleave::core {
+namespace {
 
-bool FewTexts::add(std::span<const std::string_view> cells) {
+bool are_few(const KeyTable& texts) {
   constexpr std::size_t most_texts = 250;
   constexpr std::size_t most_bytes = 8192;
+  return texts.size() <= most_texts && texts.bytes().size() <= most_bytes;
+}
+
+}  // namespace
+
+bool FewTexts::add(std::span<const std::string_view> cells) {
   CLEAVE_ASSERT(rows_ + cells.size() <= codes_.size());
   std::array<std::string_view, 256> texts;
   std::array<std::uint8_t, texts.size()> nulls;
@@ -27,7 +34,7 @@ bool FewTexts::add(std::span<const std::string_view> cells) {
       texts[i] = {std::bit_cast<const char*>(start), cell.size()};
     }
     texts_.intern({texts.data(), count}, ids.data());
-    if (texts_.size() > most_texts || texts_.bytes().size() > most_bytes) return false;
+    if (!are_few(texts_)) return false;
     std::copy_n(ids.begin(), count, &codes_[rows_]);
     if (any_null != 0) {
       nulls_.resize(codes_.size(), 0);
@@ -35,6 +42,33 @@ bool FewTexts::add(std::span<const std::string_view> cells) {
     }
     rows_ += count;
   }
+  return true;
+}
+
+bool FewTexts::add_spellings(std::span<const std::string_view> spellings,
+                             const std::function<std::string_view(std::size_t)>& cell_at) {
+  CLEAVE_ASSERT(rows_ + spellings.size() <= codes_.size());
+  std::array<std::uint32_t, 256> ids;
+  std::array<std::uint16_t, ids.size()> meanings;
+  for (std::size_t first = 0; first < spellings.size(); first += ids.size()) {
+    const std::size_t count = std::min(ids.size(), spellings.size() - first);
+    const std::size_t known = spellings_.size();
+    spellings_.intern(spellings.subspan(first, count), ids.data());
+    if (!are_few(spellings_)) return false;
+    for (std::size_t id = known; id < spellings_.size(); ++id) {
+      const std::string_view cell = cell_at(first + (std::ranges::find(ids, id) - ids.begin()));
+      meanings_[id] = texts_.intern(cell) | (cell.data() == nullptr ? 256 : 0);
+      if (!are_few(texts_)) return false;
+      if (cell.data() == nullptr) nulls_.resize(codes_.size(), 0);
+    }
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < count; ++i) meanings[i] = meanings_[ids[i]];
+    std::copy_n(meanings.begin(), count, &codes_[rows_ + first]);
+    if (!nulls_.empty())
+      std::transform(meanings.begin(), meanings.begin() + count, &nulls_[rows_ + first],
+                     [](int own) { return own >> 8; });
+  }
+  rows_ += spellings.size();
   return true;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "base/buffer.h"
 #include "base/key_table.h"
 #include "frame/values.h"
@@ -16,6 +18,10 @@ class FewTexts {
 
   /// Takes the next rows. A cell without data is null. Returns false once the texts are too many or too long.
   bool add(std::span<const std::string_view> cells);
+  /// The same from the cells as they stand in the text, quotes and all. It asks for the cell with an index only if its
+  /// spelling is new. If it returns false, it has taken no row.
+  bool add_spellings(std::span<const std::string_view> spellings,
+                     const std::function<std::string_view(std::size_t)>& cell_at);
 
   /// The rows so far, and room for the others. The texts point into this.
   Values spelled_out() const;
@@ -25,6 +31,9 @@ class FewTexts {
 
  private:
   KeyTable texts_;
+  KeyTable spellings_;
+  /// For each spelling, its text's number, plus 256 for a null.
+  std::array<std::uint16_t, 256> meanings_{};
   Array<std::uint8_t> codes_;
   /// As in Values.
   Array<std::uint8_t> nulls_;

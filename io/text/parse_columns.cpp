@@ -16,13 +16,24 @@ std::size_t tile_rows(const Records& records) {
   return std::clamp<std::size_t>(tile_bytes * records.rows() / (records.text.size() + 1) / 64 * 64 + 64, 128, 1024);
 }
 
-bool parse_short_tile(const ShortCellSource& source, std::size_t read, Range rows, ColumnParser& parser) {
+bool parse_short_tile(const SpellingSource& spellings, std::size_t read, Range rows, ColumnParser& parser) {
   for (std::size_t first = rows.begin; first < rows.end; first += most_short_numbers) {
     ShortCells cells(std::min<std::size_t>(most_short_numbers, rows.end - first));
-    source(read, first, cells);
+    spellings.as_short_cells(read, first, cells);
     if (!parser.parse_short(cells, first)) return false;
   }
   return true;
+}
+
+bool parse_label_tile(const CellSource& source, const SpellingSource& spellings, std::size_t read, std::size_t first,
+                      std::span<std::string_view> buffer, ColumnParser& parser) {
+  spellings.whole(read, first, buffer);
+  const auto cell_at = [&](std::size_t index) {
+    std::string_view cell;
+    source(read, first + index, {&cell, 1});
+    return cell;
+  };
+  return parser.parse_spellings(buffer, std::cref(cell_at));
 }
 
 /// A piece is larger than the near caches, and the processor does not foresee a walk down a column.
@@ -36,10 +47,10 @@ void prefetch_rows(const Records& records, std::size_t first, std::size_t count)
 
 /// Gives all rows to the parsers of the reads from `first_read` on. False if a cell does not fit `--type`.
 bool parse_tiles(Records& records, const Table& table, std::span<const ColumnRead> reads, std::size_t first_read,
-                 const CellSource& source, const ShortCellSource& short_source, std::span<ColumnParser> parsers) {
+                 const CellSource& source, const SpellingSource& spellings, std::span<ColumnParser> parsers) {
   const std::size_t tile = tile_rows(records);
   Array<std::string_view> buffer(tile);
-  const bool has_shortcut = short_source && table.options.nulls.empty();
+  const bool has_shortcut = spellings.whole && table.options.nulls.empty();
   const bool reads_all_text = reads.size() <= tile_columns && 2 * reads.size() > table.names().size();
   const std::size_t prefetched = reads_all_text ? tile / parsers.size() : 0;
   for (std::size_t tile_start = 0; tile_start < records.rows(); tile_start += tile) {
@@ -47,7 +58,9 @@ bool parse_tiles(Records& records, const Table& table, std::span<const ColumnRea
     for (std::size_t read = first_read; read < first_read + parsers.size(); ++read) {
       ColumnParser& parser = parsers[read - first_read];
       if (prefetched > 0) prefetch_rows(records, rows.end + read * prefetched, prefetched);
-      if (has_shortcut && parser.expects_short_numbers() && parse_short_tile(short_source, read, rows, parser))
+      if (has_shortcut && parser.expects_short_numbers() && parse_short_tile(spellings, read, rows, parser)) continue;
+      if (has_shortcut && parser.expects_few_spellings() &&
+          parse_label_tile(source, spellings, read, rows.begin, {buffer.data(), rows.size()}, parser))
         continue;
       for (std::size_t first = tile_start; first <= tile_start;) {
         const std::span cells(buffer.data(), std::min(tile, records.rows() - first));
@@ -108,7 +121,7 @@ std::string misfit_problem(const Table& table, std::uint32_t column, std::string
 }
 
 Block parse_columns(Records& records, const Table& table, const TableFile& file, std::span<const ColumnRead> reads,
-                    const CellSource& source, const ShortCellSource& short_source) {
+                    const CellSource& source, const SpellingSource& spellings) {
   CLEAVE_ASSERT(records.report.evidence.empty());
   Utf8Check utf8(records, table);
   Block chunks;
@@ -119,7 +132,7 @@ Block parse_columns(Records& records, const Table& table, const TableFile& file,
       parsers.emplace_back(read.as_spelled ? CellRules{Type::text} : table.rules_for(read.column, file), read.evidence,
                            records.rows());
     }
-    if (!parse_tiles(records, table, reads, done, source, short_source, parsers)) return {};
+    if (!parse_tiles(records, table, reads, done, source, spellings, parsers)) return {};
     for (std::size_t i = 0; i < parsers.size(); ++i) {
       const ColumnRead& read = reads[done + i];
       records.report.evidence.push_back(parsers[i].evidence());

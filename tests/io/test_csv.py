@@ -262,6 +262,18 @@ def test_long_columns_of_short_numbers_and_labels_with_a_few_odd_cells(trial):
     assert loaded("t.csv")[1] == rows
 
 
+@pytest.mark.parametrize("labels", [3, 124, 200, 400])
+@pytest.mark.parametrize("separator", [",", ", "])
+def test_a_label_is_the_same_in_any_spelling(labels, separator):
+    rng = random.Random(labels)
+    meanings = {"": None, '""': "", '"say ""hi"""': 'say "hi"'}
+    meanings |= {spelling: f"k{i}" for i in range(labels) for spelling in (f"k{i}", f'"k{i}"')}
+    cells = [rng.choice(["k0", "k1"] if row < 6000 else list(meanings)) for row in range(12_000)]
+    lines = [("row", "label", "n"), *((str(row), cell, "1") for row, cell in enumerate(cells))]
+    write("t.csv", "".join(separator.join(line) + "\n" for line in lines))
+    assert [row[1] for row in loaded("t.csv")[1]] == [meanings[cell] for cell in cells]
+
+
 def test_a_label_that_is_not_utf8_is_found_among_many():
     write("t.csv", b"row,label\n" + b"1,yes\n2,no\n" * 5000 + b"3,caf\xe9\n4,no\n")
     assert "line 10002" in error("describe", "t.csv")

@@ -128,7 +128,11 @@ Block parse_csv_columns(Records& records, const Table& table, const TableFile& f
     for_each_field(records, file, file.field_of(reads[read].column), first, cells.count,
                    [&cells](std::size_t i, const char* start, std::size_t size) { cells.set(i, start, size); });
   };
-  return parse_columns(records, table, file, reads, cells_of, short_cells_of);
+  const auto spellings_of = [&](std::size_t read, std::size_t first, std::span<std::string_view> cells) {
+    for_each_field(records, file, file.field_of(reads[read].column), first, cells.size(),
+                   [cells](std::size_t i, const char* start, std::size_t size) { cells[i] = {start, size}; });
+  };
+  return parse_columns(records, table, file, reads, cells_of, {spellings_of, short_cells_of});
 }
 
 }  // namespace cleave::core
