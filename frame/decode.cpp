@@ -72,8 +72,10 @@ Array<std::uint32_t> widen(const char* codes, int width, std::size_t count) {
   Array<std::uint32_t> out(count);
   if (width == 64) {
     std::copy_n(reinterpret_cast<const std::uint64_t*>(codes), count, out.data());
+  } else if (width == 32) {
+    std::copy_n(reinterpret_cast<const std::uint32_t*>(codes), count, out.data());
   } else {
-    recode(codes, count, {.old_width = width, .new_width = 32}, reinterpret_cast<char*>(out.data()));
+    widen_ids(codes, width, out);
   }
   return out;
 }

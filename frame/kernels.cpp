@@ -217,6 +217,33 @@ void recode(const char* codes, std::size_t count, const Recoding& recoding, char
 }
 
 template <class Code>
+void widen_as(const char* bytes, std::span<std::uint32_t> ids) {
+  const hn::CappedTag<std::uint32_t, padding / 4> tag;
+  const hn::Rebind<Code, decltype(tag)> narrow;
+  const Code* codes = reinterpret_cast<const Code*>(bytes);
+  for (std::size_t i = 0; i < ids.size(); i += hn::Lanes(tag)) {
+    __builtin_prefetch(codes + i + 1024);
+    hn::StoreU(hn::PromoteTo(tag, hn::LoadU(narrow, codes + i)), tag, &ids[i]);
+  }
+}
+
+void widen_ids(const char* codes, int width, std::span<std::uint32_t> ids) {
+  (width == 8 ? widen_as<std::uint8_t> : widen_as<std::uint16_t>)(codes, ids);
+}
+
+void renumber_ids(std::span<const std::uint32_t> table, std::span<std::uint32_t> ids) {
+  const hn::CappedTag<std::uint32_t, padding / 4> tag;
+  std::size_t i = 0;
+  if (table.size() <= hn::Lanes(tag)) {
+    const auto numbers = hn::LoadU(tag, table.data());
+    for (; i + hn::Lanes(tag) <= ids.size(); i += hn::Lanes(tag))
+      hn::StoreU(hn::TableLookupLanes(numbers, hn::IndicesFromVec(tag, hn::LoadU(tag, &ids[i]))), tag, &ids[i]);
+  }
+#pragma GCC unroll 4
+  for (std::uint32_t& id : ids.subspan(i)) id = table[id];
+}
+
+template <class Code>
 void narrow_as(std::span<const std::uint32_t> ids, char* bytes) {
   Code* HWY_RESTRICT codes = reinterpret_cast<Code*>(bytes);
   for (std::size_t i = 0; i < ids.size(); ++i) codes[i] = static_cast<Code>(ids[i]);
@@ -481,6 +508,8 @@ HWY_EXPORT(unpack_codes);
 HWY_EXPORT(unpack_decimals);
 HWY_EXPORT(largest_code);
 HWY_EXPORT(recode);
+HWY_EXPORT(widen_ids);
+HWY_EXPORT(renumber_ids);
 HWY_EXPORT(narrow_ids);
 HWY_EXPORT(find_nulls);
 HWY_EXPORT(scale_decimals);
@@ -491,6 +520,14 @@ HWY_EXPORT(keep_marked_codes);
 
 std::size_t mark_equal(const std::uint32_t* numbers, std::size_t count, std::uint32_t wanted, std::uint64_t* marks) {
   return HWY_DYNAMIC_DISPATCH(mark_equal)(numbers, count, wanted, marks);
+}
+
+void widen_ids(const char* codes, int width, std::span<std::uint32_t> ids) {
+  HWY_DYNAMIC_DISPATCH(widen_ids)(codes, width, ids);
+}
+
+void renumber_ids(std::span<const std::uint32_t> table, std::span<std::uint32_t> ids) {
+  HWY_DYNAMIC_DISPATCH(renumber_ids)(table, ids);
 }
 
 void narrow_ids(std::span<const std::uint32_t> ids, int width, char* codes) {

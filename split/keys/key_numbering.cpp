@@ -1,6 +1,7 @@
 #include "split/keys/key_numbering.h"
 
 #include "frame/chunk_format.h"
+#include "frame/kernels.h"
 #include "frame/value_order.h"
 #include "split/assignment.h"
 
@@ -83,8 +84,7 @@ Array<std::uint32_t> KeyNumbering::number_rows(std::span<const Buffer> chunks) {
   const Array<std::uint32_t> ids = intern({&values, 1});
   Array<std::uint32_t> id_of(factors.values.size());
   for (std::size_t i = 0; i < chosen.size(); ++i) id_of[chosen[i]] = ids[i];
-#pragma GCC unroll 4
-  for (std::uint32_t& choice : factors.choices) choice = id_of[choice];
+  renumber_ids(id_of, factors.choices);
   return std::move(factors.choices);
 }
 
