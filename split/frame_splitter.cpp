@@ -75,10 +75,12 @@ struct Cut {
   std::uint32_t parts = 0;
   std::uint32_t columns = 0;
   SetId set = 0;
+  /// The set that is freed as it is read, so that the parts can take its memory.
+  std::optional<SetId> used_up{};
 
   std::vector<Need> needs(std::size_t item) const {
     std::vector<Need> all = stream.needs(item);
-    for (Need& need : all) need.is_last_use = stream.segments.has_value();
+    for (Need& need : all) need.is_last_use = need.set == used_up;
     return all;
   }
   std::vector<Slice> map(Work& work, std::size_t item, Block inputs) const {
@@ -139,13 +141,23 @@ struct Fill {
   }
 };
 
-void build_parts(Job& job, const RowStream& stream, const Pass& pass, std::vector<FrameInfo>& frames) {
+/// A shuffle's fragments, or the numbers of the rows' keys if no later pass needs them.
+std::optional<SetId> used_up_by(const RowStream& stream, bool is_last_pass) {
+  if (stream.segments) return stream.segments->fragments.set;
+  const Assignment& assignment = stream.assignment;
+  if (is_last_pass && !assignment.renumbering.tables.empty()) return assignment.column->set;
+  return std::nullopt;
+}
+
+void build_parts(Job& job, const RowStream& stream, const Pass& pass, bool is_last_pass,
+                 std::vector<FrameInfo>& frames) {
   job.stage("splitting");
   const SetId cut_set = job.new_set();
   const auto columns = static_cast<std::uint32_t>(frames.front().schema.size());
-  const auto slices =
-      run(job, Cut{stream, pass.part_of_bucket, static_cast<std::uint32_t>(frames.size()), columns, cut_set},
-          stream.homes());
+  const auto slices = run(job,
+                          Cut{stream, pass.part_of_bucket, static_cast<std::uint32_t>(frames.size()), columns, cut_set,
+                              used_up_by(stream, is_last_pass)},
+                          stream.homes());
   stream.close(job);
 
   const Layout& layout = stream.assignment.layout;
@@ -194,7 +206,8 @@ std::vector<FrameInfo> split_frame(Job& job, const RowSource& source, const Plan
   if (frames.empty()) return frames;
   for (FrameInfo& frame : frames) frame.set = job.new_set();
   for (std::size_t pass = 0; pass < plan.passes.size(); ++pass)
-    build_parts(job, RowStream::open(job, source, plan, pass), plan.passes[pass], frames);
+    build_parts(job, RowStream::open(job, source, plan, pass), plan.passes[pass], pass + 1 == plan.passes.size(),
+                frames);
   return frames;
 }
 

@@ -22,7 +22,8 @@ PartLayouts lay_out_parts(std::span<const Slice> slices, std::size_t parts, std:
 /// The FrameSplitter: builds a frame for each part of the plan, ready to be committed.
 ///
 /// A chunk that lies wholly inside a part is shared. The others are cut on the node that holds them, and small
-/// slices are joined. A part's layout depends only on the source's layout and the plan.
+/// slices are joined. A part's layout depends only on the source's layout and the plan. The plan cannot be used
+/// again, since the numbers of its keys are freed on the way.
 std::vector<FrameInfo> split_frame(Job& job, const RowSource& source, const Plan& plan);
 
 }  // namespace cleave::core
