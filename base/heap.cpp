@@ -81,7 +81,7 @@ class Pool {
     if (size > recent_bytes) return release({start, size});
     Core& core = cores_[sched_getcpu()];
     core.add_recent({start, size});
-    // What waits cannot merge with its neighbours, and that costs memory.
+    // Recent blocks cannot merge with their neighbours, and that costs memory.
     const bool is_tight = limit_of_thread != nullptr && used_ > limit_of_thread->bytes / 2;
     while (is_tight ? !core.recent.empty() : core.has_too_much()) release(core.take_oldest());
   }

@@ -44,7 +44,7 @@ class Bundling {
   /// The columns must outlive the result.
   LateColumns bundles(const Block& columns) const;
 
-  /// `index` counts the travelling columns, in that order.
+  /// `index` counts the loose columns, and then the bundles.
   bool is_bundle(std::size_t index) const { return !bundles_.empty() && index >= loose_.size(); }
   std::size_t column_of_loose(std::size_t index) const { return bundles_.empty() ? index : loose_[index]; }
   /// Takes rows from a bundle, and puts their columns in their places.

@@ -72,7 +72,7 @@ struct Recoding {
 /// into the cache.
 void recode(const char* codes, std::size_t count, const Recoding& recoding, char* out, const char* upcoming = nullptr);
 
-/// Reads codes of 8 or 16 bits as ids. Both lie in padded memory.
+/// Reads codes of 8 or 16 bits as ids. `codes` and `ids` lie in padded memory.
 void widen_ids(const char* codes, int width, std::span<std::uint32_t> ids);
 /// Replaces each id with its entry of the table, which lies in padded memory.
 void renumber_ids(std::span<const std::uint32_t> table, std::span<std::uint32_t> ids);

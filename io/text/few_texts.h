@@ -18,8 +18,8 @@ class FewTexts {
 
   /// Takes the next rows. A cell without data is null. Returns false once the texts are too many or too long.
   bool add(std::span<const std::string_view> cells);
-  /// The same from the cells as they stand in the text, quotes and all. It asks for the cell with an index only if its
-  /// spelling is new. If it returns false, it has taken no row.
+  /// The same from the cells as they stand in the text, quotes and all. Calls `cell_at(i)` only if spelling i is new.
+  /// If it returns false, it has taken no row, and only add() may follow.
   bool add_spellings(std::span<const std::string_view> spellings,
                      const std::function<std::string_view(std::size_t)>& cell_at);
 
