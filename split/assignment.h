@@ -46,6 +46,10 @@ struct Assignment {
 std::size_t find_rows_with(std::span<const std::uint32_t> numbers, std::uint32_t least, std::uint32_t count,
                            std::uint32_t* rows, const std::uint32_t* order = nullptr);
 
+inline constexpr std::size_t few_numbers = 8;
+/// How often each number occurs. All lie below `few_numbers`.
+std::array<std::uint32_t, few_numbers> count_few_numbers(std::span<const std::uint32_t> numbers);
+
 /// A chunk's rows, sorted by a number such as their part, and otherwise in their order.
 struct Grouping {
   /// Up to so many numbers, it finds the rows of each in a pass of vector code.

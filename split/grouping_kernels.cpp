@@ -28,6 +28,33 @@ std::size_t find_rows_with(std::span<const std::uint32_t> numbers, std::uint32_t
   return found;
 }
 
+/// A lane counts in fields of 4 bits, one for each number, which are emptied before they overflow.
+std::array<std::uint32_t, few_numbers> count_few_numbers(std::span<const std::uint32_t> numbers) {
+  constexpr std::size_t lanes = 16;
+  constexpr std::size_t most_in_field = 15;
+  std::array<std::array<std::uint32_t, lanes>, few_numbers> sums{};
+  for (; numbers.size() >= most_in_field * lanes; numbers = numbers.subspan(most_in_field * lanes)) {
+    const hn::CappedTag<std::uint32_t, lanes> tag;
+    for (std::size_t lane = 0; lane < lanes; lane += hn::Lanes(tag)) {
+      auto fields = hn::Zero(tag);
+#pragma GCC unroll 5
+      for (std::size_t i = lane; i < most_in_field * lanes; i += lanes)
+        fields = hn::Add(fields, hn::Shl(hn::Set(tag, 1), hn::ShiftLeft<2>(hn::LoadU(tag, &numbers[i]))));
+#pragma GCC unroll 8
+      for (auto& own : sums) {
+        hn::StoreU(hn::Add(hn::LoadU(tag, &own[lane]), hn::And(fields, hn::Set(tag, most_in_field))), tag, &own[lane]);
+        fields = hn::ShiftRight<4>(fields);
+      }
+    }
+  }
+  std::array<std::uint32_t, few_numbers> counts{};
+  for (std::size_t number = 0; number < few_numbers; ++number) {
+    for (const std::uint32_t sum : sums[number]) counts[number] += sum;
+  }
+  for (const std::uint32_t number : numbers) ++counts[number];
+  return counts;
+}
+
 }  // namespace cleave::core::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -35,6 +62,11 @@ HWY_AFTER_NAMESPACE();
 namespace cleave::core {
 
 HWY_EXPORT(find_rows_with);
+HWY_EXPORT(count_few_numbers);
+
+std::array<std::uint32_t, few_numbers> count_few_numbers(std::span<const std::uint32_t> numbers) {
+  return HWY_DYNAMIC_DISPATCH(count_few_numbers)(numbers);
+}
 
 std::size_t find_rows_with(std::span<const std::uint32_t> numbers, std::uint32_t least, std::uint32_t count,
                            std::uint32_t* rows, const std::uint32_t* order) {

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "split/assignment.h"
+
 namespace cleave::core {
 
 void KeyCounts::add(std::span<const std::uint32_t> ids, std::size_t keys) {
@@ -9,8 +11,12 @@ void KeyCounts::add(std::span<const std::uint32_t> ids, std::size_t keys) {
   constexpr std::size_t cached_counts = std::size_t{1} << 18;
   carried_.resize(keys, 0);
   low_.resize(keys, 0);
+  if (keys <= few_numbers) {
+    std::ranges::transform(carried_, count_few_numbers(ids), carried_.begin(), std::plus());
+    return;
+  }
   std::size_t row = 0;
-  // Increments of one count wait for each other, so a few keys get several counts each.
+  // Increments of one count wait for each other, so each of a few dozen keys gets several counts.
   if (constexpr std::size_t few = 64, copies = 8; keys <= few) {
     std::array<std::array<std::uint32_t, few>, copies> partial{};
     for (; row + copies <= ids.size(); row += copies) {

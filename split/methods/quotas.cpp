@@ -1,9 +1,12 @@
 #include "split/methods/quotas.h"
 
+#include <bit>
 #include <numeric>
 
 #include "frame/chunk.h"
+#include "frame/kernels.h"
 #include "mrtask/runtime/task.h"
+#include "split/bit_planes.h"
 #include "split/methods/rounding.h"
 
 namespace cleave::core {
@@ -42,25 +45,29 @@ void draw_next(const Slots& slots, Stratum& stratum, std::span<std::uint32_t> pa
   }
 }
 
-/// For so few strata that each one's rows are found in a pass of vector code.
-void draw_by_passes(const Slots& slots, std::span<Stratum> strata, Array<std::uint32_t>& numbers) {
-  Array<std::uint32_t> rows(drawn_at_once);
+/// For few strata and parts. A stratum's rows are marks, and its draws are dealt to them bit by bit.
+void draw_by_planes(const Slots& slots, std::span<Stratum> strata, Array<std::uint32_t>& numbers) {
+  const std::size_t words = (numbers.size() + 63) / 64;
+  const int planes = std::bit_width(slots.parts - 1);
+  Array<std::uint64_t> of_rows(planes * words, 0);
+  Array<std::uint64_t> of_draws(planes * words, 0);
   Array<std::uint32_t> drawn(drawn_at_once);
-  for (std::size_t first = 0; first < numbers.size(); first += drawn_at_once) {
-    const auto some = std::span(numbers).subspan(first, std::min(drawn_at_once, numbers.size() - first));
-    std::size_t done = 0;
-    for (std::uint32_t number = 0; number < strata.size() && done < some.size(); ++number) {
-      const std::size_t count = find_rows_with(some, number, 1, &rows[done]);
-      draw_next(slots, strata[number], {&drawn[done], count});
-      done += count;
+  for (std::uint32_t number = 0; number < strata.size(); ++number) {
+    Array<std::uint64_t> marks(words, 0);
+    const std::size_t rows = mark_equal(numbers.data(), numbers.size(), number, marks.data());
+    for (std::size_t first = 0; first < rows; first += drawn_at_once) {
+      const std::span some(drawn.data(), std::min(drawn_at_once, rows - first));
+      draw_next(slots, strata[number], some);
+      for (int plane = 0; plane < planes; ++plane) extract_plane(some, plane, &of_draws[plane * words + first / 64]);
     }
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < some.size(); ++i) some[rows[i]] = drawn[i];
+    for (int plane = 0; plane < planes; ++plane) deposit_bits(&of_draws[plane * words], marks, &of_rows[plane * words]);
   }
+  join_planes(of_rows.data(), planes, numbers);
 }
 
 void draw_by_stratum(const Slots& slots, std::span<Stratum> strata, Array<std::uint32_t>& numbers) {
-  if (strata.size() <= Grouping::most_passes) return draw_by_passes(slots, strata, numbers);
+  if (constexpr std::size_t few = 8; strata.size() <= few && slots.parts <= few)
+    return draw_by_planes(slots, strata, numbers);
   Array<std::uint32_t> next(strata.size(), 0);
   for (const std::uint32_t number : numbers) ++next[number];
   Array<std::uint32_t> drawn(numbers.size());

@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "frame/chunk.h"
+#include "frame/kernels.h"
 #include "split/assignment.h"
+#include "split/bit_planes.h"
 #include "split/keys/key_numbering.h"
 #include "split/keys/md5.h"
 #include "split/permutation.h"
@@ -29,6 +31,55 @@ TEST_CASE("a grouping lists the rows of each number in their order") {
       REQUIRE(std::ranges::equal(grouping.present, expected, {}, {}, [](const auto& entry) { return entry.first; }));
       for (std::size_t i = 0; i < grouping.present.size(); ++i)
         REQUIRE(std::ranges::equal(grouping.rows[i], expected[grouping.present[i]]));
+    }
+  });
+}
+
+TEST_CASE("few numbers are counted, and renumbered by tables of any size") {
+  on_every_target([] {
+    Random random(2);
+    for (int trial = 0; trial < 200; ++trial) {
+      const std::size_t kinds = 1 + trial % few_numbers;
+      Array<std::uint32_t> numbers(random.next_below(2000));
+      std::array<std::uint32_t, few_numbers> counts{};
+      for (std::uint32_t& number : numbers) ++counts[number = few_numbers - 1 - random.next_below(kinds)];
+      REQUIRE(count_few_numbers(numbers) == counts);
+
+      Array<std::uint32_t> table(1 + trial % 20);
+      for (std::uint32_t& entry : table) entry = random.next_below(UINT32_MAX);
+      std::vector<std::uint32_t> expected;
+      for (std::uint32_t& number : numbers) expected.push_back(table[number = random.next_below(table.size())]);
+      renumber_ids(table, numbers);
+      REQUIRE(std::ranges::equal(numbers, expected));
+    }
+  });
+}
+
+TEST_CASE("numbers that are dealt out by bit planes reach the marked rows in their order") {
+  on_every_target([] {
+    Random random(3);
+    for (int trial = 0; trial < 300; ++trial) {
+      const int planes = trial % 4;
+      const std::size_t rows = 1 + random.next_below(700);
+      const std::size_t words = (rows + 63) / 64;
+      const std::uint64_t chance = random.next_below(11);
+      Array<std::uint64_t> marks(words, 0);
+      Array<std::uint32_t> dealt(0);
+      std::vector<std::uint32_t> expected(rows);
+      for (std::size_t row = 0; row < rows; ++row) {
+        if (random.next_below(10) >= chance) continue;
+        marks[row / 64] |= std::uint64_t{1} << row % 64;
+        dealt.push_back(expected[row] = random.next_below(1U << planes));
+      }
+      Array<std::uint64_t> bits(words, 0);
+      Array<std::uint64_t> of_rows(planes * words, 0);
+      for (int plane = 0; plane < planes; ++plane) {
+        extract_plane(dealt, plane, bits.data());
+        deposit_bits(bits.data(), marks, &of_rows[plane * words]);
+      }
+      Array<std::uint32_t> numbers(rows, 99);
+      join_planes(of_rows.data(), planes, numbers);
+      REQUIRE(std::ranges::equal(numbers, expected));
     }
   });
 }
