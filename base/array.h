@@ -134,14 +134,16 @@ void prefetch(const Values& values) {
 }
 
 /// Copies between padded memory. It may touch up to `padding` bytes past both ends, which spares short copies the
-/// branches on their length.
+/// branches on their length. Most should have at most `Step` bytes.
+template <std::size_t Step = padding>
 inline void copy_padded(char* to, const char* from, std::size_t size) {
-  std::memcpy(to, from, padding);
-  if (size <= padding) return;
-  if (size <= 2 * padding) {
-    std::memcpy(to + padding, from + padding, padding);
+  static_assert(Step <= padding);
+  std::memcpy(to, from, Step);
+  if (size <= Step) return;
+  if (size <= 2 * Step) {
+    std::memcpy(to + Step, from + Step, Step);
   } else {
-    std::memcpy(to + padding, from + padding, size - padding);
+    std::memcpy(to + Step, from + Step, size - Step);
   }
 }
 

@@ -173,8 +173,9 @@ ChunkHeader plain_header_for(std::span<const std::string_view> texts) {
 ChunkDraft draft_plain(std::span<const std::string_view> texts, const ChunkHeader& header) {
   ChunkDraft draft(header);
   char* end = draft.text_bytes();
+  const bool are_short = header.text_bytes <= 10 * texts.size();
   for (const std::string_view text : texts) {
-    copy_padded(end, text.data(), text.size());
+    are_short ? copy_padded<16>(end, text.data(), text.size()) : copy_padded(end, text.data(), text.size());
     end += text.size();
   }
   std::uint32_t* offsets = draft.offsets();

@@ -67,8 +67,8 @@ class KeyHashes {
     for (std::size_t i = 0; i < texts.size(); ++i) {
       const std::string_view text = texts[i];
       if (text == "-0") return false;
-      copy_padded(out, prefix.data(), prefix.size());
-      copy_padded(out + prefix.size(), text.data(), text.size());
+      copy_padded<16>(out, prefix.data(), prefix.size());
+      copy_padded<32>(out + prefix.size(), text.data(), text.size());
       keys_[i] = {out, prefix.size() + text.size()};
       are_null_[i] = spells_null(text);
       out += prefix.size() + text.size();
@@ -122,7 +122,11 @@ struct HashRows {
     counts.null_rows = null_rows;
     Array<std::uint32_t> buckets(hashes.size());
     find_parts(ends, hashes, buckets.data());
-    for (const std::uint32_t bucket : buckets) ++counts.sizes[bucket];
+    if (counts.sizes.size() <= few_numbers) {
+      std::copy_n(count_few_numbers(buckets).begin(), counts.sizes.size(), counts.sizes.begin());
+    } else {
+      for (const std::uint32_t bucket : buckets) ++counts.sizes[bucket];
+    }
     work.put(set, chunk, {encode_ids(buckets, static_cast<std::uint32_t>(ends.size()))}, keys.keep);
     return counts;
   }
