@@ -33,7 +33,8 @@ char* write_key(char* at, const Values& values, std::size_t row) {
 }  // namespace
 
 bool bytes_before(const DataType& type, std::string_view a, std::string_view b) {
-  if (type.kind != Type::decimal) return a < b;
+  // A null decimal has no bytes.
+  if (type.kind != Type::decimal || a.empty() || b.empty()) return a < b;
   if (a.back() != b.back()) return static_cast<signed char>(a.back()) < static_cast<signed char>(b.back());
   return std::lexicographical_compare(a.rbegin(), a.rend(), b.rbegin(), b.rend(),
                                       [](unsigned char x, unsigned char y) { return x < y; });
